@@ -1,0 +1,39 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { gnuTime } from './measure/process.mjs';
+import { GNU_SORT, SPILLWAY_BIN } from './tools.mjs';
+
+export const PEER_PACKAGES = { duckdb: '@duckdb/node-api', 'external-merge-sort': 'external-merge-sort' };
+
+/** The package.json in a folder relative to this one, if there is one. */
+export function manifest(folder) {
+  const file = new URL(`${folder}/package.json`, import.meta.url);
+  return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
+}
+
+/** Installs the peers if they are needed, and says what else these tools lack. */
+export function prepare(toolIds) {
+  if (toolIds.has('spillway') && !existsSync(SPILLWAY_BIN)) {
+    throw new Error('Spillway is not built: run `npm run build`');
+  }
+  if (toolIds.has('gnu') && !GNU_SORT) {
+    throw new Error('GNU sort is missing: install coreutils, or leave it out with --only');
+  }
+  if (!gnuTime)
+    console.error('GNU time is missing, so peak RSS is not measured: install `time` or `gnu-time`');
+
+  const { dependencies } = manifest('.');
+  const isMissing = ([id, name]) =>
+    toolIds.has(id) && manifest(`node_modules/${name}`)?.version !== dependencies[name];
+  if (Object.entries(PEER_PACKAGES).some(isMissing)) installPeers();
+}
+
+function installPeers() {
+  console.error('installing the peers');
+  // stdout is kept for the report.
+  const { status } = spawnSync('npm', ['ci'], {
+    cwd: new URL('.', import.meta.url),
+    stdio: ['ignore', 2, 2],
+  });
+  if (status !== 0) throw new Error('`npm ci` failed in bench/; `--only spillway,gnu` runs without it');
+}

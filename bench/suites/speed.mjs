@@ -1,0 +1,175 @@
+import { joinedOnUser, sortedBy, totalsByUser, wordCounts } from '../check/expected.mjs';
+import * as orders from '../check/orders.mjs';
+import { USERS } from '../data/workloads.mjs';
+import {
+  megabytes,
+  ratio,
+  rssVerdict,
+  seconds,
+  spillwayOf,
+  table,
+  verdict,
+  wallTime,
+} from '../report/markdown.mjs';
+import * as tools from '../tools.mjs';
+import * as limits from './limits.mjs';
+import * as queries from './queries.mjs';
+
+const { arraySort, copy, duckdb, externalMergeSort, gnuSort, spillway, spillwayLibrary } = tools;
+const PAIR_KEYS = ['-k1,1n', '-k2,2nr'];
+const EVENT_KEYS = 'user,ts:desc';
+
+// external-merge-sort is fastest with long runs. At full size the events spill once, and the pairs,
+// which fit in 64 MB, never.
+const EVENTS_PER_RUN = 600_000;
+const PAIRS_PER_RUN = 1_250_000;
+
+// A target names the peers whose fastest it is judged against.
+const timesAsFast = (factor, ...peers) => ({
+  peers,
+  goal: `at least ${ratio(factor)}`,
+  judge: (own, peer) => [ratio(peer / own), verdict(peer / own, peer / own >= factor)],
+});
+
+const withinMs = (ms, ...peers) => ({
+  peers,
+  goal: `within ${ms} ms`,
+  judge(own, peer) {
+    const extra = (own - peer) * 1000;
+    return [Number.isNaN(extra) ? '–' : `${extra.toFixed(0)} ms more`, verdict(extra, extra <= ms)];
+  },
+});
+
+const wholeLines = (workload) => ({
+  name: workload,
+  about: 'whole line',
+  inputs: [{ workload, rows: 5e6 }],
+  expect: sortedBy(orders.wholeLine),
+  tools: [spillway(['sort']), gnuSort(), duckdb(queries.lines), copy],
+  targets: [timesAsFast(2, 'gnu', 'duckdb')],
+  rssLimit: limits.BYTE_PATH,
+});
+
+const events = (workload, order) => ({
+  name: workload,
+  about: `--by ${EVENT_KEYS}`,
+  inputs: [{ workload, rows: 3e6 }],
+  expect: sortedBy(order),
+  tools: [spillway(['sort', '--by', EVENT_KEYS]), duckdb(queries[workload]), copy],
+  targets: [timesAsFast(2, 'duckdb')],
+  rssLimit: limits.BYTE_PATH,
+});
+
+export const cases = [
+  wholeLines('records'),
+  wholeLines('urls'),
+  {
+    name: 'pairs',
+    about: PAIR_KEYS.join(' '),
+    inputs: [{ workload: 'pairs', rows: 10e6 }],
+    expect: sortedBy(orders.pairs),
+    tools: [spillway(['sort', ...PAIR_KEYS]), gnuSort(...PAIR_KEYS), duckdb(queries.pairs), copy],
+    targets: [timesAsFast(2, 'gnu', 'duckdb')],
+    rssLimit: limits.BYTE_PATH,
+  },
+  events('ndjson', orders.ndjsonEvents),
+  events('csv', orders.csvEvents),
+  {
+    name: 'objects',
+    about: 'NDJSON through sortStream',
+    inputs: [{ workload: 'ndjson', rows: 1e6 }],
+    expect: sortedBy(orders.ndjsonEvents),
+    tools: [
+      spillwayLibrary('spillway-objects.mjs', EVENT_KEYS),
+      arraySort,
+      externalMergeSort('events', EVENTS_PER_RUN),
+      copy,
+    ],
+    targets: [timesAsFast(1.2, 'array-sort'), timesAsFast(2, 'external-merge-sort')],
+    rssLimit: limits.OBJECT_PATH,
+  },
+  {
+    name: 'class',
+    about: 'pairs with a compareTo class',
+    inputs: [{ workload: 'pairs', rows: 1e6 }],
+    expect: sortedBy(orders.pairs),
+    tools: [spillwayLibrary('spillway-class.mjs'), externalMergeSort('pairs', PAIRS_PER_RUN), copy],
+    targets: [timesAsFast(1, 'external-merge-sort')],
+    rssLimit: limits.OBJECT_PATH,
+  },
+  {
+    name: 'startup',
+    about: '10 lines',
+    inputs: [{ workload: 'records', rows: 10, fixed: true }],
+    // Runs this short are noisy, and cheap.
+    repeat: 5,
+    expect: sortedBy(orders.wholeLine),
+    tools: [spillway(['sort']), tools.emptyNode],
+    targets: [withinMs(60, 'node')],
+    rssLimit: limits.BYTE_PATH,
+  },
+  {
+    name: 'wordcount',
+    about: 'a job with a combiner',
+    inputs: [{ workload: 'words', rows: 1e6 }],
+    expect: wordCounts,
+    tools: [spillway(['run', tools.WORD_COUNT_JOB]), tools.gnuWordCount, duckdb(queries.wordCount), copy],
+    targets: [timesAsFast(1, 'gnu')],
+    rssLimit: limits.JOB,
+  },
+  {
+    name: 'group',
+    about: 'CSV, count and sum for each user',
+    inputs: [{ workload: 'csv', rows: 3e6 }],
+    expect: totalsByUser,
+    tools: [spillway(['group', '--by', 'user', '--agg', 'count,sum:amount']), duckdb(queries.group), copy],
+    targets: [timesAsFast(1, 'duckdb')],
+    rssLimit: limits.GROUP_AND_JOIN,
+  },
+  {
+    name: 'join',
+    about: 'CSV, with one row for each user',
+    inputs: [
+      { workload: 'csv', rows: 3e6 },
+      { workload: 'users', rows: USERS, fixed: true },
+    ],
+    expect: joinedOnUser,
+    tools: [spillway(['join', '--on', 'user']), duckdb(queries.join), copy],
+    targets: [timesAsFast(1, 'duckdb')],
+    rssLimit: limits.GROUP_AND_JOIN,
+  },
+];
+
+export function report(measured) {
+  return [
+    table(['Case', 'Input, MB', 'Tool', 'Wall, s', 'CPU, s', 'Peak RSS, MB'], measured.flatMap(timeRows)),
+    table(['Case', 'Against', 'Spillway', 'Target', 'Verdict'], measured.flatMap(targetRows)),
+  ];
+}
+
+function timeRows({ name, about, bytes, results }) {
+  return results.map((result, i) => [
+    ...(i === 0 ? [`${name} (${about})`, megabytes(bytes)] : ['', '']),
+    result.label,
+    wallTime(result),
+    seconds(result.cpu),
+    megabytes(result.rss),
+  ]);
+}
+
+function targetRows(measured) {
+  const { name, results, targets, rssLimit } = measured;
+  const own = spillwayOf(measured);
+  if (!own) return [];
+
+  const rows = targets.flatMap(({ peers, goal, judge }) => {
+    const rivals = results.filter((result) => peers.includes(result.id));
+    // With a peer left out, the fastest is unknown.
+    if (rivals.length < peers.length) return [];
+    const fastest = rivals.find((rival) => rival.failed) ?? rivals.sort((a, b) => a.wall - b.wall)[0];
+    const [figure, outcome] = judge(own.wall, fastest.wall);
+    return [[name, fastest.label, figure, goal, outcome]];
+  });
+  const limit = `at most ${megabytes(rssLimit)} MB`;
+  return [...rows, [name, 'the RSS limit', `${megabytes(own.rss)} MB`, limit, rssVerdict(own.rss, rssLimit)]];
+}

@@ -1,0 +1,104 @@
+// A tool is `command(inputs, output)`, which gives the argv of one process. The result is its
+// stdout unless it `opensOutput`. `stable`, `normalize` and `verify` are read by the check.
+import { fileURLToPath } from 'node:url';
+import { digest } from './check/verify.mjs';
+import { findGnu } from './measure/process.mjs';
+
+const NODE = process.execPath;
+const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+
+export const SPILLWAY_BIN = pathOf('../dist/cli/bin.js');
+export const WORD_COUNT_JOB = pathOf('programs/word-count-job.mjs');
+export const GNU_SORT = findGnu('sort', 'gsort');
+
+export const spillway = ([name, ...args], threads = 2) => ({
+  id: 'spillway',
+  label: 'Spillway',
+  stable: true,
+  command: (inputs) => [
+    NODE,
+    SPILLWAY_BIN,
+    name,
+    ...args,
+    '-S',
+    '64M',
+    '--parallel',
+    `${threads}`,
+    ...inputs,
+  ],
+});
+
+const program = (file, ...args) => ({
+  opensOutput: true,
+  command: (inputs, output) => [NODE, pathOf(`programs/${file}`), ...args, ...inputs, output],
+});
+
+export const spillwayLibrary = (file, ...args) => ({
+  id: 'spillway',
+  label: 'Spillway',
+  stable: true,
+  ...program(file, ...args),
+});
+
+export const gnuSort = (...args) => ({
+  id: 'gnu',
+  label: 'GNU sort',
+  command: (inputs) => [GNU_SORT, '-S', '64M', '--parallel=2', ...args, ...inputs],
+});
+
+export const gnuWordCount = {
+  id: 'gnu',
+  label: 'tr, sort, uniq',
+  command: ([input]) => [
+    'sh',
+    '-c',
+    `tr ' ' '\\n' < "$1" | "$0" -S 64M --parallel=2 | uniq -c`,
+    GNU_SORT,
+    input,
+  ],
+  normalize: (line) => line.replace(/^ *(\d+) (.*)/, '$2\t$1'),
+};
+
+const sqlString = (text) => `'${text.replaceAll("'", "''")}'`;
+
+export const duckdb = ({ select, options, normalize }) => ({
+  id: 'duckdb',
+  label: 'DuckDB',
+  opensOutput: true,
+  normalize,
+  command: (inputs, output) => [
+    NODE,
+    pathOf('programs/duckdb.mjs'),
+    `COPY (${select(...inputs.map(sqlString))}) TO ${sqlString(output)} (FORMAT csv, ${options})`,
+  ],
+});
+
+export const externalMergeSort = (kind, itemsPerRun) => ({
+  id: 'external-merge-sort',
+  label: 'external-merge-sort',
+  ...program('external-merge-sort.mjs', kind, `${itemsPerRun}`),
+});
+
+export const arraySort = {
+  id: 'array-sort',
+  label: 'Array.prototype.sort',
+  stable: true,
+  ...program('array-sort.mjs'),
+};
+
+export const copy = {
+  id: 'copy',
+  label: 'plain copy',
+  command: ([input]) => ['cat', input],
+  async verify(output, [input]) {
+    if ((await digest(output)) !== (await digest(input))) throw new Error('the copy differs');
+  },
+};
+
+export const emptyNode = {
+  id: 'node',
+  label: 'node -e 0',
+  command: () => [NODE, '-e', '0'],
+  // It is given no work, so there is no result to check.
+  verify() {},
+};
