@@ -22,7 +22,13 @@ export async function timeProcess(argv, stdout, scratch) {
     // Extra certificates would be parsed at every start of Node, and no tool uses the network.
     env: { ...process.env, LC_ALL: 'C', TMPDIR: scratch, NODE_EXTRA_CA_CERTS: undefined },
     stdio: ['ignore', 'pipe', 'pipe'],
+    // Its own process group, so that stopping the benchmark can stop everything it started.
+    detached: true,
   });
+  const stop = () => process.kill(-child.pid, 'SIGKILL');
+  process.prependListener('exit', stop);
+  child.on('exit', () => process.off('exit', stop));
+
   const [times, errors, [status, signal]] = await Promise.all([
     text(child.stdout),
     text(child.stderr),
