@@ -37,7 +37,10 @@ export default defineConfig(
       '@typescript-eslint/no-misused-promises': 'error',
     },
   },
-  // AssemblyScript's 64-bit literals are exact.
-  { files: ['lib/kernel/assembly/**'], rules: { 'no-loss-of-precision': 'off' } },
+  // AssemblyScript's 64-bit literals are exact, and its variables must have an initial value.
+  {
+    files: ['lib/kernel/assembly/**'],
+    rules: { 'no-loss-of-precision': 'off', 'no-useless-assignment': 'off' },
+  },
   layerRules,
 );

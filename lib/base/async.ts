@@ -1,0 +1,41 @@
+import { setImmediate } from 'node:timers/promises';
+
+/** Nothing if the work is already done, which saves a promise for each record. */
+export type Wait = void | Promise<void>;
+
+export function after(wait: Wait, next: () => Wait): Wait {
+  return wait ? wait.then(next) : next();
+}
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
+}
+
+/** For a promise that is awaited later, or never if something else fails first. */
+export function awaitedLater<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
+}
+
+export interface Deferred<T> {
+  promise: Promise<T>;
+  resolve(value: T): void;
+  reject(error: unknown): void;
+}
+
+export function deferred<T = void>(): Deferred<T> {
+  const result = {} as Deferred<T>;
+  result.promise = awaitedLater(
+    new Promise<T>((resolve, reject) => Object.assign(result, { resolve, reject })),
+  );
+  return result;
+}
+
+const TURN_MS = 8;
+let turnStartedAt = 0;
+
+/** Lets timers, I/O and abort signals through if they have waited long. Promises alone starve them. */
+export function shareEventLoop(): Wait {
+  if (performance.now() - turnStartedAt < TURN_MS) return undefined;
+  return setImmediate().then(() => void (turnStartedAt = performance.now()));
+}

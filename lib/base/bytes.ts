@@ -1,0 +1,150 @@
+const SHORT = 24;
+
+/** Copies `source` into `target` at `at`, and returns the end. */
+export function copyBytes(source: Uint8Array, target: Buffer, at: number): number {
+  // `copy` and `set` move shared memory a byte at a time. `fill` is a memcpy, seven times as fast.
+  if (source.length) target.fill(source, at, at + source.length);
+  return at + source.length;
+}
+
+export function cloneBytes(source: Uint8Array): Buffer {
+  const clone = Buffer.allocUnsafe(source.length);
+  copyBytes(source, clone, 0);
+  return clone;
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function sameBytes(
+  a: Uint8Array,
+  aStart: number,
+  b: Uint8Array,
+  bStart: number,
+  length: number,
+): boolean {
+  // Backwards, because neighbours in sorted order differ late.
+  for (let i = length - 1; i >= 0; i--) if (a[aStart + i] !== b[bStart + i]) return false;
+  return true;
+}
+
+const codeLists = Array.from({ length: SHORT + 1 }, (_, length) => new Array<number>(length).fill(0));
+
+/** Calling into Node costs more than decoding a short ASCII string here. */
+export function decodeUtf8(bytes: Buffer, start: number, end: number): string {
+  if (end - start <= SHORT) {
+    const codes = codeLists[end - start];
+    let bits = 0;
+    for (let i = 0; i < codes.length; i++) bits |= codes[i] = bytes[start + i];
+    if (bits < 0x80) return String.fromCharCode.apply(null, codes);
+  }
+  return bytes.toString('utf8', start, end);
+}
+
+/** A buffer that grows as it is written. */
+export class ByteWriter {
+  bytes: Buffer;
+  view: DataView;
+  length = 0;
+
+  constructor(capacity = 256) {
+    this.bytes = Buffer.allocUnsafe(capacity);
+    this.view = viewOf(this.bytes);
+  }
+
+  /** Makes room for `size` more bytes. `bytes` and `view` may be new afterwards. */
+  reserve(size: number): void {
+    if (this.length + size <= this.bytes.length) return;
+    const written = this.written();
+    this.bytes = Buffer.allocUnsafe(Math.max(this.length + size, this.bytes.length * 2));
+    this.view = viewOf(this.bytes);
+    this.bytes.set(written);
+  }
+
+  /** Adds `size` bytes for the caller to fill in, and returns where they start. */
+  advance(size: number): number {
+    this.reserve(size);
+    this.length += size;
+    return this.length - size;
+  }
+
+  byte(value: number): void {
+    const at = this.advance(1);
+    this.bytes[at] = value;
+  }
+
+  uint32(value: number): void {
+    const at = this.advance(4);
+    this.view.setUint32(at, value);
+  }
+
+  append(source: Uint8Array, start = 0, end = source.length): void {
+    let at = this.advance(end - start);
+    const { bytes } = this;
+    if (end - start > 4 * SHORT) copyBytes(source.subarray(start, end), bytes, at);
+    else for (let i = start; i < end; i++) bytes[at++] = source[i];
+  }
+
+  /** Writes the text if it is short and has only ASCII codes from `least` up. */
+  tryShortAscii(text: string, least = 0): boolean {
+    if (text.length > 2 * SHORT) return false;
+    this.reserve(text.length);
+    const { bytes, length } = this;
+    for (let i = 0; i < text.length; i++) {
+      const code = text.charCodeAt(i);
+      if (code < least || code > 0x7f) return false;
+      bytes[length + i] = code;
+    }
+    this.length += text.length;
+    return true;
+  }
+
+  utf8(text: string): void {
+    if (this.tryShortAscii(text)) return;
+    this.reserve(text.length < 4096 ? text.length * 3 : Buffer.byteLength(text));
+    this.length += this.bytes.write(text, this.length);
+  }
+
+  /** What has been written. It lasts until the next write. */
+  written(): Buffer {
+    return this.bytes.subarray(0, this.length);
+  }
+
+  /** Returns what has been written and starts again. The result lasts until the next write. */
+  take(): Buffer {
+    const written = this.written();
+    this.length = 0;
+    return written;
+  }
+}
+
+export class ByteReader {
+  readonly bytes: Buffer;
+  readonly view: DataView;
+  at = 0;
+
+  constructor(bytes: Buffer) {
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
+  }
+
+  /** Passes over `size` bytes, and returns where they start. */
+  advance(size: number): number {
+    this.at += size;
+    return this.at - size;
+  }
+
+  byte(): number {
+    return this.bytes[this.at++];
+  }
+
+  uint32(): number {
+    return this.view.getUint32(this.advance(4));
+  }
+
+  /** The next bytes, not copied. */
+  slice(size: number): Buffer {
+    return this.bytes.subarray(this.advance(size), this.at);
+  }
+}

@@ -1,0 +1,142 @@
+import type { SpillwayError } from './errors.js';
+
+export interface Counters {
+  /** Records that were read to be sorted. */
+  records: number;
+  /** Bytes of text that were read, after any decompression. */
+  bytesRead: number;
+  emptyRows: number;
+  rejected: number;
+  mapIn: number;
+  mapOut: number;
+  partitionIn: number;
+  partitionOut: number;
+  sortIn: number;
+  /** Less than `sortIn` when a combiner has joined records. */
+  sortOut: number;
+  mergeIn: number;
+  mergeOut: number;
+  reduceIn: number;
+  reduceOut: number;
+  groups: number;
+  /** Sorted runs that the sort wrote to disk. */
+  spills: number;
+  /** Bytes written to temp files, by spills and by merge passes. */
+  spilledBytes: number;
+  /** Includes the last merge, unless there was only one run. */
+  mergePasses: number;
+  /** Calls of a comparator. The radix path makes none. */
+  sortComparisons: number;
+  mergeComparisons: number;
+  groupingComparisons: number;
+  /** What user code counted with `context.count`. */
+  custom: Record<string, number>;
+}
+
+export interface Progress {
+  /** `sort` reads, sorts and spills; `merge` is a pass from disk to disk; `output` is the last merge. */
+  phase: 'sort' | 'merge' | 'output';
+  /** Bytes done in this phase. */
+  done: number;
+  /** Bytes in this phase, where that is known. */
+  total: number | undefined;
+}
+
+export interface Warning {
+  code: 'MIXED_KEY' | 'FORMATTED_NUMBERS' | 'NO_MATCHES';
+  message: string;
+}
+
+export interface Rejection {
+  /** The record as it was read, with its line ending. */
+  record: Buffer;
+  /** Says where the record is, and what is wrong with it. */
+  error: SpillwayError;
+}
+
+export interface MonitorOptions {
+  /** Called at the start and end of each phase, and up to ten times a second in between. */
+  onProgress?: (progress: Progress) => void;
+  onWarning?: (warning: Warning) => void;
+  /** Takes the bad records. Without it, the first bad record is an error. */
+  onReject?: (rejection: Rejection) => void;
+}
+
+const PROGRESS_INTERVAL_MS = 100;
+
+/** How a run reports to its caller. Pass it to a stage as `monitor`. */
+export class Monitor {
+  /** Kept up to date during the run. */
+  readonly counters: Counters = {
+    records: 0,
+    bytesRead: 0,
+    emptyRows: 0,
+    rejected: 0,
+    mapIn: 0,
+    mapOut: 0,
+    partitionIn: 0,
+    partitionOut: 0,
+    sortIn: 0,
+    sortOut: 0,
+    mergeIn: 0,
+    mergeOut: 0,
+    reduceIn: 0,
+    reduceOut: 0,
+    groups: 0,
+    spills: 0,
+    spilledBytes: 0,
+    mergePasses: 0,
+    sortComparisons: 0,
+    mergeComparisons: 0,
+    groupingComparisons: 0,
+    custom: Object.create(null) as Record<string, number>,
+  };
+
+  readonly #options: MonitorOptions;
+  #progress: Progress = { phase: 'sort', done: 0, total: undefined };
+  #reportedAt = 0;
+
+  constructor(options: MonitorOptions = {}) {
+    this.#options = options;
+  }
+
+  /** @internal */
+  get takesRejects(): boolean {
+    return this.#options.onReject !== undefined;
+  }
+
+  /** @internal */
+  beginPhase(phase: Progress['phase'], total?: number): void {
+    this.#progress = { phase, done: 0, total };
+    this.#report();
+  }
+
+  /** @internal */
+  advance(bytes: number): void {
+    this.#progress.done += bytes;
+    if (performance.now() - this.#reportedAt >= PROGRESS_INTERVAL_MS) this.#report();
+  }
+
+  /** @internal */
+  endPhase(): void {
+    this.#progress.total = this.#progress.done;
+    this.#report();
+  }
+
+  /** @internal */
+  warn(code: Warning['code'], message: string): void {
+    this.#options.onWarning?.({ code, message });
+  }
+
+  /** @internal Throws the error unless the caller takes rejected records. */
+  reject(record: Uint8Array, error: SpillwayError): void {
+    if (!this.#options.onReject) throw error;
+    this.counters.rejected++;
+    this.#options.onReject({ record: Buffer.from(record), error });
+  }
+
+  #report(): void {
+    this.#reportedAt = performance.now();
+    this.#options.onProgress?.({ ...this.#progress });
+  }
+}

@@ -1,0 +1,165 @@
+// Byte ranges, sixteen bytes at a time. A range is [start, end); loads and stores may overshoot it.
+
+export const TAB: u32 = 0x09;
+export const LF: u32 = 0x0a;
+export const CR: u32 = 0x0d;
+export const SPACE: u32 = 0x20;
+export const QUOTE: u32 = 0x22;
+export const PLUS: u32 = 0x2b;
+export const COMMA: u32 = 0x2c;
+export const MINUS: u32 = 0x2d;
+export const POINT: u32 = 0x2e;
+export const ZERO: u32 = 0x30;
+export const COLON: u32 = 0x3a;
+
+/** @inline */
+export function byteAt(at: usize): u32 {
+  return load<u8>(at);
+}
+
+/** The byte at `at`, or zero past the end. @inline */
+export function peek(at: usize, end: usize): u32 {
+  return at < end ? byteAt(at) : 0;
+}
+
+/** @inline */
+export function put(out: usize, byte: u32): usize {
+  store<u8>(out, byte);
+  return out + 1;
+}
+
+/** The code of an ASCII character. @inline */
+export function char(text: string): u32 {
+  return <u32>load<u16>(changetype<usize>(text));
+}
+
+/** @inline */
+export function isDigit(byte: u32): bool {
+  return byte - ZERO < 10;
+}
+
+/** @inline */
+export function isLetter(byte: u32): bool {
+  return (byte | 0x20) - 0x61 < 26;
+}
+
+/** @inline */
+export function isBlank(byte: u32): bool {
+  return byte == SPACE || byte == TAB || byte == LF;
+}
+
+/** @inline */
+export function toLower(byte: u32): u32 {
+  return byte - 0x41 < 26 ? byte | 0x20 : byte;
+}
+
+/** @inline */
+export function equalTo(bytes: v128, byte: u32): v128 {
+  return i8x16.eq(bytes, i8x16.splat(<i8>byte));
+}
+
+/** @inline */
+export function atMost(bytes: v128, byte: u32): v128 {
+  return i8x16.eq(bytes, i8x16.min_u(bytes, i8x16.splat(<i8>byte)));
+}
+
+/** @inline */
+export function copy(out: usize, start: usize, length: usize): usize {
+  let done: usize = 0;
+  do {
+    v128.store(out + done, v128.load(start + done));
+    v128.store(out + done, v128.load(start + done, 16), 16);
+    done += 32;
+  } while (done < length);
+  return out + length;
+}
+
+/** Flips every bit of the range. @inline */
+export function invert(start: usize, end: usize): void {
+  // One byte at a time: a vector load of bytes that were just stored singly would stall.
+  for (let at = start; at < end; at++) store<u8>(at, ~byteAt(at));
+}
+
+/** The position of the first `byte`, or `end`. @inline */
+export function find(start: usize, end: usize, byte: u32): usize {
+  for (let at = start; at < end; at += 16) {
+    const hits = i8x16.bitmask(equalTo(v128.load(at), byte));
+    if (hits) return min(at + ctz(hits), end);
+  }
+  return end;
+}
+
+/** @inline */
+export function findEither(start: usize, end: usize, one: u32, other: u32): usize {
+  for (let at = start; at < end; at += 16) {
+    const bytes = v128.load(at);
+    const hits = i8x16.bitmask(v128.or(equalTo(bytes, one), equalTo(bytes, other)));
+    if (hits) return min(at + ctz(hits), end);
+  }
+  return end;
+}
+
+/** @inline */
+export function skipDigits(start: usize, end: usize): usize {
+  for (let at = start; at < end; at += 16) {
+    const others = i8x16.bitmask(atMost(i8x16.sub(v128.load(at), i8x16.splat(<i8>ZERO)), 9)) ^ 0xffff;
+    if (others) return min(at + ctz(others), end);
+  }
+  return end;
+}
+
+/** @inline */
+export function skipBlanks(start: usize, end: usize): usize {
+  while (start < end && isBlank(byteAt(start))) start++;
+  return start;
+}
+
+/** @inline */
+export function trimBlanks(start: usize, end: usize): usize {
+  while (end > start && isBlank(byteAt(end - 1))) end--;
+  return end;
+}
+
+export function count(start: usize, end: usize, byte: u32): u32 {
+  let total: u32 = 0;
+  let at = start;
+  for (; at + 16 <= end; at += 16) total += popcnt(i8x16.bitmask(equalTo(v128.load(at), byte)));
+  for (; at < end; at++) total += <u32>(byteAt(at) == byte);
+  return total;
+}
+
+/** Whether the range starts with a lower-case ASCII word, in either case. */
+export function startsWithWord(start: usize, end: usize, word: string): bool {
+  for (let i = 0; i < word.length; i++) {
+    if (toLower(peek(start + i, end)) != <u32>word.charCodeAt(i)) return false;
+  }
+  return true;
+}
+
+/** How many of the first `length` bytes agree. @inline */
+export function commonLength(a: usize, b: usize, length: usize): usize {
+  for (let at: usize = 0; at < length; at += 16) {
+    const differences = i8x16.bitmask(i8x16.eq(v128.load(a + at), v128.load(b + at))) ^ 0xffff;
+    if (differences) return min(at + ctz(differences), length);
+  }
+  return length;
+}
+
+/** @inline */
+export function compareBytes(a: usize, aLength: usize, b: usize, bLength: usize): i32 {
+  const shorter = min(aLength, bLength);
+  const common = commonLength(a, b, shorter);
+  return common < shorter ? <i32>(byteAt(a + common) - byteAt(b + common)) : <i32>(aLength - bLength);
+}
+
+/** WebAssembly has no byte swap, but it has a shuffle. @inline */
+export function loadBigEndian(at: usize): u64 {
+  const reversal = i8x16(7, 6, 5, 4, 3, 2, 1, 0, -1, -1, -1, -1, -1, -1, -1, -1);
+  return i64x2.extract_lane(i8x16.swizzle(v128.load64_zero(at), reversal), 0);
+}
+
+/** @inline */
+export function putBigEndian<T>(out: usize, value: T): usize {
+  store<T>(out, bswap<T>(value));
+  return out + sizeof<T>();
+}

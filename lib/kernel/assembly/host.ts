@@ -1,0 +1,18 @@
+// Calls back into JavaScript. See ../host.ts.
+
+export declare function reportProblem(
+  problem: i32,
+  field: i32,
+  recordStart: usize,
+  recordEnd: usize,
+  valueStart: usize,
+  valueEnd: usize,
+): void;
+
+export declare function reportSighting(sighting: i32, field: i32, recordStart: usize): void;
+
+/** Writes the text without case to `out`, and returns its end. At most three times as long. */
+export declare function foldCase(start: usize, end: usize, out: usize): usize;
+
+/** The number that the text starts with, as C's `strtod` reads it; NaN if there is none. */
+export declare function parseDouble(start: usize, end: usize): f64;

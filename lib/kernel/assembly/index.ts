@@ -1,0 +1,31 @@
+// The kernel's exports. An instance belongs to one thread, and so do its globals; memory is shared.
+// Nothing here allocates: callers say where input, work space and output lie.
+
+export { count } from './bytes';
+export { checksum } from './checksum';
+export { compareFrames, setValueBreaksTies } from './frame';
+export { setDatePatterns } from './keys/date';
+export { setDecimalMark } from './keys/formatted-number';
+export { addToMerge, beginMerge, finishMerge } from './merge';
+export { emit, emitAll, setLayout } from './output';
+export { addToSort, beginSort, finishSort } from './radix';
+export { scanCells } from './scan/cells';
+export { lastCsvBoundary, scanCsv } from './scan/csv';
+export { addField, beginFields, setColumns, setPath } from './scan/fields';
+export {
+  beginScan,
+  emptyRows,
+  framesEnd,
+  largestFrame,
+  recordCount,
+  recordStart,
+  setLimits,
+  setPayload,
+} from './scan/framer';
+export { arrayClosed, lastArrayBoundary, scanJsonArray, scanNdjson } from './scan/json';
+export { scanLines } from './scan/lines';
+
+/** Where the kernel's constants end, and the caller's memory begins. */
+export function staticEnd(): usize {
+  return __heap_base;
+}

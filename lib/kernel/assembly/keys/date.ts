@@ -1,0 +1,246 @@
+// Dates as instants. A date matches one of a list of strptime-like patterns, and may be followed by
+// a time and a zone in any usual spelling. ../../../formats/date-patterns.ts makes the list.
+
+import { Problem } from '../../protocol';
+import {
+  byteAt,
+  char,
+  COLON,
+  COMMA,
+  find,
+  isDigit,
+  isLetter,
+  LF,
+  MINUS,
+  peek,
+  PLUS,
+  POINT,
+  putBigEndian,
+  skipBlanks,
+  skipDigits,
+  SPACE,
+  startsWithWord,
+  toLower,
+  ZERO,
+} from '../bytes';
+import { fail } from '../scratch';
+
+const MONTHS = 'janfebmaraprmayjunjulaugsepoctnovdec';
+const SECONDS_IN_DAY = 86400;
+const UNSET = -1;
+
+let patterns: usize = 0;
+let patternsEnd: usize = 0;
+
+// The text being read, and what has been read from it.
+let at: usize = 0;
+let end: usize = 0;
+let valid = false;
+let year = 0;
+let month = 0;
+let day = 0;
+let dayOfYear = 0;
+let week = 0;
+let hour = 0;
+let seconds: i64 = 0;
+let nanoseconds = 0;
+
+/** One pattern on each line. */
+export function setDatePatterns(start: usize, stop: usize): void {
+  patterns = start;
+  patternsEnd = stop;
+}
+
+/** The month, from 1, whose English name starts with the text's first three letters; or 0. */
+export function monthAt(start: usize, stop: usize): i32 {
+  for (let candidate = 0; candidate < 12; candidate++) {
+    let i = 0;
+    while (i < 3 && toLower(peek(start + i, stop)) == <u32>MONTHS.charCodeAt(candidate * 3 + i)) i++;
+    if (i == 3) return candidate + 1;
+  }
+  return 0;
+}
+
+function expect(condition: bool): void {
+  if (!condition) valid = false;
+}
+
+function accept(byte: u32): bool {
+  const found = at < end && toLower(byteAt(at)) == toLower(byte);
+  if (found) at++;
+  return found;
+}
+
+function acceptWord(word: string): bool {
+  const found = startsWithWord(at, end, word);
+  if (found) at += word.length;
+  return found;
+}
+
+function readInteger(fewest: i32, most: i32, greatest: i32): i32 {
+  let value = 0;
+  let digits = 0;
+  for (; digits < most && isDigit(peek(at, end)); digits++) value = value * 10 + (byteAt(at++) - ZERO);
+  expect(digits >= fewest && value <= greatest);
+  return value;
+}
+
+function skipLetters(): void {
+  expect(isLetter(peek(at, end)));
+  while (isLetter(peek(at, end))) at++;
+}
+
+function skipSeparators(): void {
+  const start = at;
+  while (accept(MINUS) || accept(char('/')) || accept(POINT) || accept(SPACE) || accept(COMMA));
+  expect(at > start);
+}
+
+function readFraction(): void {
+  expect(isDigit(peek(at, end)));
+  for (let unit = 100_000_000; isDigit(peek(at, end)); unit /= 10)
+    nanoseconds += unit * (byteAt(at++) - ZERO);
+}
+
+function readSeconds(): void {
+  seconds += readInteger(1, 2, 60);
+  const mark = peek(at, end);
+  if ((mark == POINT || mark == COMMA) && isDigit(peek(at + 1, end))) {
+    at++;
+    readFraction();
+  }
+}
+
+function acceptHalfOfDay(): bool {
+  const afternoon = acceptWord('pm');
+  if (!afternoon && !acceptWord('am')) return false;
+  expect(hour >= 1 && hour <= 12);
+  hour = (hour % 12) + (afternoon ? 12 : 0);
+  return true;
+}
+
+function readZone(): void {
+  if (accept(char('z'))) return;
+  if (!acceptWord('utc')) acceptWord('gmt');
+  const west = accept(MINUS);
+  if (!west && !accept(PLUS)) return;
+  let offset = readInteger(1, 2, 23) * 3600;
+  if (accept(COLON) || isDigit(peek(at, end))) offset += readInteger(2, 2, 59) * 60;
+  seconds += west ? offset : -offset;
+}
+
+function readEpochSeconds(): void {
+  const negative = accept(MINUS);
+  const stop = skipDigits(at, end);
+  expect(stop > at && stop - at < 19);
+  for (; at < stop; at++) seconds = seconds * 10 + (byteAt(at) - ZERO);
+  if (accept(POINT)) readFraction();
+  if (!negative) return;
+  seconds = -seconds - <i64>(nanoseconds > 0);
+  if (nanoseconds) nanoseconds = 1_000_000_000 - nanoseconds;
+}
+
+/** `packed` says that no separator follows or precedes, so that only the width ends a number. */
+function readDirective(directive: u32, packed: bool): void {
+  const width = packed ? 2 : 1;
+  if (directive == char('Y')) year = readInteger(4, 4, 9999);
+  else if (directive == char('y')) year = ((readInteger(2, 2, 99) + 31) % 100) + 1969;
+  else if (directive == char('m')) month = readInteger(width, 2, 12);
+  else if (directive == char('d')) day = readInteger(width, 2, 31);
+  else if (directive == char('j')) dayOfYear = readInteger(3, 3, 366);
+  else if (directive == char('V')) week = readInteger(2, 2, 53);
+  else if (directive == char('u')) day = readInteger(1, 1, 7);
+  else if (directive == char('H')) hour = readInteger(width, 2, 24);
+  else if (directive == char('M')) seconds += readInteger(width, 2, 59) * 60;
+  else if (directive == char('S')) readSeconds();
+  else if (directive == char('f')) readFraction();
+  else if (directive == char('p')) expect(acceptHalfOfDay());
+  else if (directive == char('z')) readZone();
+  else if (directive == char('s')) readEpochSeconds();
+  else if (directive == char('_')) skipSeparators();
+  else if (directive == char('%')) expect(accept(directive));
+  else {
+    if (directive == char('b')) month = monthAt(at, end);
+    skipLetters();
+  }
+}
+
+/** What may follow any pattern: a time, if it had none, and a zone. */
+function readTail(): void {
+  if (hour == UNSET && at < end) {
+    if (!accept(char('t')) && !accept(COLON)) skipSeparators();
+    hour = readInteger(1, 2, 24);
+    if (accept(COLON) || isDigit(peek(at, end))) {
+      seconds += readInteger(2, 2, 59) * 60;
+      if (accept(COLON) || isDigit(peek(at, end))) readSeconds();
+    }
+  }
+  at = skipBlanks(at, end);
+  if (acceptHalfOfDay()) at = skipBlanks(at, end);
+  readZone();
+  expect(at == end);
+}
+
+/** Days from 1970 to the first of a month. Counting years from March puts the leap day last. */
+function daysBefore(ofYear: i32, ofMonth: i32): i32 {
+  const years = ofYear + 400 - <i32>(ofMonth < 3);
+  const daysInYear = (153 * ((ofMonth + 9) % 12) + 2) / 5;
+  return years * 365 + years / 4 - years / 100 + years / 400 + daysInYear - 865_565;
+}
+
+function daysSince1970(): i32 {
+  const newYear = daysBefore(year, 1);
+  if (week != UNSET) {
+    // Week 1 holds the 4th of January, and 1970 began on a Thursday.
+    const monday = newYear + 3 - ((((newYear + 6) % 7) + 7) % 7) + (week - 1) * 7;
+    expect(week > 0 && monday + 3 < daysBefore(year + 1, 1));
+    return monday + day - 1;
+  }
+  const byYear = dayOfYear != UNSET;
+  const days = byYear ? newYear + dayOfYear - 1 : daysBefore(year, month) + day - 1;
+  expect(
+    days >= newYear && days < (byYear || month == 12 ? daysBefore(year + 1, 1) : daysBefore(year, month + 1)),
+  );
+  return days;
+}
+
+function matches(pattern: usize, patternEnd: usize): bool {
+  valid = true;
+  year = 1970;
+  month = day = 1;
+  dayOfYear = week = hour = UNSET;
+  seconds = nanoseconds = 0;
+  let afterDirective = false;
+  while (pattern < patternEnd && valid) {
+    const byte = byteAt(pattern++);
+    if (byte != char('%')) {
+      expect(accept(byte));
+      if (byte == SPACE) at = skipBlanks(at, end);
+      afterDirective = false;
+      continue;
+    }
+    const directive = byteAt(pattern++);
+    const beforeDirective =
+      peek(pattern, patternEnd) == char('%') && peek(pattern + 1, patternEnd) != char('_');
+    readDirective(directive, afterDirective || beforeDirective);
+    afterDirective = directive != char('_');
+  }
+  if (valid) readTail();
+  expect(month > 0 && day > 0);
+  if (valid) seconds += <i64>daysSince1970() * SECONDS_IN_DAY + max(hour, 0) * 3600;
+  return valid;
+}
+
+/** `| seconds since 1970: i64 | nanoseconds: u32 |`. The first byte is 7f or 80, give or take 14. */
+export function putDate(out: usize, start: usize, stop: usize): usize {
+  end = stop;
+  for (let pattern = patterns; pattern < patternsEnd;) {
+    const patternEnd = find(pattern, patternsEnd, LF);
+    at = start;
+    if (matches(pattern, patternEnd)) {
+      return putBigEndian<i32>(putBigEndian<i64>(out, seconds ^ i64.MIN_VALUE), nanoseconds);
+    }
+    pattern = patternEnd + 1;
+  }
+  return fail(Problem.NotADate);
+}

@@ -1,0 +1,172 @@
+// Exact decimal numbers of any length. A `read` function leaves the number here, as
+// 0.d1d2d3… × 10^exponent, for a `put` function to write.
+
+import {
+  byteAt,
+  char,
+  invert,
+  MINUS,
+  peek,
+  PLUS,
+  POINT,
+  put,
+  putBigEndian,
+  skipDigits,
+  startsWithWord,
+  toLower,
+  ZERO,
+} from '../bytes';
+
+// The first byte of a key. A negative number's is mirrored around ZERO_CLASS.
+const ZERO_CLASS: u32 = 0x70;
+const TINY_CLASS: u32 = ZERO_CLASS + 1;
+const LEAST_EXPONENT = -39;
+const GREATEST_EXPONENT = 60;
+const HUGE_CLASS: u32 = TINY_CLASS + 2 + GREATEST_EXPONENT - LEAST_EXPONENT;
+const INFINITE_CLASS: u32 = HUGE_CLASS + 1;
+
+const MAX_EXPONENT = 999_999_999;
+
+// JavaScript writes numbers between these powers of ten without an exponent.
+const LEAST_PLAIN_EXPONENT = -5;
+const GREATEST_PLAIN_EXPONENT = 21;
+
+/** How much longer a number's shortest spelling can be than any other. */
+export const SPELLING_GROWTH = 32;
+
+let negative = false;
+let infinite = false;
+/** The significant digits, which may have the point among them. Empty for zero. */
+let first: usize = 0;
+let last: usize = 0;
+let point: usize = 0;
+let exponent: i32 = 0;
+let hasDigits = false;
+
+/** Whether the text that `readNumber` accepted is known to be the shortest spelling. */
+export let isShortest = false;
+
+/** @inline */
+export function sign(): i32 {
+  return first == last ? 0 : negative ? -1 : 1;
+}
+
+/** Reads `digits[.digits]`, where either part may be empty, and returns its end. @inline */
+export function readDigits(start: usize, end: usize, isNegative: bool): usize {
+  const integerEnd = skipDigits(start, end);
+  const hasPoint = peek(integerEnd, end) == POINT;
+  const stop = hasPoint ? skipDigits(integerEnd + 1, end) : integerEnd;
+  let from = start;
+  let to = stop;
+  // The point is the only byte here that is below the digit zero.
+  while (from < to && byteAt(from) <= ZERO) from++;
+  while (from < to && byteAt(to - 1) <= ZERO) to--;
+
+  negative = isNegative;
+  infinite = false;
+  first = from;
+  last = to;
+  point = integerEnd;
+  exponent = <i32>(integerEnd - from) + <i32>(from > integerEnd);
+  hasDigits = stop - start > <usize>hasPoint;
+  const tidyStart = integerEnd > start && (from == start || integerEnd == start + 1);
+  isShortest = tidyStart && (!hasPoint || (to == stop && from < to));
+  return stop;
+}
+
+function readExponent(start: usize, end: usize): bool {
+  const mark = peek(start, end);
+  let at = mark == MINUS || mark == PLUS ? start + 1 : start;
+  if (at == end || skipDigits(at, end) != end) return false;
+  let value: i64 = 0;
+  for (; at < end && value <= MAX_EXPONENT; at++) value = value * 10 + (byteAt(at) - ZERO);
+  exponent += <i32>(mark == MINUS ? -value : value);
+  return value <= MAX_EXPONENT;
+}
+
+/** Whether the whole text is a number: a sign, digits with a point, an exponent; or `Infinity`. */
+export function readNumber(start: usize, end: usize): bool {
+  const mark = byteAt(start);
+  const digits = mark == MINUS || mark == PLUS ? start + 1 : start;
+  const stop = readDigits(digits, end, mark == MINUS);
+  if (!hasDigits) {
+    isShortest = false;
+    infinite = end - digits == 8 && byteAt(digits) == char('I') && startsWithWord(digits, end, 'infinity');
+    return infinite;
+  }
+  const plain = exponent >= LEAST_PLAIN_EXPONENT && exponent <= GREATEST_PLAIN_EXPONENT;
+  isShortest = isShortest && plain && stop == end && mark != PLUS && !(negative && first == last);
+  return stop == end || (toLower(byteAt(stop)) == char('e') && readExponent(stop + 1, end));
+}
+
+/**
+ * The number as a key:
+ *
+ *     | sign and exponent | exponent: i32, if it is tiny or huge | digit pairs |
+ *
+ * A pair is twice its value, plus one unless it is the last. A negative number's bytes are inverted.
+ */
+export function putDecimal(out: usize): usize {
+  if (infinite) return put(out, negative ? 2 * ZERO_CLASS - INFINITE_CLASS : INFINITE_CLASS);
+  if (first == last) return put(out, ZERO_CLASS);
+
+  let to = out + 1;
+  let kind = TINY_CLASS + 1 + exponent - LEAST_EXPONENT;
+  if (exponent < LEAST_EXPONENT || exponent > GREATEST_EXPONENT) {
+    kind = exponent < 0 ? TINY_CLASS : HUGE_CLASS;
+    to = putBigEndian<i32>(to, exponent ^ i32.MIN_VALUE);
+  }
+  const stop = last;
+  const skipped = point;
+  for (let at = first; at < stop;) {
+    at += <usize>(at == skipped);
+    const tens = byteAt(at++) - ZERO;
+    at += <usize>(at == skipped);
+    const units = select<u32>(byteAt(at) - ZERO, 0, at < stop);
+    at++;
+    to = put(to, (tens * 10 + units) * 2 + <u32>(at < stop));
+  }
+  if (negative) invert(out + 1, to);
+  put(out, negative ? 2 * ZERO_CLASS - kind : kind);
+  return to;
+}
+
+function putWord(out: usize, word: string): usize {
+  for (let i = 0; i < word.length; i++) out = put(out, word.charCodeAt(i));
+  return out;
+}
+
+function putZeros(out: usize, count: i32): usize {
+  for (let i = 0; i < count; i++) out = put(out, ZERO);
+  return out;
+}
+
+function putInteger(out: usize, value: u32): usize {
+  return put(value < 10 ? out : putInteger(out, value / 10), ZERO + (value % 10));
+}
+
+/** The significant digits, with a point after `whole` of them if more follow. */
+function putDigits(out: usize, whole: i32): usize {
+  for (let at = first, written = 0; at < last; at++) {
+    if (at == point) continue;
+    if (written++ == whole) out = put(out, POINT);
+    out = put(out, byteAt(at));
+  }
+  return out;
+}
+
+/** The number as JavaScript lays it out, but with every digit, and long integers in full. */
+export function putShortestSpelling(out: usize): usize {
+  if (first == last && !infinite) return put(out, ZERO);
+  if (negative) out = put(out, MINUS);
+  if (infinite) return putWord(out, 'Infinity');
+  const digits = <i32>(last - first) - <i32>(first < point && point < last);
+  if (exponent <= 0 && exponent >= LEAST_PLAIN_EXPONENT) {
+    return putDigits(putZeros(put(put(out, ZERO), POINT), -exponent), -1);
+  }
+  if (exponent > 0 && exponent <= max(GREATEST_PLAIN_EXPONENT, digits + 5)) {
+    return putZeros(putDigits(out, exponent), exponent - digits);
+  }
+  out = put(put(putDigits(out, 1), char('e')), exponent > 0 ? PLUS : MINUS);
+  return putInteger(out, abs(exponent - 1));
+}

@@ -1,0 +1,91 @@
+// Numbers as people and spreadsheets write them: 10,5 and 1,234.50 and 1.234,50 and 1 234.
+
+import { DecimalMark, Problem } from '../../protocol';
+import {
+  byteAt,
+  COMMA,
+  copy,
+  isDigit,
+  MINUS,
+  peek,
+  PLUS,
+  POINT,
+  put,
+  skipDigits,
+  SPACE,
+  ZERO,
+} from '../bytes';
+import { borrow, fail } from '../scratch';
+import { readNumber } from './decimal';
+
+const APOSTROPHE: u32 = 0x27;
+// Little-endian UTF-8.
+const NO_BREAK_SPACE: u32 = 0xa0c2;
+const NARROW_NO_BREAK_SPACE: u32 = 0xaf80e2;
+const RIGHT_QUOTE: u32 = 0x9980e2;
+
+let decimalMark: i32 = DecimalMark.Unknown;
+
+export function setDecimalMark(mark: i32): void {
+  decimalMark = mark;
+}
+
+/** The length of the separator of thousands at `at`, or 0. */
+function separatorLength(at: usize, end: usize): usize {
+  const byte = peek(at, end);
+  if (byte == COMMA || byte == POINT || byte == SPACE || byte == APOSTROPHE) return 1;
+  if (at + 2 >= end) return 0;
+  const bytes = load<u32>(at) & 0xffffff;
+  if ((bytes & 0xffff) == NO_BREAK_SPACE) return 2;
+  return bytes == NARROW_NO_BREAK_SPACE || bytes == RIGHT_QUOTE ? 3 : 0;
+}
+
+function mayBeDecimalMark(byte: u32): bool {
+  if (byte == COMMA) return decimalMark != DecimalMark.Point;
+  return byte == POINT && decimalMark != DecimalMark.Comma;
+}
+
+/** The end of the groups of thousands after the leading digits, or `leadEnd` if there are none. */
+function skipGroups(start: usize, leadEnd: usize, end: usize): usize {
+  if (leadEnd == start || leadEnd - start > 3 || byteAt(start) == ZERO) return leadEnd;
+  const width = separatorLength(leadEnd, end);
+  let groupsEnd = leadEnd;
+  let at = leadEnd;
+  while (width && at + width < end && byteAt(at) == byteAt(leadEnd)) {
+    const next = skipDigits(at + width, end);
+    const digits = next - at - width;
+    // Lakhs and crores come in pairs, but the last group always has three digits.
+    if (digits == 3) groupsEnd = next;
+    else if (digits != 2) break;
+    at = next;
+  }
+  return groupsEnd;
+}
+
+/** Reads the number into ./decimal. Returns 0, having failed, unless it has exactly one meaning. */
+export function readFormattedNumber(start: usize, end: usize): usize {
+  const digits = byteAt(start) == MINUS || byteAt(start) == PLUS ? start + 1 : start;
+  const leadEnd = skipDigits(digits, end);
+  const separator = peek(leadEnd, end);
+  let integerEnd = skipGroups(digits, leadEnd, end);
+
+  if (integerEnd == leadEnd + 4 && integerEnd == end && mayBeDecimalMark(separator)) {
+    const doubtful = separator == COMMA ? DecimalMark.Unknown : DecimalMark.LikelyComma;
+    if (decimalMark == doubtful) return fail(Problem.AmbiguousNumber);
+    integerEnd = leadEnd;
+  }
+  const mark = peek(integerEnd, end);
+  const hasMark = mark == COMMA || mark == POINT;
+  if (hasMark && !mayBeDecimalMark(mark)) return fail(Problem.NotANumber);
+  if (integerEnd == leadEnd && mark != COMMA) return readNumber(start, end) ? end : fail(Problem.NotANumber);
+  if (integerEnd > leadEnd && (mark == separator || (integerEnd < end && !hasMark))) {
+    return fail(Problem.NotANumber);
+  }
+
+  const plain = borrow(end - start);
+  if (!plain) return 0;
+  let to = copy(plain, start, digits - start);
+  for (let at = digits; at < integerEnd; at++) if (isDigit(byteAt(at))) to = put(to, byteAt(at));
+  if (hasMark) to = copy(put(to, POINT), integerEnd + 1, end - integerEnd - 1);
+  return readNumber(plain, to) ? end : fail(Problem.NotANumber);
+}

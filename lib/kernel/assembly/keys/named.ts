@@ -1,0 +1,84 @@
+// The keys of `--by`. Each starts with a byte between NULL_FIRST and NULL_LAST, also when inverted.
+
+import { CellKind, KeyType, Problem, Sighting } from '../../protocol';
+import { byteAt, char, COMMA, compareBytes, copy, find, put, skipBlanks, trimBlanks } from '../bytes';
+import { borrow, fail, problem } from '../scratch';
+import { putDate } from './date';
+import { isShortest, putDecimal, putShortestSpelling, readNumber, SPELLING_GROWTH } from './decimal';
+import { readFormattedNumber } from './formatted-number';
+import { putCaselessText, putNaturalText, putText } from './text';
+
+/** Above the first byte of every number. */
+const TEXT_CLASS: u32 = 0xf0;
+
+/** Follows a number. One less or one more says that its text sorts before or after that spelling. */
+const SHORTEST: u32 = 2;
+
+/** What the last key of `KeyType.Auto` turned out to be. */
+export let autoSighting: i32 = 0;
+
+/** Follows a number with what orders its spellings as text. The usual spelling costs one byte. */
+function putSpellingOrder(out: usize, start: usize, end: usize): usize {
+  const shortest = borrow(end - start + SPELLING_GROWTH);
+  if (!shortest) return 0;
+  const order = compareBytes(start, end - start, shortest, putShortestSpelling(shortest) - shortest);
+  return order ? putText(put(out, order < 0 ? SHORTEST - 1 : SHORTEST + 1), start, end) : put(out, SHORTEST);
+}
+
+/** @inline */
+function putAuto(out: usize, start: usize, end: usize): usize {
+  const lead = byteAt(start);
+  if (lead <= char('9') || lead == char('I')) {
+    const from = skipBlanks(start, end);
+    const to = trimBlanks(from, end);
+    if (from < to && readNumber(from, to)) {
+      autoSighting = Sighting.Number;
+      out = putDecimal(out);
+      return isShortest && to - from == end - start ? put(out, SHORTEST) : putSpellingOrder(out, start, end);
+    }
+    const formatted =
+      find(from, to, COMMA) < to &&
+      (readFormattedNumber(from, to) != 0 || problem == Problem.AmbiguousNumber);
+    autoSighting = formatted ? Sighting.FormattedNumber : Sighting.Text;
+  } else {
+    autoSighting = Sighting.Text;
+  }
+  return putText(put(out, TEXT_CLASS), start, end);
+}
+
+/** Reads a cell of `KeyType.Num` into ./decimal. A JSON number has no local spelling. @inline */
+export function readNum(start: usize, end: usize, kind: i32): usize {
+  if (kind != CellKind.Number) return readFormattedNumber(start, end);
+  return readNumber(start, end) ? end : fail(Problem.NotANumber);
+}
+
+/** The cell is not empty. @inline */
+export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, type: i32): usize {
+  if (kind == CellKind.Compound) return fail(Problem.NotAValue);
+  if (type == KeyType.Num) return readNum(start, end, kind) ? putDecimal(out) : 0;
+
+  if (kind == CellKind.Number && readNumber(start, end)) {
+    if (type == KeyType.Auto) {
+      autoSighting = Sighting.Number;
+      return put(putDecimal(out), SHORTEST);
+    }
+    const spelling = borrow(end - start + SPELLING_GROWTH);
+    if (!spelling) return 0;
+    end = putShortestSpelling(spelling);
+    start = spelling;
+  }
+  switch (type) {
+    case KeyType.Auto:
+      return putAuto(out, start, end);
+    case KeyType.Date:
+      return putDate(out, start, end);
+    case KeyType.NoCase:
+      return putCaselessText(put(out, TEXT_CLASS), start, end);
+    case KeyType.Natural:
+      return putNaturalText(put(out, TEXT_CLASS), start, end);
+    case KeyType.Locale:
+      return copy(put(out, TEXT_CLASS), start, end - start);
+    default:
+      return putText(put(out, TEXT_CLASS), start, end);
+  }
+}

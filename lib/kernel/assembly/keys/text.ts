@@ -1,0 +1,61 @@
+// Text keys. Every encoding here and beside it is prefix-free: no key begins with another. That lets
+// keys be joined, and lets inverting a key reverse its order.
+
+import { atMost, byteAt, copy, isDigit, put, putBigEndian, skipDigits, toLower, ZERO } from '../bytes';
+import { foldCase } from '../host';
+import { borrow } from '../scratch';
+
+const END: u32 = 0;
+const ESCAPE: u32 = 1;
+
+/** @inline */
+function putEscaped(out: usize, byte: u32): usize {
+  return byte > ESCAPE ? put(out, byte) : put(put(out, ESCAPE), byte + 1);
+}
+
+/** The bytes, with 00 as 01 01 and 01 as 01 02, then 00. @inline */
+export function putText(out: usize, start: usize, end: usize): usize {
+  while (start < end) {
+    const bytes = v128.load(start);
+    v128.store(out, bytes);
+    const plain = min(<usize>ctz(i8x16.bitmask(atMost(bytes, ESCAPE)) | 0x10000), end - start);
+    start += plain;
+    out += plain;
+    if (plain < 16 && start < end) out = putEscaped(out, byteAt(start++));
+  }
+  return put(out, END);
+}
+
+export function putCaselessText(out: usize, start: usize, end: usize): usize {
+  let to = out;
+  for (let at = start; at < end; at++) {
+    if (byteAt(at) >= 0x80) {
+      const folded = borrow(<u64>(end - start) * 3);
+      return folded ? putText(out, folded, foldCase(start, end, folded)) : 0;
+    }
+    to = putEscaped(to, toLower(byteAt(at)));
+  }
+  return put(to, END);
+}
+
+/** A run of digits by value: how many there are, less leading zeros, then those digits. */
+export function putDigitRun(out: usize, start: usize, end: usize): usize {
+  while (start < end && byteAt(start) == ZERO) start++;
+  const length = <u32>(end - start);
+  out = length < 0xff ? put(out, length) : putBigEndian<u32>(put(out, 0xff), length);
+  return copy(out, start, length);
+}
+
+/** Runs of digits order by value. The plain text follows, to keep `a01` and `a1` apart. */
+export function putNaturalText(out: usize, start: usize, end: usize): usize {
+  for (let at = start; at < end;) {
+    if (isDigit(byteAt(at))) {
+      const runEnd = skipDigits(at, end);
+      out = putDigitRun(put(out, ZERO), at, runEnd);
+      at = runEnd;
+    } else {
+      out = putEscaped(out, byteAt(at++));
+    }
+  }
+  return putText(put(out, END), start, end);
+}

@@ -1,0 +1,78 @@
+// The table of fields that a scanner looks for: the keys first, then any that go into the value.
+
+import { CellKind } from '../../protocol';
+
+@unmanaged
+export class Field {
+  type: i32;
+  flags: i32;
+  /** Where it starts, counting from 0. A CSV field has only a column. */
+  column: u32;
+  offset: u32;
+  /** Where a GNU key ends: `endOffset` bytes into `endColumn`, or at that column's end if zero. */
+  endColumn: u32;
+  endOffset: u32;
+  /** A JSON path, with dots. */
+  path: usize;
+  pathEnd: usize;
+  /** The sightings already reported. */
+  sightings: i32;
+
+  // What the current record holds.
+  kind: i32;
+  start: usize;
+  end: usize;
+  /** Whether the text is still escaped in its format's way. */
+  escaped: bool;
+
+  /** @inline */
+  hold(kind: i32, start: usize, end: usize, escaped: bool): void {
+    this.kind = kind;
+    this.start = start;
+    this.end = end;
+    this.escaped = escaped;
+  }
+
+  /** @inline */
+  clear(): void {
+    this.hold(CellKind.Missing, 0, 0, false);
+  }
+}
+
+let table: usize = 0;
+export let fieldCount: i32 = 0;
+export let keyCount: i32 = 0;
+
+/** @inline */
+export function field(i: i32): Field {
+  return changetype<Field>(table + i * 64);
+}
+
+/** `start` has room for 64 bytes for each field. */
+export function beginFields(start: usize, keys: i32): void {
+  table = start;
+  fieldCount = 0;
+  keyCount = keys;
+}
+
+export function addField(type: i32, flags: i32): void {
+  const added = field(fieldCount++);
+  added.type = type;
+  added.flags = flags;
+  added.sightings = 0;
+}
+
+/** Applies to the field that was added last. */
+export function setColumns(column: u32, offset: u32, endColumn: u32, endOffset: u32): void {
+  const added = field(fieldCount - 1);
+  added.column = column;
+  added.offset = offset;
+  added.endColumn = endColumn;
+  added.endOffset = endOffset;
+}
+
+/** Applies to the field that was added last. */
+export function setPath(start: usize, end: usize): void {
+  field(fieldCount - 1).path = start;
+  field(fieldCount - 1).pathEnd = end;
+}

@@ -1,0 +1,127 @@
+// JSON records: one on each line, or the elements of one array.
+
+import { Payload, Problem } from '../../protocol';
+import { byteAt, COMMA, equalTo, find, findEither, peek, QUOTE } from '../bytes';
+import { fail, problem } from '../scratch';
+import {
+  admits,
+  beginRecord,
+  countEmptyRow,
+  endRecord,
+  payload,
+  putBytes,
+  putKeys,
+  putValueFields,
+  reject,
+} from './framer';
+import { findFields, putMembers } from './json-fields';
+import {
+  BACKSLASH,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  invalid,
+  OPEN_OBJECT,
+  opensCompound,
+  skipSpace,
+} from './json-syntax';
+
+/** Whether the last `scanJsonArray` reached the closing bracket. */
+export let arrayClosed = false;
+
+/** Frames the record from `start` to `end`, whose fields have been found unless it is not `valid`. */
+function frameRecord(start: usize, end: usize, next: usize, valid: bool): bool {
+  const keyEnd = valid && admits(end) ? putKeys() : 0;
+  let valueEnd: usize;
+  if (!keyEnd) valueEnd = 0;
+  else if (payload == Payload.Record) valueEnd = putBytes(keyEnd, start, end);
+  else if (payload == Payload.Fields) valueEnd = putValueFields(keyEnd);
+  else valueEnd = putMembers(keyEnd, skipSpace(start, end), end);
+  return endRecord(keyEnd, valueEnd, next);
+}
+
+export function scanNdjson(at: usize, end: usize, terminator: u32): usize {
+  for (let lineEnd = at; at < end; at = lineEnd + 1) {
+    lineEnd = find(at, end, terminator);
+    const value = skipSpace(at, lineEnd);
+    if (value == lineEnd) {
+      countEmptyRow();
+      continue;
+    }
+    beginRecord(at);
+    let valueEnd = findFields(value, lineEnd);
+    if (valueEnd && skipSpace(valueEnd, lineEnd) < lineEnd) valueEnd = invalid();
+    if (!frameRecord(at, lineEnd, lineEnd + 1, valueEnd != 0)) return at;
+  }
+  return end;
+}
+
+/** @inline */
+function findStructural(start: usize, end: usize, withCommas: bool): usize {
+  for (let at = start; at < end; at += 16) {
+    const bytes = v128.load(at);
+    const folded = v128.or(bytes, i8x16.splat(0x20));
+    const brackets = v128.or(equalTo(folded, OPEN_OBJECT), equalTo(folded, CLOSE_OBJECT));
+    const hits = i8x16.bitmask(
+      v128.or(brackets, v128.or(equalTo(bytes, QUOTE), equalTo(bytes, withCommas ? COMMA : QUOTE))),
+    );
+    if (hits) return min(at + ctz(hits), end);
+  }
+  return end;
+}
+
+/** The comma or bracket after an element, or `end`. It checks nothing, so it gets past bad elements. */
+function findElementEnd(at: usize, end: usize): usize {
+  for (let depth = 0; (at = findStructural(at, end, depth == 0)) < end; at++) {
+    const byte = byteAt(at);
+    if (byte == QUOTE) {
+      at = findEither(at + 1, end, QUOTE, BACKSLASH);
+      while (peek(at, end) == BACKSLASH) at = findEither(at + 2, end, QUOTE, BACKSLASH);
+    } else if (opensCompound(byte)) depth++;
+    else if (depth-- == 0) return at;
+  }
+  return end;
+}
+
+/** The last comma between elements, or `start`. If the array ends too soon, so does the search. */
+export function lastArrayBoundary(start: usize, end: usize): usize {
+  while (true) {
+    const next = findElementEnd(start + 1, end);
+    if (next == end) return start;
+    if (byteAt(next) != COMMA) return skipSpace(next + 1, end) < end ? end : start;
+    start = next;
+  }
+}
+
+function rejectArray(at: usize, end: usize): usize {
+  beginRecord(at);
+  fail(Problem.BrokenArray);
+  reject(end);
+  return at;
+}
+
+/** `at` is the array's opening bracket, or the comma before an element. */
+export function scanJsonArray(at: usize, end: usize): usize {
+  arrayClosed = false;
+  if (byteAt(at) != COMMA && peek(skipSpace(at + 1, end), end) == CLOSE_ARRAY) {
+    at = skipSpace(at + 1, end);
+  } else {
+    do {
+      const start = skipSpace(at + 1, end);
+      beginRecord(start);
+      let valueEnd = findFields(start, end);
+      if (!valueEnd && problem == Problem.NoRoom) return at;
+      let next = valueEnd ? skipSpace(valueEnd, end) : findElementEnd(start, end);
+      if (valueEnd && next < end && byteAt(next) != COMMA && byteAt(next) != CLOSE_ARRAY) {
+        valueEnd = invalid();
+        next = findElementEnd(start, end);
+      }
+      if (!frameRecord(start, valueEnd, valueEnd ? valueEnd : next, valueEnd != 0)) return at;
+      at = next;
+    } while (peek(at, end) == COMMA);
+  }
+  if (at == end) return end;
+  if (byteAt(at) != CLOSE_ARRAY) return rejectArray(at, end);
+  arrayClosed = true;
+  at = skipSpace(at + 1, end);
+  return at < end ? rejectArray(at, end) : end;
+}

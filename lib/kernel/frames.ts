@@ -1,0 +1,118 @@
+// Frames and cells as JavaScript reads and writes them. protocol.ts has their layout.
+
+import { ByteReader, ByteWriter, decodeUtf8 } from '../base/bytes.js';
+import { CELL_HEADER, CELL_KIND_BITS, type CellKind, FRAME_HEADER } from './protocol.js';
+
+export function frameSize(view: DataView, frame: number): number {
+  return FRAME_HEADER + view.getUint32(frame, true) + view.getUint32(frame + 4, true);
+}
+
+/** Walks the frames of a buffer. `at` is free to move within the current one. */
+export class FrameReader extends ByteReader {
+  start = 0;
+  keyStart = 0;
+  valueStart = 0;
+  end = 0;
+
+  /** Moves to the next frame, and says whether there is one. */
+  next(): boolean {
+    if (this.end >= this.bytes.length) return false;
+    this.seek(this.end);
+    return true;
+  }
+
+  /** Moves to the frame at `start`. */
+  seek(start: number): this {
+    this.start = start;
+    this.keyStart = this.start + FRAME_HEADER;
+    this.valueStart = this.keyStart + this.view.getUint32(this.start, true);
+    this.end = this.valueStart + this.view.getUint32(this.start + 4, true);
+    return this;
+  }
+
+  /** Moves to a position, for a decoder to read from. */
+  from(at: number): this {
+    this.at = at;
+    return this;
+  }
+}
+
+export class FrameWriter extends ByteWriter {
+  count = 0;
+  largestFrame = 0;
+  #start = 0;
+  #valueStart = 0;
+
+  beginKey(): void {
+    this.#start = this.advance(FRAME_HEADER);
+  }
+
+  beginValue(): void {
+    this.#valueStart = this.length;
+  }
+
+  endFrame(): void {
+    this.view.setUint32(this.#start, this.#valueStart - this.#start - FRAME_HEADER, true);
+    this.view.setUint32(this.#start + 4, this.length - this.#valueStart, true);
+    this.#counted(this.length - this.#start);
+  }
+
+  /** Drops a frame that was begun. */
+  cancelFrame(): void {
+    this.length = this.#start;
+  }
+
+  copyFrame({ bytes, start, end }: FrameReader): void {
+    this.append(bytes, start, end);
+    this.#counted(end - start);
+  }
+
+  cell(kind: CellKind, text: string): void {
+    const start = this.advance(CELL_HEADER);
+    this.utf8(text);
+    this.view.setUint32(start, ((this.length - start - CELL_HEADER) << CELL_KIND_BITS) | kind, true);
+  }
+
+  override take(): Buffer {
+    this.count = this.largestFrame = 0;
+    return super.take();
+  }
+
+  #counted(size: number): void {
+    this.count++;
+    if (size > this.largestFrame) this.largestFrame = size;
+  }
+}
+
+/** Walks the cells in the values of frames. */
+export class CellReader extends FrameReader {
+  cellKind = 0 as CellKind;
+  cellStart = 0;
+  cellEnd = 0;
+
+  override next(): boolean {
+    const found = super.next();
+    this.cellEnd = this.valueStart;
+    return found;
+  }
+
+  nextCell(): boolean {
+    if (this.cellEnd >= this.end) return false;
+    const header = this.view.getUint32(this.cellEnd, true);
+    this.cellKind = header & ((1 << CELL_KIND_BITS) - 1);
+    this.cellStart = this.cellEnd + CELL_HEADER;
+    this.cellEnd = this.cellStart + (header >>> CELL_KIND_BITS);
+    return true;
+  }
+
+  cellText(): string {
+    return decodeUtf8(this.bytes, this.cellStart, this.cellEnd);
+  }
+
+  /** The text of each cell that is left in this frame. */
+  cellTexts(): string[] {
+    const texts = [];
+    while (this.nextCell()) texts.push(this.cellText());
+    return texts;
+  }
+}

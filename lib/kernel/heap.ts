@@ -1,0 +1,81 @@
+import { SpillwayError } from '../base/errors.js';
+import { addressSpaceLimit } from '../base/machine.js';
+import { formatSize, GiB, KiB } from '../base/options.js';
+import { PADDING } from './protocol.js';
+import type { Span } from './tasks.js';
+
+const PAGE = 64 * KiB;
+const CACHE_LINE = 64;
+
+/** The most that a heap can hold. A shared memory reserves all of it at once, as addresses only. */
+export function heapLimit(): number {
+  return Math.min(4 * GiB - PAGE, addressSpaceLimit() / 8);
+}
+
+function createMemory(): WebAssembly.Memory {
+  try {
+    return new WebAssembly.Memory({ initial: 1, maximum: Math.floor(heapLimit() / PAGE), shared: true });
+  } catch (cause) {
+    const wayOut = 'under ulimit -v, start Node with --disable-wasm-trap-handler';
+    throw new SpillwayError('ERR_SPILLWAY_MEMORY', `cannot reserve WebAssembly memory; ${wayOut}`, { cause });
+  }
+}
+
+function footprint(size: number): number {
+  return Math.ceil((size + PADDING) / CACHE_LINE) * CACHE_LINE;
+}
+
+/**
+ * The kernel's memory, handed out in regions. It starts small and grows. Since it is shared, growing
+ * leaves earlier views valid; they only lack the new part.
+ */
+export class Heap {
+  readonly memory = createMemory();
+  bytes: Buffer = Buffer.from(this.memory.buffer);
+  view: DataView = new DataView(this.memory.buffer);
+  /** The gaps between regions, by address. The last one has no end. */
+  #gaps: Span[] = [];
+
+  /** Frees every region. Those to come lie above `floor`. */
+  reset(floor: number): void {
+    this.#gaps = [{ start: footprint(floor), end: Infinity }];
+  }
+
+  /** Takes the lowest gap that fits, so that few pages are ever touched. */
+  allocate(size: number): Span {
+    const needed = footprint(size);
+    const index = this.#gaps.findIndex(({ start, end }) => end - start >= needed);
+    const { start, end } = this.#gaps[index];
+    if (start + needed > this.bytes.length) this.#growTo(start + needed);
+    if (start + needed === end) this.#gaps.splice(index, 1);
+    else this.#gaps[index].start += needed;
+    return { start, end: start + size };
+  }
+
+  /** Takes a region exactly as `allocate` gave it. */
+  free(region: Span): void {
+    const freed = { start: region.start, end: region.start + footprint(region.end - region.start) };
+    let index = this.#gaps.findIndex(({ start }) => start >= freed.end);
+    if (this.#gaps[index].start === freed.end) freed.end = this.#gaps.splice(index, 1)[0].end;
+    if (index > 0 && this.#gaps[index - 1].end === freed.start)
+      freed.start = this.#gaps.splice(--index, 1)[0].start;
+    this.#gaps.splice(index, 0, freed);
+  }
+
+  slice({ start, end }: Span): Buffer {
+    return this.bytes.subarray(start, end);
+  }
+
+  #growTo(size: number): void {
+    // Pages cost nothing until they are touched, but each growth interrupts every thread.
+    const target = Math.max(size, Math.min(2 * this.bytes.length, heapLimit() - PAGE));
+    try {
+      this.memory.grow(Math.ceil((target - this.bytes.length) / PAGE));
+    } catch (cause) {
+      const message = `cannot grow the sort's memory to ${formatSize(size)}; lower the budget (-S) or --max-record`;
+      throw new SpillwayError('ERR_SPILLWAY_MEMORY', message, { cause });
+    }
+    this.bytes = Buffer.from(this.memory.buffer);
+    this.view = new DataView(this.memory.buffer);
+  }
+}

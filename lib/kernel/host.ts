@@ -1,0 +1,76 @@
+// What the kernel asks of JavaScript: Unicode case, floating point, and taking notes.
+
+import { isUtf8 } from 'node:buffer';
+import type { Problem, Sighting } from './protocol.js';
+
+/** A record that was not framed. Positions are addresses in the kernel's memory. */
+export interface ProblemNote {
+  problem: Problem;
+  /** The position of the field in the plan, or -1 if the record as a whole is at fault. */
+  field: number;
+  recordStart: number;
+  recordEnd: number;
+  value: string;
+}
+
+export interface SightingNote {
+  sighting: Sighting;
+  field: number;
+  recordStart: number;
+}
+
+const NOTED_VALUE_BYTES = 400;
+const DECIMAL = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?/i;
+const HEXADECIMAL = /^([+-]?)0x(?=\.?[\da-f])([\da-f]*)\.?([\da-f]*)(?:p([+-]?\d+))?/i;
+const INFINITE = /^([+-]?)inf/i;
+
+function parseDouble(text: string): number {
+  const hex = HEXADECIMAL.exec(text);
+  if (hex) {
+    const [, sign, whole, fraction, exponent = '0'] = hex;
+    const digits = parseInt(sign + whole + fraction, 16);
+    return digits && digits * 2 ** (Number(exponent) - 4 * fraction.length);
+  }
+  const infinite = INFINITE.exec(text);
+  return Number(infinite ? `${infinite[1]}Infinity` : DECIMAL.exec(text)?.[0]);
+}
+
+/** Lower case spells a sigma by its place in the word, so the two spellings are made one. */
+function foldCase(text: string): string {
+  return text.toLowerCase().replaceAll('ς', 'σ');
+}
+
+export class Host {
+  problems: ProblemNote[] = [];
+  sightings: SightingNote[] = [];
+  readonly imports: Record<string, (...args: number[]) => unknown>;
+
+  constructor(memory: WebAssembly.Memory) {
+    const slice = (start: number, end: number): Buffer =>
+      Buffer.from(memory.buffer, start >>> 0, (end - start) >>> 0);
+    this.imports = {
+      reportProblem: (problem, field, recordStart, recordEnd, valueStart, valueEnd) => {
+        const value = slice(valueStart, valueEnd).toString('utf8', 0, NOTED_VALUE_BYTES);
+        this.problems.push({
+          problem,
+          field,
+          recordStart: recordStart >>> 0,
+          recordEnd: recordEnd >>> 0,
+          value,
+        });
+      },
+      reportSighting: (sighting, field, recordStart) => {
+        this.sightings.push({ sighting, field, recordStart: recordStart >>> 0 });
+      },
+      foldCase: (start, end, out) => {
+        const text = slice(start, end);
+        // Bytes that are not UTF-8 stay as they are, or different keys would become one.
+        const folded = isUtf8(text)
+          ? Buffer.from(foldCase(text.toString()))
+          : Buffer.from(text.toString('latin1').replace(/[A-Z]+/g, foldCase), 'latin1');
+        return out + folded.copy(slice(out, out + folded.length));
+      },
+      parseDouble: (start, end) => parseDouble(slice(start, end).toString('latin1')),
+    };
+  }
+}

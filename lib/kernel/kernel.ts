@@ -1,0 +1,84 @@
+import { awaitedLater } from '../base/async.js';
+import { copyBytes } from '../base/bytes.js';
+import { MiB } from '../base/options.js';
+import { KERNEL_BASE64 } from './generated/binary.js';
+import { Heap } from './heap.js';
+import { Instance } from './instance.js';
+import type { ResultOf, Span, Task } from './tasks.js';
+import { Threads } from './threads.js';
+
+/** Less input than this is done before a thread would have started. */
+const THREAD_THRESHOLD = 6 * MiB;
+
+interface Core {
+  heap: Heap;
+  instance: Instance;
+}
+
+let compiled: WebAssembly.Module | undefined;
+
+/**
+ * Only the garbage collector frees a memory, and it does not know how large a shared one is. Reusing
+ * those that it has not yet taken keeps a long series of sorts flat.
+ */
+const idleCores: WeakRef<Core>[] = [];
+
+function takeCore(module: WebAssembly.Module): Core {
+  while (idleCores.length > 0) {
+    const core = idleCores.pop()!.deref();
+    if (core) return core;
+  }
+  const heap = new Heap();
+  return { heap, instance: new Instance(module, heap.memory) };
+}
+
+/** One sort's share of the kernel: a memory, an instance on this thread, and any further threads. */
+export class Kernel {
+  readonly heap: Heap;
+  /** For work that is too small to be a task. */
+  readonly local: Instance;
+  readonly #module = (compiled ??= new WebAssembly.Module(Buffer.from(KERNEL_BASE64, 'base64')));
+  readonly #core = takeCore(this.#module);
+  readonly #threads = new Threads();
+  readonly #threadCount: number;
+  readonly #valueBreaksTies: boolean;
+  #expectedBytes = 0;
+
+  constructor(threadCount: number, valueBreaksTies: boolean) {
+    this.#threadCount = threadCount;
+    this.#valueBreaksTies = valueBreaksTies;
+    this.heap = this.#core.heap;
+    this.local = this.#core.instance;
+    this.heap.reset(this.local.staticEnd);
+    this.local.setValueBreaksTies(valueBreaksTies);
+  }
+
+  /** Announces input. Threads start once there is enough of it. */
+  expect(bytes: number): void {
+    this.#expectedBytes += bytes;
+    if (this.#threadCount < 2 || this.#expectedBytes < THREAD_THRESHOLD) return;
+    const setup = { module: this.#module, memory: this.heap.memory, valueBreaksTies: this.#valueBreaksTies };
+    this.#threads.start(this.#threadCount, setup);
+  }
+
+  /** Runs the task on another thread if one is ready, and otherwise here and now. */
+  run<T extends Task>(task: T): Promise<ResultOf<T>> {
+    return awaitedLater(this.#threads.run(task) ?? Promise.resolve(this.local.run(task)));
+  }
+
+  /** Copies bytes into a new region. */
+  store(bytes: Uint8Array): Span {
+    const region = this.heap.allocate(bytes.length);
+    copyBytes(bytes, this.heap.bytes, region.start);
+    return region;
+  }
+
+  stopThreads(reason: unknown): Promise<void> {
+    return this.#threads.stop(reason);
+  }
+
+  /** Offers the memory to the next sort. No thread or callback of this one may touch it again. */
+  recycle(): void {
+    idleCores.push(new WeakRef(this.#core));
+  }
+}

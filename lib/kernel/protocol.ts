@@ -1,0 +1,137 @@
+// What the kernel and its wrapper agree on. Both TypeScript and AssemblyScript compile this file.
+
+/**
+ * A frame is one serialized record, the same in batches, in the sort buffer and in spills:
+ *
+ *     | key length: u32le | value length: u32le | key | value |
+ */
+export const FRAME_HEADER = 8;
+
+/** The size of one record's entry in the sort index. */
+export const INDEX_ENTRY = 16;
+
+/** Vector loads and stores overshoot, so every region is followed by this many spare bytes. */
+export const PADDING = 64;
+
+export const MAX_DIGIT_BITS = 11;
+
+/** The radix sort's histogram, which precedes the index. */
+export const HISTOGRAM_SIZE = 4 << MAX_DIGIT_BITS;
+
+export const MAX_JSON_DEPTH = 1000;
+
+/** A cell is `| length << CELL_KIND_BITS | kind: u32le | bytes |`. */
+export const CELL_HEADER = 4;
+export const CELL_KIND_BITS = 3;
+
+export enum CellKind {
+  Missing,
+  Text,
+  /** A JSON or JavaScript number, which counts as its shortest spelling. */
+  Number,
+  /** `true` or `false`. */
+  Boolean,
+  /** A JSON object or array. */
+  Compound,
+}
+
+export enum Syntax {
+  Lines,
+  Csv,
+  Ndjson,
+  JsonArray,
+  /** Frames whose key is a list of cells, one for each field. */
+  Cells,
+}
+
+/** What a scanner puts in a frame's value. */
+export enum Payload {
+  /** The record's own bytes, less its terminator. */
+  Record,
+  /** A line, encoded so that byte order is descending order. */
+  ReversedLine,
+  /** A CSV row without its carriage return, padded with empty cells to the header's width. */
+  FullRow,
+  /** One cell for each field that is not a key. */
+  Fields,
+  /** Every cell of a CSV row; or two for each member of a JSON object: its name and its JSON text. */
+  AllCells,
+}
+
+/** How sorted frames are written out. */
+export enum Layout {
+  Frames,
+  /** Each value, then a separator. */
+  Values,
+  /** Each `Payload.ReversedLine` decoded, then the separator that it was encoded around. */
+  ReversedLines,
+}
+
+export enum KeyType {
+  Auto,
+  Num,
+  Date,
+  Text,
+  NoCase,
+  Natural,
+  /** Plain text, for a collator to order. */
+  Locale,
+  GnuText,
+  GnuNumeric,
+  GnuGeneral,
+  GnuHuman,
+  GnuMonth,
+  GnuVersion,
+}
+
+export enum KeyFlag {
+  Descending = 1,
+  NullsFirst = 2,
+  SkipStartBlanks = 4,
+  SkipEndBlanks = 8,
+  Dictionary = 16,
+  Printable = 32,
+  FoldCase = 64,
+  /** Each key is preceded by its length as a u32le, for a comparator to take the keys apart. */
+  Delimited = 128,
+}
+
+/** The first byte of a named key that has no value. Any other key starts with a byte between them. */
+export const NULL_FIRST = 0x00;
+export const NULL_LAST = 0xff;
+
+export enum DecimalMark {
+  Unknown,
+  /** Not stated, but the file is separated by semicolons. */
+  LikelyComma,
+  Comma,
+  Point,
+}
+
+/** Why a record was not framed. */
+export enum Problem {
+  None,
+  /** Not the record's fault: the scan stops before it. */
+  NoRoom,
+  TooLong,
+  UnclosedQuote,
+  TooManyCells,
+  InvalidJson,
+  TooDeep,
+  NotAnObject,
+  NotAValue,
+  NotANumber,
+  AmbiguousNumber,
+  NotADate,
+  /** The array itself is broken, so no later record can be found. */
+  BrokenArray,
+}
+
+/** What a field was seen to hold. Each is reported once in a scan. */
+export enum Sighting {
+  Present = 1,
+  Number = 2,
+  Text = 4,
+  /** Text that `KeyType.Num` would read as a number. */
+  FormattedNumber = 8,
+}

@@ -1,0 +1,144 @@
+// Tasks are plain data, so any thread can run one. Each reads and writes only the memory that it names.
+
+import type { ProblemNote, SightingNote } from './host.js';
+import {
+  type DecimalMark,
+  HISTOGRAM_SIZE,
+  INDEX_ENTRY,
+  type KeyType,
+  Layout,
+  PADDING,
+  type Payload,
+  type Syntax,
+} from './protocol.js';
+
+/** Addresses in the kernel's memory, from `start` up to `end`. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface FieldPlan {
+  type: KeyType;
+  flags: number;
+  /** Counting from 0: a CSV field's column, or the column and offset at which a GNU key starts. */
+  column?: number;
+  offset?: number;
+  /** Where a GNU key ends. By default, with the line; an offset of 0 means the whole column. */
+  endColumn?: number;
+  endOffset?: number;
+  /** For JSON. */
+  path?: string;
+}
+
+/** How to turn text into frames. */
+export interface ScanPlan {
+  syntax: Syntax;
+  terminator: number;
+  /** For lines, -1 means that blanks divide the columns. */
+  delimiter: number;
+  keys: FieldPlan[];
+  payload: Payload;
+  /** For `Payload.Fields`. */
+  values?: FieldPlan[];
+  /** How many cells a CSV row has, for the payloads that need to know. */
+  width?: number;
+  /** A last byte for every key, and another for keys that have an empty field. */
+  tags?: [number, number];
+  decimalMark?: DecimalMark;
+  datePatterns?: string;
+  maxRecordSize: number;
+  maxRecords?: number;
+  skipsBadRecords: boolean;
+}
+
+export interface Output {
+  layout: Layout;
+  /** Follows each value. At most eight bytes. */
+  separator: string;
+}
+
+export const FRAMES: Output = { layout: Layout.Frames, separator: '' };
+
+export interface ScanTask {
+  op: 'scan';
+  plan: ScanPlan;
+  /** Whole records. */
+  input: Span;
+  /** `scanWorkSize` bytes. */
+  work: number;
+  /** How much the frames and their index may take. The scan stops early if they would take more. */
+  capacity: number;
+  /** `capacity` bytes for the frames in sorted order. Without it, they are left in `work` as they came. */
+  out?: number;
+}
+
+/** Frames that lie one after another in the kernel's memory. */
+export interface Segment extends Span {
+  count: number;
+  largestFrame: number;
+}
+
+export interface ScanResult {
+  frames: Segment;
+  /** The first byte of input that was not taken. */
+  stop: number;
+  /** Where the record that was looked at last starts. */
+  lastRecord: number;
+  lines: number;
+  emptyRows: number;
+  arrayClosed: boolean;
+  problems: ProblemNote[];
+  sightings: SightingNote[];
+}
+
+/** Sorted frames, from the one at `start` through the one at `last`. */
+export interface Slice extends Span {
+  last: number;
+}
+
+export interface SortTask {
+  op: 'sort';
+  frames: Span;
+  /** `sortWorkSize` bytes. */
+  work: number;
+  /** `sortOutputSize` bytes. */
+  out: number;
+}
+
+export interface MergeTask {
+  op: 'merge';
+  /** In order of arrival, which breaks ties. */
+  slices: Slice[];
+  work: number;
+  out: number;
+  output: Output;
+}
+
+export type Task = ScanTask | SortTask | MergeTask;
+
+/** Sorts and merges give the end of their output. */
+export type ResultOf<T extends Task> = T extends ScanTask ? ScanResult : number;
+
+export const FIELD_SIZE = 64;
+
+/** The bytes at the start of a scan's work space that hold its plan. */
+export function planSize({ keys, values = [], datePatterns = '' }: ScanPlan): number {
+  const fields = [...keys, ...values];
+  const text = fields.map(({ path = '' }) => path).join('') + datePatterns;
+  return fields.length * FIELD_SIZE + Buffer.byteLength(text);
+}
+
+export function scanWorkSize(plan: ScanPlan, capacity: number): number {
+  return planSize(plan) + capacity + HISTOGRAM_SIZE + PADDING;
+}
+
+/** Enough for an index of the frames, or for a merge's two words for each slice. */
+export function sortWorkSize(count: number, slices = 1): number {
+  return HISTOGRAM_SIZE + (count + slices) * INDEX_ENTRY;
+}
+
+/** The radix sort borrows its output for a second index. */
+export function sortOutputSize(bytes: number, count: number): number {
+  return Math.max(bytes, count * INDEX_ENTRY);
+}
