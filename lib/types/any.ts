@@ -1,0 +1,178 @@
+// Any value that structuredClone can copy, as a tag and then its bytes. What JSON has is written here,
+// at several times the speed of V8's serializer, which takes the rest. Each value stands alone, so it
+// can be read in any order and on any thread.
+
+import { deserialize, serialize } from 'node:v8';
+import { type ByteReader, type ByteWriter, decodeUtf8, sameBytes } from '../base/bytes.js';
+import { MAX_JSON_DEPTH } from '../kernel/protocol.js';
+import { isPlainObject, tooDeep } from './json.js';
+import { defineType, Mismatch, type Type } from './type.js';
+
+enum Tag {
+  Undefined,
+  Null,
+  False,
+  True,
+  Int32,
+  Float64,
+  Date,
+  Array,
+  Object,
+  String,
+  Cloned,
+  /** And above: a string of as many ASCII bytes as the tag is greater. */
+  Ascii,
+}
+
+const CONSTANTS = [undefined, null, false, true];
+
+/** The names of an object's members. Records mostly have the same few shapes, so these are cached. */
+interface Shape {
+  names: string[];
+  /** The names as a JSON array. */
+  bytes: Buffer;
+  template: Record<string, unknown>;
+}
+
+const CACHED_SHAPE_BYTES = 4096;
+const CACHE_SLOTS = 64;
+const shapesByNames = new Array<Shape | undefined>(CACHE_SLOTS);
+const shapesByBytes = new Array<Shape | undefined>(CACHE_SLOTS);
+
+function createShape(names: string[], cache: (Shape | undefined)[], slot: number): Shape {
+  // Assigning to a copy of the template is safe even for a member named __proto__.
+  const template = Object.fromEntries(names.map((name) => [name, null]));
+  const shape = { names, bytes: Buffer.from(JSON.stringify(names)), template };
+  if (shape.bytes.length <= CACHED_SHAPE_BYTES) cache[slot] = shape;
+  return shape;
+}
+
+function writeShape(names: string[], out: ByteWriter): void {
+  const slot = (names.length * 7 + (names.length && names[0].length)) % CACHE_SLOTS;
+  let shape = shapesByNames[slot];
+  if (shape?.names.length !== names.length || shape.names.some((name, i) => name !== names[i])) {
+    shape = createShape(names, shapesByNames, slot);
+  }
+  out.uint32(shape.bytes.length);
+  out.append(shape.bytes);
+}
+
+function readShape(input: ByteReader): Shape {
+  const length = input.uint32();
+  const start = input.advance(length);
+  const shape = shapesByBytes[length % CACHE_SLOTS];
+  if (shape?.bytes.length === length && sameBytes(shape.bytes, 0, input.bytes, start, length)) return shape;
+  const names = JSON.parse(input.bytes.toString('utf8', start, input.at)) as string[];
+  return createShape(names, shapesByBytes, length % CACHE_SLOTS);
+}
+
+function writeFloat(tag: Tag, value: number, out: ByteWriter): void {
+  out.byte(tag);
+  const at = out.advance(8);
+  out.view.setFloat64(at, value);
+}
+
+function writeCloned(value: unknown, out: ByteWriter): void {
+  let bytes: Buffer;
+  try {
+    bytes = serialize(value);
+  } catch {
+    throw new Mismatch('data that structuredClone can copy', value);
+  }
+  out.byte(Tag.Cloned);
+  out.uint32(bytes.length);
+  out.append(bytes);
+}
+
+function writeString(value: string, out: ByteWriter): void {
+  const tag = out.advance(1);
+  if (out.tryShortAscii(value)) {
+    out.bytes[tag] = Tag.Ascii + value.length;
+  } else if (value.isWellFormed()) {
+    out.bytes[tag] = Tag.String;
+    const length = out.advance(4);
+    out.utf8(value);
+    out.view.setUint32(length, out.length - length - 4);
+  } else {
+    out.length = tag;
+    writeCloned(value, out);
+  }
+}
+
+function writeMembers(members: unknown[], names: string[] | undefined, out: ByteWriter, depth: number): void {
+  if (depth >= MAX_JSON_DEPTH) throw tooDeep(members);
+  let i = 0;
+  try {
+    for (; i < members.length; i++) writeValue(members[i], out, depth + 1);
+  } catch (error) {
+    throw Mismatch.within(names?.[i] ?? i, error);
+  }
+}
+
+function writeValue(value: unknown, out: ByteWriter, depth: number): void {
+  if (typeof value === 'string') return writeString(value, out);
+  if (typeof value === 'number') {
+    if (!Object.is(value | 0, value)) return writeFloat(Tag.Float64, value, out);
+    out.byte(Tag.Int32);
+    return out.uint32(value);
+  }
+  if (value === undefined || value === null || typeof value === 'boolean')
+    return out.byte(CONSTANTS.indexOf(value));
+  if (Array.isArray(value)) {
+    out.byte(Tag.Array);
+    out.uint32(value.length);
+    return writeMembers(value, undefined, out, depth);
+  }
+  if (typeof value === 'object' && isPlainObject(value)) {
+    const names = Object.keys(value);
+    out.byte(Tag.Object);
+    writeShape(names, out);
+    return writeMembers(Object.values(value), names, out, depth);
+  }
+  return value instanceof Date ? writeFloat(Tag.Date, value.getTime(), out) : writeCloned(value, out);
+}
+
+function readValue(input: ByteReader): unknown {
+  const tag: Tag = input.byte();
+  if (tag >= Tag.Ascii) return decodeUtf8(input.bytes, input.advance(tag - Tag.Ascii), input.at);
+  switch (tag) {
+    case Tag.Int32:
+      return input.uint32() | 0;
+    case Tag.Float64:
+      return input.view.getFloat64(input.advance(8));
+    case Tag.Date:
+      return new Date(input.view.getFloat64(input.advance(8)));
+    case Tag.String:
+      return decodeUtf8(input.bytes, input.advance(input.uint32()), input.at);
+    case Tag.Array: {
+      const array = [];
+      for (let left = input.uint32(); left > 0; left--) array.push(readValue(input));
+      return array;
+    }
+    case Tag.Object: {
+      const { names, template } = readShape(input);
+      const object = { ...template };
+      for (let i = 0; i < names.length; i++) object[names[i]] = readValue(input);
+      return object;
+    }
+    case Tag.Cloned:
+      // A Buffer in the result is a view of the bytes it came from, so those must be its own.
+      return deserialize(Buffer.from(input.slice(input.uint32())));
+    default:
+      return CONSTANTS[tag];
+  }
+}
+
+export const any: Type<unknown> = defineType<unknown>('any', {
+  write(value, out) {
+    const length = out.advance(4);
+    writeValue(value, out, 0);
+    out.view.setUint32(length, out.length - length - 4);
+  },
+  read(input) {
+    input.at += 4;
+    return readValue(input);
+  },
+  endOf: (bytes, at, mask) => at + 4 + ((bytes.readInt32BE(at) ^ (mask && -1)) >>> 0),
+  keyProblem: 't.any has no order, so it is for values only',
+});

@@ -1,0 +1,157 @@
+// Scalars whose byte order is their sort order.
+//
+//     integers   big-endian, with the sign bit flipped:   -1 → 7f ff ff ff    1 → 80 00 00 01
+//     floats     the same, and a negative one has all of its bits flipped
+//     bytes      00 becomes 01 01, 01 becomes 01 02, and 00 ends them:   "a\0" → 61 01 01 00
+
+import { types } from 'node:util';
+import { type ByteReader, type ByteWriter, decodeUtf8 } from '../base/bytes.js';
+import { type Codec, defineType, Mismatch, type Type } from './type.js';
+
+const END = 0;
+const ESCAPE = 1;
+const SIGN = 0x80000000;
+const SIGN_64 = 1n << 63n;
+
+export function fixedWidth(width: number): Codec<unknown>['endOf'] {
+  return (_bytes, at) => at + width;
+}
+
+function endOfBytes(bytes: Buffer, at: number, mask: number): number {
+  for (const near = at + 32; at < near; at++) if (bytes[at] === mask) return at + 1;
+  return bytes.indexOf(mask, at) + 1;
+}
+
+function writeBytes(value: Uint8Array, out: ByteWriter): void {
+  if (value.includes(END) || value.includes(ESCAPE)) {
+    for (const byte of value) {
+      if (byte <= ESCAPE) out.byte(ESCAPE);
+      out.byte(byte <= ESCAPE ? byte + 1 : byte);
+    }
+  } else {
+    out.append(value);
+  }
+  out.byte(END);
+}
+
+function unescaped(encoding: Buffer): Buffer {
+  if (!encoding.includes(ESCAPE)) return encoding.subarray(0, -1);
+  const content = Buffer.allocUnsafe(encoding.length);
+  let length = 0;
+  for (let at = 0; encoding[at] !== END; at++)
+    content[length++] = encoding[at] === ESCAPE ? encoding[++at] - 1 : encoding[at];
+  return content.subarray(0, length);
+}
+
+function readEncoding(input: ByteReader): Buffer {
+  return input.slice(endOfBytes(input.bytes, input.at, 0) - input.at);
+}
+
+export const bytes: Type<Buffer> = defineType('bytes', {
+  write(value, out) {
+    if (!types.isUint8Array(value)) throw new Mismatch('a Buffer', value);
+    writeBytes(value, out);
+  },
+  read: (input) => Buffer.from(unescaped(readEncoding(input))),
+  endOf: endOfBytes,
+  content: unescaped,
+});
+
+export const text: Type<string> = defineType('text', {
+  write(value, out) {
+    if (typeof value !== 'string') throw new Mismatch('a string', value);
+    if (!out.tryShortAscii(value, ESCAPE + 1)) {
+      if (!value.isWellFormed()) throw new Mismatch('a string without lone surrogates', value);
+      if (value.includes('\0') || value.includes('\x01')) return writeBytes(Buffer.from(value), out);
+      out.utf8(value);
+    }
+    out.byte(END);
+  },
+  read(input) {
+    const { bytes, at } = input;
+    for (let end = at; end < at + 64 && bytes[end] !== ESCAPE; end++) {
+      if (bytes[end] !== END) continue;
+      input.at = end + 1;
+      return decodeUtf8(bytes, at, end);
+    }
+    return unescaped(readEncoding(input)).toString();
+  },
+  endOf: endOfBytes,
+  content: unescaped,
+});
+
+export const boolean: Type<boolean> = defineType('boolean', {
+  write(value, out) {
+    if (typeof value !== 'boolean') throw new Mismatch('true or false', value);
+    out.byte(Number(value));
+  },
+  read: (input) => input.byte() === 1,
+  endOf: fixedWidth(1),
+});
+
+export const int32: Type<number> = defineType('int32', {
+  write(value, out) {
+    if (typeof value !== 'number' || (value | 0) !== value) throw new Mismatch('a 32-bit integer', value);
+    out.uint32(value ^ SIGN);
+  },
+  read: (input) => input.uint32() ^ SIGN,
+  endOf: fixedWidth(4),
+});
+
+export const int64: Type<bigint> = defineType('int64', {
+  write(value, out) {
+    if (typeof value !== 'bigint' || BigInt.asIntN(64, value) !== value)
+      throw new Mismatch('a 64-bit bigint', value);
+    const at = out.advance(8);
+    out.view.setBigUint64(at, value + SIGN_64);
+  },
+  read: (input) => input.view.getBigUint64(input.advance(8)) - SIGN_64,
+  endOf: fixedWidth(8),
+});
+
+const float = new DataView(new ArrayBuffer(8));
+
+function writeFloat(value: number, out: ByteWriter): void {
+  float.setFloat64(0, value);
+  // NaN has many encodings, and must have one place: last.
+  if (Number.isNaN(value)) float.setBigUint64(0, 0x7ff8n << 48n);
+  const flip = float.getInt32(0) >> 31;
+  const at = out.advance(8);
+  out.view.setInt32(at, float.getInt32(0) ^ (flip | SIGN));
+  out.view.setInt32(at + 4, float.getInt32(4) ^ flip);
+}
+
+function readFloat(input: ByteReader): number {
+  const at = input.advance(8);
+  const high = input.view.getInt32(at);
+  const flip = ~high >> 31;
+  float.setInt32(0, high ^ (flip | SIGN));
+  float.setInt32(4, input.view.getInt32(at + 4) ^ flip);
+  return float.getFloat64(0);
+}
+
+export const float64: Type<number> = defineType('float64', {
+  write(value, out) {
+    if (typeof value !== 'number') throw new Mismatch('a number', value);
+    writeFloat(value, out);
+  },
+  read: readFloat,
+  endOf: fixedWidth(8),
+});
+
+export const date: Type<Date> = defineType('date', {
+  write(value, out) {
+    if (!types.isDate(value) || Number.isNaN(value.getTime())) throw new Mismatch('a valid Date', value);
+    writeFloat(value.getTime(), out);
+  },
+  read: (input) => new Date(readFloat(input)),
+  endOf: fixedWidth(8),
+});
+
+export const none: Type<void> = defineType<void>('none', {
+  write(value) {
+    if (value !== undefined && value !== null) throw new Mismatch('undefined or null', value);
+  },
+  read: () => undefined,
+  endOf: fixedWidth(0),
+});
