@@ -1,0 +1,102 @@
+import { MiB } from '../base/options.js';
+import { FRAMES, type Segment } from '../kernel/tasks.js';
+import { combined, type Combiner, type Segments } from '../merge/combiner.js';
+import { merge } from '../merge/merge.js';
+import { footprint } from '../merge/plan.js';
+import { MemoryRun, type Run, totalOf } from '../spill/run.js';
+import type { Workspace } from '../spill/workspace.js';
+
+/** A smaller segment is not worth a run of its own on disk. */
+const LEAST_DIRECT_SEGMENT = MiB;
+
+/** Combined runs are combined again whenever they have grown this many times larger. */
+const RECOMBINE_GROWTH = 4;
+
+/**
+ * Turns sorted segments into runs, in order of arrival. Segments stay in memory while they fit. Then
+ * they go to disk as they are, for as long as one merge could read them all; after that, memory's
+ * worth at a time is merged into one run.
+ */
+export class RunBuilder {
+  readonly #space: Workspace;
+  readonly #combiner: Combiner | undefined;
+  #runs: Run[] = [];
+  /** The runs before this position are all on disk. */
+  #firstHeld = 0;
+  #heldBytes = 0;
+  #recombineAt: number;
+  /** What a merge will need for the runs on disk. */
+  #windowBytes = 0;
+
+  constructor(space: Workspace, combiner?: Combiner) {
+    this.#space = space;
+    this.#combiner = combiner;
+    this.#recombineAt = space.budget.range;
+  }
+
+  /** The segment need only last for the call. */
+  async add(sorted: Segment): Promise<void> {
+    const { counters } = this.#space.monitor;
+    counters.records += sorted.count;
+    counters.sortIn += sorted.count;
+    if (sorted.count === 0) return;
+    for await (const segment of combined(this.#space, [sorted], this.#combiner)) await this.#place(segment);
+    if (this.#combiner && this.#heldBytes >= this.#recombineAt) await this.#recombine();
+  }
+
+  async finish(): Promise<Run[]> {
+    const { budget, monitor } = this.#space;
+    if (this.#windowBytes > 0 && this.#windowBytes + this.#heldBytes > budget.forMerge)
+      await this.#spillHeld();
+    monitor.counters.sortOut += totalOf(this.#runs, ({ count }) => count);
+    return this.#runs.splice(0);
+  }
+
+  async #place(segment: Segment): Promise<void> {
+    const { budget } = this.#space;
+    const size = segment.end - segment.start;
+    if (this.#heldBytes + size > budget.forRuns) {
+      const roomInMerge = this.#windowBytes + this.#heldBytes < budget.forMerge;
+      const direct = roomInMerge && !this.#combiner && budget.segment >= LEAST_DIRECT_SEGMENT;
+      if (!direct) await this.#spillHeld();
+      if (direct || size > budget.forRuns) return void this.#runs.push(await this.#spill([segment]));
+    }
+    this.#hold(segment);
+  }
+
+  #hold(segment: Segment): void {
+    this.#runs.push(new MemoryRun(this.#space.kernel, segment));
+    this.#heldBytes += segment.end - segment.start;
+  }
+
+  async #spill(segments: Segments): Promise<Run> {
+    const run = await this.#space.store.write(segments);
+    this.#space.monitor.counters.spills++;
+    this.#windowBytes += footprint(this.#space.budget, run);
+    return run;
+  }
+
+  #merged(held: Run[]): Segments {
+    this.#heldBytes -= totalOf(held, ({ size }) => size);
+    return combined(this.#space, merge(this.#space, held, 0, FRAMES), this.#combiner);
+  }
+
+  /** Neighbours in memory become one run on disk. */
+  async #spillHeld(): Promise<void> {
+    const runs = this.#runs.splice(this.#firstHeld);
+    for (let start = 0, end = 0; start < runs.length; start = end) {
+      while (runs[end] instanceof MemoryRun) end++;
+      this.#runs.push(end > start ? await this.#spill(this.#merged(runs.slice(start, end))) : runs[end++]);
+    }
+    this.#firstHeld = this.#runs.length;
+  }
+
+  /** Lets a combiner that shrinks its input well keep the sort small, and off the disk. */
+  async #recombine(): Promise<void> {
+    const firstOfLast = this.#runs.findLastIndex((run) => !(run instanceof MemoryRun)) + 1;
+    // The old runs and the new are in memory together.
+    if (this.#heldBytes > this.#space.budget.forRuns / 2) return;
+    for await (const segment of this.#merged(this.#runs.splice(firstOfLast))) this.#hold(segment);
+    this.#recombineAt = Math.max(this.#recombineAt, RECOMBINE_GROWTH * this.#heldBytes);
+  }
+}

@@ -1,0 +1,26 @@
+// The public surface. Whatever is exported here is kept for good.
+
+export { type ErrorCode, SpillwayError } from './base/errors.js';
+export {
+  type Counters,
+  Monitor,
+  type MonitorOptions,
+  type Progress,
+  type Rejection,
+  type Warning,
+} from './base/monitor.js';
+export { quickSort, type Sortable, type Sorter } from './sort/quick-sort.js';
+export type { Batch } from './streams/batch.js';
+export type { Context, MapContext, ReduceContext } from './streams/context.js';
+export { type Emit, type MapOptions, type Mapper, mapStream } from './streams/map.js';
+export { type MergeOptions, mergeStream } from './streams/merge.js';
+export { type PartitionOptions, partitionStream } from './streams/partition.js';
+export type { PartitionOutput } from './streams/partition-streams.js';
+export { type Reducer, type ReduceOptions, reduceStream, type Values } from './streams/reduce.js';
+export { type SortedRun, type SpillSortOptions, spillSortStream } from './streams/spill-sort.js';
+export type { DataInput, DataOutput } from './types/data-io.js';
+export type { Partitioner } from './types/partitioner.js';
+export { type Schema, schema } from './types/schema.js';
+export { t } from './types/t.js';
+export type { Infer, Type } from './types/type.js';
+export type { Writable } from './types/writable.js';

@@ -1,0 +1,69 @@
+import { addressSpaceLimit, usableMemory } from '../base/machine.js';
+import { checkInteger, clamp, GiB, KiB, MiB, parseSize, type Size } from '../base/options.js';
+import { heapLimit } from '../kernel/heap.js';
+
+const LEAST_BUDGET = 64 * KiB;
+const DEFAULT_BUDGET = 256 * MiB;
+
+/** Larger segments fall out of the processor's caches, and hold the event loop for too long. */
+const MAX_SEGMENT = Number(process.env.SEG ?? 4096) * KiB;
+const MAX_RANGE = Number(process.env.RANGE ?? 2048) * KiB;
+
+/** With less than this each, threads would spend their time on messages. */
+const LEAST_PER_THREAD = 2 * MiB;
+const ADDRESS_SPACE_PER_THREAD = 2 * GiB;
+const MAX_THREADS = 16;
+
+/** A task in flight has an input, a work space and an output. */
+const REGIONS_PER_TASK = 3;
+
+/** How a memory budget is divided. All sizes are in bytes. */
+export interface Budget {
+  total: number;
+  threads: number;
+  /** How many tasks may be in flight. With threads, one more waits so that none goes idle. */
+  lanes: number;
+  /** The frames of one sort task, with their index. */
+  segment: number;
+  /** The frames of one merge task, with their index. */
+  range: number;
+  /** What is left for sorted runs while input is read. */
+  forRuns: number;
+  /** What is left for runs in memory, and windows on those on disk, during a merge. */
+  forMerge: number;
+  /** The least that a merge reads of a run at once. */
+  window: number;
+}
+
+/** The budget in bytes: the caller's, or the default, brought within what works. */
+export function budgetBytes(memory?: Size): number {
+  const wanted =
+    memory === undefined ? Math.min(DEFAULT_BUDGET, usableMemory() / 4) : parseSize('memory', memory);
+  // The other half of the heap is for records that are larger than the budget.
+  return clamp(wanted, LEAST_BUDGET, heapLimit() / 2);
+}
+
+export function planBudget(memory?: Size, parallel = 1): Budget {
+  checkInteger('parallel', parallel, 1);
+  const total = budgetBytes(memory);
+  const affordable = Math.min(
+    total / LEAST_PER_THREAD,
+    addressSpaceLimit() / ADDRESS_SPACE_PER_THREAD,
+    MAX_THREADS,
+  );
+  const threads = clamp(affordable, 1, parallel);
+  const lanes = threads > 1 ? threads + Number(process.env.LANES ?? 1) : 1;
+  // Tasks get at most half of the budget.
+  const segment = clamp(total / Math.max(8, 2 * REGIONS_PER_TASK * lanes), 0, MAX_SEGMENT);
+  const range = Math.min(segment, MAX_RANGE);
+  return {
+    total,
+    threads,
+    lanes,
+    segment,
+    range,
+    forRuns: total - REGIONS_PER_TASK * lanes * segment,
+    forMerge: total - 2 * lanes * range,
+    window: clamp(total / 1024, 4 * KiB, 64 * KiB),
+  };
+}

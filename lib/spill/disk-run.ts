@@ -1,0 +1,100 @@
+// A run on disk is an extent of a temp file: its frames, cut into blocks without regard to where they
+// end, and perhaps deflated. Each block's length and checksum stay in memory, out of the disk's reach.
+
+import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+import { shareEventLoop } from '../base/async.js';
+import { copyBytes } from '../base/bytes.js';
+import type { Kernel } from '../kernel/kernel.js';
+import type { Segment, Span } from '../kernel/tasks.js';
+import type { StreamedRun } from './run.js';
+import type { TempFile } from './temp-file.js';
+
+export interface BlockFormat {
+  blockSize: number;
+  compress: boolean;
+}
+
+/** Is written whole, before anything else goes into its file, and then read once. */
+export class DiskRun implements StreamedRun {
+  count = 0;
+  size = 0;
+  largestFrame = 0;
+  readonly blockSize: number;
+  readonly release: () => void;
+  readonly #kernel: Kernel;
+  readonly #file: TempFile;
+  readonly #compress: boolean;
+  readonly #lengths: number[] = [];
+  readonly #checksums: number[] = [];
+  /** Only when compressed. */
+  readonly #storedLengths: number[] = [];
+  #nextBlock = 0;
+  #position: number;
+
+  constructor(kernel: Kernel, file: TempFile, format: BlockFormat, release: () => void) {
+    this.#kernel = kernel;
+    this.#file = file;
+    this.#position = file.size;
+    this.#compress = format.compress;
+    this.blockSize = format.blockSize;
+    this.release = release;
+  }
+
+  /** Returns how many bytes went to disk. */
+  async append(frames: Segment): Promise<number> {
+    const { heap, local } = this.#kernel;
+    const sizeBefore = this.#file.size;
+    for (let start = frames.start; start < frames.end; start += this.blockSize) {
+      const end = Math.min(start + this.blockSize, frames.end);
+      this.#lengths.push(end - start);
+      this.#checksums.push(local.checksum(start, end));
+      if (!this.#compress) continue;
+      const stored = deflateRawSync(heap.slice({ start, end }), { level: constants.Z_BEST_SPEED });
+      this.#storedLengths.push(stored.length);
+      this.#file.append(stored);
+      await shareEventLoop();
+    }
+    if (!this.#compress) this.#file.append(heap.slice(frames));
+    this.count += frames.count;
+    this.size += frames.end - frames.start;
+    this.largestFrame = Math.max(this.largestFrame, frames.largestFrame);
+    return this.#file.size - sizeBefore;
+  }
+
+  read(target: Span): number {
+    const first = this.#nextBlock;
+    const position = this.#position;
+    let end = target.start;
+    for (; end + this.#lengths[this.#nextBlock] <= target.end; end += this.#lengths[this.#nextBlock++]) {
+      if (this.#compress) this.#inflateBlock(end);
+    }
+    if (!this.#compress) {
+      this.#file.read(this.#kernel.heap.slice({ start: target.start, end }), position);
+      this.#position += end - target.start;
+    }
+    for (let block = first, start = target.start; start < end; start += this.#lengths[block++]) {
+      if (this.#kernel.local.checksum(start, start + this.#lengths[block]) !== this.#checksums[block]) {
+        throw this.#file.corrupt('a block fails its checksum', position);
+      }
+    }
+    return end - target.start;
+  }
+
+  #inflateBlock(out: number): void {
+    const length = this.#lengths[this.#nextBlock];
+    const stored = Buffer.allocUnsafe(this.#storedLengths[this.#nextBlock]);
+    this.#file.read(stored, this.#position);
+    let block: Buffer | undefined;
+    try {
+      block = inflateRawSync(stored, {
+        maxOutputLength: length,
+        chunkSize: Math.max(length + 1, constants.Z_MIN_CHUNK),
+      });
+    } catch {
+      // Reported below, with a block of the wrong length.
+    }
+    if (block?.length !== length) throw this.#file.corrupt('a block cannot be inflated', this.#position);
+    copyBytes(block, this.#kernel.heap.bytes, out);
+    this.#position += stored.length;
+  }
+}

@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { ioError, SpillwayError } from '../base/errors.js';
+import { readFully, writeFully } from '../base/files.js';
+
+const OWNER_ONLY = 0o600;
+/** Node has no name for Linux's flag. */
+const O_TMPFILE = 0o20000000 | fs.constants.O_DIRECTORY;
+const WAY_OUT = 'choose another temp folder with -T (tmpDir), or use --compress';
+
+/** Opens a file that has no name, so that nothing is left of it however the process ends. */
+export function openNameless(folder: string): number {
+  try {
+    if (process.platform === 'linux') return fs.openSync(folder, O_TMPFILE | fs.constants.O_RDWR, OWNER_ONLY);
+  } catch {
+    // Not every file system has the flag. Any other cause shows again below.
+  }
+  const path = join(folder, `spillway-${randomUUID()}`);
+  let fd: number | undefined;
+  try {
+    fd = fs.openSync(path, 'wx+', OWNER_ONLY);
+    fs.unlinkSync(path);
+    return fd;
+  } catch (cause) {
+    if (fd !== undefined) fs.closeSync(fd);
+    const error = ioError(`create a temp file in ${folder}`, cause, WAY_OUT);
+    if (error.code === 'ERR_SPILLWAY_IO') error.message += '; choose another temp folder with -T (tmpDir)';
+    throw error;
+  }
+}
+
+/** Closes the files of a sort whose runs were dropped before they reached a merge. */
+const abandoned = new FinalizationRegistry<number>((fd) => fs.close(fd, () => {}));
+
+/**
+ * A nameless file that grows at its end. Reads and writes are synchronous, and small. So none is ever
+ * in flight when the file is closed, which could then reach another file with the same descriptor.
+ */
+export class TempFile {
+  readonly folder: string;
+  size = 0;
+  #fd: number;
+
+  constructor(folder: string) {
+    this.folder = folder;
+    this.#fd = openNameless(folder);
+    abandoned.register(this, this.#fd, this);
+  }
+
+  append(bytes: Uint8Array): void {
+    try {
+      writeFully(this.#fd, bytes, this.size);
+    } catch (cause) {
+      throw ioError(`write a temp file in ${this.folder}`, cause, WAY_OUT);
+    }
+    this.size += bytes.length;
+  }
+
+  read(target: Uint8Array, position: number): void {
+    let count: number;
+    try {
+      count = readFully(this.#fd, target, position);
+    } catch (cause) {
+      throw ioError(`read a temp file in ${this.folder}`, cause);
+    }
+    if (count < target.length) throw this.corrupt('it was cut short', position + count);
+  }
+
+  corrupt(how: string, position: number): SpillwayError {
+    const message = `a temp file in ${this.folder} is corrupt at byte ${position}: ${how}`;
+    return new SpillwayError(
+      'ERR_SPILLWAY_CORRUPT',
+      `${message}; check that disk, or choose another with -T (tmpDir)`,
+    );
+  }
+
+  /** Off the event loop, since freeing a large file takes a while. Nothing is lost if it fails. */
+  close(): Promise<void> {
+    const fd = this.#takeDescriptor();
+    return new Promise((resolve) => (fd < 0 ? resolve() : fs.close(fd, () => resolve())));
+  }
+
+  closeNow(): void {
+    try {
+      if (this.#fd >= 0) fs.closeSync(this.#takeDescriptor());
+    } catch {
+      // The descriptor is gone even when closing reports an error.
+    }
+  }
+
+  #takeDescriptor(): number {
+    const fd = this.#fd;
+    this.#fd = -1;
+    abandoned.unregister(this);
+    return fd;
+  }
+}

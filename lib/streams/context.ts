@@ -1,0 +1,41 @@
+import { show, usageError } from '../base/errors.js';
+import type { Monitor } from '../base/monitor.js';
+
+export type Params = Readonly<Record<string, string>>;
+
+/** What user code can know about where it runs. */
+export interface Context {
+  readonly params: Params;
+  /** The partition being reduced; 0 in a mapper. */
+  readonly partition: number;
+  /** Where the current item came from, in a job's mapper. */
+  readonly file: string | undefined;
+  readonly line: number | undefined;
+  /** Adds to a counter of your own, in `monitor.counters.custom`. */
+  count(name: string, amount?: number): void;
+}
+
+export interface MapContext extends Context {
+  /** Waits until what was emitted has moved on. An async mapper that emits without limit calls it. */
+  drain(): Promise<void>;
+}
+
+export interface ReduceContext<K> extends Context {
+  /** The full key of the current value. */
+  readonly key: K;
+}
+
+/** Where the current item came from. Whoever feeds a mapper keeps it up to date. */
+export interface Origin {
+  file?: string;
+  line?: number;
+}
+
+export function counterOf(monitor: Monitor): Context['count'] {
+  const { custom } = monitor.counters;
+  return (name, amount = 1) => {
+    if (!Number.isFinite(amount))
+      throw usageError(`the counter ${show(name)} cannot grow by ${show(amount)}`);
+    custom[name] = (custom[name] ?? 0) + amount;
+  };
+}

@@ -1,0 +1,194 @@
+import type { Transform } from 'node:stream';
+import pLimit from 'p-limit';
+import { after, awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
+import { cloneBytes } from '../base/bytes.js';
+import { usageError } from '../base/errors.js';
+import { Monitor } from '../base/monitor.js';
+import { checkFunction, checkInteger } from '../base/options.js';
+import { FrameWriter } from '../kernel/frames.js';
+import { checkSchema, type Schema, writeRecord } from '../types/schema.js';
+import { BATCH_SIZE, type Flow, FrameBatch } from './batch.js';
+import { counterOf, type MapContext, type Origin, type Params } from './context.js';
+import { pushAll, Stage, type StageOptions, type Step } from './stage.js';
+
+export type Emit<K, V> = (key: K, value: V) => void;
+
+/** Emits any number of records for an item. If it returns a promise, it may emit until that settles. */
+export type Mapper<Item, K, V> = (item: Item, emit: Emit<K, V>, context: MapContext) => unknown;
+
+export interface MapOptions extends StageOptions {
+  /** How many calls of an async mapper may run at once. Records keep the order of the input. 1 by default. */
+  concurrency?: number;
+  /** Becomes `context.params`. */
+  params?: Params;
+}
+
+/** A mapper that emits little still lets timers and signals through this often. */
+const ITEMS_PER_TURN = 1024;
+
+/** Serializes records as they are emitted, so the caller may reuse its objects. */
+class Collector<K, V> {
+  /** Whether a mapper is running, so that it may emit. */
+  open = false;
+  readonly full: FrameBatch[] = [];
+  readonly #flow: Flow;
+  readonly #frames = new FrameWriter();
+
+  constructor(flow: Flow) {
+    this.#flow = flow;
+  }
+
+  readonly emit: Emit<K, V> = (key, value) => {
+    if (!this.open)
+      throw usageError('emit was called after the mapper had finished; return or await its promise');
+    writeRecord(this.#flow.schema, key, value, this.#frames);
+    this.#flow.monitor.counters.mapOut++;
+    if (this.#frames.length >= BATCH_SIZE) this.seal();
+  };
+
+  seal(): void {
+    const { count } = this.#frames;
+    this.full.push(new FrameBatch(this.#flow, cloneBytes(this.#frames.take()), count));
+  }
+
+  /** Takes over another's records, after its own. */
+  absorb(other: Collector<K, V>): void {
+    if (other.full.length > 0 && this.#frames.count > 0) this.seal();
+    for (const batch of other.full.splice(0)) this.full.push(batch);
+    this.#frames.count += other.#frames.count;
+    this.#frames.append(other.#frames.take());
+    if (this.#frames.length >= BATCH_SIZE) this.seal();
+  }
+}
+
+class MapStep<Item, K, V> implements Step<Item> {
+  protected readonly flow: Flow;
+  protected readonly mapper: Mapper<Item, K, V>;
+  protected readonly collector: Collector<K, V>;
+  protected readonly context: MapContext;
+  readonly #next: Step<FrameBatch>;
+
+  constructor(
+    schema: Schema<K, V>,
+    mapper: Mapper<Item, K, V>,
+    options: MapOptions,
+    origin: Origin,
+    next: Step<FrameBatch>,
+  ) {
+    const { monitor = new Monitor(), params = {} } = options;
+    this.flow = { schema: schema as Schema, partitions: 1, monitor, sorted: false };
+    this.mapper = mapper;
+    this.collector = new Collector(this.flow);
+    this.#next = next;
+    this.context = {
+      params,
+      partition: 0,
+      get file() {
+        return origin.file;
+      },
+      get line() {
+        return origin.line;
+      },
+      count: counterOf(monitor),
+      drain: async () => this.send(),
+    };
+  }
+
+  push(item: Item): Wait {
+    const { collector } = this;
+    const items = ++this.flow.monitor.counters.mapIn;
+    collector.open = true;
+    const result = this.mapper(item, collector.emit, this.context);
+    if (isThenable(result)) return Promise.resolve(result).then(() => this.#finishItem(items));
+    return this.#finishItem(items);
+  }
+
+  end(): Wait {
+    // Even an empty batch tells the later stages the schema and the monitor.
+    this.collector.seal();
+    return after(this.send(), () => this.#next.end());
+  }
+
+  abort(reason: unknown): void {
+    this.#next.abort(reason);
+  }
+
+  protected send(): Wait {
+    return after(pushAll(this.collector.full.splice(0), this.#next), shareEventLoop);
+  }
+
+  #finishItem(items: number): Wait {
+    this.collector.open = false;
+    return this.collector.full.length > 0 || items % ITEMS_PER_TURN === 0 ? this.send() : undefined;
+  }
+}
+
+/** Each call collects its own records, which join the rest when those of all earlier items have. */
+class ConcurrentMapStep<Item, K, V> extends MapStep<Item, K, V> {
+  readonly #limit = pLimit(1);
+  /** For each item under way, when its records have been passed on. */
+  readonly #delivered: Promise<void>[] = [];
+
+  withConcurrency(concurrency: number): this {
+    this.#limit.concurrency = concurrency;
+    return this;
+  }
+
+  override push(item: Item): Wait {
+    this.flow.monitor.counters.mapIn++;
+    const previous = this.#delivered.at(-1);
+    const own = new Collector<K, V>(this.flow);
+    const drain = async (): Promise<void> => {
+      await previous;
+      this.collector.absorb(own);
+      await this.send();
+    };
+    const context = { ...this.context, drain };
+    const mapped = this.#limit(async () => {
+      own.open = true;
+      await this.mapper(item, own.emit, context);
+      own.open = false;
+    });
+    const delivered = awaitedLater(mapped.then(drain));
+    // At once, and not when the items before it are done.
+    delivered.catch((error: unknown) => this.abort(error));
+    this.#delivered.push(delivered);
+    // Some items wait their turn, so that one slow call does not idle the others.
+    return this.#delivered.length > 2 * this.#limit.concurrency ? this.#delivered.shift() : undefined;
+  }
+
+  override async end(): Promise<void> {
+    await this.#delivered.at(-1);
+    await super.end();
+  }
+
+  override abort(reason: unknown): void {
+    this.#limit.clearQueue();
+    super.abort(reason);
+  }
+}
+
+export function mapStep<Item, K, V>(
+  schema: Schema<K, V>,
+  mapper: Mapper<Item, K, V>,
+  options: MapOptions & { origin?: Origin },
+  next: Step<FrameBatch>,
+): Step<Item> {
+  const { concurrency = 1, origin = {} } = options;
+  checkSchema('mapStream', schema);
+  checkFunction('the mapper', mapper);
+  return checkInteger('concurrency', concurrency, 1) === 1
+    ? new MapStep(schema, mapper, options, origin, next)
+    : new ConcurrentMapStep(schema, mapper, options, origin, next).withConcurrency(concurrency);
+}
+
+/** Items in, batches of serialized records out. */
+export function mapStream<Item, K, V>(
+  schema: Schema<K, V>,
+  mapper: Mapper<Item, K, V>,
+  options: MapOptions = {},
+): Transform {
+  return new Stage<Item, FrameBatch>('items', 'batches', options, (next) =>
+    mapStep(schema, mapper, options, next),
+  );
+}

@@ -1,0 +1,147 @@
+import type { Transform } from 'node:stream';
+import { inspect } from 'node:util';
+import { checkFunction } from '../base/options.js';
+import { RunBuilder } from '../engine/run-builder.js';
+import { SortBuffer } from '../engine/sort-buffer.js';
+import type { FrameReader } from '../kernel/frames.js';
+import type { Combiner } from '../merge/combiner.js';
+import { planBudget } from '../sort/budget.js';
+import type { Sorter } from '../sort/quick-sort.js';
+import { MemoryRun, type Run } from '../spill/run.js';
+import { type Ordering, type ResourceOptions, Workspace } from '../spill/workspace.js';
+import { partitionedOrder } from '../types/partitioner.js';
+import { type Codec, Mismatch, orderOf } from '../types/type.js';
+import { BatchInlet, type Flow, type FrameBatch, keyOffset } from './batch.js';
+import { pushAll, Stage, type StageOptions, type Step } from './stage.js';
+
+export interface SpillSortOptions<V = never> extends StageOptions, ResourceOptions {
+  /** Joins the values of equal keys, the earlier one first. It must be associative. */
+  combine?: (a: V, b: V) => NoInfer<V> | Combined<V>;
+  /** A comparison sort to use in place of the radix sort, or of `quickSort` for a custom order. */
+  sorter?: Sorter;
+}
+
+/** Where nothing says what the values are, a combiner may return anything. */
+type Combined<V> = [V] extends [never] ? unknown : never;
+
+/** One sort, as its runs carry it to the merge. Whoever holds the runs closes the workspace. */
+export interface Shuffle {
+  flow: Flow;
+  space: Workspace;
+  combiner: Combiner | undefined;
+  runCount: number;
+}
+
+/** A sorted run, as it flows from `spillSortStream` to `mergeStream`. */
+export interface SortedRun {
+  readonly records: number;
+  /** Whether it is on disk. */
+  readonly spilled: boolean;
+}
+
+export class RunChunk implements SortedRun {
+  readonly records: number;
+  readonly spilled: boolean;
+  readonly shuffle: Shuffle;
+  /** A sort without records has one chunk without a run. */
+  readonly run: Run | undefined;
+
+  constructor(shuffle: Shuffle, run?: Run) {
+    this.records = run?.count ?? 0;
+    this.spilled = run !== undefined && !(run instanceof MemoryRun);
+    this.shuffle = shuffle;
+    this.run = run;
+  }
+
+  [inspect.custom](): string {
+    return `a sorted run of ${this.records} records`;
+  }
+}
+
+export function orderingOf(flow: Flow, sorter?: Sorter): Ordering {
+  const { codec } = flow.schema.key;
+  if (!codec.order && !sorter) return {};
+  return { order: keyOffset(flow) > 0 ? partitionedOrder(orderOf(codec)) : orderOf(codec), sorter };
+}
+
+export function combinerOf<V>(codec: Codec<V>, combine: (a: V, b: V) => V): Combiner {
+  const valueOf = (frame: FrameReader): V => codec.read(frame.from(frame.valueStart));
+  return {
+    createFold() {
+      let value: V;
+      return {
+        start: (frame) => void (value = valueOf(frame)),
+        add: (frame) => void (value = combine(value, valueOf(frame))),
+        finish(out) {
+          try {
+            codec.write(value, out);
+          } catch (error) {
+            throw Mismatch.reported("combine's result", error);
+          }
+        },
+      };
+    },
+  };
+}
+
+/** Fails now, and not at the first record, if the options cannot work. */
+export function checkSortOptions<V>({ memory, parallel, combine, sorter }: SpillSortOptions<V>): void {
+  planBudget(memory, parallel);
+  if (combine !== undefined) checkFunction('combine', combine);
+  if (sorter !== undefined) checkFunction('sorter', sorter);
+}
+
+export function spillSortStep<V>(
+  options: SpillSortOptions<V> & { combiner?: Combiner },
+  next: Step<RunChunk>,
+): Step<FrameBatch> {
+  checkSortOptions(options);
+  const inlet = new BatchInlet('spillSortStream', 'mapStream or partitionStream', options.monitor);
+  let sort: { shuffle: Shuffle; builder: RunBuilder; buffer: SortBuffer } | undefined;
+
+  function begin(flow: Flow): typeof sort & object {
+    const space = new Workspace({ ...options, monitor: flow.monitor }, orderingOf(flow, options.sorter));
+    const combine = options.combine as ((a: unknown, b: unknown) => unknown) | undefined;
+    const combiner = combine ? combinerOf(flow.schema.value.codec, combine) : options.combiner;
+    const builder = new RunBuilder(space, combiner);
+    return {
+      shuffle: { flow, space, combiner, runCount: 0 },
+      builder,
+      buffer: new SortBuffer(space, builder),
+    };
+  }
+
+  return {
+    push(batch) {
+      const flow = inlet.accept(batch);
+      if (!sort) flow.monitor.beginPhase('sort');
+      const { shuffle, buffer } = (sort ??= begin(flow));
+      flow.monitor.advance(batch.frames.length);
+      return shuffle.space.use(() => buffer.add(batch.frames));
+    },
+    async end() {
+      if (sort) {
+        const { shuffle, builder, buffer } = sort;
+        const runs = await shuffle.space.use(() => buffer.flush().then(() => builder.finish()));
+        shuffle.flow.monitor.endPhase();
+        shuffle.runCount = runs.length;
+        await pushAll(
+          runs.length > 0 ? runs.map((run) => new RunChunk(shuffle, run)) : [new RunChunk(shuffle)],
+          next,
+        );
+      }
+      await next.end();
+    },
+    abort(reason) {
+      void sort?.shuffle.space.close(reason);
+      next.abort(reason);
+    },
+  };
+}
+
+/** Batches in, sorted runs out. Input that fits in memory never touches the disk. */
+export function spillSortStream<V = never>(options: SpillSortOptions<V> = {}): Transform {
+  return new Stage<FrameBatch, RunChunk>('batches', 'batches', options, (next) =>
+    spillSortStep(options, next),
+  );
+}

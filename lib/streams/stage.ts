@@ -1,0 +1,129 @@
+// The one pump. A stage's logic is a Step, which knows nothing of streams; Stage runs it as a Transform.
+
+import { Transform, type TransformCallback, type TransformOptions } from 'node:stream';
+import { type Deferred, deferred, type Wait } from '../base/async.js';
+import { show, usageError } from '../base/errors.js';
+import type { Monitor } from '../base/monitor.js';
+
+/** What every stage accepts. */
+export interface StageOptions {
+  /** Aborting it fails the stage and releases all that it holds. */
+  signal?: AbortSignal;
+  /** Gets counters, progress, warnings and rejected records. From `mapStream` on, later stages inherit it. */
+  monitor?: Monitor;
+}
+
+/** Takes chunks one at a time, and passes its results to the next step. A caller awaits each call. */
+export interface Step<In> {
+  push(chunk: In): Wait;
+  /** Finishes, and then ends the next step. */
+  end(): Wait;
+  /** Releases everything at once, and aborts the next step. It may come during another call. */
+  abort(reason: unknown): void;
+}
+
+/** What flows through one side of a stage: bytes, the user's items, or batches and runs. */
+export type Side = 'bytes' | 'items' | 'batches';
+
+/** Stream buffers are outside the budget, and an item may be large. */
+const HIGH_WATER = { bytes: undefined, items: 8, batches: 2 };
+
+/** To a stream, a falsy error means success. */
+function asError(thrown: unknown): Error {
+  return (thrown as Error | undefined) || usageError(`user code threw ${show(thrown)}`);
+}
+
+export class Stage<In, Out> extends Transform {
+  readonly #step: Step<In>;
+  /** Set while the step waits for the reader. */
+  #demand: Deferred<void> | undefined;
+  #failure: unknown;
+
+  constructor(from: Side, to: Side, { signal }: StageOptions, create: (next: Step<Out>) => Step<In>) {
+    const options: TransformOptions = {
+      signal,
+      writableObjectMode: from !== 'bytes',
+      readableObjectMode: to !== 'bytes',
+      writableHighWaterMark: HIGH_WATER[from],
+      readableHighWaterMark: HIGH_WATER[to],
+    };
+    super(options);
+    this.#step = create({
+      push: (chunk) => this.#offer(chunk),
+      end: () => {},
+      abort: (reason) => void this.destroy(asError(reason)),
+    });
+  }
+
+  override _transform(chunk: In, _encoding: string, done: TransformCallback): void {
+    let wait: Wait;
+    try {
+      wait = this.#step.push(chunk);
+    } catch (error) {
+      return done(asError(error));
+    }
+    if (wait) this.#settle(wait, done);
+    else done();
+  }
+
+  override _flush(done: TransformCallback): void {
+    this.#settle((async () => this.#step.end())(), done);
+  }
+
+  override _read(size: number): void {
+    this.#demand?.resolve();
+    this.#demand = undefined;
+    super._read(size);
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    // With a signal that is already aborted, this is called from the base class's constructor.
+    if (#step in this && (error || !this.readableEnded)) {
+      this.#failure = error ?? usageError('the stream was destroyed');
+      this.#demand?.reject(this.#failure);
+      this.#step.abort(this.#failure);
+    }
+    done(error);
+  }
+
+  #offer(chunk: Out): Wait {
+    if (this.destroyed) throw this.#failure;
+    if (chunk === null || chunk === undefined)
+      throw usageError(`a stream cannot carry ${show(chunk)}; wrap it in an object`);
+    return this.push(chunk) ? undefined : this.#wanted();
+  }
+
+  #wanted(): Promise<void> {
+    // The push itself may have led to the stream's end.
+    if (this.destroyed) throw this.#failure;
+    return (this.#demand ??= deferred()).promise;
+  }
+
+  #settle(work: Promise<void>, done: TransformCallback): void {
+    work.then(
+      () => done(),
+      (error: unknown) => done(asError(error)),
+    );
+  }
+}
+
+/** Passes on many items, and waits only if the next step asks it to. */
+export function pushAll<T>(items: readonly T[], next: Step<T>): Wait {
+  for (let i = 0; i < items.length; i++) {
+    const wait = next.push(items[i]);
+    if (wait) return pushRest(items, i + 1, next, wait);
+  }
+}
+
+async function pushRest<T>(
+  items: readonly T[],
+  from: number,
+  next: Step<T>,
+  first: Promise<void>,
+): Promise<void> {
+  await first;
+  for (let i = from; i < items.length; i++) {
+    const wait = next.push(items[i]);
+    if (wait) await wait;
+  }
+}
