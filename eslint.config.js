@@ -4,7 +4,7 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 // From the top down: a layer imports only from those after it.
-const LAYERS = 'cli job streams formats engine merge spill sort types kernel base'.split(' ');
+const LAYERS = 'cli job streams operations formats engine merge spill sort types kernel base'.split(' ');
 
 const layerRules = LAYERS.map((layer, depth) => ({
   files: [`lib/${layer}/**/*.ts`],

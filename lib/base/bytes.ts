@@ -1,3 +1,7 @@
+export const LF = 0x0a;
+export const CR = 0x0d;
+export const NO_BYTES: Buffer = Buffer.alloc(0);
+
 const SHORT = 24;
 
 /** Copies `source` into `target` at `at`, and returns the end. */

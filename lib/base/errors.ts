@@ -63,6 +63,10 @@ export function inputError(message: string, details?: ErrorDetails): SpillwayErr
   return new SpillwayError('ERR_SPILLWAY_INPUT', message, details);
 }
 
+export function limitError(message: string, details?: ErrorDetails): SpillwayError {
+  return new SpillwayError('ERR_SPILLWAY_LIMIT', message, details);
+}
+
 export function systemCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }

@@ -36,9 +36,6 @@ export class RunBuilder {
 
   /** The segment need only last for the call. */
   async add(sorted: Segment): Promise<void> {
-    const { counters } = this.#space.monitor;
-    counters.records += sorted.count;
-    counters.sortIn += sorted.count;
     if (sorted.count === 0) return;
     for await (const segment of combined(this.#space, [sorted], this.#combiner)) await this.#place(segment);
     if (this.#combiner && this.#heldBytes >= this.#recombineAt) await this.#recombine();

@@ -2,6 +2,7 @@
 
 import { ByteReader, ByteWriter, decodeUtf8 } from '../base/bytes.js';
 import { CELL_HEADER, CELL_KIND_BITS, type CellKind, FRAME_HEADER } from './protocol.js';
+import type { Span } from './tasks.js';
 
 export function frameSize(view: DataView, frame: number): number {
   return FRAME_HEADER + view.getUint32(frame, true) + view.getUint32(frame + 4, true);
@@ -28,6 +29,14 @@ export class FrameReader extends ByteReader {
     this.valueStart = this.keyStart + this.view.getUint32(this.start, true);
     this.end = this.valueStart + this.view.getUint32(this.start + 4, true);
     return this;
+  }
+
+  /** Where the frame's record lies in the kernel's memory, if the scan `locates`. */
+  recordSpan(): Span {
+    return {
+      start: this.view.getUint32(this.keyStart, true),
+      end: this.view.getUint32(this.keyStart + 4, true),
+    };
   }
 
   /** Moves to a position, for a decoder to read from. */

@@ -62,6 +62,14 @@ export class Heap {
     this.#gaps.splice(index, 0, freed);
   }
 
+  /** Gives a larger region in place of this one, with the same contents. It moves only if it must. */
+  enlarge(region: Span, size: number): Span {
+    this.free(region);
+    const larger = this.allocate(size);
+    if (larger.start !== region.start) this.bytes.copyWithin(larger.start, region.start, region.end);
+    return larger;
+  }
+
   slice({ start, end }: Span): Buffer {
     return this.bytes.subarray(start, end);
   }

@@ -4,6 +4,7 @@
 import { Host } from './host.js';
 import { DecimalMark, type Layout, Syntax } from './protocol.js';
 import {
+  type Dialect,
   FIELD_SIZE,
   FRAMES,
   type MergeTask,
@@ -41,6 +42,7 @@ interface Exports {
   setDecimalMark(mark: DecimalMark): void;
   setLimits(recordSize: number, records: number, skipBadRecords: boolean): void;
   setPayload(payload: number, tag: number, emptyTag: number): void;
+  setLocating(enabled: boolean): void;
   beginScan(start: number, end: number): void;
   scanLines(start: number, end: number, terminator: number, delimiter: number): number;
   scanCsv(start: number, end: number, terminator: number, delimiter: number, width: number): number;
@@ -96,7 +98,7 @@ export class Instance {
   }
 
   /** The end of the last record that is certainly whole; `start` if there is none. */
-  lastBoundary({ syntax, terminator, delimiter }: ScanPlan, { start, end }: Span): number {
+  lastBoundary({ syntax, terminator, delimiter }: Dialect, { start, end }: Span): number {
     if (syntax === Syntax.Csv) return this.#exports.lastCsvBoundary(start, end, terminator, delimiter) >>> 0;
     if (syntax === Syntax.JsonArray) return this.#exports.lastArrayBoundary(start, end) >>> 0;
     return start + Buffer.from(this.#memory.buffer, start, end - start).lastIndexOf(terminator) + 1;
@@ -190,6 +192,7 @@ export class Instance {
     kernel.setDatePatterns(...place(plan.datePatterns));
     kernel.setDecimalMark(plan.decimalMark ?? DecimalMark.Unknown);
     kernel.setLimits(plan.maxRecordSize, plan.maxRecords ?? NONE, plan.skipsBadRecords);
+    kernel.setLocating(plan.locates ?? false);
     kernel.setPayload(plan.payload, ...(plan.tags ?? [NONE, NONE]));
   }
 

@@ -20,6 +20,9 @@ export const HISTOGRAM_SIZE = 4 << MAX_DIGIT_BITS;
 
 export const MAX_JSON_DEPTH = 1000;
 
+/** The most that an aggregated number's digits and exponent may add up to. */
+export const MAX_SUMMED_DIGITS = 2000;
+
 /** A cell is `| length << CELL_KIND_BITS | kind: u32le | bytes |`. */
 export const CELL_HEADER = 4;
 export const CELL_KIND_BITS = 3;
@@ -122,6 +125,7 @@ export enum Problem {
   NotAValue,
   NotANumber,
   AmbiguousNumber,
+  OutOfRange,
   NotADate,
   /** The array itself is broken, so no later record can be found. */
   BrokenArray,

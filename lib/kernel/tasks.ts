@@ -31,12 +31,16 @@ export interface FieldPlan {
   path?: string;
 }
 
-/** How to turn text into frames. */
-export interface ScanPlan {
+/** How text divides into records and columns. */
+export interface Dialect {
   syntax: Syntax;
   terminator: number;
   /** For lines, -1 means that blanks divide the columns. */
   delimiter: number;
+}
+
+/** How to turn text into frames. */
+export interface ScanPlan extends Dialect {
   keys: FieldPlan[];
   payload: Payload;
   /** For `Payload.Fields`. */
@@ -45,6 +49,8 @@ export interface ScanPlan {
   width?: number;
   /** A last byte for every key, and another for keys that have an empty field. */
   tags?: [number, number];
+  /** Starts each key with the addresses of its record's start and end, as two u32le. Not for lines. */
+  locates?: boolean;
   decimalMark?: DecimalMark;
   datePatterns?: string;
   maxRecordSize: number;

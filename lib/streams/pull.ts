@@ -1,4 +1,5 @@
 import { awaitedLater, type Deferred, deferred } from '../base/async.js';
+import type { Workspace } from '../spill/workspace.js';
 import type { Step } from './stage.js';
 
 /**
@@ -65,4 +66,18 @@ export function pullStep<In>(
       next.abort(reason);
     },
   };
+}
+
+/** A `pullStep` whose body has a workspace for as long as it runs. */
+export function workspaceStep<In>(
+  create: () => Workspace,
+  next: Step<never>,
+  body: (space: Workspace, input: AsyncIterableIterator<In>) => Promise<void>,
+): Step<In> {
+  let space: Workspace | undefined;
+  return pullStep<In>(
+    (input) => (space = create()).useUp(() => body(space!, input)),
+    next,
+    (reason) => void space?.close(reason),
+  );
 }

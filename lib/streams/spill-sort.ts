@@ -1,8 +1,7 @@
 import type { Transform } from 'node:stream';
 import { inspect } from 'node:util';
 import { checkFunction } from '../base/options.js';
-import { RunBuilder } from '../engine/run-builder.js';
-import { SortBuffer } from '../engine/sort-buffer.js';
+import { Intake } from '../engine/intake.js';
 import type { FrameReader } from '../kernel/frames.js';
 import type { Combiner } from '../merge/combiner.js';
 import { planBudget } from '../sort/budget.js';
@@ -97,33 +96,31 @@ export function spillSortStep<V>(
 ): Step<FrameBatch> {
   checkSortOptions(options);
   const inlet = new BatchInlet('spillSortStream', 'mapStream or partitionStream', options.monitor);
-  let sort: { shuffle: Shuffle; builder: RunBuilder; buffer: SortBuffer } | undefined;
+  let sort: { shuffle: Shuffle; intake: Intake } | undefined;
 
   function begin(flow: Flow): typeof sort & object {
     const space = new Workspace({ ...options, monitor: flow.monitor }, orderingOf(flow, options.sorter));
     const combine = options.combine as ((a: unknown, b: unknown) => unknown) | undefined;
     const combiner = combine ? combinerOf(flow.schema.value.codec, combine) : options.combiner;
-    const builder = new RunBuilder(space, combiner);
+
     return {
       shuffle: { flow, space, combiner, runCount: 0 },
-      builder,
-      buffer: new SortBuffer(space, builder),
+      intake: new Intake(space, combiner),
     };
   }
 
   return {
     push(batch) {
       const flow = inlet.accept(batch);
-      if (!sort) flow.monitor.beginPhase('sort');
-      const { shuffle, buffer } = (sort ??= begin(flow));
+
+      const { shuffle, intake } = (sort ??= begin(flow));
       flow.monitor.advance(batch.frames.length);
-      return shuffle.space.use(() => buffer.add(batch.frames));
+      return shuffle.space.use(() => intake.add(batch.frames, batch.length));
     },
     async end() {
       if (sort) {
-        const { shuffle, builder, buffer } = sort;
-        const runs = await shuffle.space.use(() => buffer.flush().then(() => builder.finish()));
-        shuffle.flow.monitor.endPhase();
+        const { shuffle, intake } = sort;
+        const runs = await shuffle.space.use(() => intake.finish());
         shuffle.runCount = runs.length;
         await pushAll(
           runs.length > 0 ? runs.map((run) => new RunChunk(shuffle, run)) : [new RunChunk(shuffle)],

@@ -20,6 +20,7 @@ export {
   recordCount,
   recordStart,
   setLimits,
+  setLocating,
   setPayload,
 } from './scan/framer';
 export { arrayClosed, lastArrayBoundary, scanJsonArray, scanNdjson } from './scan/json';

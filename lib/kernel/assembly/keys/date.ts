@@ -165,9 +165,9 @@ function readDirective(directive: u32, packed: bool): void {
   }
 }
 
-/** What may follow any pattern: a time, if it had none, and a zone. */
+/** What may follow a pattern that names a day or an hour: a time, if it had none, and a zone. */
 function readTail(): void {
-  if (hour == UNSET && at < end) {
+  if (hour == UNSET && at < end && byteAt(at) != PLUS && toLower(byteAt(at)) != char('z')) {
     if (!accept(char('t')) && !accept(COLON)) skipSeparators();
     hour = readInteger(1, 2, 24);
     if (accept(COLON) || isDigit(peek(at, end))) {
@@ -207,8 +207,8 @@ function daysSince1970(): i32 {
 function matches(pattern: usize, patternEnd: usize): bool {
   valid = true;
   year = 1970;
-  month = day = 1;
-  dayOfYear = week = hour = UNSET;
+  month = 1;
+  day = dayOfYear = week = hour = UNSET;
   seconds = nanoseconds = 0;
   let afterDirective = false;
   while (pattern < patternEnd && valid) {
@@ -225,7 +225,9 @@ function matches(pattern: usize, patternEnd: usize): bool {
     readDirective(directive, afterDirective || beforeDirective);
     afterDirective = directive != char('_');
   }
-  if (valid) readTail();
+  if (day == UNSET && dayOfYear == UNSET && hour == UNSET) expect(at == end);
+  else if (valid) readTail();
+  if (day == UNSET) day = 1;
   expect(month > 0 && day > 0);
   if (valid) seconds += <i64>daysSince1970() * SECONDS_IN_DAY + max(hour, 0) * 3600;
   return valid;

@@ -1,6 +1,7 @@
 // Exact decimal numbers of any length. A `read` function leaves the number here, as
 // 0.d1d2d3… × 10^exponent, for a `put` function to write.
 
+import { MAX_SUMMED_DIGITS } from '../../protocol';
 import {
   byteAt,
   char,
@@ -49,6 +50,11 @@ export let isShortest = false;
 /** @inline */
 export function sign(): i32 {
   return first == last ? 0 : negative ? -1 : 1;
+}
+
+/** An exact sum has a digit for every power of ten between its terms, so those must be bounded. */
+export function isSummable(): bool {
+  return !infinite && (first == last || abs(exponent) + <i32>(last - first) <= MAX_SUMMED_DIGITS);
 }
 
 /** Reads `digits[.digits]`, where either part may be empty, and returns its end. @inline */

@@ -1,9 +1,9 @@
 // Keys of JavaScript objects, which arrive as cells so that they are ordered by the same code as files.
 
-import { CELL_HEADER, CELL_KIND_BITS, FRAME_HEADER } from '../../protocol';
+import { CELL_HEADER, CELL_KIND_BITS, FRAME_HEADER, Payload } from '../../protocol';
 import { frameSize, keyLength } from '../frame';
 import { field, fieldCount } from './fields';
-import { admits, beginRecord, endRecord, putBytes, putKeys } from './framer';
+import { admits, beginRecord, endRecord, payload, putBytes, putKeys, putValueFields } from './framer';
 
 export function scanCells(at: usize, end: usize): usize {
   for (let next = at; at < end; at = next) {
@@ -16,8 +16,11 @@ export function scanCells(at: usize, end: usize): usize {
       field(i).hold(header & ((1 << CELL_KIND_BITS) - 1), start, cell, false);
     }
     const keyEnd = admits(next) ? putKeys() : 0;
-    if (!endRecord(keyEnd, keyEnd ? putBytes(keyEnd, at + FRAME_HEADER + keyLength(at), next) : 0, next))
-      return at;
+    let valueEnd: usize;
+    if (!keyEnd) valueEnd = 0;
+    else if (payload == Payload.Fields) valueEnd = putValueFields(keyEnd);
+    else valueEnd = putBytes(keyEnd, at + FRAME_HEADER + keyLength(at), next);
+    if (!endRecord(keyEnd, valueEnd, next)) return at;
   }
   return end;
 }

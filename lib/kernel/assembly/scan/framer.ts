@@ -17,7 +17,7 @@ import {
 } from '../../protocol';
 import { copy, invert, put, skipBlanks, trimBlanks } from '../bytes';
 import { reportProblem, reportSighting } from '../host';
-import { putShortestSpelling, SPELLING_GROWTH } from '../keys/decimal';
+import { isSummable, putShortestSpelling, SPELLING_GROWTH } from '../keys/decimal';
 import { putGnuKey } from '../keys/gnu';
 import { autoSighting, putNamedKey, readNum } from '../keys/named';
 import { claim, fail, problem, resetSpace } from '../scratch';
@@ -40,6 +40,7 @@ let maxRecords: u32 = 0;
 let skipsBadRecords = false;
 let tag: i32 = -1;
 let tagIfEmpty: i32 = -1;
+let locates = false;
 let failedField: i32 = NO_FIELD;
 
 export function beginScan(start: usize, end: usize): void {
@@ -60,6 +61,11 @@ export function setPayload(newPayload: i32, newTag: i32, emptyTag: i32): void {
   payload = newPayload;
   tag = newTag;
   tagIfEmpty = emptyTag;
+}
+
+/** Starts each key with where its record starts and where the next may: two addresses. */
+export function setLocating(enabled: bool): void {
+  locates = enabled;
 }
 
 export function countEmptyRow(): void {
@@ -116,7 +122,7 @@ export function putGnuKeys(): usize {
 
 /** Writes the named keys, and returns their end. */
 export function putKeys(): usize {
-  let out = framesEnd + FRAME_HEADER;
+  let out = framesEnd + FRAME_HEADER + (locates ? 8 : 0);
   let lastByte = tag;
   for (let i = 0; i < keyCount; i++) {
     const key = field(i);
@@ -161,6 +167,7 @@ export function putValueFields(out: usize): usize {
       out = endCell(out, copy(text, cell.start, cell.end - cell.start), cell.kind);
     } else {
       if (!readNum(cell.start, cell.end, cell.kind)) return failAt(i);
+      if (!isSummable()) return fail(Problem.OutOfRange) | failAt(i);
       out = endCell(out, putShortestSpelling(text), CellKind.Number);
     }
   }
@@ -188,6 +195,10 @@ export function endRecord(keyEnd: usize, valueEnd: usize, next: usize): bool {
   const frame = framesEnd;
   store<u32>(frame, keyEnd - frame - FRAME_HEADER);
   store<u32>(frame, valueEnd - keyEnd, 4);
+  if (locates) {
+    store<u32>(frame, recordStart, FRAME_HEADER);
+    store<u32>(frame, next, FRAME_HEADER + 4);
+  }
   largestFrame = max(largestFrame, <u32>(valueEnd - frame));
   framesEnd = valueEnd;
   spaceEnd -= INDEX_ENTRY;

@@ -1,0 +1,64 @@
+import fs from 'node:fs';
+import { pipeline } from 'node:stream';
+import { inputError, ioError, systemCode } from '../../base/errors.js';
+import type { Span } from '../../kernel/tasks.js';
+import { Descriptor } from './descriptor.js';
+import { ByteSource, chunkSource } from './source.js';
+
+export const STDIN = '-';
+
+export function isGzipName(path: string): boolean {
+  return /\.gz$/i.test(path);
+}
+
+async function* inflated(source: ByteSource): AsyncGenerator<Buffer> {
+  const { createGunzip } = await import('node:zlib');
+  try {
+    yield* pipeline(source.pieces(), createGunzip({ chunkSize: 1 << 18 }), () => {});
+  } catch (cause) {
+    if (!systemCode(cause)?.startsWith('Z_')) throw cause;
+    const problem = `cannot be read as gzip (${(cause as Error).message}); check it with gzip -t`;
+    throw inputError(problem, { file: source.name, cause });
+  }
+}
+
+/**
+ * A file, or `-` for standard input. It is checked now but opened at its first read, so that any number
+ * can wait their turn. `range` picks some bytes of a regular file. A `.gz` file is inflated.
+ */
+export function fileSource(path: string, range?: Span): ByteSource {
+  const name = path === STDIN ? 'stdin' : path;
+  let stats: fs.Stats;
+  try {
+    stats = path === STDIN ? fs.fstatSync(0) : fs.statSync(path);
+  } catch (cause) {
+    throw ioError(`read ${name}`, cause);
+  }
+  if (stats.isDirectory()) throw ioError(`read ${name}`, new Error('it is a folder; name the files in it'));
+
+  const open = async (): Promise<Descriptor> => {
+    if (path === STDIN || path === '/dev/stdin') return Descriptor.standard(0);
+    return stats.isFile() ? Descriptor.openFile(path, 'r') : Descriptor.openSpecial(path, 'r');
+  };
+  let file: Descriptor | undefined;
+  let position = range?.start ?? 0;
+  const read = async (target: Buffer): Promise<number> => {
+    try {
+      file ??= await open();
+      const count = await (range
+        ? file.read(target.subarray(0, range.end - position), position)
+        : file.read(target, null));
+      position += count;
+      return count;
+    } catch (cause) {
+      throw ioError(`read ${name}`, cause);
+    }
+  };
+  const size = range ? range.end - range.start : stats.size;
+  const source = new ByteSource(
+    name,
+    { read, close: () => file?.discard() },
+    stats.isFile() ? size : undefined,
+  );
+  return isGzipName(path) ? chunkSource(name, inflated(source), () => source.close()) : source;
+}

@@ -1,0 +1,96 @@
+import { isUtf8 } from 'node:buffer';
+import { types } from 'node:util';
+import split2 from 'split2';
+import { cloneBytes, LF } from '../../base/bytes.js';
+import { KiB } from '../../base/options.js';
+import type { Workspace } from '../../spill/workspace.js';
+import { Mismatch } from '../../types/type.js';
+import { readChunk } from '../text/chunks.js';
+import type { TextInput } from '../text/input.js';
+import { openText } from '../text/open.js';
+import { notUtf8, tooLong } from '../text/problems.js';
+import type { ItemFormat, Items } from './item-format.js';
+
+/** Small enough that a chunk's items die young. */
+export const CHUNK_SIZE = 64 * KiB;
+
+/** Whole lines, which last until the next are asked for. The caller keeps `input.line` up to date. */
+export async function* wholeLines(space: Workspace, input: TextInput): AsyncGenerator<Buffer> {
+  const { heap } = space.kernel;
+  const { dialect, maxRecordSize, source } = input;
+  const overLimit = (line: number): Error =>
+    tooLong({ ...dialect, maxRecordSize }, { file: source.name, line });
+  for (;;) {
+    const chunk = await readChunk(space.kernel, input, CHUNK_SIZE, true);
+    if (chunk === 'end') return;
+    if (chunk === 'too long') throw overLimit(input.line);
+    const bytes = heap.slice(chunk);
+    const long =
+      bytes.length > maxRecordSize
+        ? splitBytes(bytes, dialect.terminator).findIndex(({ length }) => length > maxRecordSize)
+        : -1;
+    if (long >= 0) throw overLimit(input.line + long);
+    space.monitor.counters.bytesRead += bytes.length;
+    yield bytes;
+    heap.free(chunk.region);
+    await space.checkpoint();
+  }
+}
+
+function splitBytes(bytes: Buffer, terminator: number): Buffer[] {
+  const lines = [];
+  for (let start = 0, end; (end = bytes.indexOf(terminator, start)) >= 0; start = end + 1)
+    lines.push(bytes.subarray(start, end));
+  return lines;
+}
+
+/** Decodes whole lines. split2 gets nothing else, since it is quadratic on a line that comes in pieces. */
+export function lineDecoder({ monitor }: Workspace, input: TextInput): (bytes: Buffer) => Items {
+  const { terminator } = input.dialect;
+  const ending = String.fromCharCode(terminator);
+  let decoded: Items;
+  const splitter = split2(ending, (line: string) => {
+    decoded.items.push(line.endsWith('\r') ? line.slice(0, -1) : line);
+    decoded.lines.push(input.line++);
+  });
+  return (bytes) => {
+    decoded = { items: [], lines: [] };
+    if (isUtf8(bytes)) splitter.write(bytes);
+    else {
+      for (const line of splitBytes(bytes, terminator)) {
+        const record = Buffer.concat([line, Buffer.from(ending)]);
+        if (isUtf8(line)) splitter.write(record);
+        else monitor.reject(record, notUtf8({ file: input.source.name, line: input.line++ }));
+      }
+    }
+    return decoded;
+  };
+}
+
+export const lines: ItemFormat = {
+  async *read(space, source, options) {
+    const input = await openText(space, source, { ...options, format: 'lines' });
+    if (!input) return;
+    const decode = lineDecoder(space, input);
+    for await (const bytes of wholeLines(space, input)) {
+      if (options.buffers) {
+        const items = splitBytes(cloneBytes(bytes), LF);
+        yield { items, lines: items.map(() => input.line++) };
+        continue;
+      }
+      const decoded = decode(bytes);
+      if (decoded.lines[0] === 1) decoded.items[0] = (decoded.items[0] as string).replace(/^\ufeff/, '');
+      yield decoded;
+    }
+  },
+
+  createFormatter: () => ({
+    format(item) {
+      if (typeof item === 'number' || typeof item === 'bigint') return `${item}\n`;
+      if (typeof item === 'string' && !item.includes('\n') && item.isWellFormed()) return `${item}\n`;
+      if (types.isUint8Array(item) && !item.includes(LF)) return Buffer.concat([item, Buffer.of(LF)]);
+      throw new Mismatch('one line of well-formed text, a Buffer or a number', item);
+    },
+    end: () => '',
+  }),
+};

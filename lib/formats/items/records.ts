@@ -1,0 +1,36 @@
+import { isUtf8 } from 'node:buffer';
+import { type ErrorDetails, SpillwayError } from '../../base/errors.js';
+import { CellReader } from '../../kernel/frames.js';
+import type { Payload } from '../../kernel/protocol.js';
+import type { Workspace } from '../../spill/workspace.js';
+import { planScan, type TextInput } from '../text/input.js';
+import { asRejected, notUtf8 } from '../text/problems.js';
+import { scanInput } from '../text/scan-input.js';
+import type { Items } from './item-format.js';
+
+/** Makes an item of each record that the kernel's scanner finds. `itemOf` may give an error instead. */
+export async function* scannedItems(
+  space: Workspace,
+  input: TextInput,
+  payload: Payload,
+  itemOf: (frame: CellReader, place: ErrorDetails) => unknown,
+): AsyncGenerator<Items> {
+  const { heap } = space.kernel;
+  const plan = { ...planScan(space, input), payload, locates: true };
+  for await (const { frames, text, placeAt } of scanInput(space, input, plan, { eager: true })) {
+    const found: Items = { items: [], lines: [] };
+    const allValid = isUtf8(heap.slice(text));
+    for (const frame = new CellReader(heap.slice(frames)); frame.next();) {
+      const record = frame.recordSpan();
+      const place = placeAt(record.start);
+      const item = allValid || isUtf8(heap.slice(record)) ? itemOf(frame, place) : notUtf8(place);
+      if (item instanceof SpillwayError) {
+        space.monitor.reject(asRejected(plan, heap.slice(record)), item);
+      } else {
+        found.items.push(item);
+        found.lines.push(place.line);
+      }
+    }
+    yield found;
+  }
+}

@@ -1,0 +1,97 @@
+// The patterns that the kernel tries for a date key: strptime's directives, and %_ for any separators.
+// A time and a zone may follow a pattern without being named in it.
+
+import { optionError, show } from '../../base/errors.js';
+
+/** Spellings with one meaning. */
+const UNAMBIGUOUS = [
+  '%Y%_%m%_%d',
+  '%Y%m%d',
+  '%Y%m%d%H%M%S',
+  '%Y-W%V-%u',
+  '%YW%V%u',
+  '%Y-%j',
+  '%Y%_%m',
+  '%Y',
+  '%d%_%b%_%Y',
+  '%b%_%d%_%Y',
+  '%Y%_%b%_%d',
+  '%a%_%d%_%b%_%Y',
+  '%a%_%b%_%d%_%Y',
+  '%b%_%Y',
+];
+
+const FIELD_ORDERS = new Map([
+  ['dmy', ['%d%_%m%_%Y', '%d%_%m%_%y', '%d%_%b%_%y']],
+  ['mdy', ['%m%_%d%_%Y', '%m%_%d%_%y', '%b%_%d%_%y']],
+  ['ymd', ['%y%_%m%_%d']],
+]);
+
+const DIRECTIVES = 'YymdjVuHMSfpzsba%';
+const SYNONYMS: Record<string, string> = {
+  e: '%d',
+  I: '%H',
+  B: '%b',
+  h: '%b',
+  A: '%a',
+  Z: '%z',
+  G: '%Y',
+  F: '%Y-%m-%d',
+  D: '%m/%d/%y',
+  T: '%H:%M:%S',
+  R: '%H:%M',
+};
+
+function fromStrftime(format: string): string {
+  // Seconds take their fraction with them.
+  return format.replace(/(?<=%[ST])[.,]%f/g, '').replace(/%-?(.?)/g, (directive, letter: string) => {
+    if (letter && DIRECTIVES.includes(letter)) return `%${letter}`;
+    if (letter in SYNONYMS) return SYNONYMS[letter];
+    throw optionError(`the date format ${show(format)} has the unknown directive ${directive}`);
+  });
+}
+
+/** In either letter case, as people type them. An M beside a colon or after hours is the minute. */
+const TOKENS: [RegExp, string][] = [
+  [/^y{4}/i, '%Y'],
+  [/^yy/i, '%y'],
+  [/^m{3,4}/i, '%b'],
+  [/^(?:d{3,4}|e{3,4})/i, '%a'],
+  [/^dd?/i, '%d'],
+  [/^hh?:mm?/i, '%H:%M'],
+  [/^hhmm/i, '%H%M'],
+  [/^hh?\.mm/i, '%H.%M'],
+  [/^hh?/i, '%H'],
+  [/^mm?/i, '%m'],
+  [/^ss?(?:[.,][sf]+)?/i, '%S'],
+  [/^(?:am\/pm|a|tt)/i, '%p'],
+  [/^(?:z+|x+)/i, '%z'],
+  [/^'?T'?/, 'T'],
+];
+
+function fromTokens(format: string): string {
+  let pattern = '';
+  for (let rest = format; rest;) {
+    const [token, directive] = TOKENS.find(([token]) => token.test(rest)) ?? [/^[^]/, rest[0]];
+    pattern += directive;
+    rest = rest.replace(token, '');
+  }
+  return pattern;
+}
+
+export function datePatterns(format: string | undefined): string {
+  if (format === undefined) return UNAMBIGUOUS.join('\n');
+  const patterns = FIELD_ORDERS.get(format.toLowerCase()) ?? [
+    format.includes('%') ? fromStrftime(format) : fromTokens(format),
+  ];
+  if (!/%[YysH]/.test(patterns[0]) || format.includes('\n')) {
+    throw optionError(
+      `the date format must be like DD/MM/YYYY, %d.%m.%Y, dmy or mdy, but is ${show(format)}`,
+    );
+  }
+  // Another column may be in ISO 8601, unless the format gives such spellings another meaning.
+  return [
+    ...patterns,
+    ...(patterns[0].includes('%Y%d') || /%Y.%d/.test(patterns[0]) ? [] : UNAMBIGUOUS),
+  ].join('\n');
+}

@@ -1,0 +1,63 @@
+import { KiB } from '../../base/options.js';
+import type { Kernel } from '../../kernel/kernel.js';
+import { Syntax } from '../../kernel/protocol.js';
+import type { Span } from '../../kernel/tasks.js';
+import type { TextInput } from './input.js';
+
+/** Room for the line ending that the last record may lack. */
+const SPARE = 2;
+
+/** Up to this size, an eager read looks for a whole record after every piece. */
+const ALWAYS_SEARCHED = 256 * KiB;
+
+/** Whole records in the kernel's memory. The caller frees `region`. */
+export interface Chunk extends Span {
+  region: Span;
+}
+
+/**
+ * Reads about `size` bytes of whole records, and at least one. If `eager`, it waits only for that one.
+ * Gives `'too long'` once it is plain that the next record is over the limit.
+ */
+export async function readChunk(
+  kernel: Kernel,
+  input: TextInput,
+  size: number,
+  eager: boolean,
+): Promise<Chunk | 'end' | 'too long'> {
+  const { heap, local } = kernel;
+  const { source, dialect, lineEnding, maxRecordSize } = input;
+  let region = heap.allocate(size + SPARE);
+  let length = 0;
+  for (let searched = 0; ;) {
+    const { start } = region;
+    const count = await source.read(heap.slice({ start: start + length, end: start + size }));
+    length += count;
+    if (count === 0) break;
+    const worthSearching = length <= ALWAYS_SEARCHED || length >= 2 * searched;
+    if (length < size && !(eager && worthSearching)) continue;
+
+    const end = local.lastBoundary(dialect, { start, end: start + length });
+    if (end > start) {
+      source.unread(heap.slice({ start: end, end: start + length }));
+      return { region, start, end };
+    }
+    searched = length;
+    if (length < size) continue;
+    if (length > maxRecordSize + ALWAYS_SEARCHED) break;
+    size = Math.min(2 * size, maxRecordSize + 2 * ALWAYS_SEARCHED);
+    region = heap.enlarge(region, size + SPARE);
+  }
+
+  if (length === 0 || length === size) {
+    heap.free(region);
+    return length === 0 ? 'end' : 'too long';
+  }
+  let end = region.start + length;
+  if (dialect.syntax !== Syntax.JsonArray && heap.bytes[end - 1] !== dialect.terminator) {
+    // The file may have been cut between the two bytes of a CRLF.
+    const missing = heap.bytes[end - 1] === lineEnding.charCodeAt(0) ? lineEnding.slice(1) : lineEnding;
+    end += heap.slice({ start: end, end: end + SPARE }).write(missing, 'latin1');
+  }
+  return { region, start: region.start, end };
+}

@@ -1,0 +1,117 @@
+// Finds the delimiter and the header of a CSV file from its first rows.
+
+import { CellReader } from '../../kernel/frames.js';
+import type { Kernel } from '../../kernel/kernel.js';
+import { Payload, Syntax } from '../../kernel/protocol.js';
+import type { ScanPlan, Span } from '../../kernel/tasks.js';
+import { columnsNamed } from './columns.js';
+import { scanSpan } from './scanner.js';
+
+/** A row that is not empty. Its span is within the sample, and includes its line ending. */
+export interface Row extends Span {
+  cells: string[];
+  /** How many cells are not blank, and how far they reach. */
+  filled: number;
+  reach: number;
+}
+
+export interface CsvLayout {
+  delimiter: number;
+  rows: Row[];
+  /** The header's position in `rows`. */
+  header: number;
+  hasNames: boolean;
+}
+
+async function rowsOf(kernel: Kernel, sample: Buffer, terminator: number, delimiter: number): Promise<Row[]> {
+  const input = kernel.store(sample);
+  const plan: ScanPlan = {
+    syntax: Syntax.Csv,
+    terminator,
+    delimiter,
+    keys: [],
+    payload: Payload.AllCells,
+    locates: true,
+    maxRecordSize: sample.length,
+    skipsBadRecords: true,
+  };
+  const rows: Row[] = [];
+  for await (const { frames } of scanSpan(kernel, { plan, input, capacity: 4096 + 2 * sample.length })) {
+    for (const frame = new CellReader(kernel.heap.slice(frames)); frame.next();) {
+      const { start, end } = frame.recordSpan();
+      const cells = frame.cellTexts();
+      const blank = cells.map((cell) => cell.trim() === '');
+      const filled = blank.filter((isBlank) => !isBlank).length;
+      rows.push({
+        start: start - input.start,
+        end: end - input.start,
+        cells,
+        filled,
+        reach: blank.lastIndexOf(false) + 1,
+      });
+    }
+  }
+  kernel.heap.free(input);
+  return rows;
+}
+
+/** By shape alone: a title is narrower than the table, and is either short or set off by an empty row. */
+function headerByShape(rows: Row[]): number {
+  const lateReaches = rows.slice(rows.length >> 1).map(({ reach }) => reach);
+  const tableReach = lateReaches.sort((a, b) => a - b)[lateReaches.length >> 1];
+  const firstFull = rows.findIndex(({ reach }) => reach >= tableReach);
+  // With no rows under it, that row is more likely data.
+  if (firstFull === rows.length - 1) return 0;
+  let header = firstFull;
+  while (
+    header > 0 &&
+    rows[header - 1].end === rows[header].start &&
+    rows[header - 1].filled > Math.max(1, tableReach / 2)
+  )
+    header--;
+  return header;
+}
+
+function layoutOf(delimiter: number, rows: Row[], names: string[]): CsvLayout {
+  const hasNames = ({ cells }: Row): boolean => names.every((name) => columnsNamed(cells, name).length > 0);
+  const byShape = headerByShape(rows);
+  const byName = rows.findIndex(hasNames);
+  // A title may be the same word as a column's name.
+  const header =
+    byName < 0 || (hasNames(rows[byShape]) && (names.length === 0 || rows[byName].filled === 1))
+      ? byShape
+      : byName;
+  return { delimiter, rows, header, hasNames: byName >= 0 };
+}
+
+/** What speaks for a layout, the weightiest first. */
+function merits({ rows, header, hasNames }: CsvLayout): number[] {
+  const width = rows[header].cells.length;
+  const table = rows.slice(header);
+  const regular = table.filter(({ cells }) => cells.length === width).length;
+  return [Number(hasNames), Number(width > 1), Number(regular === table.length), regular, width];
+}
+
+/**
+ * The sample is whole lines. `names` are columns that the header should have; without a header, it is
+ * undefined. Of equally good delimiters, the first wins. Gives nothing if the sample has no rows.
+ */
+export async function findCsvLayout(
+  kernel: Kernel,
+  sample: Buffer,
+  terminator: number,
+  delimiters: number[],
+  names: string[] | undefined,
+): Promise<CsvLayout | undefined> {
+  const layouts: CsvLayout[] = [];
+  // Any delimiter that does not occur gives the same rows, so one of those is enough.
+  const absent = delimiters.find((delimiter) => !sample.includes(delimiter));
+  for (const delimiter of delimiters.filter((each) => each === absent || sample.includes(each))) {
+    const rows = await rowsOf(kernel, sample, terminator, delimiter);
+    if (rows.length > 0)
+      layouts.push(names ? layoutOf(delimiter, rows, names) : { delimiter, rows, header: 0, hasNames: true });
+  }
+  const ranked = layouts.map((layout) => ({ layout, merits: merits(layout) }));
+  ranked.sort((a, b) => b.merits.map((merit, i) => merit - a.merits[i]).find((lead) => lead !== 0) ?? 0);
+  return ranked[0]?.layout;
+}

@@ -1,0 +1,93 @@
+// Runs the kernel's scanner over a span of whole records.
+
+import type { Kernel } from '../../kernel/kernel.js';
+import { INDEX_ENTRY, Problem } from '../../kernel/protocol.js';
+import { type ScanPlan, type ScanResult, scanWorkSize, type Span } from '../../kernel/tasks.js';
+
+export interface ScanRequest {
+  plan: ScanPlan;
+  input: Span;
+  /** For frames and their index. Input that needs more takes several scans. */
+  capacity: number;
+  sorts?: boolean;
+}
+
+export interface Scan extends ScanResult {
+  /** The input that this scan took. */
+  input: Span;
+}
+
+export function sizeOf({ start, end }: Span): number {
+  return end - start;
+}
+
+/** How much of a scan's capacity each byte of its input took. */
+export function growthOf({ frames, input }: Scan): number {
+  return (sizeOf(frames) + frames.count * INDEX_ENTRY) / Math.max(1, sizeOf(input));
+}
+
+/** Whether a problem leaves no way to go on. */
+export function isFatal(problem: Problem): boolean {
+  return problem === Problem.TooLong || problem === Problem.BrokenArray;
+}
+
+interface Started {
+  result: Promise<ScanResult>;
+  /** Holds the frames. */
+  region: Span;
+}
+
+function start(kernel: Kernel, { plan, input, capacity, sorts }: ScanRequest): Started {
+  const work = kernel.heap.allocate(scanWorkSize(plan, capacity));
+  const out = sorts ? kernel.heap.allocate(capacity) : undefined;
+  const result = kernel.run({ op: 'scan', plan, input, work: work.start, capacity, out: out?.start });
+  // The work space of a finished sort can serve the next, while this one waits its turn.
+  if (out)
+    result.then(
+      () => kernel.heap.free(work),
+      () => {},
+    );
+  return { result, region: out ?? work };
+}
+
+async function* finish(kernel: Kernel, request: ScanRequest, started: Started): AsyncGenerator<Scan> {
+  const { plan, input } = request;
+  for (let from = input.start, { capacity } = request; ;) {
+    const result = await started.result;
+    const { stop, problems } = result;
+    try {
+      yield { ...result, input: { start: from, end: stop } };
+    } finally {
+      kernel.heap.free(started.region);
+    }
+    if (stop === input.end || problems.some(({ problem }) => isFatal(problem) || !plan.skipsBadRecords))
+      return;
+    if (stop === from) capacity = Math.max(2 * capacity, Math.ceil(1.25 * (input.end - from)));
+    from = stop;
+    started = start(kernel, { ...request, capacity, input: { start: from, end: input.end } });
+  }
+}
+
+/**
+ * Starts at once, perhaps on another thread, and gives scans until the input is used up or a problem
+ * stops them. The frames of each last until the next is asked for.
+ */
+export function scanSpan(kernel: Kernel, request: ScanRequest): AsyncGenerator<Scan> {
+  return finish(kernel, request, start(kernel, request));
+}
+
+/** Where the record starts that gave a scan's frame `index`, counting in order of arrival. */
+export function recordStartOf(
+  kernel: Kernel,
+  { plan, capacity }: ScanRequest,
+  scan: Scan,
+  index: number,
+): number {
+  // Scratch space for a key can be several times as large as its record.
+  const room = capacity + 8 * sizeOf(scan.input);
+  const work = kernel.heap.allocate(scanWorkSize(plan, room));
+  const task = { plan: { ...plan, maxRecords: index }, input: scan.input, work: work.start, capacity: room };
+  const { lastRecord } = kernel.local.run({ op: 'scan', ...task });
+  kernel.heap.free(work);
+  return lastRecord;
+}

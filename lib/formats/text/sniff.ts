@@ -1,0 +1,57 @@
+// What the top of a file says about it.
+
+import { CR, LF } from '../../base/bytes.js';
+import type { TextFormat } from './options.js';
+
+/** How near the top a header must be. */
+const SAMPLE_LINES = 64;
+
+/** Past this, a sample makes do with the lines that it has. */
+export const SAMPLE_BYTES = 1 << 20;
+
+const EXTENSIONS: Record<string, TextFormat> = {
+  csv: 'csv',
+  tsv: 'tsv',
+  tab: 'tsv',
+  ndjson: 'ndjson',
+  jsonl: 'ndjson',
+};
+
+/** Where the sample ends, if `ahead` has all of it. It never depends on how much more has come. */
+export function sampleEnd(ahead: Buffer): number | undefined {
+  for (let at = 0, lines = 0; at < ahead.length - 1; at++) {
+    const endsLine = ahead[at] === LF || (ahead[at] === CR && ahead[at + 1] !== LF);
+    if (endsLine && (++lines === SAMPLE_LINES || at >= SAMPLE_BYTES)) return at + 1;
+  }
+  return undefined;
+}
+
+/** The commonest, outside quoted cells. */
+export function lineEndingOf(sample: Buffer): string {
+  const counts = new Map([['\n', 0]]);
+  const unquoted = sample.toString('latin1').replace(/(?<=^|[,;\t|\r\n])"[^"]*(?:""[^"]*)*"/g, '');
+  for (const [ending] of unquoted.matchAll(/\r\n?|\n/g)) counts.set(ending, (counts.get(ending) ?? 0) + 1);
+  return [...counts].reduce((most, each) => (each[1] > most[1] ? each : most))[0];
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** By the extension, or else by the content. A `.json` file often has one record on each line. */
+export function formatOf(name: string | undefined, head: Buffer): TextFormat {
+  const extension = /\.(\w+)(?:\.gz)?$/.exec(name?.toLowerCase() ?? '')?.[1] ?? '';
+  if (Object.hasOwn(EXTENSIONS, extension)) return EXTENSIONS[extension];
+  const text = head.toString('latin1', 0, SAMPLE_BYTES).trimStart();
+  if (/^\[\s*(?:[-\d"[\]{]|true|false|null|$)/.test(text)) {
+    const [, firstLine] = /^([^\n]*)\n\s*\S/.exec(text) ?? [];
+    return firstLine && isJson(firstLine) ? 'ndjson' : 'json';
+  }
+  if (/^\{\s*["}]/.test(text)) return 'ndjson';
+  return extension === 'json' ? 'json' : 'csv';
+}

@@ -1,0 +1,33 @@
+import type { Intake } from '../engine/intake.js';
+import type { Sightings } from '../formats/keys/sightings.js';
+import type { TextInput } from '../formats/text/input.js';
+import { scanInput } from '../formats/text/scan-input.js';
+import { sizeOf } from '../formats/text/scanner.js';
+import type { ScanPlan } from '../kernel/tasks.js';
+import type { Workspace } from '../spill/workspace.js';
+
+export interface Feeding {
+  plan: ScanPlan;
+  sightings?: Sightings;
+  /** Sees the frames in their order of arrival. */
+  inspect?: (frames: Buffer) => void;
+}
+
+/** Scans an input into a sort. */
+export async function feed(
+  space: Workspace,
+  input: TextInput,
+  intake: Intake,
+  { plan, sightings, inspect }: Feeding,
+): Promise<void> {
+  const { kernel, monitor } = space;
+  const sorts = intake.prefersSorted && !inspect;
+  const { size } = input.source;
+  kernel.expect(size ?? 0);
+  for await (const { frames, text } of scanInput(space, input, plan, { sorts, sightings })) {
+    if (size === undefined) kernel.expect(sizeOf(text));
+    inspect?.(kernel.heap.slice(frames));
+    await (sorts ? intake.addSorted(frames) : intake.add(kernel.heap.slice(frames), frames.count));
+    monitor.advance(sizeOf(text));
+  }
+}

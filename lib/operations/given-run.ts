@@ -1,0 +1,47 @@
+import { clamp, KiB } from '../base/options.js';
+import { FRAMES, type Segment, type Span } from '../kernel/tasks.js';
+import type { StreamedRun } from '../spill/run.js';
+import type { Workspace } from '../spill/workspace.js';
+
+/** Each open input holds a descriptor, and 64 of those must be enough. */
+export const DEFAULT_OPEN_INPUTS = 16;
+
+/** How much each of `fanIn` inputs may take for its frames. Its text takes as much again. */
+export function inputCapacity({ budget }: Workspace, fanIn: number): number {
+  return clamp(budget.total / (8 * fanIn), 4 * KiB, 256 * KiB);
+}
+
+/** A run that the user has sorted. Its segments are not asked for until a merge reads it. */
+export class GivenRun implements StreamedRun {
+  /** So far. */
+  count = 0;
+  readonly size = 0;
+  readonly largestFrame = 0;
+  readonly blockSize = KiB;
+  readonly #space: Workspace;
+  readonly #segments: AsyncIterator<Segment>;
+  #rest: Span = { start: 0, end: 0 };
+
+  constructor(space: Workspace, segments: AsyncIterator<Segment>) {
+    this.#space = space;
+    this.#segments = segments;
+  }
+
+  async read(target: Span): Promise<number> {
+    const { kernel, monitor } = this.#space;
+    while (this.#rest.start === this.#rest.end) {
+      const next = await this.#segments.next();
+      if (next.done) return 0;
+      this.#rest = { ...next.value };
+      this.count += next.value.count;
+      monitor.counters.records += next.value.count;
+      monitor.counters.mergeIn += next.value.count;
+    }
+    const { start, end } = this.#rest;
+    this.#rest.start = Math.min(end, start + target.end - target.start);
+    return kernel.local.emit({ start, end: this.#rest.start }, target.start, FRAMES) - target.start;
+  }
+
+  /** By now the segments have ended, and released what they held. */
+  release(): void {}
+}

@@ -1,0 +1,89 @@
+import type { Transform } from 'node:stream';
+import { after, shareEventLoop, type Wait } from '../base/async.js';
+import { KiB } from '../base/options.js';
+import { type Format, itemFormat } from '../formats/items/index.js';
+import type { Formatter, WriteOptions } from '../formats/items/item-format.js';
+import { Mismatch } from '../types/type.js';
+import { Stage, type StageOptions, type Step } from './stage.js';
+
+export interface FormatOptions extends StageOptions, WriteOptions {}
+
+const FLUSH_SIZE = 64 * KiB;
+
+/** Passes on large buffers, since each costs a write. `flush` passes on what there is. */
+export function formatStep(formatter: Formatter, next: Step<Buffer>): Step<unknown> & { flush(): Wait } {
+  let count = 0;
+  /** `text` comes after `pieces`. */
+  let pieces: Uint8Array[] = [];
+  let text = '';
+  let size = 0;
+
+  function add(output: string | Uint8Array): void {
+    size += output.length;
+    if (typeof output === 'string') return void (text += output);
+    if (text) pieces.push(Buffer.from(text));
+    pieces.push(output);
+    text = '';
+  }
+
+  function flush(): Wait {
+    if (size === 0) return undefined;
+    const bytes = pieces.length > 0 ? Buffer.concat([...pieces, Buffer.from(text)]) : Buffer.from(text);
+    [pieces, text, size] = [[], '', 0];
+    return next.push(bytes);
+  }
+
+  return {
+    push(item) {
+      count++;
+      try {
+        add(formatter.format(item));
+      } catch (error) {
+        throw Mismatch.reported(`item ${count}`, error);
+      }
+      return size >= FLUSH_SIZE ? after(flush(), shareEventLoop) : undefined;
+    },
+    flush,
+    end() {
+      add(formatter.end());
+      return after(flush(), () => next.end());
+    },
+    abort: (reason) => next.abort(reason),
+  };
+}
+
+/** Flushes when the event loop turns, so that the items of a slow stream are not held back. */
+function promptly(step: ReturnType<typeof formatStep>): Step<unknown> {
+  let scheduled: NodeJS.Immediate | undefined;
+  let flushing: Wait;
+
+  function flush(): void {
+    scheduled = undefined;
+    flushing = (async () => step.flush())().catch((error: unknown) => step.abort(error));
+  }
+
+  return {
+    push(item) {
+      scheduled ??= setImmediate(flush);
+      const earlier = flushing;
+      flushing = undefined;
+      return step.push(item) ?? earlier;
+    },
+    end() {
+      clearImmediate(scheduled);
+      return step.end();
+    },
+    abort(reason) {
+      clearImmediate(scheduled);
+      step.abort(reason);
+    },
+  };
+}
+
+/** Items in, bytes out. An item that the format cannot hold is an error. */
+export function formatStream(format: Format, options: FormatOptions = {}): Transform {
+  const formatter = itemFormat(format).createFormatter(options);
+  return new Stage<unknown, Buffer>('items', 'bytes', options, (next) =>
+    promptly(formatStep(formatter, next)),
+  );
+}

@@ -1,0 +1,49 @@
+import type { Transform } from 'node:stream';
+import { type ByteSource, chunkSource } from '../formats/io/source.js';
+import { type Format, itemFormat } from '../formats/items/index.js';
+import type { Items, ReadOptions } from '../formats/items/item-format.js';
+import { checkTextOptions } from '../formats/text/options.js';
+import { Workspace } from '../spill/workspace.js';
+import { workspaceStep } from './pull.js';
+import { pushAll, Stage, type StageOptions } from './stage.js';
+
+export interface ParseOptions extends StageOptions, ReadOptions {
+  /** What to call the input in messages. */
+  name?: string;
+}
+
+/** A parser holds only a chunk at a time, so its workspace is small whatever the sort's budget. */
+export function parserWorkspace({ monitor }: StageOptions): Workspace {
+  return new Workspace({ memory: '1M', monitor });
+}
+
+/** The source's items. It closes the source. */
+export async function* readItems(
+  space: Workspace,
+  source: ByteSource,
+  format: Format,
+  options: ReadOptions,
+): AsyncGenerator<Items> {
+  try {
+    yield* itemFormat(format).read(space, source, options);
+  } finally {
+    source.close();
+  }
+}
+
+/** Bytes in, items out: strings for `lines`, values for JSON, and objects of strings for CSV. */
+// eslint-disable-next-line @typescript-eslint/no-unused-vars -- it documents the items at the call
+export function parseStream<_Item = unknown>(format: Format, options: ParseOptions = {}): Transform {
+  itemFormat(format);
+  checkTextOptions(options, format);
+  return new Stage<Buffer, unknown>('bytes', 'items', options, (next) =>
+    workspaceStep(
+      () => parserWorkspace(options),
+      next,
+      async (space, chunks) => {
+        for await (const { items } of readItems(space, chunkSource(options.name, chunks), format, options))
+          await pushAll(items, next);
+      },
+    ),
+  );
+}

@@ -1,0 +1,45 @@
+import type { Readable, Transform } from 'node:stream';
+import { cloneBytes } from '../base/bytes.js';
+import { type Chunks, chunkSource } from '../formats/io/source.js';
+import type { Write } from '../formats/io/file-output.js';
+import { TextSort, type TextSortOptions, textSortWorkspace } from '../operations/sort-text.js';
+import { workspaceStep } from './pull.js';
+import { fromSources, nameOf } from './sources.js';
+import { Stage, type StageOptions, type Step } from './stage.js';
+
+export interface SortTextOptions extends StageOptions, TextSortOptions {
+  /** What to call the input in messages. Its extension may give the format. */
+  name?: string;
+}
+
+/** Larger buffers would outlive the garbage collector's cheap passes. */
+const PIECE_SIZE = 1 << 18;
+
+function writerTo(next: Step<Buffer>): Write {
+  return async (bytes) => {
+    for (let at = 0; at < bytes.length; at += PIECE_SIZE)
+      await next.push(cloneBytes(bytes.subarray(at, at + PIECE_SIZE)));
+  };
+}
+
+/** Bytes in, the same records' bytes out, sorted. It builds no objects, and is the fastest way to sort. */
+export function sortTextStream(options: SortTextOptions = {}): Transform {
+  const workspace = textSortWorkspace(options);
+  return new Stage<Buffer, Buffer>('bytes', 'bytes', options, (next) =>
+    workspaceStep(workspace, next, (space, chunks) =>
+      new TextSort(space, [chunkSource(options.name, chunks)], options).sort(writerTo(next)),
+    ),
+  );
+}
+
+/** Merges streams of sorted text, as `sort -m` does. An input that is out of order is an error. */
+export function mergeSortedText(
+  inputs: readonly Chunks[],
+  options: Omit<SortTextOptions, 'name'> = {},
+): Readable {
+  const workspace = textSortWorkspace(options);
+  return fromSources<Buffer>(inputs, 'bytes', options, workspace, (space, next) => {
+    const sources = inputs.map((input, i) => chunkSource(nameOf(input, `input ${i + 1}`), input));
+    return new TextSort(space, sources, options).merge(writerTo(next));
+  });
+}
