@@ -1,0 +1,114 @@
+// A command's flags are a table, which gives both its parser and its help.
+
+import { parseArgs } from 'node:util';
+import { optionError, show } from '../base/errors.js';
+
+export interface Flag {
+  short?: string;
+  /** What its value is called in the help. Without it, the flag takes none. */
+  value?: string;
+  /** The value may be left out, and so must follow an equals sign. */
+  optional?: boolean;
+  /** Left out for a flag that the help does not list. */
+  help?: string;
+  /** Why it is refused, and what to do instead. */
+  refusal?: string;
+}
+
+/** Flags by long name, under the headings of the help. */
+export type FlagTable = Record<string, Record<string, Flag>>;
+
+export interface Command {
+  usage: string;
+  about: string;
+  flags: FlagTable;
+  examples: string[];
+  /** Gives the exit code, if it is not 0. */
+  run(args: Arguments): Promise<number | void>;
+}
+
+export class Arguments {
+  readonly operands: string[] = [];
+  /** In the order they were given. A flag without a value has an empty one. */
+  readonly flags: [name: string, value: string][] = [];
+
+  has(name: string): boolean {
+    return this.all(name).length > 0;
+  }
+
+  all(name: string): string[] {
+    return this.flags.filter(([each]) => each === name).map(([, value]) => value);
+  }
+
+  /** The last that was given. */
+  get(name: string): string | undefined {
+    return this.all(name).at(-1);
+  }
+
+  /** For a flag that may be repeated only with the same value. */
+  only(name: string): string | undefined {
+    const [value, other] = new Set(this.all(name));
+    if (other !== undefined) throw optionError(`--${name} was given both ${show(value)} and ${show(other)}`);
+    return value;
+  }
+
+  integer(name: string, least: number): number | undefined {
+    const text = this.get(name);
+    if (text === undefined) return undefined;
+    if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+    throw optionError(`--${name} must be a whole number of at least ${least}, but is ${show(text)}`);
+  }
+}
+
+/** The choice that starts with the text, as GNU programs allow. */
+export function expand(text: string, choices: string[]): string | undefined {
+  const starting = choices.filter((choice) => choice.startsWith(text));
+  return choices.includes(text) ? text : starting.length === 1 ? starting[0] : undefined;
+}
+
+export function parseArguments(name: string, table: FlagTable, argv: string[]): Arguments {
+  const flags = new Map(Object.values(table).flatMap((section) => Object.entries(section)));
+  const options = Object.fromEntries(
+    [...flags].map(([long, { short, value, optional }]) => [
+      long,
+      { type: value && !optional ? ('string' as const) : ('boolean' as const), ...(short && { short }) },
+    ]),
+  );
+  const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
+  const args = argv.map((arg, i) =>
+    i < end ? arg.replace(/(?<=^--)[^=]+/, (long) => expand(long, [...flags.keys()]) ?? long) : arg,
+  );
+
+  const parsed = new Arguments();
+  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+    if (token.kind === 'positional') parsed.operands.push(token.value);
+    if (token.kind !== 'option') continue;
+    const flag = flags.get(token.name);
+    const wrong = (problem: string): Error => optionError(`${problem}; see spillway ${name} --help`);
+    if (!flag) throw wrong(`unknown option ${token.rawName}`);
+    if (flag.refusal) throw optionError(`${token.rawName} is not supported; ${flag.refusal}`);
+    if (token.value === undefined && flag.value && !flag.optional)
+      throw wrong(`${token.rawName} needs a value`);
+    if (token.value !== undefined && !flag.value) throw wrong(`${token.rawName} takes no value`);
+    parsed.flags.push([token.name, token.value ?? '']);
+  }
+  return parsed;
+}
+
+const HELP_COLUMN = 30;
+
+export function helpOf({ usage, about, flags, examples }: Command): string {
+  const line = ([long, { short, value, optional, help }]: [string, Flag]): string => {
+    const argument = value === undefined ? '' : optional ? `[=${value}]` : ` ${value}`;
+    return `  ${short ? `-${short},` : '   '} --${long}${argument}`.padEnd(HELP_COLUMN) + `  ${help}`;
+  };
+  const sections = Object.entries(flags).map(([heading, section]) =>
+    [
+      `${heading}:`,
+      ...Object.entries(section)
+        .filter(([, { help }]) => help)
+        .map(line),
+    ].join('\n'),
+  );
+  return `${[`Usage: spillway ${usage}`, about, ...sections, ['Examples:', ...examples].join('\n  ')].join('\n\n')}\n`;
+}

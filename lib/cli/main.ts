@@ -1,0 +1,86 @@
+// Picks the command, and is the one place that turns errors into messages and exit codes.
+
+import fs from 'node:fs';
+import { inspect } from 'node:util';
+import { optionError, show, SpillwayError, systemCode } from '../base/errors.js';
+import { addressSpaceLimit } from '../base/machine.js';
+import { openOutput } from '../formats/io/file-output.js';
+import { type Command, helpOf, parseArguments } from './flags.js';
+import { say } from './terminal.js';
+
+const EXIT_FAILURE = 2;
+
+/** Without it, each WebAssembly memory reserves 10 GB of addresses. */
+const SMALL_MEMORY_FLAG = '--disable-wasm-trap-handler';
+
+/** A command is loaded only when it runs, which keeps a small sort quick. */
+const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([['sort', () => import('./sort.js')]]);
+
+const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]...
+
+Sorts, groups, joins and runs MapReduce jobs on data larger than memory.
+
+Commands:
+  sort    sort lines, CSV, NDJSON or JSON
+  group   count, sum and average by key
+  join    join two files by key
+  run     run a MapReduce job, here or on Spark
+
+spillway COMMAND --help lists a command's options. --version prints the version.
+
+Examples:
+  spillway sort --by city,amount:num:desc sales.csv
+  spillway group --by city --agg count,sum:amount sales.csv
+  spillway join --on city sales.csv cities.csv
+  spillway run word-count.mjs book.txt
+`;
+
+async function print(text: string): Promise<void> {
+  await (await openOutput()).write(Buffer.from(text));
+}
+
+function version(): string {
+  const manifest = fs.readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
+  return `spillway ${(JSON.parse(manifest) as { version: string }).version}\n`;
+}
+
+async function dispatch([name, ...argv]: string[]): Promise<number | void> {
+  if (name === 'help' && argv.length > 0) return dispatch([argv[0], '--help']);
+  if (['--help', '-h', 'help'].includes(name)) return print(HELP);
+  if (name === '--version' || (COMMANDS.has(name) && argv[0] === '--version')) return print(version());
+  const load = COMMANDS.get(name);
+  if (!load) {
+    const problem = name === undefined ? 'a command is needed' : `unknown command ${show(name)}`;
+    throw optionError(`${problem}; use one of ${[...COMMANDS.keys()].join(', ')}, or see spillway --help`);
+  }
+  if (addressSpaceLimit() < Infinity && !process.execArgv.includes(SMALL_MEMORY_FLAG)) {
+    return (await import('./relaunch.js')).relaunch(SMALL_MEMORY_FLAG);
+  }
+  const { command } = await load();
+  const args = parseArguments(name, command.flags, argv);
+  return args.has('help') ? print(helpOf(command)) : command.run(args);
+}
+
+/** Only a fault in code gets a stack: the user's own, or else ours. */
+function describe(error: unknown): string {
+  if (!(error instanceof SpillwayError)) return `unexpected error; please report it\n${inspect(error)}`;
+  const stack =
+    error.code === 'ERR_SPILLWAY_JOB' && error.cause instanceof Error ? `\n${error.cause.stack}` : '';
+  return error.message + stack;
+}
+
+export async function main(argv: string[]): Promise<void> {
+  try {
+    process.exitCode = (await dispatch(argv)) ?? 0;
+  } catch (error) {
+    // The reader has all that it wants, as after `| head`.
+    if (
+      error instanceof SpillwayError &&
+      error.code === 'ERR_SPILLWAY_IO' &&
+      systemCode(error.cause) === 'EPIPE'
+    )
+      return;
+    say(`spillway: ${describe(error)}`);
+    process.exitCode = EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,169 @@
+import { optionError, show, SpillwayError } from '../base/errors.js';
+import type { Monitor } from '../base/monitor.js';
+import { fileSource, STDIN } from '../formats/io/file-source.js';
+import { TextSort, type TextSortOptions, textSortWorkspace } from '../operations/sort-text.js';
+import {
+  INPUT_FLAGS,
+  inputOptions,
+  KEY_FLAGS,
+  OUTPUT_FLAG,
+  RESOURCE_FLAGS,
+  resourceOptions,
+} from './common-flags.js';
+import { type Arguments, type Command, expand, type Flag } from './flags.js';
+import { monitored, writing } from './reporting.js';
+import { say } from './terminal.js';
+
+const EXIT_DISORDER = 1;
+
+/** Each is also a letter of `-k`. */
+const LETTER_FLAGS: Record<string, Flag> = {
+  'ignore-leading-blanks': { short: 'b', help: 'skip blanks before a key' },
+  'dictionary-order': { short: 'd', help: 'consider only blanks, letters and digits' },
+  'ignore-case': { short: 'f', help: 'fold lower case to upper case' },
+  'general-numeric-sort': { short: 'g', help: 'by floating-point value' },
+  'human-numeric-sort': { short: 'h', help: 'by size, such as 2K and 1G' },
+  'ignore-nonprinting': { short: 'i', help: 'consider only printable characters' },
+  'month-sort': { short: 'M', help: 'by month name' },
+  'numeric-sort': { short: 'n', help: 'by decimal value' },
+  'version-sort': { short: 'V', help: 'by version number' },
+};
+
+const SORT_WORDS = ['general-numeric', 'human-numeric', 'month', 'numeric', 'version'];
+const NO_RANDOM = 'use shuf';
+
+function lettersOf(args: Arguments): string {
+  const named = args.all('sort').map((word) => {
+    if (word && 'random'.startsWith(word)) throw optionError(`--sort=random is not supported; ${NO_RANDOM}`);
+    const choice = expand(word, SORT_WORDS);
+    if (!choice) throw optionError(`--sort must be one of ${SORT_WORDS.join(', ')}, but is ${show(word)}`);
+    return `${choice}-sort`;
+  });
+  return Object.entries(LETTER_FLAGS)
+    .map(([long, { short }]) => (args.has(long) || named.includes(long) ? short : ''))
+    .join('');
+}
+
+function checkMode(args: Arguments): 'diagnose' | 'quiet' | undefined {
+  const words = args.all('check').map((word) => {
+    const choice = word ? expand(word, ['diagnose-first', 'quiet', 'silent']) : 'diagnose-first';
+    if (!choice) throw optionError(`--check must be diagnose-first, quiet or silent, but is ${show(word)}`);
+    return choice === 'diagnose-first' ? 'diagnose' : 'quiet';
+  });
+  const [mode, other] = new Set(args.has('check-quietly') ? [...words, 'quiet' as const] : words);
+  if (other) throw optionError('the options -c and -C are incompatible');
+  return mode;
+}
+
+async function pathsOf(args: Arguments): Promise<string[]> {
+  const list = args.get('files0-from');
+  if (list === undefined) return args.operands.length > 0 ? args.operands : [STDIN];
+  if (args.operands.length > 0)
+    throw optionError(`--files0-from cannot be combined with the file ${args.operands[0]}`);
+  const source = fileSource(list);
+  const names = await source.peek(() => false);
+  source.close();
+  const paths = names.toString().replace(/\0$/, '').split('\0');
+  if (paths.includes('') || (list === STDIN && paths.includes(STDIN))) {
+    throw optionError(
+      `${source.name} must list file names, each ended by a NUL, but has ${show(paths.includes('') ? '' : STDIN)}`,
+    );
+  }
+  return paths;
+}
+
+function sortOptions(args: Arguments): TextSortOptions {
+  return {
+    ...inputOptions(args),
+    ...resourceOptions(args),
+    by: args.has('by') ? args.all('by') : undefined,
+    keys: args.all('key'),
+    letters: lettersOf(args),
+    reverse: args.has('reverse'),
+    stable: args.has('stable'),
+    zeroTerminated: args.has('zero-terminated'),
+    unique: args.has('unique'),
+    keep: args.get('keep') as TextSortOptions['keep'],
+    limit: args.integer('limit', 0),
+    fanIn: args.integer('batch-size', 2),
+  };
+}
+
+async function run(args: Arguments): Promise<number | void> {
+  const options = sortOptions(args);
+  const check = checkMode(args);
+  const workspace = textSortWorkspace(options);
+  const sources = (await pathsOf(args)).map((path) => fileSource(path));
+  const perform = (monitor: Monitor, work: (sort: TextSort) => Promise<void>): Promise<void> => {
+    const space = Object.assign(workspace(), { monitor });
+    return space.useUp(() => work(new TextSort(space, sources, options)));
+  };
+  if (!check)
+    return writing(args, (monitor, write) =>
+      perform(monitor, (sort) => (args.has('merge') ? sort.merge(write) : sort.sort(write))),
+    );
+
+  if (sources.length > 1) throw optionError(`-c checks one file, but ${sources[1].name} is a second`);
+  if (args.has('output')) throw optionError('-c writes nothing, so it cannot be combined with -o');
+  try {
+    await monitored(args, (monitor) => perform(monitor, (sort) => sort.check()));
+  } catch (error) {
+    if (!(error instanceof SpillwayError && error.code === 'ERR_SPILLWAY_UNSORTED')) throw error;
+    if (check === 'diagnose') say(`spillway: ${error.message}`);
+    return EXIT_DISORDER;
+  }
+}
+
+export const command: Command = {
+  usage: 'sort [OPTION]... [FILE]...',
+  about: `Sorts files, or standard input, of any size. Each record leaves as the bytes it came in.
+With --by, the input is CSV, TSV, NDJSON or a JSON array. Without it, the input is lines,
+and the result is that of LC_ALL=C sort. Files that end in .gz are read and written as gzip.`,
+  flags: {
+    'Named keys': {
+      by: { value: 'KEY,...', help: 'NAME[:num|date|text|nocase|natural|locale][:desc][:nullsfirst]' },
+      ...KEY_FLAGS,
+    },
+    Lines: {
+      key: { short: 'k', value: 'KEY', help: 'F[.C][OPTS][,F[.C][OPTS]], with OPTS from bdfghiMnrV' },
+      ...LETTER_FLAGS,
+      sort: { value: 'WORD', help: SORT_WORDS.join(', ') },
+      stable: { short: 's', help: 'keep the order of lines with equal keys' },
+      'zero-terminated': { short: 'z', help: 'lines end with NUL' },
+      header: { help: 'keep the first line on top' },
+      'random-sort': { short: 'R', refusal: NO_RANDOM },
+      'random-source': { value: 'FILE', refusal: NO_RANDOM },
+      'compress-program': { value: 'PROGRAM', refusal: 'use --compress' },
+      debug: { refusal: '--stats shows the counters' },
+    },
+    Result: {
+      reverse: { short: 'r', help: 'reverse the order' },
+      unique: { short: 'u', help: 'keep one record for each key' },
+      keep: { value: 'first|last', help: 'which one, by arrival (default first)' },
+      limit: { value: 'N', help: 'keep the first N records' },
+      merge: { short: 'm', help: 'merge inputs that are already sorted' },
+      check: {
+        short: 'c',
+        value: 'quiet',
+        optional: true,
+        help: 'only check the order; exit with 1 if it is wrong',
+      },
+      'check-quietly': { short: 'C', help: 'the same, without a message' },
+      ...OUTPUT_FLAG,
+    },
+    Input: {
+      ...INPUT_FLAGS,
+      'files0-from': { value: 'FILE', help: 'read the names of the inputs, each ended by a NUL' },
+    },
+    Resources: {
+      'batch-size': { value: 'N', help: 'merge at most N spills or inputs at once' },
+      ...RESOURCE_FLAGS,
+    },
+  },
+  examples: [
+    'spillway sort --by city,amount:num:desc sales.csv',
+    'spillway sort --by user.id -u --keep last -S 1G -o latest.ndjson.gz events.ndjson.gz',
+    'spillway sort -k1,1n -k2,2nr pairs.tsv',
+  ],
+  run,
+};

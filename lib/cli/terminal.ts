@@ -1,0 +1,65 @@
+// All that a command says on stderr: messages, and a progress line that makes way for them.
+
+import fs from 'node:fs';
+import { writeFully } from '../base/files.js';
+import type { Progress } from '../base/monitor.js';
+import { formatSize } from '../base/options.js';
+
+const STDERR = 2;
+const ERASE_LINE = '\r\x1b[K';
+
+/** Work that is done sooner shows no progress. */
+const QUIET_MS = 1000;
+
+const PHASE_NAMES = { sort: 'sorting', merge: 'merging', output: 'writing' };
+
+let progressShown = false;
+
+function print(text: string): void {
+  try {
+    writeFully(STDERR, Buffer.from((progressShown ? ERASE_LINE : '') + text));
+  } catch {
+    // There is nowhere left to report it.
+  }
+  progressShown = false;
+}
+
+export function say(line: string): void {
+  print(`${line}\n`);
+}
+
+export function clearProgress(): void {
+  if (progressShown) print('');
+}
+
+function formatDuration(seconds: number): string {
+  return seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`;
+}
+
+export function describeProgress({ phase, done, total }: Progress, seconds: number): string {
+  const rate = done / seconds;
+  const amount = total
+    ? `${Math.min(100, Math.floor((100 * done) / total))}% of ${formatSize(total)}`
+    : formatSize(done);
+  const left = total && rate > 0 ? `, ${formatDuration(Math.max(0, total - done) / rate)} left` : '';
+  return `${PHASE_NAMES[phase]}: ${amount}, ${formatSize(Math.round(rate))}/s${left}`;
+}
+
+/** Nothing unless stderr is a terminal. `toStdout` says that the result goes to standard output. */
+export async function progressLine(toStdout: boolean): Promise<((progress: Progress) => void) | undefined> {
+  if (!fs.fstatSync(STDERR).isCharacterDevice()) return undefined;
+  const { isatty } = await import('node:tty');
+  if (!isatty(STDERR) || process.env.TERM === 'dumb') return undefined;
+  // A pipe may well lead to a pager on the same terminal.
+  const resultMayShow = toStdout && !fs.fstatSync(1).isFile();
+  const startedAt = performance.now();
+  let phaseStartedAt = startedAt;
+  return (progress) => {
+    const now = performance.now();
+    if (progress.done === 0) phaseStartedAt = now;
+    if (progress.phase === 'output' && resultMayShow) return clearProgress();
+    if (now - startedAt < QUIET_MS || now === phaseStartedAt) return;
+    print(describeProgress(progress, (now - phaseStartedAt) / 1000));
+    progressShown = true;
+  };
+}
