@@ -28,10 +28,13 @@ export interface ErrorDetails {
   file?: string;
   /** Counting from 1. */
   line?: number;
+  /** In a binary file: the byte, counting from 0. */
+  offset?: number;
 }
 
 /** `file:line: `, or as much of it as is known. */
-export function placeOf({ file, line }: ErrorDetails): string {
+export function placeOf({ file, line, offset }: ErrorDetails): string {
+  if (offset !== undefined) return `${placeOf({ file })}offset ${offset}: `;
   if (line === undefined) return file === undefined ? '' : `${file}: `;
   return file === undefined ? `line ${line}: ` : `${file}:${line}: `;
 }
@@ -42,12 +45,14 @@ export class SpillwayError extends Error {
   readonly code: ErrorCode;
   readonly file: string | undefined;
   readonly line: number | undefined;
+  readonly offset: number | undefined;
 
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
     super(placeOf(details) + message, 'cause' in details ? { cause: details.cause } : undefined);
     this.code = code;
     this.file = details.file;
     this.line = details.line;
+    this.offset = details.offset;
   }
 }
 
