@@ -221,6 +221,11 @@ export class DataReader implements DataInput {
     return String.fromCharCode(...units);
   }
 
+  /** The next bytes, not copied. */
+  slice(size: number): Buffer {
+    return this.#input.bytes.subarray(this.#advance(size), this.#input.at);
+  }
+
   #advance(size: number): number {
     if (this.#input.at + size > this.#end) throw usageError('readFields reads more bytes than write wrote');
     return this.#input.advance(size);

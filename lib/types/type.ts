@@ -1,11 +1,20 @@
 import type { ByteReader, ByteWriter } from '../base/bytes.js';
 import { optionError, show, SpillwayError, usageError } from '../base/errors.js';
+import type { DataInput, DataOutput } from './data-io.js';
 
 /** An order that the bytes do not give. A key is loaded once, and then compared many times. */
 export interface Order<Loaded = unknown> {
   /** Reads one value, and leaves `input` after it. */
   load(input: ByteReader): Loaded;
   compare(a: Loaded, b: Loaded): number;
+}
+
+/** How Java serializes a type's values. */
+export interface JavaForm<T> {
+  /** The Java class's full name, if it is known. */
+  className: string | undefined;
+  write(out: DataOutput, value: T): void;
+  read(input: DataInput): T;
 }
 
 /**
@@ -27,6 +36,8 @@ export interface Codec<T> {
   keyProblem?: string;
   /** A struct's fields. */
   fields?: Record<string, Type<unknown>>;
+  /** Set if Hadoop can hold the type's values. */
+  java?: JavaForm<T>;
 }
 
 declare const valueType: unique symbol;
