@@ -1,10 +1,11 @@
 import { checkChoice } from '../../base/options.js';
+import { sequence } from '../sequence/format.js';
 import { csv, tsv } from './csv.js';
 import type { ItemFormat } from './item-format.js';
 import { json, ndjson } from './json.js';
 import { lines } from './lines.js';
 
-const FORMATS = { lines, ndjson, json, csv, tsv };
+const FORMATS = { lines, ndjson, json, csv, tsv, sequence };
 
 export type Format = keyof typeof FORMATS;
 

@@ -2,16 +2,17 @@
 
 import type { Workspace } from '../../spill/workspace.js';
 import type { ByteSource } from '../io/source.js';
+import type { SequenceClasses, SequenceCompression } from '../sequence/options.js';
 import type { TextOptions } from '../text/options.js';
 
-export interface ReadOptions extends TextOptions {
-  /** For `lines`: gives each line's bytes as they are, in place of a string. */
+export interface ReadOptions extends TextOptions, SequenceClasses {
+  /** For `lines`, and for Text in a SequenceFile: gives the bytes as they are, in place of a string. */
   buffers?: boolean;
   /** For CSV: columns that the header must have. They help to find it below a title. */
   columns?: readonly string[];
 }
 
-export interface WriteOptions {
+export interface WriteOptions extends SequenceClasses, SequenceCompression {
   /** For CSV: a comma by default, or a tab for TSV. */
   delimiter?: string;
   /** For CSV: whether to write the names of the columns first. True by default, unless the items are arrays. */
@@ -25,7 +26,7 @@ export interface WriteOptions {
 /** Items that were read together. */
 export interface Items {
   items: unknown[];
-  /** The line on which each starts, in formats that have lines. */
+  /** The line on which each starts or, in a format without lines, its number. */
   lines: number[];
 }
 

@@ -1,0 +1,33 @@
+import type { ItemFormat } from '../items/item-format.js';
+import { maxRecordSize } from '../text/options.js';
+import { type Form, formToRead, givenForm, isText, type Part, TEXT_BYTES } from './classes.js';
+import { ItemDecoder } from './decoder.js';
+import { SequenceFormatter } from './formatter.js';
+import { readHeader } from './header.js';
+import { SequenceInput } from './input.js';
+import { readBlocks } from './read-blocks.js';
+import { readRecords } from './read-records.js';
+
+/** Hadoop's SequenceFiles. An item is `{ key, value }`. */
+export const sequence: ItemFormat = {
+  async *read(space, source, options) {
+    const given = { key: givenForm('key', options.key), value: givenForm('value', options.value) };
+    const input = new SequenceInput(space, source, maxRecordSize(options));
+    const header = await readHeader(input);
+    const formOf = (part: Part): Form => {
+      const form = formToRead(part, header[`${part}Class`], given[part], input.place);
+      return options.buffers && isText(form) ? TEXT_BYTES : form;
+    };
+    const decoder = new ItemDecoder(input, { key: formOf('key'), value: formOf('value') }, space.monitor);
+    for await (const items of (header.compression === 'block' ? readBlocks : readRecords)(
+      input,
+      header,
+      decoder,
+    )) {
+      yield items;
+      await space.checkpoint();
+    }
+  },
+
+  createFormatter: (options) => new SequenceFormatter(options),
+};
