@@ -46,6 +46,22 @@ export function decodeUtf8(bytes: Buffer, start: number, end: number): string {
   return bytes.toString('utf8', start, end);
 }
 
+export function decodeLatin1(bytes: Buffer, start: number, end: number): string {
+  if (end - start > SHORT) return bytes.toString('latin1', start, end);
+  const codes = codeLists[end - start];
+  for (let i = 0; i < codes.length; i++) codes[i] = bytes[start + i];
+  return String.fromCharCode.apply(null, codes);
+}
+
+/** Text as its UTF-8 bytes, one to a character. */
+export function toLatin1(text: string): string {
+  return Buffer.from(text).toString('latin1');
+}
+
+export function fromLatin1(bytes: string): string {
+  return Buffer.from(bytes, 'latin1').toString();
+}
+
 /** A buffer that grows as it is written. */
 export class ByteWriter {
   bytes: Buffer;

@@ -30,10 +30,13 @@ export interface ErrorDetails {
   line?: number;
   /** In a binary file: the byte, counting from 0. */
   offset?: number;
+  /** Among objects: the position in their stream, counting from 1. */
+  item?: number;
 }
 
 /** `file:line: `, or as much of it as is known. */
-export function placeOf({ file, line, offset }: ErrorDetails): string {
+export function placeOf({ file, line, offset, item }: ErrorDetails): string {
+  if (item !== undefined) return `${placeOf({ file })}item ${item}: `;
   if (offset !== undefined) return `${placeOf({ file })}offset ${offset}: `;
   if (line === undefined) return file === undefined ? '' : `${file}: `;
   return file === undefined ? `line ${line}: ` : `${file}:${line}: `;

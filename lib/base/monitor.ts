@@ -48,8 +48,10 @@ export interface Warning {
 }
 
 export interface Rejection {
-  /** The record as it was read, with its line ending. */
+  /** The record as it was read, with its line ending. Empty for a stage that takes objects. */
   record: Buffer;
+  /** A copy of the object, for a stage that takes objects. */
+  item?: unknown;
   /** Says where the record is, and what is wrong with it. */
   error: SpillwayError;
 }
@@ -129,10 +131,10 @@ export class Monitor {
   }
 
   /** @internal Throws the error unless the caller takes rejected records. */
-  reject(record: Uint8Array, error: SpillwayError): void {
+  reject(record: Uint8Array, error: SpillwayError, item?: unknown): void {
     if (!this.#options.onReject) throw error;
     this.counters.rejected++;
-    this.#options.onReject({ record: Buffer.from(record), error });
+    this.#options.onReject({ record: Buffer.from(record), error, item });
   }
 
   #report(): void {

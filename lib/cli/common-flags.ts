@@ -2,9 +2,10 @@
 
 import { availableParallelism } from 'node:os';
 import { usableMemory } from '../base/machine.js';
-import { KiB, parseSize } from '../base/options.js';
+import { checkChoice, KiB, parseSize } from '../base/options.js';
 import type { KeyOptions } from '../formats/keys/key-spec.js';
-import type { TextFormat, TextOptions } from '../formats/text/options.js';
+import { checkTextOptions, type TextFormat, type TextOptions } from '../formats/text/options.js';
+import type { TableOptions } from '../operations/row-output.js';
 import type { ResourceOptions } from '../spill/workspace.js';
 import type { Arguments, Flag } from './flags.js';
 
@@ -79,4 +80,12 @@ export function inputOptions(args: Arguments): TextOptions & KeyOptions & { form
     decimal: args.get('decimal') as KeyOptions['decimal'],
     locale: args.get('locale'),
   };
+}
+
+/** For the commands that read named fields and write new records. */
+export function tableOptions(args: Arguments): TableOptions {
+  const options = { ...inputOptions(args), escapeFormulas: args.has('escape-formulas') };
+  if (options.format !== undefined) checkChoice('--format', options.format, ['csv', 'tsv', 'ndjson', 'json']);
+  checkTextOptions(options, options.format);
+  return options;
 }

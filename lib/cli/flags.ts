@@ -40,6 +40,11 @@ export class Arguments {
     return this.flags.filter(([each]) => each === name).map(([, value]) => value);
   }
 
+  /** As `all`, but undefined if there are none. */
+  list(name: string): string[] | undefined {
+    return this.has(name) ? this.all(name) : undefined;
+  }
+
   /** The last that was given. */
   get(name: string): string | undefined {
     return this.all(name).at(-1);

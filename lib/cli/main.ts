@@ -14,7 +14,11 @@ const EXIT_FAILURE = 2;
 const SMALL_MEMORY_FLAG = '--disable-wasm-trap-handler';
 
 /** A command is loaded only when it runs, which keeps a small sort quick. */
-const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([['sort', () => import('./sort.js')]]);
+const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
+  ['sort', () => import('./sort.js')],
+  ['group', () => import('./group.js')],
+  ['join', () => import('./join.js')],
+]);
 
 const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]...
 

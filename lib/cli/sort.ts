@@ -76,7 +76,7 @@ function sortOptions(args: Arguments): TextSortOptions {
   return {
     ...inputOptions(args),
     ...resourceOptions(args),
-    by: args.has('by') ? args.all('by') : undefined,
+    by: args.list('by'),
     keys: args.all('key'),
     letters: lettersOf(args),
     reverse: args.has('reverse'),

@@ -1,8 +1,14 @@
 // Frames and cells as JavaScript reads and writes them. protocol.ts has their layout.
 
-import { ByteReader, ByteWriter, decodeUtf8 } from '../base/bytes.js';
+import { ByteReader, ByteWriter, decodeLatin1, decodeUtf8 } from '../base/bytes.js';
 import { CELL_HEADER, CELL_KIND_BITS, type CellKind, FRAME_HEADER } from './protocol.js';
 import type { Span } from './tasks.js';
+
+/** A cell's bytes are held as Latin-1, so that they come out unchanged whatever their encoding. */
+export interface Cell {
+  kind: CellKind;
+  bytes: string;
+}
 
 export function frameSize(view: DataView, frame: number): number {
   return FRAME_HEADER + view.getUint32(frame, true) + view.getUint32(frame + 4, true);
@@ -76,10 +82,19 @@ export class FrameWriter extends ByteWriter {
     this.#counted(end - start);
   }
 
-  cell(kind: CellKind, text: string): void {
-    const start = this.advance(CELL_HEADER);
-    this.utf8(text);
+  /** Returns what `endCell` takes, once the cell's bytes are written. */
+  beginCell(): number {
+    return this.advance(CELL_HEADER);
+  }
+
+  endCell(start: number, kind: CellKind): void {
     this.view.setUint32(start, ((this.length - start - CELL_HEADER) << CELL_KIND_BITS) | kind, true);
+  }
+
+  cell({ kind, bytes }: Cell): void {
+    const start = this.beginCell();
+    if (!this.tryShortAscii(bytes)) this.append(Buffer.from(bytes, 'latin1'));
+    this.endCell(start, kind);
   }
 
   override take(): Buffer {
@@ -99,10 +114,10 @@ export class CellReader extends FrameReader {
   cellStart = 0;
   cellEnd = 0;
 
-  override next(): boolean {
-    const found = super.next();
+  override seek(start: number): this {
+    super.seek(start);
     this.cellEnd = this.valueStart;
-    return found;
+    return this;
   }
 
   nextCell(): boolean {
@@ -116,6 +131,14 @@ export class CellReader extends FrameReader {
 
   cellText(): string {
     return decodeUtf8(this.bytes, this.cellStart, this.cellEnd);
+  }
+
+  cell(): Cell {
+    return { kind: this.cellKind, bytes: this.cellBytes() };
+  }
+
+  cellBytes(): string {
+    return decodeLatin1(this.bytes, this.cellStart, this.cellEnd);
   }
 
   /** The text of each cell that is left in this frame. */

@@ -34,8 +34,10 @@ export enum CellKind {
   Number,
   /** `true` or `false`. */
   Boolean,
-  /** A JSON object or array. */
+  /** A JSON object or array, or a JavaScript value that the kernel only carries. */
   Compound,
+  /** How many values a combiner has counted. No scanner writes it. */
+  Count,
 }
 
 export enum Syntax {

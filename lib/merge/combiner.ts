@@ -1,16 +1,20 @@
 import { ByteWriter, sameBytes } from '../base/bytes.js';
-import { FrameReader, FrameWriter } from '../kernel/frames.js';
-import { FRAME_HEADER } from '../kernel/protocol.js';
+import { CellReader, FrameReader, FrameWriter } from '../kernel/frames.js';
 import type { Segment, Span } from '../kernel/tasks.js';
 import type { Workspace } from '../spill/workspace.js';
 
-/** Joins the values of frames that have equal keys, in order of arrival. It must be associative. */
+/**
+ * Joins the values of frames that have equal keys, in order of arrival. It must be associative. Each key
+ * under way has a slot: 0, 1, 2 and so on. A frame lasts only for the call.
+ */
 export interface Fold {
-  /** Takes a key's first frame, which lasts only for the call. Only called if there is a second. */
-  start(frame: FrameReader): void;
-  add(frame: FrameReader): void;
+  /** Takes a key's first frame. Only called if there is a second. */
+  start(slot: number, first: CellReader): void;
+  add(slot: number, frame: CellReader): void;
   /** Writes the joined value. */
-  finish(out: FrameWriter): void;
+  finish(slot: number, first: CellReader, out: FrameWriter): void;
+  /** About how much memory the slots take. A fold without it gets sorted frames, and only slot 0. */
+  size?(): number;
 }
 
 /** What may be done to sorted frames to make fewer of them, at any point of a sort and any number of times. */
@@ -25,16 +29,25 @@ export interface Combiner {
 export function keepOne(which: 'first' | 'last'): () => Fold {
   return () => {
     const kept = new ByteWriter();
-    const keep = ({ bytes, valueStart, end }: FrameReader): void => {
+    const keep = (_slot: number, { bytes, valueStart, end }: FrameReader): void => {
       kept.length = 0;
       kept.append(bytes, valueStart, end);
     };
     return {
       start: keep,
       add: which === 'last' ? keep : () => {},
-      finish: (out) => out.append(kept.bytes, 0, kept.length),
+      finish: (_slot, _first, out) => out.append(kept.bytes, 0, kept.length),
     };
   };
+}
+
+/** Writes the one frame that a slot's frames have become. */
+export function writeFolded(fold: Fold, slot: number, first: CellReader, out: FrameWriter): void {
+  out.beginKey();
+  out.append(first.bytes, first.keyStart, first.valueStart);
+  out.beginValue();
+  fold.finish(slot, first.seek(first.start), out);
+  out.endFrame();
 }
 
 /** Applies a fold to one stream of sorted frames. */
@@ -55,15 +68,15 @@ class Folding {
 
   add(segment: Span): void {
     const { kernel } = this.#space;
-    const first = new FrameReader(kernel.heap.bytes);
-    const frame = new FrameReader(kernel.heap.bytes);
+    const first = new CellReader(kernel.heap.bytes);
+    const frame = new CellReader(kernel.heap.bytes);
     if (this.#first) first.seek(this.#first);
     for (let at = segment.start; at < segment.end; at = frame.end) {
       frame.seek(at);
       if (this.#first && this.#equal(first, frame)) {
-        if (!this.#folded) this.#fold.start(first);
+        if (!this.#folded) this.#fold.start(0, first);
         this.#folded = true;
-        this.#fold.add(frame);
+        this.#fold.add(0, frame);
       } else {
         if (this.#first) this.#flush(first);
         first.seek((this.#first = at));
@@ -78,7 +91,7 @@ class Folding {
   end(): void {
     if (!this.#carried) return;
     const { heap } = this.#space.kernel;
-    this.#flush(new FrameReader(heap.bytes).seek(this.#first));
+    this.#flush(new CellReader(heap.bytes).seek(this.#first));
     heap.free(this.#carried);
   }
 
@@ -91,14 +104,9 @@ class Folding {
     );
   }
 
-  #flush(first: FrameReader): void {
-    const { out } = this;
-    if (!this.#folded) return out.copyFrame(first);
-    out.beginKey();
-    out.append(first.bytes, first.start + FRAME_HEADER, first.valueStart);
-    out.beginValue();
-    this.#fold.finish(out);
-    out.endFrame();
+  #flush(first: CellReader): void {
+    if (this.#folded) writeFolded(this.#fold, 0, first, this.out);
+    else this.out.copyFrame(first);
     this.#folded = false;
   }
 }

@@ -1,5 +1,7 @@
 import type { Intake } from '../engine/intake.js';
 import type { Sightings } from '../formats/keys/sightings.js';
+import type { EncodedItems } from '../formats/objects/encoder.js';
+import { type ItemScan, scanItems } from '../formats/objects/scan-items.js';
 import type { TextInput } from '../formats/text/input.js';
 import { scanInput } from '../formats/text/scan-input.js';
 import { sizeOf } from '../formats/text/scanner.js';
@@ -29,5 +31,18 @@ export async function feed(
     inspect?.(kernel.heap.slice(frames));
     await (sorts ? intake.addSorted(frames) : intake.add(kernel.heap.slice(frames), frames.count));
     monitor.advance(sizeOf(text));
+  }
+}
+
+/** Scans objects into a sort. */
+export async function feedItems(
+  space: Workspace,
+  batches: AsyncIterable<EncodedItems>,
+  intake: Intake,
+  scan: ItemScan,
+): Promise<void> {
+  for await (const { frames } of scanItems(space, batches, scan)) {
+    await intake.add(space.kernel.heap.slice(frames), frames.count);
+    space.monitor.advance(sizeOf(frames));
   }
 }

@@ -6,6 +6,8 @@ import type { Workspace } from '../spill/workspace.js';
 /** Each open input holds a descriptor, and 64 of those must be enough. */
 export const DEFAULT_OPEN_INPUTS = 16;
 
+export const SORT_FIRST = 'sort this input first, or sort all of them in place of merging';
+
 /** How much each of `fanIn` inputs may take for its frames. Its text takes as much again. */
 export function inputCapacity({ budget }: Workspace, fanIn: number): number {
   return clamp(budget.total / (8 * fanIn), 4 * KiB, 256 * KiB);

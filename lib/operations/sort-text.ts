@@ -16,7 +16,7 @@ import { planBudget } from '../sort/budget.js';
 import type { Run } from '../spill/run.js';
 import { type ResourceOptions, Workspace } from '../spill/workspace.js';
 import { feed } from './feed.js';
-import { DEFAULT_OPEN_INPUTS, GivenRun, inputCapacity } from './given-run.js';
+import { DEFAULT_OPEN_INPUTS, GivenRun, inputCapacity, SORT_FIRST } from './given-run.js';
 import { Inputs } from './inputs.js';
 import { OrderCheck } from './order-check.js';
 import { selector } from './selection.js';
@@ -136,8 +136,7 @@ export class TextSort {
           const [record] = space.kernel.heap.bytes
             .toString('utf8', start, Math.min(start + 400, scanned.text.end))
             .split(/[\0\r\n]/);
-          const wayOut =
-            capacity === undefined ? '' : '; sort this input first, or sort all of them in place of merging';
+          const wayOut = capacity === undefined ? '' : `; ${SORT_FIRST}`;
           throw new SpillwayError(
             'ERR_SPILLWAY_UNSORTED',
             `disorder: ${show(record)}${wayOut}`,

@@ -14,7 +14,7 @@ export interface BlockFormat {
   compress: boolean;
 }
 
-/** Is written whole, before anything else goes into its file, and then read once. */
+/** Is written whole, before anything else goes into its file, and then read from start to end. */
 export class DiskRun implements StreamedRun {
   count = 0;
   size = 0;
@@ -28,13 +28,14 @@ export class DiskRun implements StreamedRun {
   readonly #checksums: number[] = [];
   /** Only when compressed. */
   readonly #storedLengths: number[] = [];
+  readonly #start: number;
   #nextBlock = 0;
   #position: number;
 
   constructor(kernel: Kernel, file: TempFile, format: BlockFormat, release: () => void) {
     this.#kernel = kernel;
     this.#file = file;
-    this.#position = file.size;
+    this.#start = this.#position = file.size;
     this.#compress = format.compress;
     this.blockSize = format.blockSize;
     this.release = release;
@@ -78,6 +79,11 @@ export class DiskRun implements StreamedRun {
       }
     }
     return end - target.start;
+  }
+
+  rewind(): void {
+    this.#nextBlock = 0;
+    this.#position = this.#start;
   }
 
   #inflateBlock(out: number): void {

@@ -63,21 +63,32 @@ export function orderingOf(flow: Flow, sorter?: Sorter): Ordering {
   return { order: keyOffset(flow) > 0 ? partitionedOrder(orderOf(codec)) : orderOf(codec), sorter };
 }
 
+/** What a decoded value may take, for each byte of its encoding. */
+const DECODED_GROWTH = 8;
+const SLOT_SIZE = 16;
+
 export function combinerOf<V>(codec: Codec<V>, combine: (a: V, b: V) => V): Combiner {
-  const valueOf = (frame: FrameReader): V => codec.read(frame.from(frame.valueStart));
   return {
     createFold() {
-      let value: V;
+      const values: V[] = [];
+      /** Any value but a number may hold all that went into it. */
+      let taken = 0;
+      function valueOf(frame: FrameReader): V {
+        const value = codec.read(frame.from(frame.valueStart));
+        if (typeof value !== 'number') taken += frame.end - frame.valueStart;
+        return value;
+      }
       return {
-        start: (frame) => void (value = valueOf(frame)),
-        add: (frame) => void (value = combine(value, valueOf(frame))),
-        finish(out) {
+        start: (slot, first) => void (values[slot] = valueOf(first)),
+        add: (slot, frame) => void (values[slot] = combine(values[slot], valueOf(frame))),
+        finish(slot, _first, out) {
           try {
-            codec.write(value, out);
+            codec.write(values[slot], out);
           } catch (error) {
             throw Mismatch.reported("combine's result", error);
           }
         },
+        size: () => values.length * SLOT_SIZE + taken * DECODED_GROWTH,
       };
     },
   };

@@ -58,19 +58,23 @@ export function listSpecs(option: string, specs: Specs): string[] {
 }
 
 /** Only known modifiers are taken off the end, so a name such as `dc:title` needs no escape. */
-export function parseKeySpec(spec: string): KeySpec {
+export function splitModifiers(spec: string): [name: string, modifiers: string[]] {
   const parts = splitAt(':', spec);
   const modifiers: string[] = [];
   while (parts.length > 1 && MODIFIERS.includes(parts.at(-1)!.trim().toLowerCase())) {
     modifiers.unshift(parts.pop()!.trim().toLowerCase());
   }
+  return [unescapeName(parts.join(':')), modifiers];
+}
+
+export function keySpec(name: string, modifiers: string[]): KeySpec {
   const oneOf = (choices: string[]): string => {
     const [chosen = '', other] = new Set(modifiers.filter((modifier) => choices.includes(modifier)));
-    if (other) throw optionError(`the key ${show(spec)} cannot be both ${chosen} and ${other}`);
+    if (other) throw optionError(`the key ${show(name)} cannot be both ${chosen} and ${other}`);
     return chosen;
   };
   return {
-    name: unescapeName(parts.join(':')),
+    name,
     type: TYPES.get(oneOf([...TYPES.keys()])) ?? KeyType.Auto,
     descending: oneOf(DIRECTIONS) === 'desc',
     nullsFirst: oneOf(NULL_PLACES) === 'nullsfirst',
@@ -78,7 +82,7 @@ export function parseKeySpec(spec: string): KeySpec {
 }
 
 export function parseKeySpecs(option: string, specs: Specs): KeySpec[] {
-  return listSpecs(option, specs).map(parseKeySpec);
+  return listSpecs(option, specs).map((spec) => keySpec(...splitModifiers(spec)));
 }
 
 /** A field that is read as it stands, or as a number. */

@@ -50,15 +50,12 @@ export class Sightings {
   }
 
   /** Call it after the last record. */
-  conclude(file?: string): void {
+  conclude(file?: string, hint = 'check its spelling and letter case'): void {
     if (!this.#hasRecords) return;
     this.fields.forEach(({ name }, field) => {
       const seen = this.#seen[field];
       if (!(seen & Sighting.Present)) {
-        throw inputError(
-          `no record has the field ${show(name)}${modifierHint(name)}; check its spelling and letter case`,
-          { file },
-        );
+        throw inputError(`no record has the field ${show(name)}${modifierHint(name)}; ${hint}`, { file });
       }
       if (seen !== (Sighting.Present | Sighting.FormattedNumber)) return;
       const problem = `the key ${show(name)} holds numbers with commas, which sort as text; use ${name}:num`;

@@ -1,5 +1,6 @@
 // Finds the delimiter and the header of a CSV file from its first rows.
 
+import { fromLatin1 } from '../../base/bytes.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
@@ -10,6 +11,8 @@ import { scanSpan } from './scanner.js';
 /** A row that is not empty. Its span is within the sample, and includes its line ending. */
 export interface Row extends Span {
   cells: string[];
+  /** The same as Latin-1, which keeps their bytes. */
+  cellBytes: string[];
   /** How many cells are not blank, and how far they reach. */
   filled: number;
   reach: number;
@@ -39,13 +42,16 @@ async function rowsOf(kernel: Kernel, sample: Buffer, terminator: number, delimi
   for await (const { frames } of scanSpan(kernel, { plan, input, capacity: 4096 + 2 * sample.length })) {
     for (const frame = new CellReader(kernel.heap.slice(frames)); frame.next();) {
       const { start, end } = frame.recordSpan();
-      const cells = frame.cellTexts();
+      const cellBytes = [];
+      while (frame.nextCell()) cellBytes.push(frame.cellBytes());
+      const cells = cellBytes.map(fromLatin1);
       const blank = cells.map((cell) => cell.trim() === '');
       const filled = blank.filter((isBlank) => !isBlank).length;
       rows.push({
         start: start - input.start,
         end: end - input.start,
         cells,
+        cellBytes,
         filled,
         reach: blank.lastIndexOf(false) + 1,
       });

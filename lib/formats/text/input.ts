@@ -21,6 +21,8 @@ export interface TextInput {
   titles: Buffer;
   header: Buffer;
   columns?: string[];
+  /** The same as Latin-1, which keeps their bytes. */
+  columnBytes?: string[];
   /** How many cells a CSV row has. */
   width?: number;
   /** The white space before the first element of a JSON array. */

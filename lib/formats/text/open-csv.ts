@@ -56,7 +56,7 @@ function takeHeader(
   { rows, header }: CsvLayout,
   names: string[],
 ): void {
-  const { start, end, cells, filled } = rows[header];
+  const { start, end, cells, cellBytes, filled } = rows[header];
   const firstText = sample.findIndex((byte) => byte > 0x20 && byte !== input.dialect.delimiter);
   const emptyBytes = Math.min(start, sample.lastIndexOf(input.dialect.terminator, firstText) + 1);
   skipEmptyRows(space, input, emptyBytes);
@@ -74,6 +74,7 @@ function takeHeader(
   }
   input.header = terminated(take(space, input, end - start), input);
   input.columns = cells;
+  input.columnBytes = cellBytes;
 }
 
 /** Returns false if there are no rows. */

@@ -43,9 +43,17 @@ function isJson(text: string): boolean {
   }
 }
 
+function extensionOf(name = ''): string {
+  return /\.(\w+)(?:\.gz)?$/.exec(name.toLowerCase())?.[1] ?? '';
+}
+
+export function namesFormat(name: string): boolean {
+  return Object.hasOwn(EXTENSIONS, extensionOf(name)) || extensionOf(name) === 'json';
+}
+
 /** By the extension, or else by the content. A `.json` file often has one record on each line. */
 export function formatOf(name: string | undefined, head: Buffer): TextFormat {
-  const extension = /\.(\w+)(?:\.gz)?$/.exec(name?.toLowerCase() ?? '')?.[1] ?? '';
+  const extension = extensionOf(name);
   if (Object.hasOwn(EXTENSIONS, extension)) return EXTENSIONS[extension];
   const text = head.toString('latin1', 0, SAMPLE_BYTES).trimStart();
   if (/^\[\s*(?:[-\d"[\]{]|true|false|null|$)/.test(text)) {

@@ -1,0 +1,140 @@
+// Objects as input to the kernel. Each becomes a frame whose key has a cell for each field, so objects
+// are ordered by the same code as files.
+
+import { types } from 'node:util';
+import { cloneBytes } from '../../base/bytes.js';
+import { show } from '../../base/errors.js';
+import { FrameWriter } from '../../kernel/frames.js';
+import { CellKind, KeyType } from '../../kernel/protocol.js';
+import { any } from '../../types/any.js';
+import { Mismatch } from '../../types/type.js';
+import type { KeySpec } from '../keys/key-spec.js';
+import { valueAt } from '../keys/paths.js';
+
+/** The name of the field that is the item itself. */
+export const WHOLE_ITEM = '';
+
+/** What is taken from each item. */
+export interface ItemLayout {
+  keys: KeySpec[];
+  /** Become the frame's value, in place of the item. All but numbers are carried as `t.any`. */
+  values?: KeySpec[];
+  /** Sees each item before it is encoded. */
+  inspect?: (item: unknown) => void;
+}
+
+export interface EncodedItems {
+  frames: Buffer;
+  /** How many items came before these. */
+  offset: number;
+  /** For each field, whether any item so far has had it. */
+  present: boolean[];
+  /** The members of the stream's first item, for a message. */
+  firstMembers: string[];
+}
+
+/** A lone surrogate gets the three bytes that it gets in a JSON escape, so unequal strings stay unequal. */
+function writeText(text: string, out: FrameWriter): void {
+  if (out.tryShortAscii(text)) return;
+  if (text.isWellFormed()) return out.utf8(text);
+  for (const character of text) {
+    const code = character.charCodeAt(0);
+    if (character.isWellFormed()) out.utf8(character);
+    else out.append(Buffer.of(0xed, 0x80 | ((code >> 6) & 0x3f), 0x80 | (code & 0x3f)));
+  }
+}
+
+/** Writes a value as JSON would spell it, and gives its kind. */
+function writeSpelling(value: unknown, out: FrameWriter): CellKind {
+  if (typeof value === 'string') writeText(value, out);
+  else if (value === undefined || value === null) return CellKind.Missing;
+  else if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') {
+    out.utf8(String(value));
+    if (typeof value === 'boolean') return CellKind.Boolean;
+    return Number.isNaN(value) ? CellKind.Text : CellKind.Number;
+  } else if (types.isDate(value)) out.utf8(value.toJSON() ?? String(value));
+  else if (types.isUint8Array(value)) out.append(value);
+  else {
+    out.utf8(show(value));
+    return CellKind.Compound;
+  }
+  return CellKind.Text;
+}
+
+/** An empty string takes no bytes, by which the kernel knows that it is empty. */
+function writeCopy(value: unknown, out: FrameWriter): CellKind {
+  if (value === undefined || value === null) return CellKind.Missing;
+  if (value === '') return CellKind.Text;
+  any.codec.write(value, out);
+  return CellKind.Compound;
+}
+
+export class ItemEncoder {
+  readonly #layout: ItemLayout;
+  readonly #fields: KeySpec[];
+  readonly #keepsItems: boolean;
+  readonly #frames = new FrameWriter();
+  readonly #present: boolean[];
+  #firstMembers: string[] = [];
+  #count = 0;
+
+  /** `takesRejects` keeps each item whole, even if only its `values` are wanted. */
+  constructor(layout: ItemLayout, takesRejects = false) {
+    this.#layout = layout;
+    this.#fields = [...layout.keys, ...(layout.values ?? [])];
+    this.#keepsItems = !layout.values || takesRejects;
+    this.#present = this.#fields.map(() => false);
+  }
+
+  /** The bytes that wait to be taken. */
+  get size(): number {
+    return this.#frames.length;
+  }
+
+  add(item: unknown): void {
+    const out = this.#frames;
+    if (this.#count++ === 0 && typeof item === 'object') this.#firstMembers = Object.keys(item ?? {});
+    try {
+      this.#layout.inspect?.(item);
+      out.beginKey();
+      for (let i = 0; i < this.#fields.length; i++) this.#addField(i, item);
+      out.beginValue();
+      if (this.#keepsItems) any.codec.write(item, out);
+      out.endFrame();
+    } catch (error) {
+      throw Mismatch.reported(`item ${this.#count}`, error);
+    }
+  }
+
+  take(): EncodedItems {
+    return {
+      offset: this.#count - this.#frames.count,
+      frames: cloneBytes(this.#frames.take()),
+      present: this.#present,
+      firstMembers: this.#firstMembers,
+    };
+  }
+
+  #addField(i: number, item: unknown): void {
+    const out = this.#frames;
+    const { name, type } = this.#fields[i];
+    const value = name === WHOLE_ITEM ? item : valueAt(item, name);
+    if (value !== undefined) this.#present[i] = true;
+    const isRead = i < this.#layout.keys.length || type === KeyType.Num;
+    const start = out.beginCell();
+    out.endCell(start, isRead ? writeSpelling(value, out) : writeCopy(value, out));
+  }
+}
+
+/** For a stream, an array or a generator of items. Each batch is about `size` bytes. */
+export async function* encodeAll(
+  encoder: ItemEncoder,
+  items: AsyncIterable<unknown> | Iterable<unknown>,
+  size: number,
+): AsyncGenerator<EncodedItems> {
+  for await (const item of items) {
+    encoder.add(item);
+    if (encoder.size >= size) yield encoder.take();
+  }
+  yield encoder.take();
+}

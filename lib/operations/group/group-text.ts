@@ -1,0 +1,67 @@
+// Groups CSV or JSON, and writes the groups in the same format.
+
+import { toLatin1 } from '../../base/bytes.js';
+import { Intake } from '../../engine/intake.js';
+import type { Write } from '../../formats/io/file-output.js';
+import type { ByteSource } from '../../formats/io/source.js';
+import { Sightings } from '../../formats/keys/sightings.js';
+import { findColumn } from '../../formats/text/columns.js';
+import { CsvWriter } from '../../formats/text/csv-writer.js';
+import { isCsv, planScan, type TextInput } from '../../formats/text/input.js';
+import { jsonOf, jsonString } from '../../formats/text/rows.js';
+import type { Cell } from '../../kernel/frames.js';
+import { CellKind, Payload } from '../../kernel/protocol.js';
+import type { Workspace } from '../../spill/workspace.js';
+import { feed } from '../feed.js';
+import { Inputs } from '../inputs.js';
+import { RowOutput, type TableOptions } from '../row-output.js';
+import type { Grouping } from './grouping.js';
+
+interface RowFormat {
+  header?: string;
+  row(cells: Cell[]): string;
+}
+
+function csvFormat(like: TextInput, { keys, names }: Grouping, options: TableOptions): RowFormat {
+  const writer = new CsvWriter(like.dialect.delimiter, options.escapeFormulas);
+  const nameOf = (name: string, i: number): string =>
+    i < keys.length ? like.columnBytes![findColumn(like.columns, name, {})] : toLatin1(name);
+  // In CSV, only what was computed is of the kind Number.
+  const spelled = ({ kind, bytes }: Cell): string =>
+    kind === CellKind.Number && options.decimal === 'comma' ? bytes.replace('.', ',') : bytes;
+  return {
+    header: like.columns && writer.row(names.map(nameOf)),
+    row: (cells) => writer.row(cells.map(spelled)),
+  };
+}
+
+function jsonFormat({ names }: Grouping): RowFormat {
+  const labels = names.map((name) => `${jsonString(toLatin1(name))}:`);
+  return { row: (cells) => `{${cells.map((cell, i) => labels[i] + jsonOf(cell)).join(',')}}` };
+}
+
+export async function groupText(
+  space: Workspace,
+  sources: ByteSource[],
+  grouping: Grouping,
+  options: TableOptions,
+  write: Write,
+): Promise<void> {
+  const { keys, values } = grouping;
+  const inputs = new Inputs(space, sources, { ...options, names: values.map(({ name }) => name) });
+  const intake = new Intake(space, grouping.combiner, inputs.size);
+  const sightings = new Sightings([...keys, ...values], space.monitor);
+  for await (const input of inputs) {
+    const plan = { ...planScan(space, input, keys, values, options), payload: Payload.Fields };
+    await feed(space, input, intake, { plan, sightings });
+  }
+  sightings.conclude(inputs.name);
+  const runs = await intake.finish();
+
+  const like = inputs.first;
+  if (!like) return;
+  const format = isCsv(like) ? csvFormat(like, grouping, options) : jsonFormat(grouping);
+  const output = new RowOutput(like, format.header, write);
+  await grouping.results(space, runs, (cells) => output.add(format.row(cells)));
+  await output.end();
+}

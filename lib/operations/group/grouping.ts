@@ -1,0 +1,112 @@
+// A group's frame has as its value a cell for each key, as it was spelled; then one for each part of each
+// aggregate; and last, if it stands for more than one record, their count.
+
+import { optionError, show } from '../../base/errors.js';
+import { collatedOrder } from '../../formats/keys/collation.js';
+import {
+  type KeyOptions,
+  type KeySpec,
+  listSpecs,
+  parseKeySpecs,
+  plainField,
+  type Specs,
+  spellings,
+} from '../../formats/keys/key-spec.js';
+import type { Cell, CellReader, FrameWriter } from '../../kernel/frames.js';
+import type { Combiner, Fold } from '../../merge/combiner.js';
+import { mergeRuns } from '../../merge/plan.js';
+import type { Run } from '../../spill/run.js';
+import type { Ordering, Workspace } from '../../spill/workspace.js';
+import { eachFrame, type Put } from '../each-frame.js';
+import { type Accumulator, countOf, Counts } from './accumulators.js';
+import { type Aggregate, parseAggregate } from './aggregates.js';
+
+export interface GroupingOptions extends KeyOptions {
+  /** Named keys, such as `['city']`. Without it, all records are one group. */
+  by?: Specs;
+  /** Such as `['count', 'sum:amount', 'best=max:score']`. `count` by default. */
+  agg?: Specs;
+}
+
+class GroupFold implements Fold {
+  readonly #keyCount: number;
+  readonly #accumulators: Accumulator[];
+  readonly #records = new Counts();
+
+  constructor(keyCount: number, aggregates: Aggregate[]) {
+    this.#keyCount = keyCount;
+    this.#accumulators = aggregates.flatMap(({ parts }) => parts.map((part) => part.create()));
+  }
+
+  start(slot: number, first: CellReader): void {
+    for (const accumulator of this.#accumulators) accumulator.reset(slot);
+    this.#records.reset(slot);
+    this.add(slot, first);
+  }
+
+  add(slot: number, frame: CellReader): void {
+    const accumulators = this.#accumulators;
+    for (let i = 0; i < this.#keyCount; i++) frame.nextCell();
+    for (let i = 0; i < accumulators.length; i++) {
+      frame.nextCell();
+      if (frame.cellEnd > frame.cellStart) accumulators[i].add(slot, frame);
+    }
+    if (frame.nextCell()) this.#records.add(slot, frame);
+    else this.#records.addOne(slot);
+  }
+
+  finish(slot: number, first: CellReader, out: FrameWriter): void {
+    for (let i = 0; i < this.#keyCount; i++) first.nextCell();
+    out.append(first.bytes, first.valueStart, first.cellEnd);
+    for (const accumulator of this.#accumulators) out.cell(accumulator.result(slot));
+    out.cell(this.#records.result(slot));
+  }
+
+  size(): number {
+    return this.#accumulators.reduce((total, { size }) => total + size, this.#records.size);
+  }
+}
+
+/** What the options of a group ask for, whatever the records come as. */
+export class Grouping {
+  readonly keys: KeySpec[];
+  /** The fields of a frame's value. */
+  readonly values: KeySpec[];
+  /** The columns of the output: the keys, then the aggregates. */
+  readonly names: string[];
+  readonly ordering: Ordering;
+  readonly combiner: Combiner = { createFold: () => new GroupFold(this.keys.length, this.#aggregates) };
+  readonly #aggregates: Aggregate[];
+
+  constructor(options: GroupingOptions) {
+    const { by, agg = 'count' } = options;
+    spellings(options);
+    this.keys = by === undefined ? [] : parseKeySpecs('by', by);
+    this.#aggregates = listSpecs('agg', agg).map(parseAggregate);
+    this.values = [
+      ...this.keys.map(({ name }) => plainField(name)),
+      ...this.#aggregates.flatMap(({ fields }) => fields),
+    ];
+    this.names = [...this.keys, ...this.#aggregates].map(({ name }) => name);
+    this.ordering = { order: collatedOrder(this.keys, options) };
+    const repeated = this.names.find((name, i) => this.names.indexOf(name) < i);
+    if (repeated !== undefined) {
+      throw optionError(`two columns would be named ${show(repeated)}; name an aggregate, as in rows=count`);
+    }
+  }
+
+  /** Gives each group's cells, one for each of `names`, in key order. */
+  results(space: Workspace, runs: Run[], put: Put<Cell[]>): Promise<void> {
+    return eachFrame(space, mergeRuns(space, runs, { combiner: this.combiner }), (frame) => {
+      const cells: Cell[] = [];
+      while (frame.nextCell()) cells.push(frame.cell());
+      const records = cells.length > this.values.length ? countOf(cells.at(-1)!) : 1;
+      const row = cells.slice(0, this.keys.length);
+      let at = row.length;
+      for (const { parts, result } of this.#aggregates)
+        row.push(result(cells.slice(at, (at += parts.length)), records));
+      space.monitor.counters.groups++;
+      return put(row);
+    });
+  }
+}

@@ -1,0 +1,103 @@
+// Sorts or merges objects.
+
+import { optionError, SpillwayError } from '../base/errors.js';
+import { checkFunction } from '../base/options.js';
+import { Intake } from '../engine/intake.js';
+import { collatedOrder } from '../formats/keys/collation.js';
+import {
+  type KeyOptions,
+  type KeySpec,
+  parseKeySpecs,
+  plainField,
+  type Specs,
+  spellings,
+} from '../formats/keys/key-spec.js';
+import { type EncodedItems, WHOLE_ITEM } from '../formats/objects/encoder.js';
+import { itemOf, type ItemScan, scanItems } from '../formats/objects/scan-items.js';
+import { KeyType } from '../kernel/protocol.js';
+import type { Segment } from '../kernel/tasks.js';
+import { mergeRuns } from '../merge/plan.js';
+import type { Run } from '../spill/run.js';
+import type { Ordering, Workspace } from '../spill/workspace.js';
+import { any } from '../types/any.js';
+import { checkedOrder } from '../types/type.js';
+import { eachFrame, type Put } from './each-frame.js';
+import { feedItems } from './feed.js';
+import { GivenRun, SORT_FIRST } from './given-run.js';
+import { OrderCheck } from './order-check.js';
+import { type Selection, selector } from './selection.js';
+
+export interface ItemOrderOptions<Item> extends KeyOptions, Selection {
+  /** Named keys, such as `['user', 'ts:desc']`. Without it or `compare`, each item is its own key. */
+  by?: Specs;
+  /** As for `Array.prototype.sort`. It sees plain copies of the items, and is slower than `by`. */
+  compare?: (a: Item, b: Item) => number;
+}
+
+/** Checks the options too. */
+export function itemOrder<Item>(options: ItemOrderOptions<Item>): { keys: KeySpec[]; ordering: Ordering } {
+  const { by, compare } = options;
+  selector(options);
+  spellings(options);
+  if (compare === undefined) {
+    const keys = by === undefined ? [plainField(WHOLE_ITEM, KeyType.Auto)] : parseKeySpecs('by', by);
+    return { keys, ordering: { order: collatedOrder(keys, options) } };
+  }
+  if (by !== undefined) throw optionError('give by or compare, not both');
+  checkFunction('compare', compare);
+  // The key is empty, so what the order loads is the value.
+  const order = {
+    load: any.codec.read,
+    compare: (a: unknown, b: unknown) => checkedOrder(compare(a as Item, b as Item)),
+  };
+  return { keys: [], ordering: { order } };
+}
+
+function putItems(space: Workspace, runs: Run[], selection: Selection, put: Put<unknown>): Promise<void> {
+  return eachFrame(space, mergeRuns(space, runs, { combiner: selector(selection) }), (frame) =>
+    put(itemOf(frame)),
+  );
+}
+
+export async function sortItems(
+  space: Workspace,
+  batches: AsyncIterable<EncodedItems>,
+  options: ItemScan & Selection,
+  put: Put<unknown>,
+): Promise<void> {
+  const intake = new Intake(space, selector(options));
+  await feedItems(space, batches, intake, options);
+  await putItems(space, await intake.finish(), options, put);
+}
+
+async function* inOrder(
+  space: Workspace,
+  batches: AsyncIterable<EncodedItems>,
+  scan: ItemScan,
+): AsyncGenerator<Segment> {
+  const check = new OrderCheck(space);
+  for await (const scanned of scanItems(space, batches, scan)) {
+    const index = check.firstDisorder(scanned.frames);
+    if (index >= 0)
+      throw new SpillwayError(
+        'ERR_SPILLWAY_UNSORTED',
+        `it is out of order; ${SORT_FIRST}`,
+        scanned.placeOf(index),
+      );
+    yield scanned.frames;
+  }
+  check.release();
+}
+
+/** Each input must be sorted already. */
+export function mergeItems(
+  space: Workspace,
+  inputs: { name: string; batches: AsyncIterable<EncodedItems> }[],
+  options: ItemScan & Selection,
+  put: Put<unknown>,
+): Promise<void> {
+  const runs = inputs.map(
+    ({ name, batches }) => new GivenRun(space, inOrder(space, batches, { ...options, name })),
+  );
+  return putItems(space, runs, options, put);
+}

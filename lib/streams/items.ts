@@ -1,0 +1,46 @@
+// What the stages that take objects and give objects have in common.
+
+import type { Transform } from 'node:stream';
+import { after } from '../base/async.js';
+import { type EncodedItems, ItemEncoder, type ItemLayout } from '../formats/objects/encoder.js';
+import type { Put } from '../operations/each-frame.js';
+import { planBudget } from '../sort/budget.js';
+import { type Ordering, type ResourceOptions, Workspace } from '../spill/workspace.js';
+import { BATCH_SIZE } from './batch.js';
+import { workspaceStep } from './pull.js';
+import { Stage, type StageOptions, type Step } from './stage.js';
+
+export interface ItemStageOptions extends StageOptions, ResourceOptions {}
+
+/** Checks the options now, and gives a way to make the workspace later. */
+export function plannedWorkspace(options: ItemStageOptions, ordering: Ordering): () => Workspace {
+  planBudget(options.memory, options.parallel);
+  return () => new Workspace(options, ordering);
+}
+
+/** Serializes items as they come, so that only batches cost a promise. */
+function encodeStep(encoder: ItemEncoder, next: Step<EncodedItems>): Step<unknown> {
+  return {
+    push(item) {
+      encoder.add(item);
+      return encoder.size >= BATCH_SIZE ? next.push(encoder.take()) : undefined;
+    },
+    end: () => after(next.push(encoder.take()), () => next.end()),
+    abort: (reason) => next.abort(reason),
+  };
+}
+
+export function itemStage(
+  options: ItemStageOptions,
+  layout: ItemLayout,
+  ordering: Ordering,
+  body: (space: Workspace, batches: AsyncIterable<EncodedItems>, put: Put<unknown>) => Promise<void>,
+): Transform {
+  const workspace = plannedWorkspace(options, ordering);
+  return new Stage<unknown, unknown>('items', 'items', options, (next) =>
+    encodeStep(
+      new ItemEncoder(layout, options.monitor?.takesRejects),
+      workspaceStep(workspace, next, (space, batches) => body(space, batches, (item) => next.push(item))),
+    ),
+  );
+}

@@ -1,0 +1,34 @@
+import type { Readable, Transform } from 'node:stream';
+import { encodeAll, ItemEncoder } from '../formats/objects/encoder.js';
+import { inputCapacity } from '../operations/given-run.js';
+import { itemOrder, type ItemOrderOptions, mergeItems, sortItems } from '../operations/sort-items.js';
+import { itemStage, type ItemStageOptions, plannedWorkspace } from './items.js';
+import { fromSources, type Source } from './sources.js';
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- types do not flow through a pipeline
+export interface SortOptions<Item = any> extends ItemStageOptions, ItemOrderOptions<Item> {}
+
+/** Objects in, equal plain copies out, sorted. Equal keys keep their order. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- as above
+export function sortStream<Item = any>(options: SortOptions<Item> = {}): Transform {
+  const { keys, ordering } = itemOrder(options);
+  return itemStage(options, { keys }, ordering, (space, batches, put) =>
+    sortItems(space, batches, { ...options, keys }, put),
+  );
+}
+
+/** Merges sorted streams of objects. Of equal keys, the earlier stream's come first. Disorder is an error. */
+export function mergeSorted<Item>(
+  inputs: readonly Source<Item>[],
+  options: SortOptions<Item> = {},
+): Readable {
+  const { keys, ordering } = itemOrder(options);
+  return fromSources(inputs, 'items', options, plannedWorkspace(options, ordering), (space, next) => {
+    const size = inputCapacity(space, inputs.length) / 2;
+    const named = inputs.map((input, i) => ({
+      name: `input ${i + 1}`,
+      batches: encodeAll(new ItemEncoder({ keys }), input, size),
+    }));
+    return mergeItems(space, named, { ...options, keys }, (item) => next.push(item));
+  });
+}
