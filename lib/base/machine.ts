@@ -7,16 +7,26 @@ export function usableMemory(): number {
   return Math.min(process.constrainedMemory() || Infinity, totalmem());
 }
 
+let limits: string | undefined;
+
+/** A soft limit of this process. Only Linux tells. */
+function limitOn(resource: string): number {
+  try {
+    limits ??= fs.readFileSync('/proc/self/limits', 'latin1');
+  } catch {
+    limits = '';
+  }
+  return Number(new RegExp(`^Max ${resource} +(\\d+)`, 'm').exec(limits)?.[1] ?? Infinity);
+}
+
 let addressSpace: number | undefined;
 
 /** What `ulimit -v` allows, in bytes. Only Linux enforces it. */
 export function addressSpaceLimit(): number {
-  try {
-    addressSpace ??= Number(
-      /^Max address space +(\d+)/m.exec(fs.readFileSync('/proc/self/limits', 'latin1'))?.[1] ?? Infinity,
-    );
-  } catch {
-    addressSpace = Infinity;
-  }
-  return addressSpace;
+  return (addressSpace ??= limitOn('address space'));
+}
+
+/** What `ulimit -n` allows. */
+export function openFilesLimit(): number {
+  return limitOn('open files');
 }

@@ -14,6 +14,17 @@ export interface BlockFormat {
   compress: boolean;
 }
 
+/** All that another thread needs to read a run, besides its file. */
+export interface Extent extends BlockFormat {
+  position: number;
+  count: number;
+  size: number;
+  largestFrame: number;
+  lengths: number[];
+  checksums: number[];
+  storedLengths: number[];
+}
+
 /** Is written whole, before anything else goes into its file, and then read from start to end. */
 export class DiskRun implements StreamedRun {
   count = 0;
@@ -24,11 +35,11 @@ export class DiskRun implements StreamedRun {
   readonly #kernel: Kernel;
   readonly #file: TempFile;
   readonly #compress: boolean;
-  readonly #lengths: number[] = [];
-  readonly #checksums: number[] = [];
+  #lengths: number[] = [];
+  #checksums: number[] = [];
   /** Only when compressed. */
-  readonly #storedLengths: number[] = [];
-  readonly #start: number;
+  #storedLengths: number[] = [];
+  #start: number;
   #nextBlock = 0;
   #position: number;
 
@@ -39,6 +50,31 @@ export class DiskRun implements StreamedRun {
     this.#compress = format.compress;
     this.blockSize = format.blockSize;
     this.release = release;
+  }
+
+  /** A run that another thread wrote. Its file is not ours to release. */
+  static at(kernel: Kernel, file: TempFile, extent: Extent): DiskRun {
+    const { count, size, largestFrame } = extent;
+    const run = Object.assign(new DiskRun(kernel, file, extent, () => {}), { count, size, largestFrame });
+    run.#start = run.#position = extent.position;
+    run.#lengths = extent.lengths;
+    run.#checksums = extent.checksums;
+    run.#storedLengths = extent.storedLengths;
+    return run;
+  }
+
+  extent(): Extent {
+    return {
+      blockSize: this.blockSize,
+      compress: this.#compress,
+      position: this.#start,
+      count: this.count,
+      size: this.size,
+      largestFrame: this.largestFrame,
+      lengths: this.#lengths,
+      checksums: this.#checksums,
+      storedLengths: this.#storedLengths,
+    };
   }
 
   /** Returns how many bytes went to disk. */

@@ -42,10 +42,15 @@ export class TempFile {
   size = 0;
   #fd: number;
 
-  constructor(folder: string) {
+  /** `lent` is the descriptor of a file that another thread has opened, and will close. */
+  constructor(folder: string, lent?: number) {
     this.folder = folder;
-    this.#fd = openNameless(folder);
-    abandoned.register(this, this.#fd, this);
+    this.#fd = lent ?? openNameless(folder);
+    if (lent === undefined) abandoned.register(this, this.#fd, this);
+  }
+
+  get fd(): number {
+    return this.#fd;
   }
 
   append(bytes: Uint8Array): void {

@@ -53,7 +53,7 @@ export function formatStep(formatter: Formatter, next: Step<Buffer>): Step<unkno
 }
 
 /** Flushes when the event loop turns, so that the items of a slow stream are not held back. */
-function promptly(step: ReturnType<typeof formatStep>): Step<unknown> {
+export function promptly(step: ReturnType<typeof formatStep>): Step<unknown> {
   let scheduled: NodeJS.Immediate | undefined;
   let flushing: Wait;
 

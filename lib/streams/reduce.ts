@@ -159,6 +159,7 @@ class Reduction<K, V, Out> {
   }
 
   async #enter(partition: number): Promise<void> {
+    if (!this.#next.beginPartition) this.#context.partition = partition;
     while (this.#context.partition < partition) {
       this.#context.partition++;
       await this.#next.beginPartition?.(this.#context.partition);

@@ -38,7 +38,7 @@ export function followLinks(path: string): string {
   return followLinks(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path)));
 }
 
-function keepOwner(fd: number, { uid, gid }: fs.Stats): void {
+export function keepOwner(fd: number, { uid, gid }: fs.Stats): void {
   try {
     fs.fchownSync(fd, process.getuid?.() === 0 ? uid : -1, gid);
   } catch {
@@ -89,6 +89,13 @@ async function deflating(inner: FileOutput): Promise<FileOutput> {
       inner.release();
     },
   };
+}
+
+/** Whether the path is a device, a pipe or a standard stream, and so cannot be replaced. */
+export function isStreamPath(path: string): boolean {
+  if (STANDARD_PATHS.test(path)) return true;
+  const stats = fs.statSync(path, { throwIfNoEntry: false });
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
 }
 
 async function open(path: string): Promise<FileOutput> {

@@ -29,7 +29,12 @@ export interface TextInput {
   indent?: string;
 }
 
+/** What a reader must know to start at a record in the middle of a file. It is plain JSON. */
+export type Bookmark = Omit<TextInput, 'source' | 'bom' | 'titles' | 'header'>;
+
 export interface OpenOptions extends TextOptions {
+  /** @internal The source starts here, and has no header. */
+  bookmark?: Bookmark;
   /** By default, that of the source's name or content. */
   format?: TextFormat;
   /** Columns by which to know a CSV header. */

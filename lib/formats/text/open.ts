@@ -66,6 +66,8 @@ export async function openText(
   source: ByteSource,
   options: OpenOptions,
 ): Promise<TextInput | undefined> {
+  if (options.bookmark)
+    return { ...options.bookmark, source, bom: NO_BYTES, titles: NO_BYTES, header: NO_BYTES };
   if (options.encoding !== undefined) source = decoded(source, options.encoding);
   const input: TextInput = {
     source,
