@@ -10,6 +10,8 @@ export {
   type Warning,
 } from './base/monitor.js';
 export type { Format } from './formats/items/index.js';
+export { defineJob, type Job, type TaskContext } from './job/define.js';
+export { runJob, type RunJobOptions } from './job/run-job.js';
 export { quickSort, type Sortable, type Sorter } from './sort/quick-sort.js';
 export type { Batch } from './streams/batch.js';
 export type { Context, MapContext, ReduceContext } from './streams/context.js';

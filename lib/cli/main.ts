@@ -18,6 +18,7 @@ const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
   ['sort', () => import('./sort.js')],
   ['group', () => import('./group.js')],
   ['join', () => import('./join.js')],
+  ['run', () => import('./run.js')],
 ]);
 
 const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]...

@@ -1,0 +1,87 @@
+// A job as its author writes it.
+
+import { optionError, show } from '../base/errors.js';
+import { checkFunction } from '../base/options.js';
+import { type Format, itemFormat } from '../formats/items/index.js';
+import type { ReadOptions, WriteOptions } from '../formats/items/item-format.js';
+import type { Context, MapContext } from '../streams/context.js';
+import type { Emit } from '../streams/map.js';
+import { checkReducer, type Reducer } from '../streams/reduce.js';
+import type { Partitioner } from '../types/partitioner.js';
+import { checkSchema, type Schema } from '../types/schema.js';
+
+/** What `setup` and `cleanup` get. A map task reads one split, and a reduce task one partition. */
+export type TaskContext<K = unknown, V = unknown, Out = unknown> = Context &
+  (
+    | { readonly phase: 'map'; readonly emit: Emit<K, V> }
+    | { readonly phase: 'reduce'; readonly emit: (output: Out) => void }
+  );
+
+export interface Job<Item = string, K = unknown, V = void, Accumulator = unknown, Out = unknown> {
+  /** `'lines'` by default. */
+  input?: Format;
+  inputOptions?: ReadOptions;
+  /** The keys and values that `map` emits. A job without `reduce` needs none. */
+  schema?: Schema<K, V>;
+  /** Runs before each task. It may be async. */
+  setup?(context: NoInfer<TaskContext<K, V, Out>>): unknown;
+  /** It may be async. In a job without `reduce`, `emit(item)` writes an item of the output. */
+  map(item: Item, emit: NoInfer<Emit<K, V>>, context: MapContext): unknown;
+  /** Joins the values of equal keys, the earlier one first. It must be associative. */
+  combine?(a: NoInfer<V>, b: NoInfer<V>): NoInfer<V>;
+  /** `'hash'` by default. */
+  partitioner?: Partitioner<NoInfer<K>>;
+  /** Without it the job is map-only: nothing is sorted, and the output has the order of the input. */
+  reduce?: Reducer<NoInfer<K>, NoInfer<V>, Accumulator, Out>;
+  /** Runs after each task whose `setup` succeeded, even one that failed. It may be async. */
+  cleanup?(context: NoInfer<TaskContext<K, V, Out>>): unknown;
+  /** `'lines'` by default. */
+  output?: Format;
+  outputOptions?: WriteOptions;
+}
+
+export type AnyJob = Job<unknown, unknown, unknown>;
+
+const MEMBERS = [
+  'input',
+  'inputOptions',
+  'schema',
+  'setup',
+  'map',
+  'combine',
+  'partitioner',
+  'reduce',
+  'cleanup',
+  'output',
+  'outputOptions',
+] satisfies (keyof Job)[] as string[];
+
+export function checkJob(candidate: unknown): AnyJob {
+  if (typeof candidate !== 'object' || candidate === null)
+    throw optionError(`a job must be an object such as { map, reduce }, but is ${show(candidate)}`);
+  // A misspelled reduce would quietly make the job map-only.
+  const unknown = Object.keys(candidate).find((name) => !MEMBERS.includes(name));
+  if (unknown !== undefined)
+    throw optionError(`a job has no member ${show(unknown)}; it may have ${MEMBERS.join(', ')}`);
+
+  const job = candidate as AnyJob;
+  for (const format of [job.input, job.output]) itemFormat(format ?? 'lines');
+  checkFunction("the job's map", job.map);
+  for (const name of ['setup', 'combine', 'cleanup'] as const)
+    if (job[name] !== undefined) checkFunction(`the job's ${name}`, job[name]);
+  if (job.reduce !== undefined || job.schema !== undefined) checkSchema('the job', job.schema);
+  if (job.reduce !== undefined) checkReducer(job.reduce);
+  else if (job.combine || job.partitioner)
+    throw optionError(
+      `a job without reduce has no shuffle; add reduce, or remove ${job.combine ? 'combine' : 'partitioner'}`,
+    );
+  return job;
+}
+
+/** Checks a job and gives it its types. A job module has the result as its default export. */
+export function defineJob<Item = string, K = unknown, V = void, Accumulator = unknown, Out = unknown>(
+  job: Job<Item, K, V, Accumulator, Out>,
+): Job<Item, K, V, Accumulator, Out> {
+  checkJob(job);
+  return job;
+}

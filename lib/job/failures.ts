@@ -1,0 +1,59 @@
+// Errors of user code, and how errors cross between threads and processes.
+
+import { types } from 'node:util';
+import { type ErrorCode, type ErrorDetails, show, SpillwayError } from '../base/errors.js';
+
+/** Faults that user code only passes on, as when it waits for a disk that is full. */
+const NOT_THE_JOBS: ErrorCode[] = [
+  'ERR_SPILLWAY_JOB',
+  'ERR_SPILLWAY_IO',
+  'ERR_SPILLWAY_DISK_FULL',
+  'ERR_SPILLWAY_CORRUPT',
+  'ERR_SPILLWAY_MEMORY',
+];
+
+/** `what` is a phrase such as "map failed". */
+export function jobError(what: string, cause: unknown, place: ErrorDetails = {}): SpillwayError {
+  if (cause instanceof SpillwayError && NOT_THE_JOBS.includes(cause.code)) return cause;
+  const why = types.isNativeError(cause) ? cause.message : `it threw ${show(cause)}`;
+  return new SpillwayError('ERR_SPILLWAY_JOB', `${what}: ${why}`, { ...place, cause });
+}
+
+/** For user code that the engine calls by itself: comparators, partitioners and a key class's methods. */
+export function taskError(error: unknown): SpillwayError {
+  return error instanceof SpillwayError ? error : jobError('the job failed', error);
+}
+
+/** Plain JSON. A structured clone would lose the class, the code and the place. */
+export type PackedError =
+  | { thrown: unknown }
+  | { message: string; stack?: string; own: boolean; members: object; cause?: PackedError };
+
+const MAX_CAUSES = 8;
+
+function isPlain(value: unknown): boolean {
+  return value === null || ['string', 'number', 'boolean', 'undefined'].includes(typeof value);
+}
+
+export function packError(error: unknown, depth = 0): PackedError {
+  if (!(error instanceof Error)) return { thrown: isPlain(error) ? error : show(error) };
+  const { name, message, stack } = error;
+  return {
+    message,
+    stack,
+    own: error instanceof SpillwayError,
+    members: { ...Object.fromEntries(Object.entries(error).filter(([, value]) => isPlain(value))), name },
+    cause: 'cause' in error && depth < MAX_CAUSES ? packError(error.cause, depth + 1) : undefined,
+  };
+}
+
+export function unpackError(packed: PackedError): unknown {
+  if (!('message' in packed)) return packed.thrown;
+  const { message, stack, own, members, cause } = packed;
+  const details = cause ? { cause: unpackError(cause) } : {};
+  if (!own) return Object.assign(new Error(message, details), members, { stack });
+  // The message has its place in it already.
+  return Object.assign(new SpillwayError((members as SpillwayError).code, message, details), members, {
+    stack,
+  });
+}

@@ -1,0 +1,63 @@
+// Finds a job's inputs.
+
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { Stream, type Readable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import { ioError, optionError, show } from '../base/errors.js';
+import { fileSource, STDIN } from '../formats/io/file-source.js';
+import { type ByteSource, type Chunks, chunkSource } from '../formats/io/source.js';
+import { nameOf } from '../streams/sources.js';
+
+/** A path of a file or a folder, `-` for standard input, or a stream of bytes. */
+export type JobInput = string | URL | AsyncIterable<Uint8Array | string>;
+
+/** A regular file, which any thread can read; or a stream, which only this one can, and only once. */
+export type Input = { path: string; size: number } | { stream: ByteSource };
+
+/** As in Hadoop, which is what lets a job read another's output. */
+function isHidden(name: string): boolean {
+  return name.startsWith('_') || name.startsWith('.');
+}
+
+function inputsAt(path: string): Input[] {
+  try {
+    const stats = path === STDIN ? undefined : fs.statSync(path);
+    // What /dev/stdin and its like lead to is not the same for every reader.
+    if (stats?.isFile() && !path.startsWith('/dev/std')) return [{ path, size: stats.size }];
+    if (!stats?.isDirectory()) return [{ stream: fileSource(path) }];
+    return fs
+      .readdirSync(path)
+      .filter((name) => !isHidden(name))
+      .sort()
+      .flatMap((name) => inputsAt(join(path, name)));
+  } catch (cause) {
+    throw ioError(`read ${path}`, cause);
+  }
+}
+
+function inputsOf(given: JobInput, run: AbortController): Input[] {
+  if (typeof given === 'string') return inputsAt(given);
+  if (given instanceof URL) return inputsAt(fileURLToPath(given));
+  if (!(Symbol.asyncIterator in Object(given)))
+    throw optionError(`an input must be a path or a stream of bytes, but is ${show(given)}`);
+  const stream = given instanceof Stream ? (given as Stream as Readable) : undefined;
+  async function* chunks(): AsyncGenerator<Uint8Array | string> {
+    try {
+      yield* given as Chunks;
+    } catch (cause) {
+      throw failed(cause);
+    }
+  }
+  const name = nameOf(given, 'input');
+  const failed = (cause: unknown): Error => ioError(`read ${name}`, Object(cause));
+  // It may fail, or the run may, while it waits its turn.
+  stream?.on('error', (cause) => run.abort(failed(cause)));
+  run.signal.addEventListener('abort', () => stream?.destroy());
+  return [{ stream: chunkSource(name, chunks()) }];
+}
+
+/** Folders give their files by name, and those of the folders within them. */
+export function listInputs(given: JobInput | readonly JobInput[], run: AbortController): Input[] {
+  return ([given].flat() as JobInput[]).flatMap((each) => inputsOf(each, run));
+}

@@ -1,0 +1,123 @@
+// Runs tasks on worker threads: every map, and then every reduce.
+
+import { addressSpaceLimit, openFilesLimit } from '../../base/machine.js';
+import { clamp, GiB, KiB, MiB } from '../../base/options.js';
+import { isGzipName } from '../../formats/io/file-source.js';
+import type { ByteSource } from '../../formats/io/source.js';
+import type { Input } from '../inputs.js';
+import { concatenates } from '../parts.js';
+import type { Recipe } from '../program.js';
+import { Sample } from '../sample.js';
+import type { Order, Outcome } from './messages.js';
+import { type Perform, Pool } from './pool.js';
+import { bandsOf, type MapRun } from './shuffle.js';
+import { Turns } from './turns.js';
+import type { Work } from './work.js';
+
+/** A worker has an event loop, perhaps a second for module hooks, and an input, a part and temp files. */
+const FILES_PER_THREAD = 14;
+const FILES_OF_PROCESS = 32;
+const ADDRESS_SPACE_PER_THREAD = 3 * GiB;
+
+/** Less input than this is done before the workers would have paid for their start. */
+const WORTH_THREADS = 16 * MiB;
+const GZIP_RATIO = 4;
+
+/** More bands than threads, so that one large band does not idle the rest. */
+const BANDS_PER_THREAD = 4;
+const MAX_HELD_OUTPUT = 16 * MiB;
+const STREAM_PIECE = 256 * KiB;
+
+/** Whether tasks can put out their parts independently of each other. */
+function partsAreApart({ target, program }: Work): boolean {
+  return 'folder' in target || concatenates(program.output);
+}
+
+/** 1 means no workers. If they are `optional`, they start only where they would gain time. */
+export function threadsFor(work: Work, inputs: Input[], optional: boolean): number {
+  const { resources, splitSize } = work.settings;
+  if (!work.program.reduction && !partsAreApart(work)) return 1;
+  if (optional) {
+    const files = inputs.filter((input) => 'path' in input);
+    const size = files.reduce((sum, { path, size }) => sum + size * (isGzipName(path) ? GZIP_RATIO : 1), 0);
+    const oneTask = files.length === 1 && (isGzipName(files[0].path) || size <= splitSize);
+    if (size < WORTH_THREADS || oneTask) return 1;
+  }
+  const affordable = Math.min(
+    (openFilesLimit() - FILES_OF_PROCESS) / FILES_PER_THREAD,
+    addressSpaceLimit() / ADDRESS_SPACE_PER_THREAD - 1,
+  );
+  return clamp(affordable, 1, resources.parallel!);
+}
+
+async function readPiece(stream: ByteSource): Promise<Uint8Array | void> {
+  const piece = Buffer.allocUnsafeSlow(STREAM_PIECE);
+  const count = await stream.read(piece);
+  return count > 0 ? new Uint8Array(piece.subarray(0, count)) : undefined;
+}
+
+export async function runOnThreads(work: Work, recipe: Recipe, threads: number): Promise<void> {
+  const { program, settings, splits, target, tally, run } = work;
+  const { partitions, resources } = settings;
+  const share = Math.floor(resources.memory / threads);
+  const bandWidth = partsAreApart(work) ? Math.ceil(partitions / (BANDS_PER_THREAD * threads)) : partitions;
+  const turns = new Turns(Math.min(share / 2, MAX_HELD_OUTPUT), run);
+  const setup = {
+    recipe,
+    settings: { ...settings, resources: { ...resources, memory: share, parallel: 1 } },
+    folder: 'folder' in target ? target.folder : undefined,
+    bandWidth,
+  };
+  const pool = new Pool(threads, setup, program.reduction !== undefined, run);
+
+  async function inTurn(perform: Perform, order: Order, stream?: ByteSource): Promise<Outcome> {
+    const turn = turns.next();
+    try {
+      const outcome = await perform(order, {
+        report(report) {
+          tally.count(report);
+          if (report.rejections.length > 0) void turn.add(0, () => tally.reject(report)).catch(() => {});
+        },
+        read: stream && (() => readPiece(stream)),
+        write: 'write' in target ? (bytes) => turn.add(bytes.length, () => target.write(bytes)) : undefined,
+      });
+      await turn.end();
+      return outcome;
+    } finally {
+      stream?.close();
+    }
+  }
+
+  /** For each map task. */
+  const outputs: MapRun[][] = [];
+  const sample = new Sample(partitions);
+  try {
+    await pool.each(splits, async (split, task, perform) => {
+      const [name, stream] = 'stream' in split ? [split.stream.name!, split.stream] : [split.path];
+      const order = { op: 'map', task, name, isStream: stream !== undefined, piece: split.piece } as const;
+      const outcome = await inTurn(perform, order, stream);
+      outputs[task] = outcome.runs ?? [];
+      if (outcome.sample) sample.absorb(outcome.sample);
+    });
+    if (!program.reduction) return;
+
+    const size = outputs.flat().reduce((sum, { extent }) => sum + extent.size, 0);
+    if (settings.totalOrder) {
+      const cuts = sample.cuts(program.reduction.schema, partitions);
+      tally.enter('merge', size);
+      await pool.each(outputs, async (runs, task, perform) => {
+        outputs[task] = (await inTurn(perform, { op: 'divide', runs, cuts })).runs!;
+      });
+    }
+    tally.enter('output', size);
+    const all = outputs.flat();
+    await pool.each(bandsOf(partitions, bandWidth), async (band, number, perform) => {
+      await inTurn(perform, { op: 'reduce', band, runs: all.filter((each) => each.band === number) });
+    });
+  } catch (error) {
+    run.abort(error);
+    throw error;
+  } finally {
+    await pool.close();
+  }
+}

@@ -1,0 +1,94 @@
+// Carries sorted map output between threads. Each worker appends to a nameless file of its own, and any
+// can read any. Partitions go in bands, a few for each thread, so that the runs do not grow with them.
+
+import { tmpdir } from 'node:os';
+import { mergeRuns } from '../../merge/plan.js';
+import { DiskRun, type Extent } from '../../spill/disk-run.js';
+import { TempFile } from '../../spill/temp-file.js';
+import { Workspace } from '../../spill/workspace.js';
+import type { FrameBatch } from '../../streams/batch.js';
+import { FrameReader } from '../../kernel/frames.js';
+import { pushBatches } from '../../streams/merge.js';
+import { orderingOf } from '../../streams/spill-sort.js';
+import type { Step } from '../../streams/stage.js';
+import { drive, sink } from '../steps.js';
+import { type Band, byPartition, type Tasks } from '../tasks.js';
+
+/** What one map task gave to one band. */
+export interface MapRun {
+  band: number;
+  fd: number;
+  extent: Extent;
+}
+
+/** `bandWidth` partitions each, and the rest in the last. */
+export function bandsOf(partitions: number, bandWidth: number): Band[] {
+  return Array.from({ length: Math.ceil(partitions / bandWidth) }, (_, i) => ({
+    from: i * bandWidth,
+    to: Math.min(partitions, (i + 1) * bandWidth),
+  }));
+}
+
+export function shuffleFile(folder = tmpdir(), lent?: number): TempFile {
+  return new TempFile(folder, lent);
+}
+
+function largestFrameIn(frames: Buffer): number {
+  let largest = 0;
+  for (const frame = new FrameReader(frames); frame.next();)
+    largest = Math.max(largest, frame.end - frame.start);
+  return largest;
+}
+
+/** Gives `feed` a step that writes sorted batches to the file, and then gives the runs that they made. */
+export function writeRuns(
+  { settings, monitor, run }: Tasks,
+  file: TempFile,
+  bandWidth: number,
+  feed: (writer: Step<FrameBatch>) => Promise<void>,
+): Promise<MapRun[]> {
+  const space = new Workspace(settings.resources);
+  const { kernel, store } = space;
+  const runs = new Map<number, DiskRun>();
+
+  async function write(batch: FrameBatch): Promise<void> {
+    for (const [partition, { frames, length }] of byPartition(batch)) {
+      const band = Math.floor(partition / bandWidth);
+      if (!runs.has(band)) runs.set(band, new DiskRun(kernel, file, store.format, () => {}));
+      const region = kernel.store(frames);
+      const stored = await runs
+        .get(band)!
+        .append({ ...region, count: length, largestFrame: largestFrameIn(frames) });
+      monitor.counters.spilledBytes += stored;
+      kernel.heap.free(region);
+    }
+  }
+
+  return space.useUp(async () => {
+    await feed(sink(run, write));
+    return [...runs].map(([band, written]) => ({ band, fd: file.fd, extent: written.extent() }));
+  });
+}
+
+/** Merges runs, given in their order of arrival, into `next`, and ends it. */
+export async function readRuns(
+  tasks: Tasks,
+  given: MapRun[],
+  divided: boolean,
+  next: Step<FrameBatch>,
+): Promise<void> {
+  const { settings, monitor, run } = tasks;
+  const flow = tasks.flow(divided);
+  const space = new Workspace({ ...settings.resources, monitor }, orderingOf(flow));
+  const runs = given.map(({ fd, extent }) =>
+    DiskRun.at(space.kernel, shuffleFile(settings.resources.tmpDir, fd), extent),
+  );
+  const combiner = runs.length > 1 ? tasks.combiner(divided) : undefined;
+  try {
+    await drive(run, next, () =>
+      space.use(() => pushBatches(space, mergeRuns(space, runs, { combiner }), flow, next)),
+    );
+  } finally {
+    await space.close(run.signal.reason);
+  }
+}

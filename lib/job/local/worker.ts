@@ -1,0 +1,124 @@
+// A thread that runs a job's tasks, one at a time.
+
+import { parentPort, workerData } from 'node:worker_threads';
+import { type Deferred, deferred } from '../../base/async.js';
+import { fileSource } from '../../formats/io/file-source.js';
+import { chunkSource } from '../../formats/io/source.js';
+import { mergeStep } from '../../streams/merge.js';
+import { jobError, packError, taskError } from '../failures.js';
+import { partName, type Parts } from '../parts.js';
+import { programOf } from '../program.js';
+import { Reporter } from '../reports.js';
+import { Sample } from '../sample.js';
+import { Tasks } from '../tasks.js';
+import type { FromWorker, Order, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
+import { readRuns, shuffleFile, writeRuns } from './shuffle.js';
+
+const { recipe, settings, folder, fd, bandWidth } = workerData as WorkerSetup;
+const port = parentPort!;
+const post = (message: FromWorker): void => port.postMessage(message);
+
+const run = new AbortController();
+const reporter = new Reporter(settings.takesRejects, (report) => post({ kind: 'report', report }));
+const file = fd === undefined ? undefined : shuffleFile(settings.resources.tmpDir, fd);
+const questions = new Map<Question, Deferred<Uint8Array | void>>();
+let loaded: Promise<Tasks> | undefined;
+let busy = false;
+
+/** A task that waits for nothing that can ever come then ends the thread, and does not hang the run. */
+function keepAliveIfWaiting(): void {
+  if (busy && questions.size === 0) port.unref();
+  else port.ref();
+}
+
+function ask(message: FromWorker & { kind: Question }): Promise<Uint8Array | void> {
+  const answer = deferred<Uint8Array | void>();
+  questions.set(message.kind, answer);
+  keepAliveIfWaiting();
+  post(message);
+  return answer.promise;
+}
+
+async function* askedBytes(): AsyncGenerator<Uint8Array> {
+  for (let bytes; (bytes = await ask({ kind: 'read' }));) yield bytes;
+}
+
+function partsOf(tasks: Tasks): Parts {
+  // A copy, or all of the pool that a small Buffer lies in would be sent.
+  const write = async (bytes: Buffer): Promise<void> =>
+    void (await ask({ kind: 'write', bytes: new Uint8Array(bytes) }));
+  return tasks.parts(folder ? { folder } : { write });
+}
+
+async function map(tasks: Tasks, { task, name, isStream, piece }: Order & { op: 'map' }): Promise<Outcome> {
+  const source = isStream ? chunkSource(name, askedBytes()) : fileSource(name, piece);
+  if (!tasks.program.reduction) {
+    const parts = partsOf(tasks);
+    await tasks.map(source, piece?.bookmark, parts.open(partName('map', task)));
+    await parts.end();
+    return {};
+  }
+  const sample = new Sample(settings.partitions);
+  const runs = await writeRuns(tasks, file!, bandWidth, (writer) =>
+    tasks.map(
+      source,
+      piece?.bookmark,
+      tasks.partitioning(task, sample, tasks.sorting(mergeStep({}, writer))),
+    ),
+  );
+  return { runs, sample: sample.trimmed() };
+}
+
+async function perform(order: Order): Promise<Outcome> {
+  const tasks = await (loaded ??= programOf(recipe).then(
+    (program) => new Tasks(program, settings, reporter.monitor, run),
+  ));
+  if (order.op === 'map') return map(tasks, order);
+  if (order.op === 'reduce')
+    return readRuns(tasks, order.runs, true, tasks.reducing(order.band, partsOf(tasks))).then(() => ({}));
+  const runs = await writeRuns(tasks, file!, bandWidth, (writer) =>
+    readRuns(tasks, order.runs, false, tasks.dividing(order.cuts, writer)),
+  );
+  return { runs };
+}
+
+/** What the job has printed travels through the calling thread, and would be lost if this one ended now. */
+async function printed(): Promise<void> {
+  for (const stream of [process.stdout, process.stderr])
+    if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
+}
+
+async function obey(order: Order): Promise<void> {
+  busy = true;
+  let result: FromWorker;
+  try {
+    result = { kind: 'done', outcome: await perform(order) };
+    reporter.flush();
+  } catch (error) {
+    run.abort(error);
+    result = { kind: 'failed', error: packError(taskError(run.signal.reason)) };
+  }
+  busy = false;
+  keepAliveIfWaiting();
+  await printed();
+  post(result);
+}
+
+process.on('uncaughtException', (cause) => {
+  run.abort(jobError('the job failed', cause));
+  if (!busy) post({ kind: 'failed', error: packError(taskError(run.signal.reason)) });
+});
+
+port.on('message', (message: ToWorker) => {
+  if (message.kind === 'order') void obey(message.order);
+  if (message.kind === 'answer') {
+    questions.get(message.question)!.resolve(message.bytes);
+    questions.delete(message.question);
+  }
+  keepAliveIfWaiting();
+  if (message.kind !== 'stop') return;
+  // The steps get a turn to release what they hold, such as programs that they started.
+  run.abort();
+  port.unref();
+  if (!busy) setImmediate(() => process.exit());
+});

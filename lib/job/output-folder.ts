@@ -1,0 +1,111 @@
+// A job's output is written into a folder beside its target, which takes the target's name when whole.
+
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { optionError } from '../base/errors.js';
+import { followLinks, keepOwner } from '../formats/io/file-output.js';
+import { stagingPath, unstage } from '../formats/io/staging.js';
+import { type Folder, folderError } from './parts.js';
+
+const LONGEST_PLAIN_NAME = 200;
+
+/** Where the old output waits between the two renames that replace it. */
+function previousPath(target: string): string {
+  const name = basename(target);
+  const fitting =
+    Buffer.byteLength(name) > LONGEST_PLAIN_NAME ? createHash('sha256').update(name).digest('hex') : name;
+  return join(dirname(target), `.${fitting}.spillway-previous`);
+}
+
+/** Finishes a replacement that was cut short: forwards if the new output is in place, or else backwards. */
+function settle(target: string): void {
+  const previous = previousPath(target);
+  if (!fs.existsSync(previous)) return;
+  if (!fs.existsSync(target)) return fs.renameSync(previous, target);
+  // Under another name first, so that a half-removed folder is never taken for the old output.
+  const doomed = stagingPath(target);
+  try {
+    fs.renameSync(previous, doomed);
+  } finally {
+    unstage(doomed);
+  }
+}
+
+function contains(folder: string, path: string): boolean {
+  return relative(folder, path).split(sep)[0] !== '..';
+}
+
+export function existsError(name: string): Error {
+  return optionError(`${name} already exists; choose another folder, or replace it with --overwrite`);
+}
+
+export class OutputFolder {
+  readonly folder: Folder;
+  readonly #target: string;
+  readonly #old: fs.Stats | undefined;
+
+  /** `precious` are paths that replacing the folder must not remove. */
+  constructor(name: string, overwrite: boolean, precious: string[]) {
+    this.folder = { path: name, name };
+    try {
+      this.#target = followLinks(name);
+      settle(this.#target);
+      this.#old = fs.statSync(this.#target, { throwIfNoEntry: false });
+      if (this.#old) this.#checkReplaceable(overwrite, precious);
+      fs.mkdirSync(dirname(this.#target), { recursive: true });
+      this.folder.path = stagingPath(this.#target);
+      fs.mkdirSync(this.folder.path, this.#old && 0o700);
+    } catch (cause) {
+      throw folderError(this.folder, cause);
+    }
+  }
+
+  /** Synchronous, so that no signal handler can run between the renames. */
+  commit(): void {
+    const target = this.#target;
+    try {
+      fs.writeFileSync(join(this.folder.path, '_SUCCESS'), '');
+      this.#seal();
+      if (this.#old) fs.renameSync(target, previousPath(target));
+      fs.renameSync(this.folder.path, target);
+    } catch (cause) {
+      throw folderError(this.folder, cause);
+    } finally {
+      try {
+        settle(target);
+      } catch {
+        // The old output stays, plainly named, for the next run to settle.
+      }
+    }
+  }
+
+  /** Drops what was not committed. */
+  release(): void {
+    unstage(this.folder.path);
+  }
+
+  #checkReplaceable(overwrite: boolean, precious: string[]): void {
+    const { name } = this.folder;
+    if (!this.#old!.isDirectory())
+      throw optionError(`${name} is a file, but a job's output is a folder; choose another name`);
+    if (!overwrite) throw existsError(name);
+    const held = precious.find((path) => contains(this.#target, path));
+    if (held)
+      throw optionError(`replacing ${name} would remove ${held}; give the output a folder of its own`);
+    fs.accessSync(this.#target, fs.constants.W_OK);
+  }
+
+  #seal(): void {
+    // Windows cannot open a folder.
+    if (process.platform === 'win32') return;
+    const fd = fs.openSync(this.folder.path, 'r');
+    try {
+      if (this.#old) keepOwner(fd, this.#old);
+      if (this.#old) fs.fchmodSync(fd, this.#old.mode & 0o7777);
+      fs.fsyncSync(fd);
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+// Where the items that a task puts out go.
+
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ioError } from '../base/errors.js';
+import { writeFully } from '../base/files.js';
+import { Descriptor } from '../formats/io/descriptor.js';
+import type { Write } from '../formats/io/file-output.js';
+import type { Format } from '../formats/items/index.js';
+import type { Formatter } from '../formats/items/item-format.js';
+import { formatStep, promptly } from '../streams/format.js';
+import type { Step } from '../streams/stage.js';
+import { keptOpen, queued, sink } from './steps.js';
+
+/** A folder that is being filled, and what messages call it. */
+export interface Folder {
+  path: string;
+  name: string;
+}
+
+/** A folder with a file for each part, or one stream for them all. */
+export type Target = { folder: Folder } | { write: Write };
+
+/** Parts are opened one after another, in order. */
+export interface Parts {
+  open(name: string): Step<unknown>;
+  /** Follows the last part. */
+  end(): Promise<void>;
+  abort(reason: unknown): void;
+}
+
+export function partName(phase: 'map' | 'reduce', index: number): string {
+  return `part-${phase[0]}-${String(index).padStart(5, '0')}`;
+}
+
+/** Whether parts that were formatted apart make one document when they are put end to end. */
+export function concatenates(format: Format): boolean {
+  return format === 'lines' || format === 'ndjson';
+}
+
+export function folderError({ path, name }: Folder, cause: unknown): Error {
+  return ioError(`write ${name}`, cause, `free some space in ${dirname(path)}, or write elsewhere`);
+}
+
+function fileStep(run: AbortController, folder: Folder, name: string): Step<Buffer> {
+  let file: Descriptor | undefined;
+  function withFile(work: (fd: number) => void): void {
+    try {
+      work((file ??= Descriptor.openFile(join(folder.path, name), 'wx')).fd);
+    } catch (cause) {
+      throw folderError(folder, cause);
+    }
+  }
+  const finish = (fd: number): void => {
+    if (fs.fstatSync(fd).size > 0) fs.fsyncSync(fd);
+    file!.close();
+  };
+  return {
+    ...sink<Buffer>(
+      run,
+      (bytes) => withFile((fd) => writeFully(fd, bytes)),
+      () => withFile(finish),
+    ),
+    abort(reason) {
+      run.abort(reason);
+      file?.discard();
+    },
+  };
+}
+
+export function partsOf(run: AbortController, target: Target, createFormatter: () => Formatter): Parts {
+  if ('folder' in target) {
+    return {
+      open: (name) => formatStep(createFormatter(), fileStep(run, target.folder, name)),
+      async end() {},
+      abort: (reason) => run.abort(reason),
+    };
+  }
+  const whole = promptly(formatStep(createFormatter(), queued(sink(run, target.write))));
+  return {
+    open: () => keptOpen(whole),
+    end: async () => whole.end(),
+    abort: (reason) => whole.abort(reason),
+  };
+}

@@ -1,0 +1,96 @@
+// Tasks count on a monitor of their own, and report to the caller's. That is the same on every thread.
+
+import type { SpillwayError } from '../base/errors.js';
+import { type Counters, Monitor, type Progress, type Warning } from '../base/monitor.js';
+import { packError, type PackedError, unpackError } from './failures.js';
+
+/** What has happened since the last report. It is plain JSON. */
+export interface Report {
+  counters: Counters;
+  /** Bytes that the last merge has given. */
+  merged: number;
+  warnings: Warning[];
+  /** The records are Latin-1. */
+  rejections: { record: string; error: PackedError }[];
+}
+
+const MAX_REJECTIONS_HELD = 256;
+
+/** Reports as often as a monitor shows progress, and whenever `flush` is called. */
+export class Reporter {
+  readonly monitor: Monitor;
+  readonly #send: (report: Report) => void;
+  readonly #warnings: Report['warnings'] = [];
+  readonly #rejections: Report['rejections'] = [];
+  #mergedBefore = 0;
+
+  constructor(takesRejects: boolean, send: (report: Report) => void) {
+    this.#send = send;
+    this.monitor = new Monitor({
+      onProgress: ({ phase, done }) => {
+        const merged = phase === 'output' ? Math.max(0, done - this.#mergedBefore) : 0;
+        this.#mergedBefore = phase === 'output' ? done : 0;
+        this.flush(merged);
+      },
+      onWarning: (warning) => this.#warnings.push(warning),
+      onReject: takesRejects
+        ? ({ record, error }) => {
+            const held = this.#rejections.push({
+              record: record.toString('latin1'),
+              error: packError(error),
+            });
+            if (held >= MAX_REJECTIONS_HELD) this.flush();
+          }
+        : undefined,
+    });
+  }
+
+  flush(merged = 0): void {
+    const { counters } = this.monitor;
+    const report = {
+      counters: { ...counters, custom: { ...counters.custom } },
+      merged,
+      warnings: this.#warnings.splice(0),
+      rejections: this.#rejections.splice(0),
+    };
+    // In place, since steps keep hold of these objects.
+    addCounters(counters, report.counters, -1);
+    for (const name of Object.keys(counters.custom)) delete counters.custom[name];
+    this.#send(report);
+  }
+}
+
+export function addCounters(total: Counters, { custom, ...own }: Counters, sign = 1): void {
+  for (const name of Object.keys(own) as (keyof typeof own)[]) total[name] += sign * own[name];
+  for (const [name, amount] of Object.entries(custom))
+    total.custom[name] = (total.custom[name] ?? 0) + sign * amount;
+}
+
+/** Passes reports on to the caller's monitor. */
+export class Tally {
+  readonly monitor: Monitor;
+  #phase: Progress['phase'] | undefined;
+
+  constructor(monitor: Monitor) {
+    this.monitor = monitor;
+  }
+
+  /** Ends the current phase, and begins any next one. */
+  enter(phase?: Progress['phase'], total?: number): void {
+    if (this.#phase) this.monitor.endPhase();
+    this.#phase = phase;
+    if (phase) this.monitor.beginPhase(phase, total);
+  }
+
+  count({ counters, merged, warnings }: Report): void {
+    // The monitor counts rejected records itself.
+    addCounters(this.monitor.counters, { ...counters, rejected: 0 });
+    for (const { code, message } of warnings) this.monitor.warn(code, message);
+    if (this.#phase) this.monitor.advance(this.#phase === 'sort' ? counters.bytesRead : merged);
+  }
+
+  reject({ rejections }: Pick<Report, 'rejections'>): void {
+    for (const { record, error } of rejections)
+      this.monitor.reject(Buffer.from(record, 'latin1'), unpackError(error) as SpillwayError);
+  }
+}

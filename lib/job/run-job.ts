@@ -1,0 +1,45 @@
+import type { Counters } from '../base/monitor.js';
+import type { Size } from '../base/options.js';
+import type { WriteOptions } from '../formats/items/item-format.js';
+import type { TextOptions } from '../formats/text/options.js';
+import type { ResourceOptions } from '../spill/workspace.js';
+import type { Params } from '../streams/context.js';
+import type { StageOptions } from '../streams/stage.js';
+import type { Job } from './define.js';
+import type { JobOutput } from './destination.js';
+import type { JobInput } from './inputs.js';
+
+export interface RunJobOptions extends StageOptions, ResourceOptions {
+  /** Files, folders or streams, in order. Standard input by default. */
+  input?: JobInput | readonly JobInput[];
+  /** A folder for part files, or a stream for all parts in turn. Standard output by default. */
+  output?: JobOutput;
+  /** Replaces an existing output folder once the job has succeeded. */
+  overwrite?: boolean;
+  /** 1 by default, and at most 65,536. */
+  partitions?: number;
+  /** Gives each partition a range of keys, balanced by a sample, so that the parts in order are sorted. */
+  totalOrder?: boolean;
+  /**
+   * How many worker threads run tasks. 1 by default, which is none. A job object cannot pass to another
+   * thread, so only its sort uses them; name the job's module instead.
+   */
+  parallel?: number;
+  /** About how much of a file one map task reads. 16M by default. */
+  splitSize?: Size;
+  /** Becomes `context.params`. */
+  params?: Params;
+  /** These override the job's own, one by one. */
+  inputOptions?: TextOptions;
+  outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'escapeFormulas'>;
+}
+
+/** Runs a job, or the module that exports one by default. It gives the whole output, or fails. */
+export async function runJob<Item, K, V, Accumulator, Out>(
+  job: Job<Item, K, V, Accumulator, Out> | string | URL,
+  options: RunJobOptions = {},
+): Promise<Counters> {
+  // Every job imports the package, on every thread, and few of those need the runner.
+  const { launch, prepareJob } = await import('./launch.js');
+  return launch(() => prepareJob(job), options);
+}

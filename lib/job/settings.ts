@@ -1,0 +1,88 @@
+import { optionError, show } from '../base/errors.js';
+import { checkInteger, MiB, parseSize } from '../base/options.js';
+import { itemFormat } from '../formats/items/index.js';
+import type { Formatter, ReadOptions } from '../formats/items/item-format.js';
+import { checkTextOptions } from '../formats/text/options.js';
+import { budgetBytes } from '../sort/budget.js';
+import type { ResourceOptions } from '../spill/workspace.js';
+import type { Params } from '../streams/context.js';
+import { partitionCount } from '../streams/partition.js';
+import { assigner } from '../types/partitioner.js';
+import type { Program } from './program.js';
+import type { RunJobOptions } from './run-job.js';
+
+const DEFAULT_SPLIT_SIZE = 16 * MiB;
+
+/** The checked options of a run, as every task gets them. They are plain JSON. */
+export interface Settings {
+  partitions: number;
+  /** Whether records get their partitions only once all of them have been sampled. */
+  totalOrder: boolean;
+  splitSize: number;
+  params: Params;
+  resources: ResourceOptions & { memory: number };
+  /** Of the program's own options, which may hold classes. */
+  overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions'>;
+  takesRejects: boolean;
+}
+
+function overridden<Options extends object>(own: Options | undefined, given: Options | undefined): Options {
+  const defined = Object.entries(given ?? {}).filter(([, value]) => value !== undefined);
+  return { ...own, ...Object.fromEntries(defined) } as Options;
+}
+
+export function readOptionsOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): ReadOptions {
+  return overridden(program.inputOptions, overrides.inputOptions);
+}
+
+export function formatterOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): Formatter {
+  return itemFormat(program.output).createFormatter(
+    overridden(program.outputOptions, overrides.outputOptions),
+  );
+}
+
+function partitionsOf({ reduction }: Program, { partitions, totalOrder }: RunJobOptions): number {
+  if (!reduction) {
+    if (!totalOrder && (partitions ?? 1) === 1) return 1;
+    throw optionError(
+      'a job without reduce has no partitions and no order; it writes one part for each split',
+    );
+  }
+  const { schema, partitioner = 'hash' } = reduction;
+  if (totalOrder && partitioner !== 'hash')
+    throw optionError(
+      "a total order chooses the partitions itself; leave it out, or remove the job's partitioner",
+    );
+  const count = partitionCount({ partitions, partitioner });
+  if (count > 1 && !totalOrder) assigner(schema, partitioner, count);
+  return count;
+}
+
+function checkParams(params: Params): Params {
+  for (const [name, value] of Object.entries(params))
+    if (typeof value !== 'string')
+      throw optionError(`params.${name} must be a string, but is ${show(value)}`);
+  return { ...params };
+}
+
+export function settingsOf(program: Program, options: RunJobOptions): Settings {
+  const { memory, tmpDir, compress, parallel = 1, params = {}, splitSize = DEFAULT_SPLIT_SIZE } = options;
+  const partitions = partitionsOf(program, options);
+  const overrides = { inputOptions: options.inputOptions, outputOptions: options.outputOptions };
+  checkTextOptions(readOptionsOf(program, { overrides }), program.input);
+  formatterOf(program, { overrides });
+  return {
+    partitions,
+    totalOrder: Boolean(options.totalOrder) && partitions > 1,
+    splitSize: checkInteger('splitSize', parseSize('splitSize', splitSize), 1),
+    params: checkParams(params),
+    resources: {
+      memory: budgetBytes(memory),
+      tmpDir,
+      compress,
+      parallel: checkInteger('parallel', parallel, 1),
+    },
+    overrides,
+    takesRejects: options.monitor?.takesRejects ?? false,
+  };
+}

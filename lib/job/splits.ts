@@ -1,0 +1,119 @@
+// Divides inputs among map tasks. Where a file is cut depends on nothing but its bytes and the split
+// size, so every thread count, and Spark, gives the same tasks.
+
+import { KiB } from '../base/options.js';
+import { fileSource, isGzipName } from '../formats/io/file-source.js';
+import type { ByteSource } from '../formats/io/source.js';
+import { memberNames } from '../formats/items/csv.js';
+import type { Format } from '../formats/items/index.js';
+import { readChunk } from '../formats/text/chunks.js';
+import type { Bookmark } from '../formats/text/input.js';
+import { openText } from '../formats/text/open.js';
+import type { TextFormat } from '../formats/text/options.js';
+import { Monitor } from '../base/monitor.js';
+import { parserWorkspace } from '../streams/parse.js';
+import type { Input } from './inputs.js';
+import type { Program } from './program.js';
+import { readOptionsOf, type Settings } from './settings.js';
+
+const CHUNK_SIZE = 256 * KiB;
+
+/** Formats that have a line break between any two records, and nothing around the records. */
+const SPLITTABLE: Format[] = ['lines', 'ndjson', 'csv', 'tsv'];
+
+/** Whole records of a file. */
+export interface Piece {
+  start: number;
+  end: number;
+  bookmark: Bookmark;
+}
+
+/** What one map task reads: a stream, a whole file, or a piece of one. */
+export type Split = Input & { piece?: Piece };
+
+/** The size above which a file that is not compressed is cut. */
+export function largestWholeFile(program: Program, settings: Settings): number {
+  const splittable =
+    SPLITTABLE.includes(program.input) && readOptionsOf(program, settings).encoding === undefined;
+  return splittable ? settings.splitSize : Number.MAX_SAFE_INTEGER;
+}
+
+/**
+ * Reads the source through, since only that tells a line break in quotes from one between records, and
+ * gives each piece its line number. It stays just ahead of the tasks, which then read from the cache.
+ */
+export async function* piecesOf(
+  source: ByteSource,
+  program: Program,
+  settings: Settings,
+  monitor: Monitor,
+): AsyncGenerator<Piece> {
+  const { splitSize } = settings;
+  const inputOptions = readOptionsOf(program, settings);
+  const own = new Monitor({ onWarning: ({ code, message }) => monitor.warn(code, message) });
+  const space = parserWorkspace({ monitor: own });
+  const { heap, local } = space.kernel;
+  const { columns = [] } = inputOptions;
+  try {
+    const input = await openText(space, source, {
+      ...inputOptions,
+      format: program.input as TextFormat,
+      names: [...columns],
+    });
+    monitor.counters.bytesRead += own.counters.bytesRead;
+    monitor.counters.emptyRows += own.counters.emptyRows;
+    if (!input) return;
+    // A bad header is best reported here, where its line is known.
+    if (input.columns) memberNames(input, columns);
+    const { dialect, lineEnding, maxRecordSize, width } = input;
+    const layout = {
+      format: input.format,
+      dialect,
+      lineEnding,
+      maxRecordSize,
+      width,
+      columns: input.columns,
+    };
+
+    for (
+      let start = own.counters.bytesRead, end = start, { line } = input;
+      start < source.size!;
+      start = end
+    ) {
+      const bookmark = { ...layout, line };
+      while (end < source.size! && end - start < splitSize) {
+        const chunk = await readChunk(space.kernel, input, Math.min(CHUNK_SIZE, splitSize), false);
+        // The task that meets a record that is too long will say so.
+        end =
+          typeof chunk === 'string' ? source.size! : Math.min(source.size!, end + chunk.end - chunk.start);
+        if (typeof chunk === 'string') break;
+        line += local.count(chunk.start, chunk.end, dialect.terminator);
+        heap.free(chunk.region);
+        await space.checkpoint();
+      }
+      yield { start, end, bookmark };
+    }
+  } finally {
+    source.close();
+    await space.close();
+  }
+}
+
+export async function* splitsOf(
+  inputs: Input[],
+  program: Program,
+  settings: Settings,
+  monitor: Monitor,
+): AsyncGenerator<Split> {
+  for (const input of inputs) {
+    if ('stream' in input || isGzipName(input.path) || input.size <= largestWholeFile(program, settings))
+      yield input;
+    else
+      for await (const piece of piecesOf(fileSource(input.path), program, settings, monitor))
+        yield { ...input, piece };
+  }
+}
+
+export function sourceOf(split: Split): ByteSource {
+  return 'stream' in split ? split.stream : fileSource(split.path, split.piece);
+}
