@@ -8,6 +8,8 @@ import type { TextOptions } from '../text/options.js';
 export interface ReadOptions extends TextOptions, SequenceClasses {
   /** For `lines`, and for Text in a SequenceFile: gives the bytes as they are, in place of a string. */
   buffers?: boolean;
+  /** @internal For `lines`: an item is a Buffer of many whole lines, with their line feeds. */
+  unsplit?: boolean;
   /** For CSV: columns that the header must have. They help to find it below a title. */
   columns?: readonly string[];
 }
@@ -21,6 +23,8 @@ export interface WriteOptions extends SequenceClasses, SequenceCompression {
   columns?: readonly string[];
   /** For CSV: puts an apostrophe before text that a spreadsheet would run as a formula. */
   escapeFormulas?: boolean;
+  /** @internal As for reading. */
+  unsplit?: boolean;
 }
 
 /** Items that were read together. */

@@ -73,6 +73,11 @@ export const lines: ItemFormat = {
     if (!input) return;
     const decode = lineDecoder(space, input);
     for await (const bytes of wholeLines(space, input)) {
+      if (options.unsplit) {
+        yield { items: [cloneBytes(bytes)], lines: [input.line] };
+        input.line += space.kernel.local.count(bytes.byteOffset, bytes.byteOffset + bytes.length, LF);
+        continue;
+      }
       if (options.buffers) {
         const items = splitBytes(cloneBytes(bytes), LF);
         yield { items, lines: items.map(() => input.line++) };
@@ -84,8 +89,9 @@ export const lines: ItemFormat = {
     }
   },
 
-  createFormatter: () => ({
+  createFormatter: ({ unsplit }) => ({
     format(item) {
+      if (unsplit) return item as Buffer;
       if (typeof item === 'number' || typeof item === 'bigint') return `${item}\n`;
       if (typeof item === 'string' && !item.includes('\n') && item.isWellFormed()) return `${item}\n`;
       if (types.isUint8Array(item) && !item.includes(LF)) return Buffer.concat([item, Buffer.of(LF)]);
