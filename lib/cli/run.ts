@@ -5,6 +5,7 @@ import { launch, type LaunchOptions, type Prepared, prepareJob } from '../job/la
 import { ESCAPE_FLAG, INPUT_FLAGS, inputOptions, RESOURCE_FLAGS, resourceOptions } from './common-flags.js';
 import type { Arguments, Command } from './flags.js';
 import { monitored } from './reporting.js';
+import { STREAMING_FLAGS, streamingJob } from './streaming.js';
 
 /** How long timers and sockets that a job left open may keep the command alive. */
 const LINGER_MS = 1000;
@@ -21,6 +22,8 @@ function pairsOf(args: Arguments, flag: string): Record<string, string> {
 
 /** How to make the program, and the operands that are its inputs. */
 function jobOf(args: Arguments): { prepare: () => Promise<Prepared>; inputs: string[] } {
+  const streaming = streamingJob(args);
+  if (streaming) return { prepare: async () => streaming, inputs: args.operands };
   const [path, ...inputs] = args.operands;
   if (path === undefined)
     throw optionError('a job is needed, as in spillway run job.mjs input.txt; see spillway run --help');
@@ -83,6 +86,7 @@ folder, names that start with _ or . are skipped, so one job can read the output
       partitions: { value: 'N', help: 'reduce tasks, and so part files (default 1)' },
       'total-order': { help: 'partition by sampled ranges, so that the parts in order are sorted' },
     },
+    'Hadoop Streaming, in place of JOB': STREAMING_FLAGS,
     Output: {
       output: { short: 'o', value: 'DIR', help: 'write part files and _SUCCESS, all or nothing' },
       overwrite: { help: 'replace DIR once the job has succeeded; it may be an input' },
@@ -99,6 +103,7 @@ folder, names that start with _ or . are skipped, so one job can read the output
     'spillway run word-count-job.mjs < book.txt',
     'spillway run word-count-job.mjs books/ -o counts --partitions 8 --total-order',
     'spillway run grep-job.mjs --param pattern=timeout --parallel 4 logs/',
+    "spillway run --mapper 'python3 map.py' --reducer 'python3 reduce.py' books/ -o counts",
   ],
   run,
 };

@@ -1,0 +1,110 @@
+// One run of a user's program, as a step: whole lines in, whole lines out.
+
+import { constants } from 'node:os';
+import { pipeline } from 'node:stream/promises';
+import { setTimeout } from 'node:timers/promises';
+import { awaitedLater } from '../../base/async.js';
+import { show, SpillwayError } from '../../base/errors.js';
+import type { Monitor } from '../../base/monitor.js';
+import type { Size } from '../../base/options.js';
+import { chunkSource } from '../../formats/io/source.js';
+import { counterOf } from '../../streams/context.js';
+import { parserWorkspace, readItems } from '../../streams/parse.js';
+import { pullStep } from '../../streams/pull.js';
+import { pushAll, type Step } from '../../streams/stage.js';
+import { type Outcome, ProcessGroup } from './process-group.js';
+import { serveReporter } from './reporter.js';
+
+export interface Command {
+  /** As messages give it, such as "the reducer of partition 2". */
+  role: string;
+  /** For the shell. */
+  line: string;
+  env: NodeJS.ProcessEnv;
+  /** The input of a map task. */
+  file?: string;
+  maxRecord?: Size;
+}
+
+/** A shell gives this plus the number of the signal that ended a program. */
+const SIGNALLED = 128;
+const HINTS: Record<number, string> = {
+  126: 'make it executable, or name its interpreter',
+  127: 'check that the program exists',
+};
+
+/** How long a failure waits for the program's last words. */
+const LAST_WORDS_MS = 1000;
+
+function problemOf(outcome: Outcome | 'held'): string {
+  if (outcome === 'unread') return 'exited early, with input left; a program must read all of its input';
+  if (outcome === 'broken') return 'was killed, or a pipe to it was';
+  if (outcome === 'held')
+    return 'left a process behind that keeps its output open; wait for that, or send its output to /dev/null';
+  const signal = Object.entries(constants.signals).find(([, number]) => number === outcome - SIGNALLED);
+  const hint = HINTS[outcome] ?? 'anything that it wrote to stderr is above';
+  return `failed with exit code ${outcome}${signal ? ` (${signal[0]})` : ''}; ${hint}`;
+}
+
+function failure({ role, line, file }: Command, outcome: Outcome | 'held'): SpillwayError {
+  return new SpillwayError('ERR_SPILLWAY_JOB', `${role}, ${show(line)}, ${problemOf(outcome)}`, { file });
+}
+
+async function readOutput(group: ProcessGroup, command: Command, next: Step<Buffer>): Promise<void> {
+  const source = chunkSource(`the output of ${command.role}`, group.output('stdout'));
+  const options = { unsplit: true, maxRecord: command.maxRecord };
+  const space = parserWorkspace({});
+  await space.useUp(async () => {
+    for await (const { items } of readItems(space, source, 'lines', options))
+      await pushAll(items as Buffer[], next);
+  });
+}
+
+async function converse(
+  group: ProcessGroup,
+  command: Command,
+  monitor: Monitor,
+  input: AsyncIterable<Buffer>,
+  next: Step<Buffer>,
+): Promise<void> {
+  const fed = awaitedLater(pipeline(input, group.stdin));
+  const served = awaitedLater(serveReporter(group.output('stderr'), counterOf(monitor)));
+  const succeeded = group.outcome.then(async (outcome) => {
+    if (outcome === 0) return;
+    await Promise.race([served.catch(() => {}), setTimeout(LAST_WORDS_MS, undefined, { ref: false })]);
+    throw failure(command, outcome);
+  });
+  await Promise.all([succeeded, readOutput(group, command, next)]);
+  if (group.held.has('stdout')) throw failure(command, 'held');
+  await served;
+  const wasFed = await fed.then(
+    () => true,
+    () => false,
+  );
+  if (!(await group.finish()) || !wasFed) throw failure(command, 'broken');
+}
+
+/** As in Hadoop, a task without input has no output, so the program is not started for one. */
+export function commandStep(command: Command, monitor: Monitor, next: Step<Buffer>): Step<Buffer> {
+  const stop = new AbortController();
+  return pullStep<Buffer>(
+    async (input) => {
+      const first = await input.next();
+      if (first.done) return;
+      async function* all(): AsyncGenerator<Buffer> {
+        yield first.value;
+        yield* input;
+      }
+      const group = await ProcessGroup.start(command.line, command.env);
+      try {
+        stop.signal.throwIfAborted();
+        stop.signal.addEventListener('abort', () => group.kill());
+        await converse(group, command, monitor, all(), next);
+      } finally {
+        group.kill();
+      }
+    },
+    next,
+    (reason) => stop.abort(reason),
+  );
+}
