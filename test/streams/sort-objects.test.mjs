@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import { Readable } from 'node:stream';
+import fc from 'fast-check';
+import tap from 'tap';
+import { mergeSorted, Monitor, sortStream } from 'spillway';
+import { orderBy, selected } from '../support/oracle.mjs';
+import { property, randomSource } from '../support/property.mjs';
+import { collect } from '../support/streams.mjs';
+import { budgets, keySpecs, rowCounts, selections, tableOf } from '../support/tables.mjs';
+
+const settings = { seed: fc.nat(), count: rowCounts, by: keySpecs, memory: budgets, selection: selections };
+
+/** Some numbers as numbers, and some empty values as null. */
+function objectsOf(random, count) {
+  const typed = (cell) =>
+    cell === ''
+      ? random.pick(['', null])
+      : `${Number(cell)}` === cell
+        ? random.pick([cell, Number(cell)])
+        : cell;
+  return tableOf(random, count).map((row) => ({
+    ...row,
+    amount: typed(row.amount),
+    mixed: typed(row.mixed),
+  }));
+}
+
+property(
+  tap,
+  'sortStream equals a stable sort in memory',
+  { runs: 60, ...settings, compares: fc.boolean() },
+  async ({ seed, count, by, memory, selection, compares }) => {
+    const items = objectsOf(randomSource(seed), count);
+    const compare = orderBy(by);
+    const actual = await collect(
+      items,
+      sortStream({ ...(compares ? { compare } : { by }), memory, ...selection }),
+    );
+    assert.deepEqual(actual, selected(items, compare, selection));
+  },
+);
+
+property(
+  tap,
+  'mergeSorted equals a sort of its inputs in turn',
+  { runs: 25, ...settings, inputs: fc.constantFrom(1, 3, 40) },
+  async ({ seed, count, by, memory, selection, inputs }) => {
+    const random = randomSource(seed);
+    const compare = orderBy(by);
+    const lists = random.list(inputs, () =>
+      objectsOf(random, random.below(1 + (2 * count) / inputs)).sort(compare),
+    );
+    const merged = mergeSorted(
+      lists.map((list, i) => (i % 2 ? list : Readable.from(list))),
+      { by, memory, ...selection },
+    );
+    assert.deepEqual(await merged.toArray(), selected(lists.flat(), compare, selection));
+  },
+);
+
+const keysSorted = async (keys, by, options) =>
+  (
+    await collect(
+      keys.map((k) => ({ k })),
+      sortStream({ by, ...options }),
+    )
+  ).map(({ k }) => k);
+
+tap.test('JavaScript values sort as JSON would spell them', async (test) => {
+  test.strictSame(await keysSorted([2n ** 64n, 'x', null, 1e3, -Infinity, '20', true], 'k'), [
+    -Infinity,
+    '20',
+    1e3,
+    2n ** 64n,
+    true,
+    'x',
+    null,
+  ]);
+  const dates = [new Date(-1e12), new Date(0), new Date(1e12)];
+  for (const by of ['k', 'k:date']) test.strictSame(await keysSorted(dates.toReversed(), by), dates);
+  test.strictSame(await keysSorted(['\ud801', '\ud800'], 'k', { unique: true }), ['\ud800', '\ud801']);
+  test.strictSame(await keysSorted(['ö', 'z', 'a'], 'k:locale', { locale: 'de' }), ['a', 'ö', 'z']);
+});
+
+tap.test('without by or compare, each item is its own key', async (test) => {
+  test.strictSame(await collect([10, 'b', 9, 'a'], sortStream()), [9, 10, 'a', 'b']);
+});
+
+tap.test('paths, getters and names with dots', async (test) => {
+  const items = [
+    { a: { b: [3] } },
+    { 'a.b': [2], a: { b: [9] } },
+    new (class {
+      get a() {
+        return { b: [1] };
+      }
+    })(),
+  ];
+  test.strictSame(await collect(items, sortStream({ by: 'a.b.0' })), [{}, items[1], items[0]]);
+});
+
+tap.test('errors and warnings name the item', async (test) => {
+  const many = Array.from({ length: 9000 }, (_, i) => i);
+  await test.rejects(keysSorted([...many, 'abc'], 'k:num'), {
+    code: 'ERR_SPILLWAY_INPUT',
+    message: /^item 9001: the field "k" holds "abc"/,
+  });
+  await test.rejects(keysSorted([1], 'key'), /no record has the field "key"; the first has "k"/);
+  await test.rejects(collect([{ k: 1, f() {} }], sortStream({ by: 'k' })), {
+    code: 'ERR_SPILLWAY_TYPE',
+    message: /^item 1\.f /,
+  });
+  await test.rejects(
+    collect([1, 2], sortStream({ compare: (a, b) => a > b })),
+    /must return a negative number/,
+  );
+  await test.rejects(mergeSorted([[1], [...many, 5]]).toArray(), {
+    code: 'ERR_SPILLWAY_UNSORTED',
+    message: /^input 2: item 9001: /,
+  });
+
+  const reported = [];
+  const monitor = new Monitor({
+    onWarning: ({ message }) => reported.push(message),
+    onReject: ({ item }) => reported.push(item),
+  });
+  test.strictSame(await keysSorted([2, 'x', {}, 1], 'k', { monitor }), [1, 2, 'x']);
+  test.match(reported, [/^item 2: the key "k" mixes numbers and text/, { k: {} }]);
+});
