@@ -6,6 +6,8 @@ import { fileSource, isGzipName } from '../formats/io/file-source.js';
 import type { ByteSource } from '../formats/io/source.js';
 import { memberNames } from '../formats/items/csv.js';
 import type { Format } from '../formats/items/index.js';
+import { SequenceInput } from '../formats/sequence/input.js';
+import { type SequenceBookmark, sequencePieces } from '../formats/sequence/pieces.js';
 import { readChunk } from '../formats/text/chunks.js';
 import type { Bookmark } from '../formats/text/input.js';
 import { openText } from '../formats/text/open.js';
@@ -18,14 +20,14 @@ import { readOptionsOf, type Settings } from './settings.js';
 
 const CHUNK_SIZE = 256 * KiB;
 
-/** Formats that have a line break between any two records, and nothing around the records. */
-const SPLITTABLE: Format[] = ['lines', 'ndjson', 'csv', 'tsv'];
+/** Formats that have nothing after their records, and in which a record's end is quick to find. */
+const SPLITTABLE: Format[] = ['lines', 'ndjson', 'csv', 'tsv', 'sequence'];
 
 /** Whole records of a file. */
 export interface Piece {
   start: number;
   end: number;
-  bookmark: Bookmark;
+  bookmark: Bookmark | SequenceBookmark;
 }
 
 /** What one map task reads: a stream, a whole file, or a piece of one. */
@@ -55,6 +57,13 @@ export async function* piecesOf(
   const { heap, local } = space.kernel;
   const { columns = [] } = inputOptions;
   try {
+    if (program.input === 'sequence')
+      return yield* sequencePieces(
+        new SequenceInput(space, source, inputOptions),
+        source.size!,
+        splitSize,
+        monitor,
+      );
     const input = await openText(space, source, {
       ...inputOptions,
       format: program.input as TextFormat,

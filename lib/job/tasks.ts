@@ -2,7 +2,6 @@
 
 import type { Monitor } from '../base/monitor.js';
 import type { ByteSource } from '../formats/io/source.js';
-import type { Bookmark } from '../formats/text/input.js';
 import { FrameReader } from '../kernel/frames.js';
 import type { Combiner } from '../merge/combiner.js';
 import { FrameBatch, type Flow, keyOffset, partitionOf } from '../streams/batch.js';
@@ -15,6 +14,7 @@ import { partName, type Parts, partsOf, type Target } from './parts.js';
 import type { Program, Reduction, Task } from './program.js';
 import { type EncodedKey, rangePartitioner, type Sample } from './sample.js';
 import { formatterOf, readOptionsOf, type Settings } from './settings.js';
+import type { Piece } from './splits.js';
 import { drive, tap } from './steps.js';
 
 /** Partitions `from` to `to - 1`. */
@@ -62,7 +62,11 @@ export class Tasks {
   }
 
   /** Runs the map over one split, and ends `next`. It closes the source. */
-  async map<Out>(source: ByteSource, bookmark: Bookmark | undefined, next: Step<Out>): Promise<void> {
+  async map<Out>(
+    source: ByteSource,
+    bookmark: Piece['bookmark'] | undefined,
+    next: Step<Out>,
+  ): Promise<void> {
     const { program, monitor, run } = this;
     const origin: Origin = { file: source.name };
     const options = { ...readOptionsOf(program, this.settings), bookmark };

@@ -21,9 +21,11 @@ export class ItemDecoder {
   readonly #monitor: Monitor;
   #batch: Items = { items: [], lines: [] };
   #batchSize = 0;
-  #records = 0;
+  #records: number;
 
-  constructor(input: SequenceInput, forms: Record<Part, Form>, monitor: Monitor) {
+  /** `firstRecord` is the number of the first record that it will get. */
+  constructor(input: SequenceInput, forms: Record<Part, Form>, monitor: Monitor, firstRecord = 1) {
+    this.#records = firstRecord - 1;
     this.#input = input;
     this.#forms = forms;
     this.#monitor = monitor;

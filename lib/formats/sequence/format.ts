@@ -1,29 +1,28 @@
-import type { ItemFormat } from '../items/item-format.js';
-import { maxRecordSize } from '../text/options.js';
+import type { ItemFormat, ReadOptions } from '../items/item-format.js';
 import { type Form, formToRead, givenForm, isText, type Part, TEXT_BYTES } from './classes.js';
 import { ItemDecoder } from './decoder.js';
 import { SequenceFormatter } from './formatter.js';
 import { readHeader } from './header.js';
 import { SequenceInput } from './input.js';
+import { headerAt, type SequenceBookmark } from './pieces.js';
 import { readBlocks } from './read-blocks.js';
 import { readRecords } from './read-records.js';
 
 /** Hadoop's SequenceFiles. An item is `{ key, value }`. */
 export const sequence: ItemFormat = {
-  async *read(space, source, options) {
+  async *read(space, source, options: ReadOptions & { bookmark?: SequenceBookmark }) {
+    const { bookmark } = options;
     const given = { key: givenForm('key', options.key), value: givenForm('value', options.value) };
-    const input = new SequenceInput(space, source, maxRecordSize(options));
-    const header = await readHeader(input);
+    const input = new SequenceInput(space, source, options, bookmark?.offset);
+    const header = bookmark ? headerAt(bookmark) : await readHeader(input);
     const formOf = (part: Part): Form => {
       const form = formToRead(part, header[`${part}Class`], given[part], input.place);
       return options.buffers && isText(form) ? TEXT_BYTES : form;
     };
-    const decoder = new ItemDecoder(input, { key: formOf('key'), value: formOf('value') }, space.monitor);
-    for await (const items of (header.compression === 'block' ? readBlocks : readRecords)(
-      input,
-      header,
-      decoder,
-    )) {
+    const forms = { key: formOf('key'), value: formOf('value') };
+    const decoder = new ItemDecoder(input, forms, space.monitor, bookmark?.line);
+    const readBody = header.compression === 'block' ? readBlocks : readRecords;
+    for await (const items of readBody(input, header, decoder)) {
       yield items;
       await space.checkpoint();
     }

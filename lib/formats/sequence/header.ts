@@ -47,11 +47,7 @@ async function readCodec(input: SequenceInput): Promise<CodecName> {
 
 async function skipMetadata(input: SequenceInput): Promise<void> {
   const pairs = input.checkCount((await input.bytes(4)).readInt32BE());
-  for (let texts = 0; texts < 2 * pairs; texts++) {
-    const size = await input.count();
-    if (size > Math.max(input.maxRecordSize, MAX_CLASS_NAME)) throw input.tooLarge();
-    await input.bytes(size);
-  }
+  for (let texts = 0; texts < 2 * pairs; texts++) await input.skip(await input.count());
 }
 
 export async function readHeader(input: SequenceInput): Promise<Header> {

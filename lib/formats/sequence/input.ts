@@ -5,6 +5,7 @@ import type { Workspace } from '../../spill/workspace.js';
 import { DataReader } from '../../types/data-io.js';
 import { readVInt, vintSize } from '../../types/hadoop/vint.js';
 import type { ByteSource } from '../io/source.js';
+import { maxRecordSize, type TextOptions } from '../text/options.js';
 import { type CodecName, inflate } from './codecs.js';
 
 const RESTORE = 'copy it again from its source';
@@ -16,14 +17,23 @@ export class SequenceInput {
   readonly maxRecordSize: number;
   readonly #space: Workspace;
   readonly #source: ByteSource;
-  #windowOffset = 0;
+  /** Where the source ends in the file, if that is known. */
+  readonly #end: number;
+  #windowOffset: number;
   #unit = 'header';
   #unitOffset = 0;
 
-  constructor(space: Workspace, source: ByteSource, maxRecordSize: number) {
+  /** The source starts at `offset` in the file. */
+  constructor(space: Workspace, source: ByteSource, options: TextOptions, offset = 0) {
     this.#space = space;
     this.#source = source;
-    this.maxRecordSize = maxRecordSize;
+    this.maxRecordSize = maxRecordSize(options);
+    this.#windowOffset = offset;
+    this.#end = offset + (source.size || Infinity);
+  }
+
+  get offset(): number {
+    return this.#windowOffset + this.window.at;
   }
 
   /** Where the current header, record or block starts. */
@@ -33,7 +43,7 @@ export class SequenceInput {
 
   begin(unit: 'record' | 'block'): void {
     this.#unit = unit;
-    this.#unitOffset = this.#windowOffset + this.window.at;
+    this.#unitOffset = this.offset;
   }
 
   has(size: number): boolean {
@@ -52,16 +62,25 @@ export class SequenceInput {
   }
 
   async need(size: number): Promise<ByteReader> {
-    const needed = this.#windowOffset + this.window.at + size;
-    const knownSize = this.#source.size || Infinity;
-    if (needed <= knownSize && (await this.waitFor(size))) return this.window;
-    const end = needed > knownSize ? knownSize : this.#windowOffset + this.window.bytes.length;
+    const mayCome = this.offset + size <= this.#end;
+    if (mayCome && (await this.waitFor(size))) return this.window;
+    const end = !mayCome ? this.#end : this.#windowOffset + this.window.bytes.length;
     const problem = `the SequenceFile is truncated or damaged: it ends at byte ${end}, within this ${this.#unit}`;
     throw inputError(`${problem}; ${RESTORE}`, this.place);
   }
 
   async bytes(size: number): Promise<Buffer> {
     return (await this.need(size)).slice(size);
+  }
+
+  /** Holds no more than a window at a time. */
+  async skip(size: number): Promise<void> {
+    while (!this.has(size)) {
+      size -= this.window.bytes.length - this.window.at;
+      this.window.at = this.window.bytes.length;
+      await this.need(1);
+    }
+    this.window.at += size;
   }
 
   /** A vint that counts something. */

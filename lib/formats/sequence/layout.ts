@@ -18,6 +18,7 @@ export const SYNC_ESCAPE = -1;
 export const MARKER_SIZE = 16;
 export const SYNC_SIZE = 4 + MARKER_SIZE;
 export const RECORD_HEADER = 8;
+export const BLOCK_PARTS = 4;
 
 /** Hadoop's defaults: the bytes between syncs, and those of a block before it is compressed. */
 export const SYNC_INTERVAL = 102_400;

@@ -5,7 +5,7 @@ import { DataWriter } from '../../types/data-io.js';
 import { writeVInt } from '../../types/hadoop/vint.js';
 import { deflate } from './codecs.js';
 import type { Header } from './header.js';
-import { BLOCK_SIZE, RECORD_HEADER, SYNC_ESCAPE, SYNC_INTERVAL } from './layout.js';
+import { BLOCK_PARTS, BLOCK_SIZE, RECORD_HEADER, SYNC_ESCAPE, SYNC_INTERVAL } from './layout.js';
 
 export interface Packer {
   /** `record` holds the key, then the value. */
@@ -39,7 +39,7 @@ function recordPacker({ compression, codec, marker }: Header, out: ByteWriter): 
 }
 
 function blockPacker({ codec, marker }: Header, out: ByteWriter): Packer {
-  const parts = Array.from({ length: 4 }, () => new ByteWriter());
+  const parts = Array.from({ length: BLOCK_PARTS }, () => new ByteWriter());
   const [keySizes, keys, valueSizes, values] = parts;
   const [data, keySizeData, valueSizeData] = [out, keySizes, valueSizes].map((to) => new DataWriter(to));
   let count = 0;
