@@ -45,13 +45,22 @@ export function describeProgress({ phase, done, total }: Progress, seconds: numb
   return `${PHASE_NAMES[phase]}: ${amount}, ${formatSize(Math.round(rate))}/s${left}`;
 }
 
+function statsOf(fd: number): fs.Stats | undefined {
+  try {
+    return fs.fstatSync(fd);
+  } catch {
+    // The work can do without its progress line.
+    return undefined;
+  }
+}
+
 /** Nothing unless stderr is a terminal. `toStdout` says that the result goes to standard output. */
 export async function progressLine(toStdout: boolean): Promise<((progress: Progress) => void) | undefined> {
-  if (!fs.fstatSync(STDERR).isCharacterDevice()) return undefined;
+  if (!statsOf(STDERR)?.isCharacterDevice()) return undefined;
   const { isatty } = await import('node:tty');
   if (!isatty(STDERR) || process.env.TERM === 'dumb') return undefined;
   // A pipe may well lead to a pager on the same terminal.
-  const resultMayShow = toStdout && !fs.fstatSync(1).isFile();
+  const resultMayShow = toStdout && !statsOf(1)?.isFile();
   const startedAt = performance.now();
   let phaseStartedAt = startedAt;
   return (progress) => {

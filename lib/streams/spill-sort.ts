@@ -107,41 +107,36 @@ export function spillSortStep<V>(
 ): Step<FrameBatch> {
   checkSortOptions(options);
   const inlet = new BatchInlet('spillSortStream', 'mapStream or partitionStream', options.monitor);
-  let sort: { shuffle: Shuffle; intake: Intake } | undefined;
+  let shuffle: Shuffle | undefined;
+  let intake: Intake | undefined;
 
-  function begin(flow: Flow): typeof sort & object {
+  function begin(flow: Flow): Shuffle {
     const space = new Workspace({ ...options, monitor: flow.monitor }, orderingOf(flow, options.sorter));
     const combine = options.combine as ((a: unknown, b: unknown) => unknown) | undefined;
     const combiner = combine ? combinerOf(flow.schema.value.codec, combine) : options.combiner;
-
-    return {
-      shuffle: { flow, space, combiner, runCount: 0 },
-      intake: new Intake(space, combiner),
-    };
+    return { flow, space, combiner, runCount: 0 };
   }
 
   return {
     push(batch) {
       const flow = inlet.accept(batch);
-
-      const { shuffle, intake } = (sort ??= begin(flow));
+      // The workspace must be known before the monitor is called, since that may abort the stage.
+      const { space, combiner } = (shuffle ??= begin(flow));
+      intake ??= new Intake(space, combiner);
       flow.monitor.advance(batch.frames.length);
-      return shuffle.space.use(() => intake.add(batch.frames, batch.length));
+      return space.use(() => intake!.add(batch.frames, batch.length));
     },
     async end() {
-      if (sort) {
-        const { shuffle, intake } = sort;
-        const runs = await shuffle.space.use(() => intake.finish());
+      if (shuffle) {
+        const runs = await shuffle.space.use(() => intake!.finish());
         shuffle.runCount = runs.length;
-        await pushAll(
-          runs.length > 0 ? runs.map((run) => new RunChunk(shuffle, run)) : [new RunChunk(shuffle)],
-          next,
-        );
+        const chunks = (runs.length > 0 ? runs : [undefined]).map((run) => new RunChunk(shuffle!, run));
+        await pushAll(chunks, next);
       }
       await next.end();
     },
     abort(reason) {
-      void sort?.shuffle.space.close(reason);
+      void shuffle?.space.close(reason);
       next.abort(reason);
     },
   };

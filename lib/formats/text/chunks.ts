@@ -17,7 +17,8 @@ export interface Chunk extends Span {
 
 /**
  * Reads about `size` bytes of whole records, and at least one. If `eager`, it waits only for that one.
- * Gives `'too long'` once it is plain that the next record is over the limit.
+ * Gives `'too long'` once it is plain that the next record is over the limit; its start is
+ * then left unread.
  */
 export async function readChunk(
   kernel: Kernel,
@@ -50,6 +51,7 @@ export async function readChunk(
   }
 
   if (length === 0 || length === size) {
+    source.unread(heap.slice({ start: region.start, end: region.start + Math.min(length, KiB) }));
     heap.free(region);
     return length === 0 ? 'end' : 'too long';
   }

@@ -14,6 +14,7 @@ import { formatOf, SAMPLE_BYTES, sampleEnd } from './sniff.js';
 
 const BOM = Buffer.from('\ufeff');
 const BLANKS = -1;
+const JSON_SPACE = [...Buffer.from(' \t\r\n')];
 
 async function openLines(space: Workspace, input: TextInput, options: OpenOptions): Promise<void> {
   const { source, dialect, maxRecordSize } = input;
@@ -30,7 +31,7 @@ async function openLines(space: Workspace, input: TextInput, options: OpenOption
 
 /** Returns false if there is nothing but white space. */
 async function openJson(space: Workspace, input: TextInput): Promise<boolean> {
-  const isText = (byte: number): boolean => byte > 0x20;
+  const isText = (byte: number): boolean => !JSON_SPACE.includes(byte);
   const { source } = input;
   const limit = input.maxRecordSize;
   if (input.format === 'ndjson') {
@@ -47,7 +48,7 @@ async function openJson(space: Workspace, input: TextInput): Promise<boolean> {
   if (opening < 0) return false;
   take(space, input, opening);
   const ahead = await source.peek((bytes) => bytes.subarray(1).some(isText) || bytes.length > limit);
-  const [, indent] = /^\[(\s*)/.exec(ahead.toString('latin1', 0, 64)) ?? [];
+  const [, indent] = /^\[([ \t\r\n]*)/.exec(ahead.toString('latin1', 0, 64)) ?? [];
   if (indent === undefined) {
     const problem = `expected a JSON array, but found ${show(ahead.toString('utf8', 0, 100))}`;
     throw inputError(`${problem}; for one record on each line, use --format ndjson`, {

@@ -131,7 +131,13 @@ export async function* scanInput(
   while (pending.length > 0) yield* finishOldest();
 
   const place = { file: input.source.name, line: input.line };
-  if (chunk === 'too long') throw tooLong(plan, place);
+  if (chunk === 'too long') {
+    // An element's chunk starts at the comma before it.
+    const [gap] = (plan.syntax === Syntax.JsonArray && /^.\s*/.exec(input.source.take(KiB).toString())) || [
+      '',
+    ];
+    throw tooLong(plan, { ...place, line: place.line + gap.split('\n').length - 1 });
+  }
   if (plan.syntax === Syntax.JsonArray && !arrayClosed) {
     throw inputError('the JSON array is not closed; the file may have been cut short', place);
   }

@@ -1,0 +1,8 @@
+// Preloaded: sends this process the signal $SIGNAL before I/O call number $CALL, or before the rename.
+import { interpose } from './interpose.mjs';
+
+let calls = 0;
+interpose((name) => {
+  if ([`${++calls}`, name].includes(process.env.CALL)) process.kill(process.pid, process.env.SIGNAL);
+});
+if (!process.env.CALL) process.on('exit', () => console.log(calls));
