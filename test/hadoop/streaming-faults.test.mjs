@@ -5,7 +5,7 @@ import tap from 'tap';
 import { BIN, folderWith, run, spillway, start } from '../support/command.mjs';
 
 // Some of these only wait.
-tap.jobs = 3;
+tap.jobs = 4;
 
 const LARGE = 'key\tvalue\n'.repeat(100_000);
 
@@ -23,7 +23,15 @@ async function straysEnded(cwd) {
   return pids.length;
 }
 
+tap.test('a process that keeps only stderr open is ended, and the job succeeds', async (test) => {
+  const cwd = folderWith(test);
+  const mapper = 'sleep 100 >/dev/null & echo $! >pids; cat';
+  test.has(await spillway(['run', '--mapper', mapper], { cwd, stdin: 'a\n' }), { code: 0, stdout: 'a\n' });
+  test.equal(await straysEnded(cwd), 1);
+});
+
 const FAILURES = [
+  ['--mapper', 'cat; sleep 100 &', /left a process behind/],
   ['--mapper', 'cat; echo why >&2; exit 3', /^why\nspillway: in: the mapper, .*, failed with exit code 3;/],
   ['--combiner', 'exit 4', /the combiner, .*exit code 4/],
   ['--reducer', 'cat; kill -s KILL $$', /the reducer of partition 0, .*SIGKILL/],
@@ -32,10 +40,9 @@ const FAILURES = [
   ['--reducer', 'true', /the reducer .*exited early/],
   ['--reducer', 'kill -s TERM 0', /was killed/],
   ['--mapper', 'cat /dev/zero', /the output of the mapper:1: .*--max-record/],
-  ['--mapper', 'cat; sleep 100 &', /left a process behind/],
 ];
 
-for (const [i, [flag, command, stderr]] of FAILURES.toReversed().entries()) {
+for (const [i, [flag, command, stderr]] of FAILURES.entries()) {
   tap.test(`${flag} '${command}' fails the job`, { timeout: 60_000 }, async (test) => {
     const cwd = folderWith(test, { in: LARGE });
     const programs = Object.entries({ '--reducer': 'cat', [flag]: STRAY + command }).flat();

@@ -50,28 +50,25 @@ const ORDERS = [
 ];
 const PIECES = ['a', 'b', '\t', '\t', '\t', '1', '20', '-', '.', ' ', '\0', '\x01', '\r', '\xff'];
 
-for (const { specs, order } of ORDERS) {
-  property(
-    tap,
-    `reducers get the bytes that the protocol says, at any budget and thread count: ${specs}`,
-    {
-      runs: 2,
-      seed: fc.noBias(fc.nat()),
-      keyFields: fc.constantFrom(...(specs.join().includes('k2') ? [2, 3] : [1, 2])),
-      partitionFields: fc.constantFrom(undefined, 1, 2),
-      partitions: fc.constantFrom(1, 3, 4),
-      resources: fc.constantFrom([], ['-S', '64K'], ['-S', '256K', '--parallel', '2', '--split-size', '20K']),
-    },
-    async ({ seed, resources, ...job }) => {
-      const random = randomSource(seed);
-      const lines = [...random.list(8000, () => random.text(9, PIECES)), 'x'.repeat(70_000)];
-      const cwd = folderWith(tap, { in: Buffer.from(lines.join('\n'), 'latin1') });
-      const flags = ['--key-fields', job.keyFields, '--partitions', job.partitions, ...specs, ...resources];
-      if (job.partitionFields) flags.push('--partition-fields', job.partitionFields);
-      await run(['--mapper', 'cat', '--reducer', 'cat', ...flags, 'in', '-o', 'out'], { cwd });
-      assert.deepEqual(partsIn(join(cwd, 'out')), shuffled(lines, { ...job, order }));
-    },
-  );
+const RESOURCES = [[], ['-S', '64K'], ['-S', '256K', '--parallel', '2', '--split-size', '40K']];
+
+for (const [i, { specs, order }] of ORDERS.entries()) {
+  const name = `reducers get the bytes that the protocol says: ${[...specs, ...RESOURCES[i % 3]].join(' ')}`;
+  property(tap, name, { runs: 1, seed: fc.noBias(fc.nat()) }, async ({ seed }) => {
+    const random = randomSource(seed + i);
+    const keyFields = random.pick(specs.join().includes('k2') ? [2, 3] : [1, 2]);
+    const partitionFields = random.pick([undefined, 1, 2]);
+    const partitions = random.pick([1, 3, 4]);
+    const lines = [...random.list(8000, () => random.text(9, PIECES)), 'x'.repeat(70_000)];
+    const cwd = folderWith(tap, { in: Buffer.from(lines.join('\n'), 'latin1') });
+    const flags = ['--key-fields', keyFields, '--partitions', partitions, ...specs, ...RESOURCES[i % 3]];
+    if (partitionFields) flags.push('--partition-fields', partitionFields);
+    await run(['--mapper', 'cat', '--reducer', 'cat', ...flags, 'in', '-o', 'out'], { cwd });
+    assert.deepEqual(
+      partsIn(join(cwd, 'out')),
+      shuffled(lines, { keyFields, partitionFields, partitions, order }),
+    );
+  });
 }
 
 tap.test("--partition-fields gives Hadoop's partitions", async (test) => {

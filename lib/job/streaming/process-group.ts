@@ -10,19 +10,20 @@ import { ioError } from '../../base/errors.js';
  * The supervisor of the command in $1. It reports on descriptor 3, a socket whose other end is ours.
  * - When that closes, even because we were killed, it kills its whole process group.
  * - Each `cat` gives the command a real pipe. Node's are sockets, on which `> /dev/stderr` fails.
+ *   4 is the pipe for its stderr. 5 and 6 carry our input and output past the pipelines around it.
  * - It looks for input that the command left, since a write that nobody will read may well succeed.
  */
 const SUPERVISOR = `
-exec 5<&0
+exec 5<&0 6>&1
 { cat || echo broken >&3; } <&5 2>/dev/null | {
   {
-    /bin/sh -c "$1" 3>&- 4>&- 5<&-
+    /bin/sh -c "$1" 3>&- 4>&- 5<&- 6>&-
     status=$?
     [ $status = 0 ] && read -r _ && status=unread
     echo $status >&3
-  } 2>&1 >&4 | cat >&2
-} 4>&1 | { cat || echo broken >&3; } 2>/dev/null &
-exec <&3 >/dev/null 2>&1 5<&-
+  } 2>&4 | { cat || echo broken >&3; } >&6
+} 4>&1 | exec cat >&2 6>&- &
+exec <&3 >/dev/null 2>&1 5<&- 6>&-
 read -r _ && wait
 kill -s KILL 0
 `;
