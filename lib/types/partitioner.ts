@@ -31,7 +31,8 @@ function byHash({ key, group, compareGroups }: Schema, partitions: number): Assi
 }
 
 /** The order of groups, by which a range never splits one. */
-export function groupOrder({ group, compareGroups }: Schema): Order {
+export function groupOrder(schema: Schema): Order {
+  const { group, compareGroups } = schema;
   if (!compareGroups) return orderOf(group);
   return { load: (input) => group.read(input), compare: (a, b) => checkedOrder(compareGroups(a, b)) };
 }
