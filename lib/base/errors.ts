@@ -21,7 +21,9 @@ export type ErrorCode =
   /** A worker thread died. */
   | 'ERR_SPILLWAY_WORKER'
   /** A job's own code or program failed. */
-  | 'ERR_SPILLWAY_JOB';
+  | 'ERR_SPILLWAY_JOB'
+  /** Spark could not run a job. */
+  | 'ERR_SPILLWAY_SPARK';
 
 export interface ErrorDetails {
   cause?: unknown;

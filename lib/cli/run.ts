@@ -1,14 +1,13 @@
-import { optionError, show, SpillwayError } from '../base/errors.js';
+import { optionError, show } from '../base/errors.js';
 import { parseSize } from '../base/options.js';
-import { jobError } from '../job/failures.js';
+import { openOutput } from '../formats/io/file-output.js';
 import { launch, type LaunchOptions, type Prepared, prepareJob } from '../job/launch.js';
+import { supervised } from '../job/supervised.js';
 import { ESCAPE_FLAG, INPUT_FLAGS, inputOptions, RESOURCE_FLAGS, resourceOptions } from './common-flags.js';
 import type { Arguments, Command } from './flags.js';
 import { monitored } from './reporting.js';
 import { STREAMING_FLAGS, streamingJob } from './streaming.js';
-
-/** How long timers and sockets that a job left open may keep the command alive. */
-const LINGER_MS = 1000;
+import { say } from './terminal.js';
 
 function pairsOf(args: Arguments, flag: string): Record<string, string> {
   return Object.fromEntries(
@@ -43,36 +42,30 @@ function optionsOf(args: Arguments, inputs: string[]): LaunchOptions {
     totalOrder: args.has('total-order'),
     splitSize: splitSize === undefined ? undefined : parseSize('--split-size', splitSize),
     params: pairsOf(args, 'param'),
+    engine: args.only('engine') as LaunchOptions['engine'],
+    master: args.only('master'),
+    conf: args.has('conf') ? pairsOf(args, 'conf') : undefined,
+    onSparkLog: args.has('verbose') ? say : undefined,
     inputOptions: { delimiter, header, encoding, maxRecord },
     outputOptions: { escapeFormulas: args.has('escape-formulas') || undefined },
   };
 }
 
-/** The job's code runs in this process. None of the ways in which it can end that may pass for success. */
-async function supervised(work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
-  const job = new AbortController();
-  const fail = (problem: string): SpillwayError => new SpillwayError('ERR_SPILLWAY_JOB', problem);
-  const { exit } = process;
-  process.on('uncaughtException', (cause) => job.abort(jobError('the job failed', cause)));
-  process.once('beforeExit', () => job.abort(fail('the job waits for a promise that never settles')));
-  process.exit = (code) => {
-    job.abort(fail(`the job called process.exit(${code ?? ''}); to fail it, throw an error`));
-    throw job.signal.reason;
-  };
-  try {
-    await work(job.signal);
-  } finally {
-    process.exit = exit;
-    setTimeout(() => process.exit(), LINGER_MS).unref();
-  }
+async function dryRun(prepare: () => Promise<Prepared>, options: LaunchOptions): Promise<void> {
+  if (options.engine !== 'spark')
+    throw optionError('--dry-run shows what Spark would be given; add --engine spark');
+  const { describeSubmission } = await import('../job/spark/submission.js');
+  const description = await describeSubmission(await prepare(), options);
+  await (await openOutput()).write(Buffer.from(description));
 }
 
 async function run(args: Arguments): Promise<void> {
   const { prepare, inputs } = jobOf(args);
   const options = optionsOf(args, inputs);
-  await monitored(args, (monitor, beforeCommit) =>
-    supervised((signal) => launch(prepare, { ...options, monitor, signal, beforeCommit })),
-  );
+  if (args.has('dry-run')) return dryRun(prepare, options);
+  await monitored(args, async (monitor, beforeCommit) => {
+    await supervised(({ signal }) => launch(prepare, { ...options, monitor, signal, beforeCommit }));
+  });
 }
 
 export const command: Command = {
@@ -97,12 +90,20 @@ folder, names that start with _ or . are skipped, so one job can read the output
       format: { value: 'FORMAT', refusal: "a job names its own format, as in input: 'csv'" },
       'split-size': { value: 'SIZE', help: 'about how much one map task reads (default 16M)' },
     },
+    Spark: {
+      engine: { value: 'local|spark', help: 'where to run; Spark is found by SPARK_HOME or PATH' },
+      master: { value: 'URL', help: "such as spark://host:7077 (default: Spark's own)" },
+      conf: { value: 'KEY=VALUE', help: 'a Spark property; may be repeated' },
+      'dry-run': { help: 'print what would be submitted, and stop' },
+      verbose: { help: "print Spark's log on stderr" },
+    },
     Resources: RESOURCE_FLAGS,
   },
   examples: [
     'spillway run word-count-job.mjs < book.txt',
     'spillway run word-count-job.mjs books/ -o counts --partitions 8 --total-order',
     'spillway run grep-job.mjs --param pattern=timeout --parallel 4 logs/',
+    'spillway run word-count-job.mjs --engine spark --master spark://host:7077 /data/books -o /data/counts',
     "spillway run --mapper 'python3 map.py' --reducer 'python3 reduce.py' books/ -o counts",
   ],
   run,

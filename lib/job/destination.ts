@@ -48,7 +48,7 @@ function namesStream(path: string): boolean {
 export async function openDestination(
   given: JobOutput | undefined,
   overwrite: boolean,
-  precious: string[],
+  jobPath: string | undefined,
   run: AbortController,
 ): Promise<Destination> {
   const output = given instanceof URL ? fileURLToPath(given) : given === '-' ? undefined : given;
@@ -62,7 +62,7 @@ export async function openDestination(
     const { write, commit, release } = await openOutput(output);
     return { target: { write }, commit, release };
   }
-  const staged = new OutputFolder(output, overwrite, precious);
+  const staged = new OutputFolder(output, overwrite, jobPath);
   return {
     target: { folder: staged.folder },
     commit: async () => staged.commit(),

@@ -36,23 +36,18 @@ function contains(folder: string, path: string): boolean {
   return relative(folder, path).split(sep)[0] !== '..';
 }
 
-export function existsError(name: string): Error {
-  return optionError(`${name} already exists; choose another folder, or replace it with --overwrite`);
-}
-
 export class OutputFolder {
   readonly folder: Folder;
   readonly #target: string;
   readonly #old: fs.Stats | undefined;
 
-  /** `precious` are paths that replacing the folder must not remove. */
-  constructor(name: string, overwrite: boolean, precious: string[]) {
+  constructor(name: string, overwrite: boolean, jobPath: string | undefined) {
     this.folder = { path: name, name };
     try {
       this.#target = followLinks(name);
       settle(this.#target);
       this.#old = fs.statSync(this.#target, { throwIfNoEntry: false });
-      if (this.#old) this.#checkReplaceable(overwrite, precious);
+      if (this.#old) this.#checkReplaceable(overwrite, [process.cwd(), jobPath ?? process.cwd()]);
       fs.mkdirSync(dirname(this.#target), { recursive: true });
       this.folder.path = stagingPath(this.#target);
       fs.mkdirSync(this.folder.path, this.#old && 0o700);
@@ -89,7 +84,8 @@ export class OutputFolder {
     const { name } = this.folder;
     if (!this.#old!.isDirectory())
       throw optionError(`${name} is a file, but a job's output is a folder; choose another name`);
-    if (!overwrite) throw existsError(name);
+    if (!overwrite)
+      throw optionError(`${name} already exists; choose another folder, or replace it with --overwrite`);
     const held = precious.find((path) => contains(this.#target, path));
     if (held)
       throw optionError(`replacing ${name} would remove ${held}; give the output a folder of its own`);

@@ -4,7 +4,7 @@
 import fs from 'node:fs';
 import Module, { createRequire } from 'node:module';
 
-const OWN_NAME = /^spillway(?:\/|$)/;
+export const OWN_NAME = /^spillway(?:\/|$)/;
 
 type Resolve<Result> = (specifier: string, context: { parentURL?: string }) => Result;
 

@@ -29,6 +29,11 @@ export interface RunJobOptions extends StageOptions, ResourceOptions {
   splitSize?: Size;
   /** Becomes `context.params`. */
   params?: Params;
+  /** `'local'` by default. Spark needs the job's module, and paths or URIs that the whole cluster can reach. */
+  engine?: 'local' | 'spark';
+  /** For Spark: the master's URL, and further properties. */
+  master?: string;
+  conf?: Readonly<Record<string, string>>;
   /** These override the job's own, one by one. */
   inputOptions?: TextOptions;
   outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'escapeFormulas'>;

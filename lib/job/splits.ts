@@ -46,6 +46,7 @@ export function largestWholeFile(program: Program, settings: Settings): number {
  */
 export async function* piecesOf(
   source: ByteSource,
+  size: number,
   program: Program,
   settings: Settings,
   monitor: Monitor,
@@ -58,12 +59,7 @@ export async function* piecesOf(
   const { columns = [] } = inputOptions;
   try {
     if (program.input === 'sequence')
-      return yield* sequencePieces(
-        new SequenceInput(space, source, inputOptions),
-        source.size!,
-        splitSize,
-        monitor,
-      );
+      return yield* sequencePieces(new SequenceInput(space, source, inputOptions), size, splitSize, monitor);
     const input = await openText(space, source, {
       ...inputOptions,
       format: program.input as TextFormat,
@@ -84,17 +80,12 @@ export async function* piecesOf(
       columns: input.columns,
     };
 
-    for (
-      let start = own.counters.bytesRead, end = start, { line } = input;
-      start < source.size!;
-      start = end
-    ) {
+    for (let start = own.counters.bytesRead, end = start, { line } = input; start < size; start = end) {
       const bookmark = { ...layout, line };
-      while (end < source.size! && end - start < splitSize) {
+      while (end < size && end - start < splitSize) {
         const chunk = await readChunk(space.kernel, input, Math.min(CHUNK_SIZE, splitSize), false);
         // The task that meets a record that is too long will say so.
-        end =
-          typeof chunk === 'string' ? source.size! : Math.min(source.size!, end + chunk.end - chunk.start);
+        end = typeof chunk === 'string' ? size : Math.min(size, end + chunk.end - chunk.start);
         if (typeof chunk === 'string') break;
         line += local.count(chunk.start, chunk.end, dialect.terminator);
         heap.free(chunk.region);
@@ -118,7 +109,7 @@ export async function* splitsOf(
     if ('stream' in input || isGzipName(input.path) || input.size <= largestWholeFile(program, settings))
       yield input;
     else
-      for await (const piece of piecesOf(fileSource(input.path), program, settings, monitor))
+      for await (const piece of piecesOf(fileSource(input.path), input.size, program, settings, monitor))
         yield { ...input, piece };
   }
 }

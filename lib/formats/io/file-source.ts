@@ -22,6 +22,11 @@ async function* inflated(source: ByteSource): AsyncGenerator<Buffer> {
   }
 }
 
+export function inflatedByName(source: ByteSource): ByteSource {
+  const { name = '' } = source;
+  return isGzipName(name) ? chunkSource(name, inflated(source), () => source.close()) : source;
+}
+
 /**
  * A file, or `-` for standard input. It is checked now but opened at its first read, so that any number
  * can wait their turn. `range` picks some bytes of a regular file. A `.gz` file is inflated.
@@ -60,5 +65,5 @@ export function fileSource(path: string, range?: Span): ByteSource {
     { read, close: () => file?.discard() },
     stats.isFile() ? size : undefined,
   );
-  return isGzipName(path) ? chunkSource(name, inflated(source), () => source.close()) : source;
+  return inflatedByName(source);
 }

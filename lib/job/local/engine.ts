@@ -1,0 +1,49 @@
+// Runs a job on this machine.
+
+import { isGzipName, STDIN } from '../../formats/io/file-source.js';
+import { openDestination } from '../destination.js';
+import { type Input, listInputs } from '../inputs.js';
+import type { Engine } from '../launch.js';
+import { settingsOf } from '../settings.js';
+import { splitsOf } from '../splits.js';
+import { runOnThreads, threadsFor } from './parallel.js';
+import { runHere } from './serial.js';
+
+/** How many bytes will be read, if that is known. */
+function sizeOf(inputs: Input[]): number | undefined {
+  const sizes = inputs.map((input) => ('stream' in input || isGzipName(input.path) ? NaN : input.size));
+  return sizes.reduce((total, size) => total + size, 0) || undefined;
+}
+
+export const runLocally: Engine = async (
+  { program, recipe, path },
+  options,
+  { tally, run, beforeCommit },
+) => {
+  const settings = settingsOf(program, options);
+  // Before the inputs are listed, since it may put back a folder that is one of them.
+  const { target, commit, release } = await openDestination(
+    options.output,
+    options.overwrite ?? false,
+    path,
+    run,
+  );
+  try {
+    const inputs = listInputs(options.input ?? STDIN, run);
+    const splits = splitsOf(inputs, program, settings, tally.monitor);
+    const work = { program, settings, splits, target, tally, run };
+    const threads = recipe ? threadsFor(work, inputs, options.threadsOptional ?? false) : 1;
+    tally.enter('sort', sizeOf(inputs));
+    await (threads > 1 ? runOnThreads(work, recipe!, threads) : runHere(work)).finally(() =>
+      splits.return(undefined),
+    );
+    tally.enter();
+    await beforeCommit();
+    await commit();
+  } catch (error) {
+    run.abort(error);
+    throw error;
+  } finally {
+    release();
+  }
+};

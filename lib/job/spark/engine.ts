@@ -1,0 +1,35 @@
+// Runs a job on Spark.
+
+import { pathToFileURL } from 'node:url';
+import type { Engine } from '../launch.js';
+import { OutputFolder } from '../output-folder.js';
+import { runDriver } from './driver.js';
+import { compileDriver } from './installation.js';
+import { inputsOf, placeOf, submissionOf } from './submission.js';
+
+export const runOnSpark: Engine = async (prepared, options, { tally, run, beforeCommit }) => {
+  const { overwrite = false, onSparkLog } = options;
+  const submission = await submissionOf(prepared, options);
+  const place = placeOf('output', options.output);
+  const local = 'path' in place ? new OutputFolder(place.path, overwrite, prepared.path) : undefined;
+  try {
+    const inputs = inputsOf(options);
+    const output =
+      'uri' in place ? { uri: place.uri, overwrite } : { staging: pathToFileURL(local!.folder.path).href };
+    await compileDriver(submission.submit, submission.jar, run.signal);
+    tally.enter(
+      'sort',
+      inputs.reduce((total, input) => total + ('size' in input ? input.size : NaN), 0) || undefined,
+    );
+    await runDriver(
+      submission,
+      { ...submission.plan, inputs, output },
+      { tally, run, beforeCommit, onLog: onSparkLog },
+    );
+    tally.enter();
+    if (local) run.signal.throwIfAborted();
+    local?.commit();
+  } finally {
+    local?.release();
+  }
+};

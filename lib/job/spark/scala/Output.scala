@@ -1,0 +1,48 @@
+package spillway
+
+import java.io.IOException
+import java.net.URI
+import java.util.UUID
+
+import com.fasterxml.jackson.databind.JsonNode
+import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.Path
+
+/** The folder that parts are written into. Node commits one that is on its own file system. */
+class Output(plan: JsonNode, conf: Configuration) {
+  private val target = Option(plan.get("uri")).map(uri => new Path(uri.asText))
+  private def beside(path: Path, suffix: String) = new Path(path.getParent, s"./.${path.getName}.spillway-$suffix")
+  private val staging = target.fold(new Path(new URI(plan.path("staging").asText)))(beside(_, s"partial-${UUID.randomUUID}"))
+  private val files = Tasks.fileSystem(staging, conf)
+  val attempts = new Path(staging, "_temporary")
+
+  private def rename(from: Path, to: Path): Unit =
+    if (!files.rename(from, to)) throw new IOException(s"cannot rename $from to $to")
+
+  /** Finishes a replacement that was cut short: forwards if the new output is in place, or else backwards. */
+  private def settle(path: Path): Unit = {
+    val previous = beside(path, "previous")
+    if (files.exists(previous)) { if (files.exists(path)) files.delete(previous, true) else rename(previous, path) }
+  }
+
+  private def checkFree(path: Path): Unit = if (files.exists(path) && !plan.get("overwrite").asBoolean)
+    throw new IOException(s"$path already exists; choose another folder, or replace it with --overwrite")
+
+  def open(): Unit = {
+    for (path <- target) { settle(path); checkFree(path) }
+    files.mkdirs(attempts)
+  }
+
+  def keep(phase: String, winners: Array[String]): Unit = {
+    for ((name, i) <- winners.zipWithIndex) rename(new Path(attempts, name), new Path(staging, "part-%s-%05d".formatLocal(java.util.Locale.ROOT, phase, i)))
+    files.delete(attempts, true)
+  }
+
+  def commit(): Unit = for (path <- target) {
+    files.create(new Path(staging, "_SUCCESS")).close()
+    checkFree(path)
+    try { if (files.exists(path)) rename(path, beside(path, "previous")); rename(staging, path) } finally settle(path)
+  }
+
+  def discard(): Unit = files.delete(staging, true)
+}

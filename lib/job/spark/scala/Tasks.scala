@@ -1,0 +1,93 @@
+package spillway
+
+import java.io.{DataInputStream, DataOutputStream, File, IOException}
+import java.net.URI
+import java.util.concurrent.CompletableFuture
+import java.util.concurrent.TimeUnit.SECONDS
+
+import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.{FileSystem, LocalFileSystem, Path}
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.util.{CollectionAccumulator, SerializableConfiguration}
+import org.apache.spark.{SparkFiles, TaskContext}
+
+/** `piece` is JSON, and null for a whole file. */
+case class Split(uri: URI, name: String, start: Long, end: Long, piece: String = "null")
+
+object Tasks {
+  val Piece = 65536
+  val Script = "spillway-task.mjs"
+
+  /** Without the checksum files that Hadoop would put beside local ones. */
+  def fileSystem(path: Path, conf: Configuration): FileSystem = path.getFileSystem(conf) match {
+    case local: LocalFileSystem => local.getRaw
+    case other                  => other
+  }
+}
+
+/** What executors do. */
+class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[SerializableConfiguration],
+    reports: CollectionAccumulator[String]) extends Serializable {
+
+  /** Starts node for one order, feeds it from another thread, and gives what it sends. */
+  def run(order: String, input: Iterator[Message]): Iterator[Message] = {
+    val context = TaskContext.get
+    // The shell only moves our channel to descriptor 3, out of reach of what the job prints.
+    val process = new ProcessBuilder("sh", "-c", "exec \"$@\" 3>&1 1>&2", "sh", node, "--enable-source-maps",
+      SparkFiles.get(Tasks.Script))
+      .directory(new File(SparkFiles.getRootDirectory())).redirectError(ProcessBuilder.Redirect.INHERIT).start()
+    context.addTaskCompletionListener[Unit](_ => process.destroyForcibly())
+    val inputFailure = new CompletableFuture[Throwable]
+    val messages = Iterator(Message.note(settings), Message.note(order)) ++ input ++ Iterator(Message(Message.End, Array()))
+
+    Driver.inBackground {
+      val out = new DataOutputStream(process.getOutputStream)
+      def send(message: Message) =
+        try { out.write(message.tag); out.writeInt(message.bytes.length); out.write(message.bytes); out.flush(); true }
+        catch { case _: IOException => false } // Node has gone, and its own account of why is the better.
+      try {
+        if (messages.forall(send)) out.close()
+        while (!process.waitFor(1, SECONDS)) if (context.isInterrupted()) process.destroyForcibly()
+      } catch { case cause: Throwable => inputFailure.complete(cause); process.destroyForcibly() }
+    }
+
+    val in = new DataInputStream(process.getInputStream)
+    def receive(): Message = {
+      val message =
+        try { val tag = in.readByte(); val bytes = new Array[Byte](in.readInt()); in.readFully(bytes); Message(tag, bytes) }
+        catch { case _: IOException => throw inputFailure.getNow(died(process.waitFor())) }
+      if (message.tag == Message.Failure) throw new TaskFailure(message.text)
+      if (message.tag == Message.End) reports.add(message.text)
+      message
+    }
+    Iterator.continually(receive()).takeWhile(_.tag != Message.End)
+  }
+
+  private def died(code: Int) = new IOException(
+    if (code == 126 || code == 127) s"an executor cannot start $node; install Node.js there, or name it with --conf spark.spillway.node=PATH"
+    else s"node ended with code $code on an executor; that executor's stderr may say why")
+
+  def read(op: String, task: Int, split: Split): Iterator[Message] = {
+    val path = new Path(split.uri)
+    val file = Tasks.fileSystem(path, hadoop.value.value).open(path)
+    TaskContext.get.addTaskCompletionListener[Unit](_ => file.close())
+    if (split.start > 0) file.seek(split.start)
+    val bytes = Iterator.iterate(split.start)(_ + Tasks.Piece).takeWhile(_ < split.end).map { at =>
+      val piece = new Array[Byte](math.min(Tasks.Piece.toLong, split.end - at).toInt)
+      file.readFully(piece)
+      Message(Message.Data, piece)
+    }
+    run(Json.of("op" -> op, "task" -> task, "name" -> split.name, "size" -> split.end, "piece" -> Json.parse(split.piece)), bytes)
+  }
+
+  /** Each attempt writes a file of its own, and gives its name. Only the driver knows which one counts. */
+  def write(output: Iterator[Message]): String = {
+    val folder = new Path(attempts)
+    val files = Tasks.fileSystem(folder, hadoop.value.value)
+    if (!files.exists(folder)) throw new IOException(s"an executor cannot see $folder; the whole cluster must reach the output")
+    val name = s"attempt-${TaskContext.get.taskAttemptId()}"
+    val file = files.create(new Path(folder, name))
+    try { output.foreach(message => file.write(message.bytes)); file.hsync() } finally file.close()
+    name
+  }
+}
