@@ -8,6 +8,16 @@ const SLOT_HEADER = 4;
 const NO_SLOT = -1;
 const DRAIN_SIZE = 256 * KiB;
 
+const BLOCK_FRAMES = 128;
+const BLOCK_SIZE = 8 * KiB;
+
+/** A table with no more keys than this stays in the processor's caches. */
+const CACHED_KEYS = 4096;
+
+// For one block at a time. What is read into `touched` is of no use, but the compiler cannot know that.
+const found = new Int32Array(BLOCK_FRAMES);
+const touched = new Float64Array(BLOCK_FRAMES);
+
 /** Input cannot be made to collide if the hash is not known. The result does not depend on it. */
 const SEED = (Math.random() * 2 ** 32) | 0;
 
@@ -43,7 +53,8 @@ export class FoldTable {
   readonly #entries = new FrameWriter();
   #first = new CellReader(this.#entries.bytes);
   #slots = 0;
-  /** Pairs of a hash and the position of a frame in `#entries`, probed in turn. At most half are used. */
+  readonly #hashes = new Int32Array(BLOCK_FRAMES);
+  /** Pairs of a hash and the position of a frame in `#entries`, probed in turn. At most 3 in 4 are used. */
   #buckets = new Int32Array(2 * FIRST_BUCKETS);
 
   constructor(fold: Fold) {
@@ -54,10 +65,43 @@ export class FoldTable {
     return this.#entries.length + this.#buckets.byteLength + this.#fold.size!();
   }
 
-  add(frame: CellReader): void {
+  /** Adds the next block of the reader's frames. */
+  addBlock(frame: CellReader): void {
+    const hashes = this.#hashes;
+    const start = frame.end;
+    let count = 0;
+    while (count < BLOCK_FRAMES && frame.end - start < BLOCK_SIZE && frame.next())
+      hashes[count++] = hashOfKey(frame);
+    if (this.keys > CACHED_KEYS) this.#prefetch(count);
+    for (let i = 0, at = start; i < count; i++, at = frame.end) this.#add(frame.seek(at), hashes[i]);
+  }
+
+  /**
+   * A frame needs its bucket, then its entry, then its slot, and each is a cache miss. Reading them for a
+   * whole block in short loops lets the processor wait for many at once.
+   */
+  #prefetch(count: number): void {
+    const hashes = this.#hashes;
     const buckets = this.#buckets;
     const { view } = this.#entries;
-    const hash = hashOfKey(frame);
+    const mask = buckets.length - 2;
+    for (let i = 0; i < count; i++) found[i] = buckets[(hashes[i] & mask) + 1];
+    for (let i = 0; i < count; i++) {
+      let bucket = hashes[i] & mask;
+      while (buckets[bucket] !== hashes[i] && buckets[bucket + 1] !== 0) bucket = (bucket + 2) & mask;
+      found[i] = buckets[bucket + 1] || SLOT_HEADER;
+    }
+    for (let i = 0; i < count; i++) {
+      touched[i] = view.getUint8(found[i] + FRAME_HEADER);
+      found[i] = view.getInt32(found[i] - SLOT_HEADER, true);
+    }
+    if (!this.#fold.touch || this.#slots === 0) return;
+    for (let i = 0; i < count; i++) touched[i] = this.#fold.touch(Math.max(0, found[i]));
+  }
+
+  #add(frame: CellReader, hash: number): void {
+    const buckets = this.#buckets;
+    const { view } = this.#entries;
     const mask = buckets.length - 2;
     this.frames++;
     let bucket = hash & mask;
@@ -101,7 +145,7 @@ export class FoldTable {
     entries.copyFrame(frame);
     this.#buckets[bucket] = hash;
     this.#buckets[bucket + 1] = at + SLOT_HEADER;
-    if (4 * ++this.keys > this.#buckets.length) this.#grow();
+    if (8 * ++this.keys > 3 * this.#buckets.length) this.#grow();
   }
 
   #grow(): void {

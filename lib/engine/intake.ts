@@ -1,4 +1,4 @@
-import { MiB } from '../base/options.js';
+import { KiB, MiB } from '../base/options.js';
 import { CellReader } from '../kernel/frames.js';
 import type { Segment } from '../kernel/tasks.js';
 import type { Combiner } from '../merge/combiner.js';
@@ -8,13 +8,16 @@ import { FoldTable } from './fold-table.js';
 import { RunBuilder } from './run-builder.js';
 import { SortBuffer } from './sort-buffer.js';
 
+/** What the table gives is small, so little is left for runs in memory. */
+const TABLE_SHARE = 0.75;
+
 /** A larger table would miss the caches at every step, and hold the event loop when it grows. */
 const MAX_TABLE = 48 * MiB;
 
 /** A table that fills with fewer frames than this for each key saves less than it costs. */
 const LEAST_REDUCTION = 1.5;
 
-const FRAMES_PER_TURN = 8192;
+const BYTES_PER_TURN = 256 * KiB;
 
 /** Only keys whose bytes say whether they are equal can be hashed. */
 function createTable({ ordering }: Workspace, combiner: Combiner | undefined): FoldTable | undefined {
@@ -37,8 +40,8 @@ export class Intake {
     this.#space = space;
     this.#combiner = combiner;
     this.#table = createTable(space, combiner);
-    this.#tableRoom = this.#table ? Math.min(forRuns / 2, MAX_TABLE) : 0;
-    this.#builder = new RunBuilder(space, combiner, forRuns - this.#tableRoom);
+    this.#tableRoom = this.#table ? Math.min(forRuns * TABLE_SHARE, MAX_TABLE) : 0;
+    this.#builder = new RunBuilder(space, combiner);
     this.#buffer = new SortBuffer(space, this.#builder);
     space.monitor.beginPhase('sort', expectedBytes);
   }
@@ -82,12 +85,14 @@ export class Intake {
 
   /** Adds some frames, and says whether the table is full. */
   #fill(table: FoldTable, frame: CellReader): boolean {
-    const pause = frame.end + this.#tableRoom / 8;
-    for (let i = 0; i < FRAMES_PER_TURN && frame.end < pause && frame.next(); i++) table.add(frame);
+    const pause = Math.min(frame.end + Math.min(this.#tableRoom / 8, BYTES_PER_TURN), frame.bytes.length);
+    while (frame.end < pause) table.addBlock(frame);
     return table.size >= this.#tableRoom;
   }
 
   async #drain(renew: boolean): Promise<void> {
+    // The last table's room passes to its own frames, so that input which fits never touches the disk.
+    this.#builder.room = this.#space.budget.forRuns - (renew ? this.#tableRoom : 0);
     for (const frames of this.#table?.drain() ?? []) {
       await this.#buffer.add(frames);
       await this.#space.checkpoint();

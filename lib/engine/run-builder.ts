@@ -18,9 +18,10 @@ const RECOMBINE_GROWTH = 4;
  * worth at a time is merged into one run.
  */
 export class RunBuilder {
+  /** For runs in memory. */
+  room: number;
   readonly #space: Workspace;
   readonly #combiner: Combiner | undefined;
-  readonly #room: number;
   #runs: Run[] = [];
   /** The runs before this position are all on disk. */
   #firstHeld = 0;
@@ -29,10 +30,9 @@ export class RunBuilder {
   /** What a merge will need for the runs on disk. */
   #windowBytes = 0;
 
-  /** `room` is for runs in memory. */
-  constructor(space: Workspace, combiner: Combiner | undefined, room: number) {
+  constructor(space: Workspace, combiner?: Combiner) {
     this.#space = space;
-    this.#room = room;
+    this.room = space.budget.forRuns;
     this.#combiner = combiner;
     this.#recombineAt = space.budget.range;
   }
@@ -55,11 +55,11 @@ export class RunBuilder {
   async #place(segment: Segment): Promise<void> {
     const { budget } = this.#space;
     const size = segment.end - segment.start;
-    if (this.#heldBytes + size > this.#room) {
+    if (this.#heldBytes + size > this.room) {
       const roomInMerge = this.#windowBytes + this.#heldBytes < budget.forMerge;
       const direct = roomInMerge && !this.#combiner && budget.segment >= LEAST_DIRECT_SEGMENT;
       if (!direct) await this.#spillHeld();
-      if (direct || size > this.#room) return void this.#runs.push(await this.#spill([segment]));
+      if (direct || size > this.room) return void this.#runs.push(await this.#spill([segment]));
     }
     this.#hold(segment);
   }
@@ -95,7 +95,7 @@ export class RunBuilder {
   async #recombine(): Promise<void> {
     const firstOfLast = this.#runs.findLastIndex((run) => !(run instanceof MemoryRun)) + 1;
     // The old runs and the new are in memory together.
-    if (this.#heldBytes > this.#room / 2) return;
+    if (this.#heldBytes > this.room / 2) return;
     for await (const segment of this.#merged(this.#runs.splice(firstOfLast))) this.#hold(segment);
     this.#recombineAt = Math.max(this.#recombineAt, RECOMBINE_GROWTH * this.#heldBytes);
   }

@@ -15,6 +15,8 @@ export interface Fold {
   finish(slot: number, first: CellReader, out: FrameWriter): void;
   /** About how much memory the slots take. A fold without it gets sorted frames, and only slot 0. */
   size?(): number;
+  /** Reads any part of a slot that will soon be added to, which brings it into the cache. */
+  touch?(slot: number): number;
 }
 
 /** What may be done to sorted frames to make fewer of them, at any point of a sort and any number of times. */

@@ -5,10 +5,11 @@ import { MISSING } from '../../formats/text/rows.js';
 import type { Cell, CellReader } from '../../kernel/frames.js';
 import { CellKind } from '../../kernel/protocol.js';
 import { add, compare, type Decimal, parseDecimal, spell } from './decimal.js';
+import type { Numbers } from './numbers.js';
 
 /** One field's state, for every slot of a fold. */
 export interface Accumulator {
-  /** About how much memory it takes. */
+  /** About how much memory it takes, besides its `Numbers`. */
   readonly size: number;
   reset(slot: number): void;
   /** The reader is on a cell that is not empty. */
@@ -16,7 +17,6 @@ export interface Accumulator {
   result(slot: number): Cell;
 }
 
-const NUMBER_SIZE = 8;
 const OBJECT_SIZE = 64;
 
 /** A double holds every number of this many digits exactly, and keeps any two of them apart. */
@@ -48,26 +48,29 @@ export function countOf({ kind, bytes }: Cell): number {
 }
 
 export class Counts implements Accumulator {
-  readonly #counts: number[] = [];
+  readonly size = 0;
+  readonly #numbers: Numbers;
+  readonly #count: number;
 
-  get size(): number {
-    return this.#counts.length * NUMBER_SIZE;
+  constructor(numbers: Numbers) {
+    this.#numbers = numbers;
+    this.#count = numbers.addColumn();
   }
 
   reset(slot: number): void {
-    this.#counts[slot] = 0;
+    this.#numbers.set(slot, this.#count, 0);
   }
 
   add(slot: number, cell: CellReader): void {
-    this.#counts[slot] += cell.cellKind === CellKind.Count ? countOf(cell.cell()) : 1;
+    this.increase(slot, cell.cellKind === CellKind.Count ? countOf(cell.cell()) : 1);
   }
 
-  addOne(slot: number): void {
-    this.#counts[slot]++;
+  increase(slot: number, amount: number): void {
+    this.#numbers.set(slot, this.#count, this.#numbers.get(slot, this.#count) + amount);
   }
 
   result(slot: number): Cell {
-    return { kind: CellKind.Count, bytes: String(this.#counts[slot]) };
+    return { kind: CellKind.Count, bytes: String(this.#numbers.get(slot, this.#count)) };
   }
 }
 
@@ -75,50 +78,57 @@ const NOTHING_ADDED = -1;
 
 /** A sum is kept in a double for as long as that is exact. What does not fit goes into a bigint. */
 export class Sums implements Accumulator {
-  /** For each slot, its units and then its scale. */
-  readonly #sums: number[] = [];
+  readonly #numbers: Numbers;
+  readonly #units: number;
+  readonly #scale: number;
   readonly #long = new Map<number, Decimal>();
   #longestText = 0;
 
+  constructor(numbers: Numbers) {
+    this.#numbers = numbers;
+    this.#units = numbers.addColumn();
+    this.#scale = numbers.addColumn();
+  }
+
   get size(): number {
-    return this.#sums.length * NUMBER_SIZE + this.#long.size * (2 * OBJECT_SIZE + this.#longestText);
+    return this.#long.size * (2 * OBJECT_SIZE + this.#longestText);
   }
 
   reset(slot: number): void {
-    this.#sums[2 * slot] = 0;
-    this.#sums[2 * slot + 1] = NOTHING_ADDED;
-    this.#long.delete(slot);
+    this.#hold(slot, 0, NOTHING_ADDED);
+    if (this.#long.size > 0) this.#long.delete(slot);
   }
 
   add(slot: number, cell: CellReader): void {
-    const sums = this.#sums;
-    const oldScale = Math.max(0, sums[2 * slot + 1]);
+    const heldUnits = this.#numbers.get(slot, this.#units);
+    const heldScale = Math.max(0, this.#numbers.get(slot, this.#scale) | 0);
     if (readShort(cell)) {
-      const scale = Math.max(oldScale, short.scale);
-      const a = sums[2 * slot] * POWERS_OF_TEN[scale - oldScale];
+      const scale = Math.max(heldScale, short.scale);
+      const a = heldUnits * POWERS_OF_TEN[scale - heldScale];
       const b = short.units * POWERS_OF_TEN[scale - short.scale];
-      if (Math.abs(a) + Math.abs(b) <= Number.MAX_SAFE_INTEGER) {
-        sums[2 * slot] = a + b;
-        sums[2 * slot + 1] = scale;
-        return;
-      }
+      if (Math.abs(a) + Math.abs(b) <= Number.MAX_SAFE_INTEGER) return this.#hold(slot, a + b, scale);
     }
     const term = parseDecimal(cell.cellBytes());
     this.#longestText = Math.max(this.#longestText, cell.cellEnd - cell.cellStart, term.scale);
-    this.#long.set(slot, add(this.#total(slot), term));
-    sums[2 * slot] = sums[2 * slot + 1] = 0;
+    this.#long.set(slot, add(this.#total(slot, heldUnits, heldScale), term));
+    this.#hold(slot, 0, 0);
   }
 
   result(slot: number): Cell {
-    if (this.#sums[2 * slot + 1] === NOTHING_ADDED) return MISSING;
-    const { units, scale } = this.#long.has(slot)
-      ? this.#total(slot)
-      : { units: this.#sums[2 * slot], scale: this.#sums[2 * slot + 1] };
-    return { kind: CellKind.Number, bytes: spell(units, scale) };
+    const units = this.#numbers.get(slot, this.#units);
+    const scale = this.#numbers.get(slot, this.#scale) | 0;
+    if (scale === NOTHING_ADDED) return MISSING;
+    const sum = this.#long.has(slot) ? this.#total(slot, units, scale) : { units, scale };
+    return { kind: CellKind.Number, bytes: spell(sum.units, sum.scale) };
   }
 
-  #total(slot: number): Decimal {
-    const held = { units: BigInt(this.#sums[2 * slot]), scale: Math.max(0, this.#sums[2 * slot + 1]) };
+  #hold(slot: number, units: number, scale: number): void {
+    this.#numbers.set(slot, this.#units, units);
+    this.#numbers.set(slot, this.#scale, scale);
+  }
+
+  #total(slot: number, units: number, scale: number): Decimal {
+    const held = { units: BigInt(units), scale };
     const long = this.#long.get(slot);
     return long ? add(long, held) : held;
   }
@@ -152,33 +162,29 @@ export class Firsts extends Lasts {
 
 /** Keeps the least number or, with a `sign` of -1, the greatest. */
 export class Extremes extends Lasts {
+  readonly #numbers: Numbers;
+  /** The nearest double, which settles all but the closest calls. NaN while there is no number. */
+  readonly #nearest: number;
   readonly #sign: number;
-  /** The nearest double to each, which settles all but the closest calls. */
-  readonly #nearest: number[] = [];
 
-  constructor(sign: 1 | -1) {
+  constructor(numbers: Numbers, sign: 1 | -1) {
     super();
+    this.#numbers = numbers;
+    this.#nearest = numbers.addColumn();
     this.#sign = sign;
   }
 
   override reset(slot: number): void {
     super.reset(slot);
-    this.#nearest[slot] = 0;
+    this.#numbers.set(slot, this.#nearest, NaN);
   }
 
   override add(slot: number, cell: CellReader): void {
-    const kept = this.cells[slot];
     const nearest = readShort(cell) ? short.units / POWERS_OF_TEN[short.scale] : Number(cell.cellBytes());
-    if (kept !== MISSING) {
-      let order = nearest - this.#nearest[slot];
-      if (!order)
-        order =
-          cell.cellBytes() === kept.bytes
-            ? 0
-            : compare(parseDecimal(cell.cellBytes()), parseDecimal(kept.bytes));
-      if (this.#sign * order >= 0) return;
-    }
-    this.#nearest[slot] = nearest;
+    const kept = this.#numbers.get(slot, this.#nearest);
+    const order = nearest === kept ? compare(cell.cellBytes(), this.cells[slot].bytes) : nearest - kept;
+    if (this.#sign * order >= 0) return;
+    this.#numbers.set(slot, this.#nearest, nearest);
     super.add(slot, cell);
   }
 }

@@ -6,11 +6,12 @@ import type { Cell } from '../../kernel/frames.js';
 import { CellKind, KeyType } from '../../kernel/protocol.js';
 import { type Accumulator, countOf, Counts, Extremes, Firsts, Lasts, Sums } from './accumulators.js';
 import { divide, parseDecimal, spell } from './decimal.js';
+import type { Numbers } from './numbers.js';
 
 /** One reading of a field, and what is kept of it. */
 interface Part {
   type: KeyType;
-  create(): Accumulator;
+  create(numbers: Numbers): Accumulator;
 }
 
 interface AggregateFunction {
@@ -26,14 +27,14 @@ export interface Aggregate extends AggregateFunction {
   fields: KeySpec[];
 }
 
-const COUNTS: Part = { type: KeyType.Text, create: () => new Counts() };
-const SUMS: Part = { type: KeyType.Num, create: () => new Sums() };
+const COUNTS: Part = { type: KeyType.Text, create: (numbers) => new Counts(numbers) };
+const SUMS: Part = { type: KeyType.Num, create: (numbers) => new Sums(numbers) };
 
 function number(spelling: string | number): Cell {
   return { kind: CellKind.Number, bytes: String(spelling) };
 }
 
-function kept(type: KeyType, create: () => Accumulator): AggregateFunction {
+function kept(type: KeyType, create: Part['create']): AggregateFunction {
   return {
     parts: [{ type, create }],
     result: ([cell]) => (cell.bytes ? cell : { ...cell, kind: CellKind.Missing }),
@@ -57,8 +58,8 @@ const FUNCTIONS = new Map<string, AggregateFunction>([
   ['count', { parts: [COUNTS], result: ([count]) => number(countOf(count)) }],
   ['sum', { parts: [SUMS], result: plainSum }],
   ['mean', { parts: [SUMS, COUNTS], result: mean }],
-  ['min', kept(KeyType.Num, () => new Extremes(1))],
-  ['max', kept(KeyType.Num, () => new Extremes(-1))],
+  ['min', kept(KeyType.Num, (numbers) => new Extremes(numbers, 1))],
+  ['max', kept(KeyType.Num, (numbers) => new Extremes(numbers, -1))],
   ['first', kept(KeyType.Text, () => new Firsts())],
   ['last', kept(KeyType.Text, () => new Lasts())],
 ]);

@@ -25,8 +25,10 @@ export function add(a: Decimal, b: Decimal): Decimal {
   return { units: unitsAt(scale, a) + unitsAt(scale, b), scale };
 }
 
-export function compare(a: Decimal, b: Decimal): number {
-  return Number(add(a, { ...b, units: -b.units }).units);
+export function compare(a: string, b: string): number {
+  if (a === b) return 0;
+  const { units, scale } = parseDecimal(b);
+  return Number(add(parseDecimal(a), { units: -units, scale }).units);
 }
 
 /** Without an exponent or trailing zeros. `units` is a whole number. */

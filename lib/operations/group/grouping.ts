@@ -20,6 +20,7 @@ import type { Ordering, Workspace } from '../../spill/workspace.js';
 import { eachFrame, type Put } from '../each-frame.js';
 import { type Accumulator, countOf, Counts } from './accumulators.js';
 import { type Aggregate, parseAggregate } from './aggregates.js';
+import { Numbers } from './numbers.js';
 
 export interface GroupingOptions extends KeyOptions {
   /** Named keys, such as `['city']`. Without it, all records are one group. */
@@ -31,14 +32,16 @@ export interface GroupingOptions extends KeyOptions {
 class GroupFold implements Fold {
   readonly #keyCount: number;
   readonly #accumulators: Accumulator[];
-  readonly #records = new Counts();
+  readonly #numbers = new Numbers();
+  readonly #records = new Counts(this.#numbers);
 
   constructor(keyCount: number, aggregates: Aggregate[]) {
     this.#keyCount = keyCount;
-    this.#accumulators = aggregates.flatMap(({ parts }) => parts.map((part) => part.create()));
+    this.#accumulators = aggregates.flatMap(({ parts }) => parts.map((part) => part.create(this.#numbers)));
   }
 
   start(slot: number, first: CellReader): void {
+    this.#numbers.reach(slot);
     for (const accumulator of this.#accumulators) accumulator.reset(slot);
     this.#records.reset(slot);
     this.add(slot, first);
@@ -52,7 +55,7 @@ class GroupFold implements Fold {
       if (frame.cellEnd > frame.cellStart) accumulators[i].add(slot, frame);
     }
     if (frame.nextCell()) this.#records.add(slot, frame);
-    else this.#records.addOne(slot);
+    else this.#records.increase(slot, 1);
   }
 
   finish(slot: number, first: CellReader, out: FrameWriter): void {
@@ -63,7 +66,11 @@ class GroupFold implements Fold {
   }
 
   size(): number {
-    return this.#accumulators.reduce((total, { size }) => total + size, this.#records.size);
+    return this.#accumulators.reduce((total, { size }) => total + size, this.#numbers.size);
+  }
+
+  touch(slot: number): number {
+    return this.#numbers.get(slot, 0);
   }
 }
 
