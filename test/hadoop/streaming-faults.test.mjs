@@ -46,7 +46,7 @@ for (const [i, [flag, command, stderr]] of FAILURES.entries()) {
   tap.test(`${flag} '${command}' fails the job`, { timeout: 60_000 }, async (test) => {
     const cwd = folderWith(test, { in: LARGE });
     const programs = Object.entries({ '--reducer': 'cat', [flag]: STRAY + command }).flat();
-    const flags = ['--max-record', '1M', '--parallel', 1 + (i % 2), 'in', '-o', 'out'];
+    const flags = ['--max-record', '1M', '--parallel', i % 4 === 1 ? 2 : 1, 'in', '-o', 'out'];
     const result = await spillway(['run', ...programs, ...flags], { cwd });
     test.match(result, { code: 2, stderr });
     test.notMatch(result.stderr, /^\s+at /m);

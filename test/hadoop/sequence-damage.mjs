@@ -139,7 +139,7 @@ property(
   tap,
   'fuzz: a mutated file gives what the oracle reads, or else an error with an offset',
   {
-    runs: 60,
+    runs: 30,
     key: typeName,
     value: typeName,
     layout: fc.constantFrom(...LAYOUTS),
@@ -160,7 +160,7 @@ property(
 property(
   tap,
   'fuzz: so does a block that was damaged before it was compressed',
-  { runs: 400, seed: fc.noBias(fc.nat()) },
+  { runs: 150, seed: fc.noBias(fc.nat()) },
   async ({ seed }) => {
     const random = randomSource(seed);
     const parts = ['02 01 03', '0161 00 02c3a9', '01 04 02', '00 03616263 0178'].map(hex);

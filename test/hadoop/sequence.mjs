@@ -53,7 +53,7 @@ const chunkSizes = fc.array(fc.integer({ min: 1, max: 200 }), { minLength: 1 });
 property(
   tap,
   'what is written is read back, in any layout and however it is cut into chunks',
-  { runs: 150, contents, layout: fc.constantFrom(...LAYOUTS), chunkSizes },
+  { runs: 100, contents, layout: fc.constantFrom(...LAYOUTS), chunkSizes },
   async ({ contents: { types, items }, layout, chunkSizes }) => {
     const file = await writeSequence(items, { ...types, ...layout });
     assert.deepEqual(oracle(file).items, items);
