@@ -45,11 +45,12 @@ interface Exports {
   setLocating(enabled: boolean): void;
   beginScan(start: number, end: number): void;
   scanLines(start: number, end: number, terminator: number, delimiter: number): number;
-  scanCsv(start: number, end: number, terminator: number, delimiter: number, width: number): number;
+  setCsvDialect(terminator: number, delimiter: number, padded: boolean): void;
+  scanCsv(start: number, end: number, width: number): number;
   scanNdjson(start: number, end: number, terminator: number): number;
   scanJsonArray(start: number, end: number): number;
   scanCells(start: number, end: number): number;
-  lastCsvBoundary(start: number, end: number, terminator: number, delimiter: number): number;
+  lastCsvBoundary(start: number, end: number): number;
   lastArrayBoundary(start: number, end: number): number;
   framesEnd: { value: number };
   recordCount: { value: number };
@@ -98,8 +99,9 @@ export class Instance {
   }
 
   /** The end of the last record that is certainly whole; `start` if there is none. */
-  lastBoundary({ syntax, terminator, delimiter }: Dialect, { start, end }: Span): number {
-    if (syntax === Syntax.Csv) return this.#exports.lastCsvBoundary(start, end, terminator, delimiter) >>> 0;
+  lastBoundary({ syntax, terminator, delimiter, padded = false }: Dialect, { start, end }: Span): number {
+    this.#exports.setCsvDialect(terminator, delimiter, padded);
+    if (syntax === Syntax.Csv) return this.#exports.lastCsvBoundary(start, end) >>> 0;
     if (syntax === Syntax.JsonArray) return this.#exports.lastArrayBoundary(start, end) >>> 0;
     return start + Buffer.from(this.#memory.buffer, start, end - start).lastIndexOf(terminator) + 1;
   }
@@ -192,6 +194,7 @@ export class Instance {
     kernel.setDatePatterns(...place(plan.datePatterns));
     kernel.setDecimalMark(plan.decimalMark ?? DecimalMark.Unknown);
     kernel.setLimits(plan.maxRecordSize, plan.maxRecords ?? NONE, plan.skipsBadRecords);
+    kernel.setCsvDialect(plan.terminator, plan.delimiter, plan.padded ?? false);
     kernel.setLocating(plan.locates ?? false);
     kernel.setPayload(plan.payload, ...(plan.tags ?? [NONE, NONE]));
   }
@@ -201,7 +204,7 @@ export class Instance {
       case Syntax.Lines:
         return this.#exports.scanLines(start, end, terminator, delimiter);
       case Syntax.Csv:
-        return this.#exports.scanCsv(start, end, terminator, delimiter, width);
+        return this.#exports.scanCsv(start, end, width);
       case Syntax.Ndjson:
         return this.#exports.scanNdjson(start, end, terminator);
       case Syntax.JsonArray:

@@ -37,6 +37,8 @@ export interface Dialect {
   terminator: number;
   /** For lines, -1 means that blanks divide the columns. */
   delimiter: number;
+  /** For CSV: spaces follow the delimiters, as in `a, b`, and are not part of the cells. */
+  padded?: boolean;
 }
 
 /** How to turn text into frames. */

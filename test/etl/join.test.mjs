@@ -134,6 +134,8 @@ tap.test('sides may differ in format and dialect', async (t) => {
     ['--on id=u.id --how right', 'id,a\n', '{"u":{"id":7}}\n', 'id,a,u\n7,,"{""id"":7}"\n'],
     ['--on k', 'k,v,v_right\n1,a,b\n', 'k,v\n1,c\n', 'k,v,v_right,v_right_right\n1,a,b,c\n'],
     ['--on k --escape-formulas', 'k,=v\n1,=a\n', 'k,w\n1,@b\n', "k,'=v,w\n1,'=a,'@b\n"],
+    ['--on k', 'v, "k"\n1, "a, b"\n2,  c\n', 'k\nc\n"a, b"\n', 'v,k\n1,"a, b"\n2,c\n'],
+    ['--on k --how anti', 'v, k\n1, a\n2, c\n', 'k\nc\n', 'v, k\n1, a\n'],
     ['--on 1=2 --no-header', '1,a\n', 'b,1\n', '1,a,b\n'],
     ['--on k --how semi', 'k,v\r\n"1" ,a\r\n1,"b"\r\n', 'k\n1\n1\n', 'k,v\r\n1,"b"\r\n'],
     ['--on k --how left', 'k,v\n1,a\n', '', 'k,v\n1,a\n'],

@@ -126,6 +126,9 @@ const NOISE = [
   '1e999999999999',
   '9'.repeat(70),
   'Infinity',
+  '(',
+  ')',
+  '\xe2\x88\x92',
 ];
 const keyType = fc.constantFrom('', ':num', ':date', ':text', ':nocase', ':natural', ':locale');
 

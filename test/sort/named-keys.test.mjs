@@ -100,6 +100,7 @@ async function inOrder(test, by, cells, options) {
 tap.test('numbers as people spell them', async (test) => {
   await inOrder(test, 'k', ['-1e3', '2', '010', '10', '9007199254740992', '9007199254740993', 'A', 'a']);
   await inOrder(test, 'k:num', ['-1,5', '9,75', '10,5', '1.234,5', '12 345', '1.234.567', '1e30']);
+  await inOrder(test, 'k:num', ['(1.234,5)', '−20', '3-', '4.990E+01', '5,000e1']);
   await inOrder(test, 'k:num', ['2', '1,234', '1,234.5'], { decimal: 'point' });
   await inOrder(test, 'k:num', ['1,234', '2', '1.234'], { decimal: 'comma' });
   await test.rejects(sortText('k\n2\n"1,234"\n', 'k:num'), {

@@ -4,9 +4,11 @@ import { fromLatin1 } from '../../base/bytes.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
-import type { ScanPlan, Span } from '../../kernel/tasks.js';
+import type { Dialect, ScanPlan, Span } from '../../kernel/tasks.js';
 import { columnsNamed } from './columns.js';
 import { scanSpan } from './scanner.js';
+
+const SPACE = 0x20;
 
 /** A row that is not empty. Its span is within the sample, and includes its line ending. */
 export interface Row extends Span {
@@ -19,19 +21,17 @@ export interface Row extends Span {
 }
 
 export interface CsvLayout {
-  delimiter: number;
+  dialect: Dialect;
   rows: Row[];
   /** The header's position in `rows`. */
   header: number;
   hasNames: boolean;
 }
 
-async function rowsOf(kernel: Kernel, sample: Buffer, terminator: number, delimiter: number): Promise<Row[]> {
+async function rowsOf(kernel: Kernel, sample: Buffer, dialect: Dialect): Promise<Row[]> {
   const input = kernel.store(sample);
   const plan: ScanPlan = {
-    syntax: Syntax.Csv,
-    terminator,
-    delimiter,
+    ...dialect,
     keys: [],
     payload: Payload.AllCells,
     locates: true,
@@ -78,7 +78,7 @@ function headerByShape(rows: Row[]): number {
   return header;
 }
 
-function layoutOf(delimiter: number, rows: Row[], names: string[]): CsvLayout {
+function layoutOf(dialect: Dialect, rows: Row[], names: string[]): CsvLayout {
   const hasNames = ({ cells }: Row): boolean => names.every((name) => columnsNamed(cells, name).length > 0);
   const byShape = headerByShape(rows);
   const byName = rows.findIndex(hasNames);
@@ -87,7 +87,14 @@ function layoutOf(delimiter: number, rows: Row[], names: string[]): CsvLayout {
     byName < 0 || (hasNames(rows[byShape]) && (names.length === 0 || rows[byName].filled === 1))
       ? byShape
       : byName;
-  return { delimiter, rows, header, hasNames: byName >= 0 };
+  return { dialect, rows, header, hasNames: byName >= 0 };
+}
+
+/** Whether a space follows each of the header's delimiters, as when a person has typed it. */
+function hasPaddedHeader(sample: Buffer, { dialect, rows, header }: CsvLayout): boolean {
+  const unquoted = sample.toString('latin1', rows[header].start, rows[header].end).replace(/"[^"]*"/g, '');
+  const [, ...later] = unquoted.split(String.fromCharCode(dialect.delimiter));
+  return later.length > 0 && later.every((cell) => cell.startsWith(' '));
 }
 
 /** What speaks for a layout, the weightiest first. */
@@ -113,9 +120,13 @@ export async function findCsvLayout(
   // Any delimiter that does not occur gives the same rows, so one of those is enough.
   const absent = delimiters.find((delimiter) => !sample.includes(delimiter));
   for (const delimiter of delimiters.filter((each) => each === absent || sample.includes(each))) {
-    const rows = await rowsOf(kernel, sample, terminator, delimiter);
-    if (rows.length > 0)
-      layouts.push(names ? layoutOf(delimiter, rows, names) : { delimiter, rows, header: 0, hasNames: true });
+    for (const padded of names && sample.includes(Buffer.of(delimiter, SPACE)) ? [true, false] : [false]) {
+      const dialect = { syntax: Syntax.Csv, terminator, delimiter, padded };
+      const rows = await rowsOf(kernel, sample, dialect);
+      if (rows.length === 0) continue;
+      const layout = names ? layoutOf(dialect, rows, names) : { dialect, rows, header: 0, hasNames: true };
+      if (!padded || hasPaddedHeader(sample, layout)) layouts.push(layout);
+    }
   }
   const ranked = layouts.map((layout) => ({ layout, merits: merits(layout) }));
   ranked.sort((a, b) => b.merits.map((merit, i) => merit - a.merits[i]).find((lead) => lead !== 0) ?? 0);

@@ -84,7 +84,7 @@ export async function openCsv(space: Workspace, input: TextInput, options: OpenO
     Object.assign(input.dialect, { syntax: Syntax.Csv, terminator: input.lineEnding === '\r' ? CR : LF });
     const layout = await layoutOf(space, input, sample, options);
     if (layout) {
-      input.dialect.delimiter = layout.delimiter;
+      input.dialect = layout.dialect;
       input.width = layout.rows[layout.header].cells.length;
       if (options.header ?? true) takeHeader(space, input, sample, layout, options.names ?? []);
       return true;

@@ -25,16 +25,16 @@ export function tooDeep(place: ErrorDetails): SpillwayError {
 }
 
 export function invalidJson(text: string, place: ErrorDetails): SpillwayError {
+  if (text.trim() === '') return inputError('invalid JSON: a comma has no element after it; remove it', place);
   let why = '';
   try {
     if (text.length < EXPLAINED_JSON_BYTES) JSON.parse(text);
   } catch (error) {
     why = ` (${(error as Error).message.replace(/, (?:\.\.\.)?"[^]*| in JSON(?= at)| \(line .*/g, '')})`;
   }
-  const wayOut =
-    text.trim() === '{'
-      ? 'put each record on one line, or all of them in an array'
-      : `correct it, ${OR_REJECT}`;
+  let wayOut = `correct it, ${OR_REJECT}`;
+  if (text.trim() === '{') wayOut = 'put each record on one line, or all of them in an array';
+  if (text.trim() === '[') wayOut = 'for one array of records, use --format json';
   return inputError(`invalid JSON${why} in ${show(text.trim())}; ${wayOut}`, place);
 }
 

@@ -10,7 +10,7 @@ export { addToMerge, beginMerge, finishMerge } from './merge';
 export { emit, emitAll, setLayout } from './output';
 export { addToSort, beginSort, finishSort } from './radix';
 export { scanCells } from './scan/cells';
-export { lastCsvBoundary, scanCsv } from './scan/csv';
+export { lastCsvBoundary, scanCsv, setCsvDialect } from './scan/csv';
 export { addField, beginFields, setColumns, setPath } from './scan/fields';
 export {
   beginScan,

@@ -31,7 +31,7 @@ async function openSide(space: Workspace, { source, options }: JoinInput, side: 
 function leftPayload(like: TextInput, { filters }: Joining, { escapeFormulas }: TableOptions): Payload {
   if (isCsv(like) && escapeFormulas) return Payload.AllCells;
   if (filters) return Payload.Record;
-  return isCsv(like) ? Payload.FullRow : Payload.AllCells;
+  return isCsv(like) && !like.dialect.padded ? Payload.FullRow : Payload.AllCells;
 }
 
 function verbatim({ bytes, valueStart, end }: CellReader): string {
@@ -63,7 +63,10 @@ export async function joinText(
   const isWhole = payload === Payload.Record;
   // A whole record still has its carriage return.
   const lineEnding = like && isWhole ? String.fromCharCode(like.dialect.terminator) : undefined;
-  const output = like && new RowOutput(like, like.columns && writer!.row(layout.names), write, lineEnding);
+  const header =
+    like?.columns &&
+    (isWhole ? like.header.toString('latin1').replace(/\r?\n?$/, '') : writer!.row(layout.names));
+  const output = like && new RowOutput(like, header, write, lineEnding);
   await match(space, runs, joining, {
     ...layout,
     left: payload === Payload.AllCells ? layout.left : verbatim,

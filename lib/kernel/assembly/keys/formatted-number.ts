@@ -1,8 +1,9 @@
-// Numbers as people and spreadsheets write them: 10,5 and 1,234.50 and 1.234,50 and 1 234.
+// Numbers as people and spreadsheets write them: 10,5 and 1,234.50 and 1.234,50 and 1 234 and (12).
 
 import { DecimalMark, Problem } from '../../protocol';
 import {
   byteAt,
+  char,
   COMMA,
   copy,
   isDigit,
@@ -13,6 +14,7 @@ import {
   put,
   skipDigits,
   SPACE,
+  toLower,
   ZERO,
 } from '../bytes';
 import { borrow, fail } from '../scratch';
@@ -22,6 +24,7 @@ const APOSTROPHE: u32 = 0x27;
 // Little-endian UTF-8.
 const NO_BREAK_SPACE: u32 = 0xa0c2;
 const NARROW_NO_BREAK_SPACE: u32 = 0xaf80e2;
+const MINUS_SIGN: u32 = 0x9288e2;
 const RIGHT_QUOTE: u32 = 0x9980e2;
 
 let decimalMark: i32 = DecimalMark.Unknown;
@@ -62,13 +65,15 @@ function skipGroups(start: usize, leadEnd: usize, end: usize): usize {
   return groupsEnd;
 }
 
-/** Reads the number into ./decimal. Returns 0, having failed, unless it has exactly one meaning. */
-export function readFormattedNumber(start: usize, end: usize): usize {
+/** Reads a number that has at most a plain sign. */
+function readGrouped(start: usize, end: usize): usize {
   const digits = byteAt(start) == MINUS || byteAt(start) == PLUS ? start + 1 : start;
   const leadEnd = skipDigits(digits, end);
   const separator = peek(leadEnd, end);
   let integerEnd = skipGroups(digits, leadEnd, end);
 
+  // No exponent follows a group of thousands.
+  if (toLower(peek(integerEnd, end)) == char('e')) integerEnd = leadEnd;
   if (integerEnd == leadEnd + 4 && integerEnd == end && mayBeDecimalMark(separator)) {
     const doubtful = separator == COMMA ? DecimalMark.Unknown : DecimalMark.LikelyComma;
     if (decimalMark == doubtful) return fail(Problem.AmbiguousNumber);
@@ -88,4 +93,22 @@ export function readFormattedNumber(start: usize, end: usize): usize {
   for (let at = digits; at < integerEnd; at++) if (isDigit(byteAt(at))) to = put(to, byteAt(at));
   if (hasMark) to = copy(put(to, POINT), integerEnd + 1, end - integerEnd - 1);
   return readNumber(plain, to) ? end : fail(Problem.NotANumber);
+}
+
+/** Reads the number into ./decimal. Returns 0, having failed, unless it has exactly one meaning. */
+export function readFormattedNumber(start: usize, end: usize): usize {
+  const last = byteAt(end - 1);
+  let from = start;
+  let to = end;
+  if (last == MINUS) to--;
+  else if (last == char(')') && byteAt(start) == char('(')) {
+    from++;
+    to--;
+  } else if ((load<u32>(start) & 0xffffff) == MINUS_SIGN) from += 3;
+  else return readGrouped(start, end);
+
+  // A negative number as accounts and typographers write it. No other sign may follow.
+  if (from >= to || byteAt(from) == MINUS || byteAt(from) == PLUS) return fail(Problem.NotANumber);
+  const signed = borrow(to - from + 1);
+  return signed ? readGrouped(signed, copy(put(signed, MINUS), from, to - from)) : 0;
 }

@@ -3,7 +3,7 @@
 // stands, unless the quotes span lines: then the first was most likely never meant to close there.
 
 import { CELL_HEADER, CellKind, Payload, Problem } from '../../protocol';
-import { byteAt, copy, CR, find, findEither, isBlank, peek, put, QUOTE } from '../bytes';
+import { byteAt, copy, CR, find, findEither, isBlank, peek, put, QUOTE, SPACE } from '../bytes';
 import { borrow, claim, fail } from '../scratch';
 import { field, fieldCount } from './fields';
 import {
@@ -25,11 +25,25 @@ const MISQUOTED: usize = 1;
 
 let terminator: u32 = 0;
 let delimiter: u32 = 0;
+let padded = false;
 
 // What `readCell` found.
 let cellStart: usize = 0;
 let cellEnd: usize = 0;
 let cellEscaped = false;
+
+/** If `isPadded`, the spaces that start a cell are not part of it. */
+export function setCsvDialect(newTerminator: u32, newDelimiter: u32, isPadded: bool): void {
+  terminator = newTerminator;
+  delimiter = newDelimiter;
+  padded = isPadded;
+}
+
+/** @inline */
+function startsCell(at: usize, rowStart: usize): bool {
+  while (padded && at > rowStart && byteAt(at - 1) == SPACE) at--;
+  return at == rowStart || byteAt(at - 1) == delimiter;
+}
 
 /** The quote that closes the one at `open`, or `end`. Sets `cellEscaped` if it passes a doubled one. */
 function findClosingQuote(open: usize, end: usize): usize {
@@ -48,7 +62,7 @@ function findRowEnd(start: usize, end: usize): usize {
     at = findEither(at, end, terminator, QUOTE);
     if (at == end) return INCOMPLETE;
     if (byteAt(at) == terminator) return at;
-    if (at == start || byteAt(at - 1) == delimiter) {
+    if (startsCell(at, start)) {
       const close = findClosingQuote(at, end);
       if (close + 1 >= end) return INCOMPLETE;
       const next = byteAt(close + 1);
@@ -63,6 +77,7 @@ function findRowEnd(start: usize, end: usize): usize {
 /** Reads the cell at `start`, and returns the position of the delimiter after it, or `end`. @inline */
 function readCell(start: usize, end: usize): usize {
   cellEscaped = false;
+  while (padded && peek(start, end) == SPACE) start++;
   if (peek(start, end) != QUOTE) {
     cellStart = start;
     return (cellEnd = find(start, end, delimiter));
@@ -141,9 +156,7 @@ function isEmptyRow(at: usize, end: usize): bool {
 }
 
 /** The end of the last whole row from `start` on. */
-export function lastCsvBoundary(start: usize, end: usize, newTerminator: u32, newDelimiter: u32): usize {
-  terminator = newTerminator;
-  delimiter = newDelimiter;
+export function lastCsvBoundary(start: usize, end: usize): usize {
   while (true) {
     // Before the next quote, every terminator ends a row.
     let row = find(start, end, QUOTE);
@@ -154,9 +167,7 @@ export function lastCsvBoundary(start: usize, end: usize, newTerminator: u32, ne
   }
 }
 
-export function scanCsv(at: usize, end: usize, newTerminator: u32, newDelimiter: u32, width: u32): usize {
-  terminator = newTerminator;
-  delimiter = newDelimiter;
+export function scanCsv(at: usize, end: usize, width: u32): usize {
   let columns: u32 = 0;
   for (let i = 0; i < fieldCount; i++) columns = max(columns, field(i).column + 1);
 
