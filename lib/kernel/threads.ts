@@ -1,4 +1,4 @@
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { type Deferred, deferred } from '../base/async.js';
 import { SpillwayError } from '../base/errors.js';
 import { WORKER_SOURCE } from './generated/worker-source.js';
@@ -45,6 +45,8 @@ export class Threads {
   }
 
   #spawn(workerData: WorkerSetup): Worker {
+    // Not imported, since a small sort would wait for it to load.
+    const { Worker } = process.getBuiltinModule('node:worker_threads');
     const worker = new Worker(WORKER_SOURCE, {
       eval: true,
       workerData,

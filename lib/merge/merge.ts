@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { awaitedLater } from '../base/async.js';
 import { clamp, KiB } from '../base/options.js';
 import { type Output, type Segment, sortOutputSize, type Span } from '../kernel/tasks.js';
@@ -89,11 +88,8 @@ export async function* merge(
     }
   }
   while (pending.length > 0) yield* finishOldest();
-  assert.equal(
-    count,
-    totalOf(runs, (run) => run.count),
-    'a merge must give every record of its runs',
-  );
+  if (count !== totalOf(runs, (run) => run.count))
+    throw new Error('a merge must give every record of its runs');
   for (const cursor of cursors) retire(cursor.region);
   for (const run of runs) run.release();
 }

@@ -1,13 +1,16 @@
 // A run on disk is an extent of a temp file: its frames, cut into blocks without regard to where they
 // end, and perhaps deflated. Each block's length and checksum stay in memory, out of the disk's reach.
 
-import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+import type Zlib from 'node:zlib';
 import { shareEventLoop } from '../base/async.js';
 import { copyBytes } from '../base/bytes.js';
 import type { Kernel } from '../kernel/kernel.js';
 import type { Segment, Span } from '../kernel/tasks.js';
 import type { StreamedRun } from './run.js';
 import type { TempFile } from './temp-file.js';
+
+/** Not imported, since a small sort would wait for it to load. */
+const zlib = (): typeof Zlib => process.getBuiltinModule('node:zlib');
 
 export interface BlockFormat {
   blockSize: number;
@@ -86,7 +89,9 @@ export class DiskRun implements StreamedRun {
       this.#lengths.push(end - start);
       this.#checksums.push(local.checksum(start, end));
       if (!this.#compress) continue;
-      const stored = deflateRawSync(heap.slice({ start, end }), { level: constants.Z_BEST_SPEED });
+      const stored = zlib().deflateRawSync(heap.slice({ start, end }), {
+        level: zlib().constants.Z_BEST_SPEED,
+      });
       this.#storedLengths.push(stored.length);
       this.#file.append(stored);
       await shareEventLoop();
@@ -128,9 +133,9 @@ export class DiskRun implements StreamedRun {
     this.#file.read(stored, this.#position);
     let block: Buffer | undefined;
     try {
-      block = inflateRawSync(stored, {
+      block = zlib().inflateRawSync(stored, {
         maxOutputLength: length,
-        chunkSize: Math.max(length + 1, constants.Z_MIN_CHUNK),
+        chunkSize: Math.max(length + 1, zlib().constants.Z_MIN_CHUNK),
       });
     } catch {
       // Reported below, with a block of the wrong length.

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { ioError, SpillwayError } from '../base/errors.js';
@@ -16,7 +15,7 @@ export function openNameless(folder: string): number {
   } catch {
     // Not every file system has the flag. Any other cause shows again below.
   }
-  const path = join(folder, `spillway-${randomUUID()}`);
+  const path = join(folder, `spillway-${crypto.randomUUID()}`);
   let fd: number | undefined;
   try {
     fd = fs.openSync(path, 'wx+', OWNER_ONLY);

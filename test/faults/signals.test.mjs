@@ -53,6 +53,14 @@ tap.test('a signal ends a run that waits for its input', async (t) => {
   t.strictSame([targetOf(cwd), leftIn(cwd)], ['old', []]);
 });
 
+tap.test('a run that fails does not wait for its input to end', async (t) => {
+  const { child, result } = start([process.execPath, BIN, 'run', '--mapper', 'sleep 0.2; exit 3'], {
+    stdin: null,
+  });
+  child.stdin.write('a\n');
+  t.equal((await result).code, 2);
+});
+
 tap.test("the library leaves its host's signals alone", async (t) => {
   const listeners = () => ['SIGINT', 'SIGTERM', 'exit'].map((name) => process.listenerCount(name));
   const before = listeners();

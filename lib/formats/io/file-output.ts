@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { awaitedLater, type Wait } from '../../base/async.js';
 import { cloneBytes } from '../../base/bytes.js';
@@ -68,6 +67,7 @@ function replacing(target: string, old: fs.Stats | undefined): FileOutput {
 }
 
 async function deflating(inner: FileOutput): Promise<FileOutput> {
+  const { pipeline } = await import('node:stream/promises');
   const gzip = (await import('node:zlib')).createGzip({ chunkSize: 1 << 18 });
   const written = awaitedLater(
     pipeline(gzip, async (pieces: AsyncIterable<Buffer>) => {

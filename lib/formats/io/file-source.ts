@@ -1,9 +1,9 @@
 import fs from 'node:fs';
-import { pipeline } from 'node:stream';
 import { inputError, ioError, systemCode } from '../../base/errors.js';
 import type { Span } from '../../kernel/tasks.js';
 import { Descriptor } from './descriptor.js';
-import { ByteSource, chunkSource } from './source.js';
+import { pipeSupply } from './pipe.js';
+import { ByteSource, type ByteSupply, chunkSource } from './source.js';
 
 export const STDIN = '-';
 
@@ -12,6 +12,7 @@ export function isGzipName(path: string): boolean {
 }
 
 async function* inflated(source: ByteSource): AsyncGenerator<Buffer> {
+  const { pipeline } = await import('node:stream');
   const { createGunzip } = await import('node:zlib');
   try {
     yield* pipeline(source.pieces(), createGunzip({ chunkSize: 1 << 18 }), () => {});
@@ -25,6 +26,25 @@ async function* inflated(source: ByteSource): AsyncGenerator<Buffer> {
 export function inflatedByName(source: ByteSource): ByteSource {
   const { name = '' } = source;
   return isGzipName(name) ? chunkSource(name, inflated(source), () => source.close()) : source;
+}
+
+async function openSupply(path: string, stats: fs.Stats, range: Span | undefined): Promise<ByteSupply> {
+  let file: Descriptor;
+  if (path === STDIN || path === '/dev/stdin') file = Descriptor.standard(0);
+  else file = stats.isFile() ? Descriptor.openFile(path, 'r') : await Descriptor.openSpecial(path, 'r');
+  if (stats.isFIFO() || stats.isSocket()) return pipeSupply(file.fd);
+
+  let position = range?.start ?? 0;
+  return {
+    async read(target) {
+      const count = await (range
+        ? file.read(target.subarray(0, range.end - position), position)
+        : file.read(target, null));
+      position += count;
+      return count;
+    },
+    close: () => file.discard(),
+  };
 }
 
 /**
@@ -41,29 +61,23 @@ export function fileSource(path: string, range?: Span): ByteSource {
   }
   if (stats.isDirectory()) throw ioError(`read ${name}`, new Error('it is a folder; name the files in it'));
 
-  const open = async (): Promise<Descriptor> => {
-    if (path === STDIN || path === '/dev/stdin') return Descriptor.standard(0);
-    return stats.isFile() ? Descriptor.openFile(path, 'r') : Descriptor.openSpecial(path, 'r');
+  let supply: ByteSupply | undefined;
+  let closed = false;
+  const close = (): void => {
+    closed = true;
+    supply?.close();
   };
-  let file: Descriptor | undefined;
-  let position = range?.start ?? 0;
   const read = async (target: Buffer): Promise<number> => {
     try {
-      file ??= await open();
-      const count = await (range
-        ? file.read(target.subarray(0, range.end - position), position)
-        : file.read(target, null));
-      position += count;
-      return count;
+      supply ??= await openSupply(path, stats, range);
+      if (!closed) return await supply.read(target);
+      close();
+      throw new Error('it was closed');
     } catch (cause) {
       throw ioError(`read ${name}`, cause);
     }
   };
   const size = range ? range.end - range.start : stats.size;
-  const source = new ByteSource(
-    name,
-    { read, close: () => file?.discard() },
-    stats.isFile() ? size : undefined,
-  );
+  const source = new ByteSource(name, { read, close }, stats.isFile() ? size : undefined);
   return inflatedByName(source);
 }

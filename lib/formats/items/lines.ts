@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { types } from 'node:util';
-import split2 from 'split2';
+import split2 from '#split2';
 import { cloneBytes, LF } from '../../base/bytes.js';
 import { KiB } from '../../base/options.js';
 import type { Workspace } from '../../spill/workspace.js';

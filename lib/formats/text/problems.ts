@@ -25,7 +25,8 @@ export function tooDeep(place: ErrorDetails): SpillwayError {
 }
 
 export function invalidJson(text: string, place: ErrorDetails): SpillwayError {
-  if (text.trim() === '') return inputError('invalid JSON: a comma has no element after it; remove it', place);
+  if (text.trim() === '')
+    return inputError('invalid JSON: a comma has no element after it; remove it', place);
   let why = '';
   try {
     if (text.length < EXPLAINED_JSON_BYTES) JSON.parse(text);

@@ -1,0 +1,39 @@
+// Runs after the compiler, and adds two bundles to its output.
+
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+const dist = join(import.meta.dirname, '../dist');
+const common = { bundle: true, platform: 'node', format: 'esm', absWorkingDir: dist };
+
+// Loading its modules one by one is most of a small sort's time, so the command has those of `sort`
+// within it. The other commands stay outside, and share the class of errors with it.
+const OUTSIDE = /(?:^\.\/(?:group|join|run|relaunch)|\/errors)\.js$/;
+const leaveOutside = {
+  name: 'leave outside',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: OUTSIDE }, ({ path }) => ({
+      path: path.endsWith('errors.js') ? '../base/errors.js' : path,
+      external: true,
+    })),
+};
+await build({
+  ...common,
+  entryPoints: ['cli/bin.js'],
+  outfile: 'cli/bin.js',
+  allowOverwrite: true,
+  packages: 'external',
+  plugins: [leaveOutside],
+});
+
+// split2 calls `require`, which an ES module bundle lacks. Bundlers get this copy as `#split2`.
+await build({
+  ...common,
+  stdin: { contents: "export { default } from 'split2';", resolveDir: dist },
+  outfile: 'split2-for-bundlers.js',
+  banner: {
+    js: `import * as stream from 'node:stream';
+import * as string_decoder from 'node:string_decoder';
+const require = (name) => ({ stream, string_decoder })[name];`,
+  },
+});
