@@ -14,9 +14,8 @@ import { bandsOf, type MapRun } from './shuffle.js';
 import { Turns } from './turns.js';
 import type { Work } from './work.js';
 
-/** A worker has an event loop, perhaps a second for module hooks, and an input, a part and temp files. */
-const FILES_PER_THREAD = 14;
-const FILES_OF_PROCESS = 32;
+/** A thread needs few descriptors to work, but Node opens dozens of modules at once while it loads. */
+const FILES_PER_THREAD = 64;
 const ADDRESS_SPACE_PER_THREAD = 3 * GiB;
 
 /** Less input than this is done before the workers would have paid for their start. */
@@ -44,7 +43,7 @@ export function threadsFor(work: Work, inputs: Input[], optional: boolean): numb
     if (size < WORTH_THREADS || oneTask) return 1;
   }
   const affordable = Math.min(
-    (openFilesLimit() - FILES_OF_PROCESS) / FILES_PER_THREAD,
+    openFilesLimit() / FILES_PER_THREAD - 1,
     addressSpaceLimit() / ADDRESS_SPACE_PER_THREAD - 1,
   );
   return clamp(affordable, 1, resources.parallel!);
