@@ -7,7 +7,6 @@ import { checkChoice } from '../base/options.js';
 import { checkJob } from './define.js';
 import { taskError } from './failures.js';
 import { findModule, makeProgram, moduleRecipe } from './job-module.js';
-import { runLocally } from './local/engine.js';
 import type { Program, Recipe } from './program.js';
 import { Tally } from './reports.js';
 import type { RunJobOptions } from './run-job.js';
@@ -50,7 +49,7 @@ export type Engine = (prepared: Prepared, options: LaunchOptions, launch: Launch
 async function engineOf({ engine = 'local', master, conf }: LaunchOptions): Promise<Engine> {
   if (checkChoice('engine', engine, ['local', 'spark']) === 'spark')
     return (await import('./spark/engine.js')).runOnSpark;
-  if (master === undefined && conf === undefined) return runLocally;
+  if (master === undefined && conf === undefined) return (await import('./local/engine.js')).runLocally;
   throw optionError(`${master === undefined ? '--conf' : '--master'} is for Spark; add --engine spark`);
 }
 

@@ -50,8 +50,13 @@ export async function compileDriver(submit: string, jar: string, signal: AbortSi
     } catch (cause) {
       throw ioError(`write ${dirname(jar)} (set XDG_CACHE_HOME to choose another folder)`, cause);
     }
+    // The compiler is done before the JVM's optimizer would have paid for itself.
+    const env = {
+      ...process.env,
+      JAVA_TOOL_OPTIONS: `-XX:TieredStopAtLevel=1 ${process.env.JAVA_TOOL_OPTIONS ?? ''}`,
+    };
     const args = ['scala.tools.nsc.Main', '-usejavacp', '-nowarn', '-d', compiled, ...driverSources()];
-    await promisify(execFile)(join(dirname(submit), 'spark-class'), args, { signal }).catch(
+    await promisify(execFile)(join(dirname(submit), 'spark-class'), args, { signal, env }).catch(
       (cause: Error & { stdout?: string; stderr?: string }) => {
         const said = `${cause.stderr ?? ''}${cause.stdout ?? ''}`.trim() || cause.message;
         throw new SpillwayError(

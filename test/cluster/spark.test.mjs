@@ -1,0 +1,167 @@
+// Jobs on a real cluster, against the same jobs run locally. Each submission costs many seconds, so
+// each tries many things at once.
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import tap from 'tap';
+import { example, filesIn, jobFile, traceInput } from '../job/support.mjs';
+import { BIN, folderWith, spillway, start } from '../support/command.mjs';
+import { randomSource } from '../support/property.mjs';
+
+const SPARK = ['--engine', 'spark', '--master', process.env.SPARK_MASTER];
+const env = { LC_ALL: process.env.LC_ALL };
+const random = randomSource(6);
+const lines = (count, make) => random.list(count, (i) => `${make(i)}\n`).join('');
+
+function countersOf({ stderr }) {
+  const { bytesRead, rejected, mapIn, mapOut, reduceIn, reduceOut, groups, custom } = JSON.parse(
+    stderr.trim().split('\n').at(-1),
+  );
+  return { bytesRead, rejected, mapIn, mapOut, reduceIn, reduceOut, groups, custom };
+}
+
+async function sameAsLocal(t, cwd, args, { output = 'spark', more = [] } = {}) {
+  const local = await spillway(['run', ...args, '--stats', '-o', 'local'], { cwd });
+  const spark = await spillway(['run', ...args, '--stats', '-o', output, ...SPARK, ...more], { cwd, env });
+  if (!t.has([local, spark], [{ code: 0 }, { code: 0, stdout: '' }], spark.stderr)) return;
+  t.strictSame(filesIn(join(cwd, output)), filesIn(join(cwd, 'local')));
+  t.strictSame(countersOf(spark), countersOf(local));
+}
+
+tap.test('word count: a folder with gzip, empty and split files, and a total order', async (t) => {
+  const text = () => lines(4000, () => random.text(30, ['a', 'b', 'é', ' ', ' ', '\t', '\r']));
+  const cwd = folderWith(t, {
+    'books/a': text(),
+    'books/b/c.gz': gzipSync(text()),
+    'books/empty': '',
+    'books/_skipped': 'x',
+  });
+  await sameAsLocal(t, cwd, [
+    example('word-count'),
+    'books',
+    '--split-size',
+    '40K',
+    '--partitions',
+    '3',
+    '--total-order',
+  ]);
+});
+
+tap.test('sessions: NDJSON, a secondary sort, and names that a shell or SQL would trip on', async (t) => {
+  const name = `it's "$(touch x)"; -- é %20 #?*,[a]:b`;
+  const clicks = lines(3000, (i) =>
+    JSON.stringify({ user: `u${random.below(50)}`, ts: random.below(9000), path: `/${i},"` }),
+  );
+  const cwd = folderWith(t, { [`${name}.ndjson`]: clicks, [`${name}/old`]: '' });
+  const args = [
+    example('sessions'),
+    `${name}.ndjson`,
+    '--param',
+    'gap=100',
+    '--param',
+    `x=${name}`,
+    '--partitions',
+    '3',
+  ];
+  await sameAsLocal(t, cwd, args, { output: name, more: ['--overwrite'] });
+  t.equal(fs.readdirSync(cwd).length, 3);
+});
+
+tap.test(
+  'CSV, any bytes as keys and the order of arrival survive a retry and a killed executor',
+  async (t) => {
+    const marks = folderWith(t);
+    const cwd = folderWith(t, { 'in.csv': `${traceInput(random, 4000).csv}61,1,too,many\n` });
+    const args = [
+      jobFile('mishaps'),
+      'in.csv',
+      '--split-size',
+      '30K',
+      '--partitions',
+      '4',
+      '--rejects',
+      'rejects',
+    ];
+    await sameAsLocal(t, cwd, args, { more: ['--param', `marks=${marks}`, '--rejects', 'rejects'] });
+    t.strictSame(fs.readdirSync(marks), ['killed', 'thrown']);
+    t.equal(fs.readFileSync(join(cwd, 'rejects'), 'utf8'), '61,1,too,many\n');
+  },
+);
+
+tap.test('equal keys without a combiner keep their order of arrival', async (t) => {
+  const cwd = folderWith(t, { 'a.csv': traceInput(random, 3000).csv, 'b.csv': traceInput(random, 500).csv });
+  await sameAsLocal(t, cwd, [jobFile('trace'), 'b.csv', 'a.csv', '--split-size', '30K']);
+});
+
+tap.test("grep: a map-only job between URIs of one of Hadoop's own file systems", async (t) => {
+  const cwd = folderWith(t, {
+    'logs/a': lines(9, (i) => i * 3),
+    'logs/b/c': '1\n',
+    'logs/_SUCCESS': '1\n',
+    'out/old': '',
+  });
+  const mount = `spark.hadoop.fs.viewfs.mounttable.test.link./data=${pathToFileURL(cwd)}`;
+  const args = [
+    'run',
+    example('grep'),
+    'viewfs://test/data/logs',
+    '-o',
+    'viewfs://test/data/out',
+    '--overwrite',
+    '--param',
+    'pattern=1',
+  ];
+  t.has(await spillway([...args, ...SPARK, '--conf', mount], { cwd, env }), { code: 0, stderr: '' });
+  const found = (file, ...places) =>
+    places.map((place) => `viewfs://test/data/logs/${file}:${place}\n`).join('');
+  const visible = Object.entries(filesIn(join(cwd, 'out'))).filter(([name]) => !name.endsWith('.crc'));
+  t.strictSame(Object.fromEntries(visible), {
+    _SUCCESS: '',
+    'part-m-00000': found('a', '5:12', '6:15', '7:18', '8:21'),
+    'part-m-00001': found('b/c', '1:1'),
+  });
+  t.strictSame(fs.readdirSync(cwd), ['logs', 'out']);
+});
+
+tap.test("an error in the job is shown with its line and the user's stack", async (t) => {
+  const cwd = folderWith(t, { in: `${lines(2000, (i) => i)}bad\n` });
+  const args = [
+    'run',
+    jobFile('faulty'),
+    'in',
+    '-o',
+    'out',
+    '--split-size',
+    '5K',
+    '--param',
+    'where=map',
+    ...SPARK,
+  ];
+  const { code, stderr } = await spillway(args, { cwd, env });
+  t.match(stderr, /^spillway: in:2001: map failed: boom\nRangeError: boom\n/);
+  t.match(stderr, `(${jobFile('faulty')}:8:`);
+  t.strictSame([code, fs.readdirSync(cwd)], [2, ['in']]);
+});
+
+tap.test('when the command is killed, the driver stops its tasks and clears up', async (t) => {
+  const job = `import fs from 'node:fs';
+    export default { map: (_line, _emit, { params }) => new Promise(() => setInterval(() => fs.writeFileSync(params.mark, \`\${process.pid}\`), 50)) };`;
+  const cwd = folderWith(t, { in: 'a\n', 'job.mjs': job });
+  const mark = join(folderWith(t), 'pid');
+  const { child } = start(
+    [process.execPath, BIN, 'run', 'job.mjs', 'in', '-o', 'out', '--param', `mark=${mark}`, ...SPARK],
+    { cwd, env },
+  );
+  while (!fs.existsSync(mark) && child.exitCode === null) await setTimeout(100);
+  child.kill('SIGKILL');
+  await once(child, 'exit');
+  // The task is gone once it no longer renews its mark.
+  do {
+    fs.rmSync(mark, { force: true });
+    await setTimeout(1000);
+  } while (fs.existsSync(mark) || fs.readdirSync(cwd).length > 2);
+  t.strictSame(fs.readdirSync(cwd), ['in', 'job.mjs']);
+});
