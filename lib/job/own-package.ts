@@ -3,6 +3,7 @@
 
 import fs from 'node:fs';
 import Module, { createRequire } from 'node:module';
+import { dirname } from 'node:path';
 
 export const OWN_NAME = /^spillway(?:\/|$)/;
 
@@ -13,9 +14,9 @@ export function resolve<Result>(specifier: string, context: object, next: Resolv
   return next(specifier, OWN_NAME.test(specifier) ? { ...context, parentURL: import.meta.url } : context);
 }
 
-function foundFrom(place: string, name = 'spillway'): string | undefined {
+function foundFrom(place: string): string | undefined {
   try {
-    return fs.realpathSync(createRequire(place).resolve(name));
+    return fs.realpathSync(createRequire(place).resolve('spillway'));
   } catch {
     return undefined;
   }
@@ -39,7 +40,8 @@ let offered = false;
 /** Whether Node would not find this copy from there by itself. In a bundle there is no copy to find. */
 function needsOffer(jobPath: string): boolean {
   const own = foundFrom(import.meta.url);
-  return own !== undefined && own !== foundFrom(jobPath);
+  const isBundled = own === undefined || dirname(own) !== dirname(import.meta.dirname);
+  return !isBundled && own !== foundFrom(jobPath);
 }
 
 export function offerPackageTo(jobPath: string): void {

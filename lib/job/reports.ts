@@ -86,7 +86,7 @@ export class Tally {
     // The monitor counts rejected records itself.
     addCounters(this.monitor.counters, { ...counters, rejected: 0 });
     for (const { code, message } of warnings) this.monitor.warn(code, message);
-    if (this.#phase) this.monitor.advance(this.#phase === 'sort' ? counters.bytesRead : merged);
+    if (this.#phase) this.monitor.advance(counters.bytesRead + (this.#phase === 'sort' ? 0 : merged));
   }
 
   reject({ rejections }: Pick<Report, 'rejections'>): void {

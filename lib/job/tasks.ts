@@ -1,5 +1,6 @@
 // The chains of steps that tasks are made of. Every runner builds its tasks from these.
 
+import { shareEventLoop } from '../base/async.js';
 import type { Monitor } from '../base/monitor.js';
 import type { ByteSource } from '../formats/io/source.js';
 import { FrameReader } from '../kernel/frames.js';
@@ -77,7 +78,7 @@ export class Tasks {
           for await (const { items, lines } of readItems(space, source, program.input, options)) {
             for (let i = 0; i < items.length && !run.signal.aborted; i++) {
               origin.line = lines[i];
-              const wait = mapper.push(items[i]);
+              const wait = mapper.push(items[i]) ?? shareEventLoop();
               if (wait) await wait;
             }
             run.signal.throwIfAborted();

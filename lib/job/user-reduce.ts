@@ -1,6 +1,6 @@
 // The combiner and the reduce task of a job that is written in JavaScript. Their errors name the key.
 
-import type { Wait } from '../base/async.js';
+import { shareEventLoop, type Wait } from '../base/async.js';
 import { show, usageError } from '../base/errors.js';
 import type { FrameReader } from '../kernel/frames.js';
 import type { Combiner } from '../merge/combiner.js';
@@ -57,7 +57,8 @@ function guardedReduceStep(job: AnyJob, task: ReduceTask, next: Step<unknown>): 
   let abortedFromOutside = false;
   // A reduce step reports whatever its reducer throws by aborting the step after it.
   const step = reduceStep(job.schema!, tracked(job.reduce!, current), task, {
-    push: (output) => next.push(output),
+    // A reducer may be slow, and signals must not wait for the end of its batch.
+    push: (output) => next.push(output) ?? shareEventLoop(),
     end: () => next.end(),
     abort(reason) {
       const isOwn = !abortedFromOutside && 'key' in current;

@@ -16,7 +16,7 @@ let failed = false;
 for (const file of files) {
   const test = spawn(process.execPath, [file], {
     stdio: 'inherit',
-    env: { ...process.env, ...env, TAP_TIMEOUT: '600' },
+    env: { ...process.env, ...env, TAP_TIMEOUT: '300' },
   });
   const stop = () => test.kill();
   process.on('exit', stop);

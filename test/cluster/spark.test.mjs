@@ -26,7 +26,7 @@ function countersOf({ stderr }) {
 async function sameAsLocal(t, cwd, args, { output = 'spark', more = [] } = {}) {
   const local = await spillway(['run', ...args, '--stats', '-o', 'local'], { cwd });
   const spark = await spillway(['run', ...args, '--stats', '-o', output, ...SPARK, ...more], { cwd, env });
-  if (!t.has([local, spark], [{ code: 0 }, { code: 0, stdout: '' }], spark.stderr)) return;
+  if (!t.match([local, spark], [{ code: 0 }, { code: 0, stdout: /^$/, stderr: /"mapIn"/ }])) return;
   t.strictSame(filesIn(join(cwd, output)), filesIn(join(cwd, 'local')));
   t.strictSame(countersOf(spark), countersOf(local));
 }
@@ -85,7 +85,7 @@ tap.test(
       '--rejects',
       'rejects',
     ];
-    await sameAsLocal(t, cwd, args, { more: ['--param', `marks=${marks}`, '--rejects', 'rejects'] });
+    await sameAsLocal(t, cwd, args, { more: ['--param', `marks=${marks}`] });
     t.strictSame(fs.readdirSync(marks), ['killed', 'thrown']);
     t.equal(fs.readFileSync(join(cwd, 'rejects'), 'utf8'), '61,1,too,many\n');
   },

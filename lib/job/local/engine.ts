@@ -33,7 +33,7 @@ export const runLocally: Engine = async (
     const splits = splitsOf(inputs, program, settings, tally.monitor);
     const work = { program, settings, splits, target, tally, run };
     const threads = recipe ? threadsFor(work, inputs, options.threadsOptional ?? false) : 1;
-    tally.enter('sort', sizeOf(inputs));
+    tally.enter(program.reduction ? 'sort' : 'output', sizeOf(inputs));
     await (threads > 1 ? runOnThreads(work, recipe!, threads) : runHere(work)).finally(() =>
       splits.return(undefined),
     );

@@ -8,6 +8,14 @@ import { MESSAGE_HEADER, Tag } from './protocol.js';
 /** Standard output is the job's to print on. */
 const TO_EXECUTOR = 3;
 
+const WATCH_MS = 500;
+
+/** An executor that is killed cannot stop its task, which may by then be using neither pipe. */
+export function endWithExecutor(): void {
+  const executor = process.ppid;
+  setInterval(() => process.ppid === executor || process.kill(process.pid, 'SIGKILL'), WATCH_MS).unref();
+}
+
 export function send(tag: Tag, bytes: Uint8Array): void {
   const header = Buffer.alloc(MESSAGE_HEADER, tag);
   header.writeUInt32BE(bytes.length, 1);

@@ -21,7 +21,7 @@ import { supervised } from '../supervised.js';
 import { Tasks } from '../tasks.js';
 import { userProgram } from '../user-program.js';
 import { stamper, unstamped } from './arrival.js';
-import { received, send, sendJson } from './channel.js';
+import { endWithExecutor, received, send, sendJson } from './channel.js';
 import { type Order, Tag, type TaskReport } from './protocol.js';
 
 type Messages = AsyncIterable<Buffer>;
@@ -109,6 +109,7 @@ async function perform(load: () => Promise<unknown>, run: AbortController): Prom
 
 /** `load` imports the job's module. */
 export async function serve(load: () => Promise<unknown>): Promise<void> {
+  endWithExecutor();
   try {
     sendJson(Tag.End, await supervised((run) => perform(load, run)));
   } catch (error) {

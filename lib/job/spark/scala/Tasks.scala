@@ -5,6 +5,8 @@ import java.net.URI
 import java.util.concurrent.CompletableFuture
 import java.util.concurrent.TimeUnit.SECONDS
 
+import scala.util.Try
+
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FileSystem, LocalFileSystem, Path}
 import org.apache.spark.broadcast.Broadcast
@@ -36,7 +38,8 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
     val process = new ProcessBuilder("sh", "-c", "exec \"$@\" 3>&1 1>&2", "sh", node, "--enable-source-maps",
       SparkFiles.get(Tasks.Script))
       .directory(new File(SparkFiles.getRootDirectory())).redirectError(ProcessBuilder.Redirect.INHERIT).start()
-    context.addTaskCompletionListener[Unit](_ => process.destroyForcibly())
+    val onShutdown = sys.addShutdownHook(process.destroyForcibly())
+    context.addTaskCompletionListener[Unit] { _ => process.destroyForcibly(); Try(onShutdown.remove()) }
     val inputFailure = new CompletableFuture[Throwable]
     val messages = Iterator(Message.note(settings), Message.note(order)) ++ input ++ Iterator(Message(Message.End, Array()))
 
