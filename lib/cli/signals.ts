@@ -11,6 +11,8 @@ export async function cleanUpOnExit(): Promise<void> {
   if (installed) return;
   installed = true;
   const { onExit } = await import('signal-exit');
+  // Node ignores it, so that a file at its size limit is an error. Left to signal-exit, it would be fatal.
+  process.on('SIGXFSZ', () => {});
   onExit(() => {
     unstageAll();
     clearProgress();
