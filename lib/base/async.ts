@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate } from 'node:timers';
 
 /** Nothing if the work is already done, which saves a promise for each record. */
 export type Wait = void | Promise<void>;
@@ -33,9 +33,17 @@ export function deferred<T = void>(): Deferred<T> {
 
 const TURN_MS = 8;
 let turnStartedAt = 0;
+const waiting: (() => void)[] = [];
+
+/** One waiter to each turn of the event loop, so that many sorts at once hold it no longer than one. */
+function startTurn(): void {
+  turnStartedAt = performance.now();
+  waiting.shift()!();
+  if (waiting.length > 0) setImmediate(startTurn);
+}
 
 /** Lets timers, I/O and abort signals through if they have waited long. Promises alone starve them. */
 export function shareEventLoop(): Wait {
   if (performance.now() - turnStartedAt < TURN_MS) return undefined;
-  return setImmediate().then(() => void (turnStartedAt = performance.now()));
+  return new Promise((resolve) => waiting.push(resolve) === 1 && setImmediate(startTurn));
 }

@@ -43,7 +43,7 @@ export interface Progress {
 }
 
 export interface Warning {
-  code: 'MIXED_KEY' | 'FORMATTED_NUMBERS' | 'TITLE_ROWS' | 'NO_MATCHES' | 'NO_EXECUTORS';
+  code: 'MIXED_KEY' | 'FORMATTED_NUMBERS' | 'TITLE_ROWS' | 'NO_MATCHES' | 'NOT_UTF8' | 'NO_EXECUTORS';
   message: string;
 }
 

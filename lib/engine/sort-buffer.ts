@@ -1,14 +1,11 @@
 import { awaitedLater } from '../base/async.js';
 import { copyBytes, viewOf } from '../base/bytes.js';
-import { KiB } from '../base/options.js';
 import { frameSize } from '../kernel/frames.js';
 import { INDEX_ENTRY } from '../kernel/protocol.js';
 import { type Segment, sortOutputSize, type Span } from '../kernel/tasks.js';
+import { FIRST_SEGMENT } from '../sort/budget.js';
 import type { Workspace } from '../spill/workspace.js';
 import type { RunBuilder } from './run-builder.js';
-
-/** Segments start this small and double. The kernel is not optimized until it has run for a while. */
-export const FIRST_SEGMENT = 256 * KiB;
 
 interface Filling {
   region: Span;

@@ -5,7 +5,7 @@ import { checkFunction } from '../base/options.js';
 import { type Format, itemFormat } from '../formats/items/index.js';
 import type { ReadOptions, WriteOptions } from '../formats/items/item-format.js';
 import type { Context, MapContext } from '../streams/context.js';
-import type { Emit } from '../streams/map.js';
+import { checkMapper, type Emit } from '../streams/map.js';
 import { checkReducer, type Reducer } from '../streams/reduce.js';
 import type { Partitioner } from '../types/partitioner.js';
 import { checkSchema, type Schema } from '../types/schema.js';
@@ -66,7 +66,7 @@ export function checkJob(candidate: unknown): AnyJob {
 
   const job = candidate as AnyJob;
   for (const format of [job.input, job.output]) itemFormat(format ?? 'lines');
-  checkFunction("the job's map", job.map);
+  checkMapper("the job's map", job.map);
   for (const name of ['setup', 'combine', 'cleanup'] as const)
     if (job[name] !== undefined) checkFunction(`the job's ${name}`, job[name]);
   if (job.reduce !== undefined || job.schema !== undefined) checkSchema('the job', job.schema);

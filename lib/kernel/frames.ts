@@ -97,9 +97,14 @@ export class FrameWriter extends ByteWriter {
     this.endCell(start, kind);
   }
 
+  clear(): void {
+    this.length = this.count = this.largestFrame = 0;
+  }
+
   override take(): Buffer {
-    this.count = this.largestFrame = 0;
-    return super.take();
+    const written = this.written();
+    this.clear();
+    return written;
   }
 
   #counted(size: number): void {

@@ -2,10 +2,9 @@
 // integers, hence each `>>> 0`.
 
 import { Host } from './host.js';
-import { DecimalMark, type Layout, Syntax } from './protocol.js';
+import { DecimalMark, FIELD_SIZE, type Layout, Syntax } from './protocol.js';
 import {
   type Dialect,
-  FIELD_SIZE,
   FRAMES,
   type MergeTask,
   type Output,

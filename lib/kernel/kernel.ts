@@ -23,6 +23,9 @@ let compiled: WebAssembly.Module | undefined;
  */
 const idleCores: WeakRef<Core>[] = [];
 
+/** Ends the threads of a sort whose runs were dropped before they reached a merge. */
+const abandoned = new FinalizationRegistry<Threads>((threads) => void threads.stop(new Error('abandoned')));
+
 function takeCore(module: WebAssembly.Module): Core {
   while (idleCores.length > 0) {
     const core = idleCores.pop()!.deref();
@@ -49,6 +52,7 @@ export class Kernel {
     this.#valueBreaksTies = valueBreaksTies;
     this.heap = this.#core.heap;
     this.local = this.#core.instance;
+    if (threadCount > 1) abandoned.register(this, this.#threads);
     this.heap.reset(this.local.staticEnd);
     this.local.setValueBreaksTies(valueBreaksTies);
   }

@@ -13,6 +13,9 @@ export const INDEX_ENTRY = 16;
 /** Vector loads and stores overshoot, so every region is followed by this many spare bytes. */
 export const PADDING = 64;
 
+/** The size of one entry in a scanner's table of fields. */
+export const FIELD_SIZE = 64;
+
 export const MAX_DIGIT_BITS = 11;
 
 /** The radix sort's histogram, which precedes the index. */
@@ -140,4 +143,10 @@ export enum Sighting {
   Text = 4,
   /** Text that `KeyType.Num` would read as a number. */
   FormattedNumber = 8,
+  /** A number that can have only this decimal mark. */
+  DecimalPoint = 16,
+  DecimalComma = 32,
+  /** A number such as 1.234 or 1,234, whose mark was taken as decimal. */
+  GuessedPoint = 64,
+  GuessedComma = 128,
 }

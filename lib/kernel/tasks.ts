@@ -3,6 +3,7 @@
 import type { ProblemNote, SightingNote } from './host.js';
 import {
   type DecimalMark,
+  FIELD_SIZE,
   HISTOGRAM_SIZE,
   INDEX_ENTRY,
   type KeyType,
@@ -16,6 +17,10 @@ import {
 export interface Span {
   start: number;
   end: number;
+}
+
+export function sizeOf({ start, end }: Span): number {
+  return end - start;
 }
 
 export interface FieldPlan {
@@ -127,8 +132,6 @@ export type Task = ScanTask | SortTask | MergeTask;
 
 /** Sorts and merges give the end of their output. */
 export type ResultOf<T extends Task> = T extends ScanTask ? ScanResult : number;
-
-export const FIELD_SIZE = 64;
 
 /** The bytes at the start of a scan's work space that hold its plan. */
 export function planSize({ keys, values = [], datePatterns = '' }: ScanPlan): number {

@@ -18,7 +18,7 @@ export class Threads {
   #failure: unknown;
 
   start(count: number, setup: WorkerSetup): void {
-    while (this.#workers.length < count) this.#workers.push(this.#spawn(setup));
+    while (!this.#failure && this.#workers.length < count) this.#workers.push(this.#spawn(setup));
   }
 
   /** Undefined while no thread is ready, so that the caller need not wait for one. */

@@ -1,6 +1,6 @@
 import { awaitedLater } from '../base/async.js';
 import { clamp, KiB } from '../base/options.js';
-import { type Output, type Segment, sortOutputSize, type Span } from '../kernel/tasks.js';
+import { type Output, type Segment, sizeOf, sortOutputSize, type Span } from '../kernel/tasks.js';
 import { MemoryRun, type Run, totalOf } from '../spill/run.js';
 import type { Workspace } from '../spill/workspace.js';
 import { Cursor } from './cursor.js';
@@ -25,7 +25,7 @@ interface Pending {
 }
 
 function bytesIn(regions: Span[]): number {
-  return regions.reduce((total, { start, end }) => total + end - start, 0);
+  return regions.reduce((total, region) => total + sizeOf(region), 0);
 }
 
 /**
@@ -63,7 +63,7 @@ export async function* merge(
     if (!region) return;
     if (pending.length === 0) return kernel.heap.free(region);
     pending.at(-1)!.retired.push(region);
-    retiredBytes += bytesIn([region]);
+    retiredBytes += sizeOf(region);
   }
 
   for (let live = cursors, first = true; live.length > 0; first = false) {

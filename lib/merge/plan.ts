@@ -10,7 +10,7 @@ import { merge, WINDOW_SHARE } from './merge.js';
 /** Past this, cutting ranges costs more than another pass. */
 const MAX_FAN_IN = 1024;
 
-export interface MergeOptions {
+export interface MergePlan {
   /** The most runs on disk that one merge reads. By default, as many as the budget has room for. */
   fanIn?: number;
   combiner?: Combiner;
@@ -108,7 +108,7 @@ async function* rendered(space: Workspace, segments: Segments, output: Output): 
 export async function* mergeRuns(
   space: Workspace,
   runs: Run[],
-  options: MergeOptions = {},
+  options: MergePlan = {},
 ): AsyncGenerator<Segment> {
   const { budget, monitor } = space;
   const { combiner, output = FRAMES } = options;

@@ -1,11 +1,10 @@
 import type { Intake } from '../engine/intake.js';
-import type { Sightings } from '../formats/keys/sightings.js';
+import { Sightings } from '../formats/keys/sightings.js';
 import type { EncodedItems } from '../formats/objects/encoder.js';
 import { type ItemScan, scanItems } from '../formats/objects/scan-items.js';
 import type { TextInput } from '../formats/text/input.js';
 import { scanInput } from '../formats/text/scan-input.js';
-import { sizeOf } from '../formats/text/scanner.js';
-import type { ScanPlan } from '../kernel/tasks.js';
+import { type ScanPlan, sizeOf } from '../kernel/tasks.js';
 import type { Workspace } from '../spill/workspace.js';
 
 export interface Feeding {
@@ -41,8 +40,10 @@ export async function feedItems(
   intake: Intake,
   scan: ItemScan,
 ): Promise<void> {
-  for await (const { frames } of scanItems(space, batches, scan)) {
+  const sightings = new Sightings([...scan.keys, ...(scan.values ?? [])], space.monitor);
+  for await (const { frames } of scanItems(space, batches, scan, sightings)) {
     await intake.add(space.kernel.heap.slice(frames), frames.count);
     space.monitor.advance(sizeOf(frames));
   }
+  sightings.conclude(scan.name);
 }

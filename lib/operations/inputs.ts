@@ -9,6 +9,8 @@ import type { Workspace } from '../spill/workspace.js';
 function difference(input: TextInput, first: TextInput): string[] | undefined {
   const both = (describe: (each: TextInput) => string): string[] => [describe(input), describe(first)];
   if (input.dialect.syntax !== first.dialect.syntax) return both(({ format }) => `the format ${format}`);
+  if (input.dialect.terminator !== first.dialect.terminator)
+    return both(({ lineEnding }) => `the line ending ${show(lineEnding)}`);
   const names = ({ columns, header }: TextInput): string =>
     JSON.stringify((columns ?? [header.toString()]).map(looseName));
   if (names(input) !== names(first)) {
@@ -49,7 +51,14 @@ export class Inputs {
     if (!input) return undefined;
     const first = (this.first ??= input);
     const differing = difference(input, first);
-    if (!differing) return input;
+    if (!differing) {
+      if (input !== first && input.titles.length > 0)
+        this.#space.monitor.warn(
+          'TITLE_ROWS',
+          `${source.name}: the rows above the header are taken as titles, and left out`,
+        );
+      return input;
+    }
     const problem = `it has ${differing[0]}, but ${first.source.name} has ${differing[1]}`;
     throw inputError(`${problem}; make them the same, or take them one at a time`, { file: source.name });
   }

@@ -10,9 +10,10 @@ import {
   parseKeySpecs,
   plainField,
   type Specs,
-  spellings,
+  WHOLE_ITEM,
 } from '../formats/keys/key-spec.js';
-import { type EncodedItems, WHOLE_ITEM } from '../formats/objects/encoder.js';
+import { Sightings } from '../formats/keys/sightings.js';
+import type { EncodedItems } from '../formats/objects/encoder.js';
 import { itemOf, type ItemScan, scanItems } from '../formats/objects/scan-items.js';
 import { KeyType } from '../kernel/protocol.js';
 import type { Segment } from '../kernel/tasks.js';
@@ -32,15 +33,17 @@ export interface ItemOrderOptions<Item> extends KeyOptions, Selection {
   by?: Specs;
   /** As for `Array.prototype.sort`. It sees plain copies of the items, and is slower than `by`. */
   compare?: (a: Item, b: Item) => number;
+  /** Turns the order around. Equal keys still keep their order of arrival. */
+  reverse?: boolean;
 }
 
 /** Checks the options too. */
 export function itemOrder<Item>(options: ItemOrderOptions<Item>): { keys: KeySpec[]; ordering: Ordering } {
-  const { by, compare } = options;
+  const { by, compare, reverse = false } = options;
   selector(options);
-  spellings(options);
   if (compare === undefined) {
-    const keys = by === undefined ? [plainField(WHOLE_ITEM, KeyType.Auto)] : parseKeySpecs('by', by);
+    const named = by === undefined ? [plainField(WHOLE_ITEM, KeyType.Auto)] : parseKeySpecs('by', by);
+    const keys = named.map((key) => ({ ...key, descending: key.descending !== reverse }));
     return { keys, ordering: { order: collatedOrder(keys, options) } };
   }
   if (by !== undefined) throw optionError('give by or compare, not both');
@@ -48,7 +51,7 @@ export function itemOrder<Item>(options: ItemOrderOptions<Item>): { keys: KeySpe
   // The key is empty, so what the order loads is the value.
   const order = {
     load: any.codec.read,
-    compare: (a: unknown, b: unknown) => checkedOrder(compare(a as Item, b as Item)),
+    compare: (a: unknown, b: unknown) => (reverse ? -1 : 1) * checkedOrder(compare(a as Item, b as Item)),
   };
   return { keys: [], ordering: { order } };
 }
@@ -74,9 +77,10 @@ async function* inOrder(
   space: Workspace,
   batches: AsyncIterable<EncodedItems>,
   scan: ItemScan,
+  sightings: Sightings,
 ): AsyncGenerator<Segment> {
   const check = new OrderCheck(space);
-  for await (const scanned of scanItems(space, batches, scan)) {
+  for await (const scanned of scanItems(space, batches, scan, sightings)) {
     const index = check.firstDisorder(scanned.frames);
     if (index >= 0)
       throw new SpillwayError(
@@ -90,14 +94,21 @@ async function* inOrder(
 }
 
 /** Each input must be sorted already. */
-export function mergeItems(
+export async function mergeItems(
   space: Workspace,
-  inputs: { name: string; batches: AsyncIterable<EncodedItems> }[],
+  inputs: AsyncGenerator<EncodedItems>[],
   options: ItemScan & Selection,
   put: Put<unknown>,
 ): Promise<void> {
+  const sightings = new Sightings(options.keys, space.monitor);
   const runs = inputs.map(
-    ({ name, batches }) => new GivenRun(space, inOrder(space, batches, { ...options, name })),
+    (batches, i) =>
+      new GivenRun(space, inOrder(space, batches, { ...options, name: `input ${i + 1}` }, sightings)),
   );
-  return putItems(space, runs, options, put);
+  try {
+    await putItems(space, runs, options, put);
+  } finally {
+    for (const batches of inputs) batches.return(undefined).catch(() => {});
+  }
+  sightings.conclude();
 }

@@ -12,9 +12,8 @@ import { scanInput } from '../formats/text/scan-input.js';
 import { Layout, Payload } from '../kernel/protocol.js';
 import type { ScanPlan, Segment } from '../kernel/tasks.js';
 import { mergeRuns } from '../merge/plan.js';
-import { planBudget } from '../sort/budget.js';
 import type { Run } from '../spill/run.js';
-import { type ResourceOptions, Workspace } from '../spill/workspace.js';
+import { plannedWorkspace, type ResourceOptions, type Workspace } from '../spill/workspace.js';
 import { feed } from './feed.js';
 import { DEFAULT_OPEN_INPUTS, GivenRun, inputCapacity, SORT_FIRST } from './given-run.js';
 import { Inputs } from './inputs.js';
@@ -33,9 +32,18 @@ export interface TextSortOptions extends TextOrderOptions, ResourceOptions {
 export function textSortWorkspace(options: TextSortOptions): () => Workspace {
   const { ordering } = textOrder(options);
   selector(options);
-  planBudget(options.memory, options.parallel);
   if (options.fanIn !== undefined) checkInteger('fanIn', options.fanIn, 2);
-  return () => new Workspace(options, ordering);
+  return plannedWorkspace(options, ordering);
+}
+
+interface OrderedReading {
+  /** The source is the first of the inputs, which has been opened already. */
+  isOpen?: boolean;
+  capacity?: number;
+  /** Equal keys are out of order too. */
+  strict?: boolean;
+  /** Ends the message about disorder. */
+  wayOut?: string;
 }
 
 /** Does one of its three jobs, once. */
@@ -72,7 +80,13 @@ export class TextSort {
       while (first < sources.length && !(await this.#inputs.open(sources[first]))) sources[first++].close();
       const runs = sources
         .slice(first)
-        .map((source, i) => new GivenRun(this.#space, this.#inOrder(source, i === 0, capacity, false)));
+        .map(
+          (source, i) =>
+            new GivenRun(
+              this.#space,
+              this.#inOrder(source, { isOpen: i === 0, capacity, wayOut: `; ${SORT_FIRST}` }),
+            ),
+        );
       await this.#output(runs, fanIn, write);
       this.#sightings?.conclude(this.#inputs.name);
     } finally {
@@ -83,12 +97,7 @@ export class TextSort {
   /** Throws ERR_SPILLWAY_UNSORTED unless the one input is sorted. */
   async check(): Promise<void> {
     const { counters } = this.#space.monitor;
-    for await (const { count } of this.#inOrder(
-      this.#inputs.sources[0],
-      false,
-      undefined,
-      this.#options.unique,
-    ))
+    for await (const { count } of this.#inOrder(this.#inputs.sources[0], { strict: this.#options.unique }))
       counters.records += count;
     this.#sightings?.conclude(this.#inputs.name);
   }
@@ -115,14 +124,12 @@ export class TextSort {
 
   async *#inOrder(
     source: ByteSource,
-    opened: boolean,
-    capacity?: number,
-    strict?: boolean,
+    { isOpen, capacity, strict, wayOut = '' }: OrderedReading,
   ): AsyncGenerator<Segment> {
     const space = this.#space;
     const check = new OrderCheck(space, strict);
     try {
-      const input = opened ? this.#inputs.first : await this.#inputs.open(source);
+      const input = isOpen ? this.#inputs.first : await this.#inputs.open(source);
       if (!input) return;
       const plan = this.#plan(input);
       for await (const scanned of scanInput(space, input, plan, {
@@ -136,7 +143,7 @@ export class TextSort {
           const [record] = space.kernel.heap.bytes
             .toString('utf8', start, Math.min(start + 400, scanned.text.end))
             .split(/[\0\r\n]/);
-          const wayOut = capacity === undefined ? '' : `; ${SORT_FIRST}`;
+
           throw new SpillwayError(
             'ERR_SPILLWAY_UNSORTED',
             `disorder: ${show(record)}${wayOut}`,

@@ -10,7 +10,6 @@ import {
   parseKeySpecs,
   plainField,
   type Specs,
-  spellings,
 } from '../formats/keys/key-spec.js';
 import type { OpenOptions } from '../formats/text/input.js';
 import {
@@ -67,7 +66,7 @@ function lineOrder(options: TextOrderOptions): TextOrder {
   const gnuKeys = parseGnuKeys([keys].flat(), reverse ? `${letters}r` : letters);
   const valueBreaksTies = gnuKeys.length === 0 || !(stable || unique);
   return {
-    ordering: { valueBreaksTies },
+    ordering: { valueBreaksTies, order: collatedOrder([], options) },
     open: { ...options, format: 'lines' },
     gnuKeys,
     reversesLines: valueBreaksTies && reverse,
@@ -107,6 +106,5 @@ export function textOrder(options: TextOrderOptions): TextOrder {
   const format = options.format ?? (options.by === undefined ? 'lines' : undefined);
   if (format !== undefined) checkChoice('format', format, TEXT_FORMATS);
   checkTextOptions(options, format);
-  spellings(options);
   return format === 'lines' ? lineOrder(options) : namedOrder(options);
 }

@@ -5,6 +5,9 @@ import { heapLimit } from '../kernel/heap.js';
 const LEAST_BUDGET = 64 * KiB;
 const DEFAULT_BUDGET = 256 * MiB;
 
+/** Segments start this small and double. The kernel is not optimized until it has run for a while. */
+export const FIRST_SEGMENT = 256 * KiB;
+
 /** Larger segments fall out of the processor's caches, and hold the event loop for too long. */
 const MAX_SEGMENT = Number(process.env.SEG ?? 4096) * KiB;
 const MAX_RANGE = Number(process.env.RANGE ?? 2048) * KiB;

@@ -104,3 +104,12 @@ export class Workspace {
     if (--this.#users === 0) this.kernel.recycle();
   }
 }
+
+/** Checks the options now, and gives a way to make the workspace once there is input. */
+export function plannedWorkspace(
+  options: ResourceOptions & { monitor?: Monitor },
+  ordering: Ordering,
+): () => Workspace {
+  planBudget(options.memory, options.parallel);
+  return () => new Workspace(options, ordering);
+}

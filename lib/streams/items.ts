@@ -4,19 +4,12 @@ import type { Transform } from 'node:stream';
 import { after } from '../base/async.js';
 import { type EncodedItems, ItemEncoder, type ItemLayout } from '../formats/objects/encoder.js';
 import type { Put } from '../operations/each-frame.js';
-import { planBudget } from '../sort/budget.js';
-import { type Ordering, type ResourceOptions, Workspace } from '../spill/workspace.js';
+import { type Ordering, plannedWorkspace, type ResourceOptions, type Workspace } from '../spill/workspace.js';
 import { BATCH_SIZE } from './batch.js';
 import { workspaceStep } from './pull.js';
 import { Stage, type StageOptions, type Step } from './stage.js';
 
 export interface ItemStageOptions extends StageOptions, ResourceOptions {}
-
-/** Checks the options now, and gives a way to make the workspace later. */
-export function plannedWorkspace(options: ItemStageOptions, ordering: Ordering): () => Workspace {
-  planBudget(options.memory, options.parallel);
-  return () => new Workspace(options, ordering);
-}
 
 /** Serializes items as they come, so that only batches cost a promise. */
 function encodeStep(encoder: ItemEncoder, next: Step<EncodedItems>): Step<unknown> {

@@ -1,4 +1,5 @@
 import type { Transform } from 'node:stream';
+import { types } from 'node:util';
 import pLimit from 'p-limit';
 import { after, awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
 import { cloneBytes } from '../base/bytes.js';
@@ -168,6 +169,13 @@ class ConcurrentMapStep<Item, K, V> extends MapStep<Item, K, V> {
   }
 }
 
+export function checkMapper(name: string, mapper: unknown): void {
+  checkFunction(name, mapper);
+  // Its body would never run, and the output would be empty.
+  if (types.isGeneratorFunction(mapper))
+    throw usageError(`${name} must call emit(key, value), and not be a generator`);
+}
+
 export function mapStep<Item, K, V>(
   schema: Schema<K, V>,
   mapper: Mapper<Item, K, V>,
@@ -176,7 +184,7 @@ export function mapStep<Item, K, V>(
 ): Step<Item> {
   const { concurrency = 1, origin = {} } = options;
   checkSchema('mapStream', schema);
-  checkFunction('the mapper', mapper);
+  checkMapper('the mapper', mapper);
   return checkInteger('concurrency', concurrency, 1) === 1
     ? new MapStep(schema, mapper, options, origin, next)
     : new ConcurrentMapStep(schema, mapper, options, origin, next).withConcurrency(concurrency);

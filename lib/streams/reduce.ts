@@ -54,6 +54,7 @@ class Reduction<K, V, Out> {
   readonly #context: { -readonly [Name in keyof ReduceContext<K>]: ReduceContext<K>[Name] };
   /** Whether the reader is on a record that has not been handed out. */
   #hasRecord = false;
+  #loading: Promise<boolean> | undefined;
 
   constructor(flow: Flow, batches: AsyncIterator<FrameBatch>, params: Params, next: PartitionedStep<Out>) {
     const reader = new GroupReader<K, V>(flow);
@@ -115,6 +116,8 @@ class Reduction<K, V, Out> {
         if (wait) await wait;
       }
       group.open = false;
+      // The reducer may have asked for more values than it waited for.
+      if (this.#loading) await this.#loading;
       while (!this.#hasRecord || !reader.beginsGroup) {
         this.#hasRecord = reader.next() || (await this.#load());
         if (!this.#hasRecord) break;
@@ -132,8 +135,10 @@ class Reduction<K, V, Out> {
       return {
         next: async () => {
           if (!group.open) throw usageError("a group's values can be read only while its reducer runs");
-          this.#hasRecord ||= reader.next() || (await this.#load());
-          if (!this.#hasRecord || reader.beginsGroup) return { done: true, value: undefined };
+          let more = true;
+          while (more && group.open && (this.#loading || !(this.#hasRecord ||= reader.next())))
+            more = await this.#loadForValues();
+          if (!more || !group.open || reader.beginsGroup) return { done: true, value: undefined };
           this.#hasRecord = false;
           return { done: false, value: read() };
         },
@@ -145,6 +150,14 @@ class Reduction<K, V, Out> {
         [Symbol.asyncIterator]: () => iterate((): [K, V] => [reader.key(), reader.value()]),
       }),
     };
+  }
+
+  /** Calls of `next` may overlap. They wait for one load, and go on in the order they were made. */
+  #loadForValues(): Promise<boolean> {
+    return (this.#loading ??= this.#load().then((more) => {
+      this.#loading = undefined;
+      return (this.#hasRecord = more);
+    }));
   }
 
   /** Moves to the first record of the next batch, and says whether there is one. */

@@ -2,7 +2,8 @@ import type { Readable, Transform } from 'node:stream';
 import { encodeAll, ItemEncoder } from '../formats/objects/encoder.js';
 import { inputCapacity } from '../operations/given-run.js';
 import { itemOrder, type ItemOrderOptions, mergeItems, sortItems } from '../operations/sort-items.js';
-import { itemStage, type ItemStageOptions, plannedWorkspace } from './items.js';
+import { plannedWorkspace } from '../spill/workspace.js';
+import { itemStage, type ItemStageOptions } from './items.js';
 import { fromSources, type Source } from './sources.js';
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- types do not flow through a pipeline
@@ -25,10 +26,7 @@ export function mergeSorted<Item>(
   const { keys, ordering } = itemOrder(options);
   return fromSources(inputs, 'items', options, plannedWorkspace(options, ordering), (space, next) => {
     const size = inputCapacity(space, inputs.length) / 2;
-    const named = inputs.map((input, i) => ({
-      name: `input ${i + 1}`,
-      batches: encodeAll(new ItemEncoder({ keys }), input, size),
-    }));
-    return mergeItems(space, named, { ...options, keys }, (item) => next.push(item));
+    const encoded = inputs.map((input) => encodeAll(new ItemEncoder({ keys }), input, size));
+    return mergeItems(space, encoded, { ...options, keys }, (item) => next.push(item));
   });
 }

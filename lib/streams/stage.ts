@@ -2,7 +2,7 @@
 
 import { Transform, type TransformCallback, type TransformOptions } from 'node:stream';
 import { type Deferred, deferred, type Wait } from '../base/async.js';
-import { show, usageError } from '../base/errors.js';
+import { optionError, show, usageError } from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
 
 /** What every stage accepts. */
@@ -33,13 +33,23 @@ function asError(thrown: unknown): Error {
   return (thrown as Error | undefined) || usageError(`user code threw ${show(thrown)}`);
 }
 
+function checkedOptions(options: StageOptions): StageOptions {
+  if (typeof options !== 'object' || Array.isArray(options))
+    throw optionError(`the options must be an object, as in { by: 'name' }, but are ${show(options)}`);
+  const { monitor } = options;
+  if (monitor !== undefined && !monitor?.counters)
+    throw optionError(`monitor must be a new Monitor({ … }), but is ${show(monitor)}`);
+  return options;
+}
+
 export class Stage<In, Out> extends Transform {
   readonly #step: Step<In>;
   /** Set while the step waits for the reader. */
   #demand: Deferred<void> | undefined;
   #failure: unknown;
 
-  constructor(from: Side, to: Side, { signal }: StageOptions, create: (next: Step<Out>) => Step<In>) {
+  constructor(from: Side, to: Side, given: StageOptions, create: (next: Step<Out>) => Step<In>) {
+    const { signal } = checkedOptions(given);
     const options: TransformOptions = {
       signal,
       writableObjectMode: from !== 'bytes',

@@ -98,7 +98,7 @@ tap.test('sums are exact', async (t) => {
 tap.test("the output has the input's dialect", async (t) => {
   t.equal(
     await group('--by city --agg total=sum:n', '\ufeffSales\r\n\r\nCity;N\r\n"a;b";1,5\r\n"a;b";2\r\n'),
-    '\ufeffCity;total\r\n"a;b";3.5\r\n',
+    '\ufeffCity;total\r\n"a;b";3,5\r\n',
   );
   t.equal(await group('--by 1 --agg sum:2 --no-header --decimal comma', 'a;1,5\na;2\n'), 'a;3,5\n');
   t.equal(await group('--by k --escape-formulas --agg sum:n', 'k,n\n=1+1,-2\n'), "k,sum_n\n'=1+1,-2\n");
@@ -143,6 +143,20 @@ tap.test('mistakes are named', async (t) => {
   ]) {
     t.throws(() => groupStream(options), message);
   }
+});
+
+tap.test('rows without fields, long and then short, are all counted', async (t) => {
+  t.equal(
+    await group('-S 2M', `a\n${`${'x'.repeat(200)}\n`.repeat(5000)}${'1\n'.repeat(600_000)}`),
+    'count\n605000\n',
+  );
+});
+
+tap.test('a row with too many cells is not summed by the wrong one', async (t) => {
+  t.match(await spillway('group --by k --agg sum:n', { stdin: 'k,n\n"a,b",1,\nc,1,200\nd,5\ne,6\n' }), {
+    code: 2,
+    stderr: /stdin:3: .*more cells/,
+  });
 });
 
 tap.test('threads give the same result', async (t) => {

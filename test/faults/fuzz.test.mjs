@@ -130,7 +130,7 @@ const NOISE = [
   ')',
   '\xe2\x88\x92',
 ];
-const keyType = fc.constantFrom('', ':num', ':date', ':text', ':nocase', ':natural', ':locale');
+const keyType = fc.constantFrom('', ':num', ':date', ':text', ':nocase', ':natural');
 
 property(
   tap,
@@ -142,7 +142,13 @@ property(
     const [rejected, monitor] = rejecting();
     const output = await collectBytes(
       [Buffer.from(text, 'latin1')],
-      sortTextStream({ by: [`a${types[0]}`, `b${types[1]}:desc`], delimiter: ',', memory: '64K', monitor }),
+      sortTextStream({
+        by: [`a${types[0]}`, `b${types[1]}:desc`],
+        delimiter: ',',
+        decimal: random.pick(['point', 'comma']),
+        memory: '64K',
+        monitor,
+      }),
     );
     // Empty rows are skipped.
     const linesOf = (content) =>

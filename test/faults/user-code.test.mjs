@@ -146,3 +146,19 @@ tap.test('a worker that dies is one error', async (test) => {
   test.equal((await Promise.all(workers)).length, 2, 'the other ends too');
   test.strictSame(descriptorsIn(tmpDir), []);
 });
+
+tap.test('no worker starts after an abort', async (test) => {
+  let started = 0;
+  process.on('worker', () => started++);
+  // Threads start at 6 MiB, within the scan that has this bad line.
+  const good = '{"k":1}\n';
+  for (const share of [0.9, 0.99, 1]) {
+    const controller = new AbortController();
+    const monitor = new Monitor({ onReject: () => controller.abort() });
+    const sort = sortTextStream({ by: 'k', parallel: 2, monitor, signal: controller.signal });
+    const text = `${good.repeat((share * 6 * 2 ** 20) / good.length - 2)}bad\n${good.repeat(99_999)}`;
+    await test.rejects(pipeline([text], sort, new Writable()), { name: 'AbortError' });
+  }
+  await setTimeout(50);
+  test.equal(started, 0);
+});

@@ -32,16 +32,17 @@ await output(
   source,
 );
 
-await tap.test("the README's first command works in a fresh clone", async (t) => {
+tap.test("the README's first command works in a fresh clone", async (t) => {
   const [, command, expected] = /```sh clone\n(.*)\n```\n\n```text\n([^]*?)```/.exec(
     readFileSync(join(ROOT, 'README.md'), 'utf8'),
   );
   t.ok((await output(command, source)).endsWith(expected));
 });
 
-const tarball = join(source, (await output('npm pack --silent', source)).trim().split('\n').at(-1));
+let tarball;
 
-await tap.test('publint is clean', async (t) => {
+tap.test('publint is clean', async (t) => {
+  tarball = join(source, (await output('npm pack --silent', source)).trim().split('\n').at(-1));
   const { messages } = await publint({
     pack: { tarball: new Uint8Array(readFileSync(tarball)).buffer },
     strict: true,
@@ -49,13 +50,16 @@ await tap.test('publint is clean', async (t) => {
   t.strictSame(messages, []);
 });
 
-for (const [name, spec] of Object.entries({ tarball, git: `git+file://${source}` })) {
-  await tap.test(`installed from ${name}`, async (t) => {
+for (const name of ['tarball', 'git']) {
+  tap.test(`installed from ${name}`, async (t) => {
     const app = join(home, name);
     mkdirSync(app);
     cpSync(join(ROOT, 'examples'), app, { recursive: true });
     writeFileSync(join(app, 'package.json'), '{}');
-    await output(`npm install --no-audit --no-fund '${spec}'`, app);
+    await output(
+      `npm install --no-audit --no-fund '${name === 'git' ? `git+file://${source}` : tarball}'`,
+      app,
+    );
     t.equal(await output('npx spillway sort -r', app, TEXT), 'b a\nb\n');
     t.equal(await output('npx spillway run word-count-job.mjs', app, TEXT), COUNTS);
     t.equal(await output('node word-count.mjs', app, TEXT), COUNTS);
@@ -70,7 +74,7 @@ for (const [name, spec] of Object.entries({ tarball, git: `git+file://${source}`
   });
 }
 
-await tap.test('installed globally, a job finds the package from any folder', async (t) => {
+tap.test('installed globally, a job finds the package from any folder', async (t) => {
   await output(`npm install --global --prefix global --no-audit --no-fund '${tarball}'`, home);
   cpSync(join(ROOT, 'examples/word-count-job.mjs'), join(home, 'job.mjs'));
   t.equal(await output('global/bin/spillway run job.mjs', home, TEXT), COUNTS);
@@ -78,7 +82,7 @@ await tap.test('installed globally, a job finds the package from any folder', as
 
 const app = join(home, 'tarball');
 
-await tap.test('a strict TypeScript consumer compiles and runs', async (t) => {
+tap.test('a strict TypeScript consumer compiles and runs', async (t) => {
   cpSync(join(import.meta.dirname, 'consumer.mts'), join(app, 'consumer.mts'));
   const flags = `--strict --module nodenext --target es2022 --types node --typeRoots '${ROOT}/node_modules/@types'`;
   await output(`'${ROOT}/node_modules/.bin/tsc' ${flags} consumer.mts`, app);
@@ -86,7 +90,7 @@ await tap.test('a strict TypeScript consumer compiles and runs', async (t) => {
 });
 
 for (const format of ['esm', 'cjs']) {
-  await tap.test(`a script bundled by esbuild as ${format} sorts, on threads too`, async (t) => {
+  tap.test(`a script bundled by esbuild as ${format} sorts, on threads too`, async (t) => {
     const contents = `import { sortTextStream } from 'spillway';
       process.stdin.pipe(sortTextStream({ keys: ['1n'], memory: '8M', parallel: 2 })).pipe(process.stdout);`;
     const outfile = join(home, `bundle.${format === 'esm' ? 'mjs' : 'cjs'}`);

@@ -110,6 +110,31 @@ tap.test('numbers as people spell them', async (test) => {
   await test.rejects(sortText('k\n1\n12abc\n', 'k:num'), { line: 3, message: /"k" holds "12abc"/ });
 });
 
+tap.test('a guess at the decimal mark does not outlive evidence against it', async (test) => {
+  await test.rejects(sortText('k\tn\n1.234\n2.500,50\n', 'k:num'), {
+    line: 2,
+    message: /two numbers.* at line 3; .*--decimal/,
+  });
+  await test.rejects(sortText('k;n\n0.5\n1,234\n', 'k:num'), { line: 3, message: /two numbers/ });
+  await test.rejects(
+    sortText('k\n1,234\n', 'k:num'),
+    /two numbers/,
+    'one column is not a file with semicolons',
+  );
+});
+
+tap.test('a collator never merges bytes that it cannot read', async (test) => {
+  await test.rejects(sortText(Buffer.from('k\na\nMüller\nMöller\n', 'latin1'), 'k:locale'), {
+    line: 3,
+    message: /--encoding/,
+  });
+});
+
+tap.test('titles and data are not taken for the header', async (test) => {
+  test.equal(await sortText('k,North\n\nk,n\nz,1\na,2\n', 'k'), 'k,North\n\nk,n\na,2\nz,1\n');
+  await test.rejects(sortText('id,field\n3,age\n2,email\n1,zip\n', 'email'), /no column "email"/);
+});
+
 tap.test('dates as people spell them', async (test) => {
   await inOrder(test, 'k:date', [
     '1969-12-31',
@@ -126,6 +151,11 @@ tap.test('dates as people spell them', async (test) => {
     dateFormat: '%m/%d/%y %I:%M %p',
   });
   await test.rejects(sortText('k\n03/04/2024\n', 'k:date'), /--date-format/);
+  await test.rejects(
+    sortText('k\n13/01/2026\n', 'k:date', { dateFormat: 'mdy' }),
+    /as --date-format spells it/,
+  );
+  test.throws(() => sortText('', 'k', { dateFormat: 'mdy' }), /day:date/);
   await test.rejects(sortText('k\n2023-02-29\n', 'k:date'), /is not a date/);
 });
 

@@ -80,6 +80,18 @@ tap.test('CSV as people save it', async (test) => {
   test.ok(Object.hasOwn((await parsed('__proto__,b\n1,2\n', 'csv'))[0], '__proto__'));
 });
 
+tap.test('no row is lost to the search for the header', async (test) => {
+  for (const line of ['a,b,c\n', 'a;b;c\n', `${'a,'.repeat(9000)}\n`]) {
+    const text = line.repeat(100);
+    test.strictSame(await parsed(`id,text\n1,"${text}"\n2,short\n`, 'csv'), [
+      { id: '1', text },
+      { id: '2', text: 'short' },
+    ]);
+  }
+  test.equal((await parsed('name,,\na,1,2\nb,3,4\nc,5,6\n', 'csv')).length, 3);
+  test.strictSame(await parsed('1,2\n', 'csv', { header: false, columns: ['a', 'b'] }), [{ a: '1', b: '2' }]);
+});
+
 tap.test('escapeFormulas keeps text text, and numbers numbers', async (test) => {
   const rows = [['=1+1', '-5', '@a', '+x', 'a;=b']];
   test.equal(await formatted(rows, 'csv', { escapeFormulas: true }), `'=1+1,-5,'@a,'+x,"a;=b"\n`);
@@ -119,7 +131,10 @@ tap.test('an item that its format cannot hold is an error', async (test) => {
 
 tap.test('a slow stream is not held back', async (test) => {
   const parser = parseStream('ndjson');
-  parser.write('{"a":1}\n');
-  test.equal(`${await once(parser.pipe(formatStream('ndjson')), 'data')}`, '{"a":1}\n');
+  const formatter = parser.pipe(formatStream('ndjson'));
+  for (const line of ['{"a":1}\n', `"${'a'.repeat(300_000)}"\n`]) {
+    for (const chunk of inChunks(line)) parser.write(chunk);
+    test.ok(`${await once(formatter, 'data')}` === line);
+  }
   parser.end();
 });

@@ -86,6 +86,35 @@ tap.test('without by or compare, each item is its own key', async (test) => {
   test.strictSame(await collect([10, 'b', 9, 'a'], sortStream()), [9, 10, 'a', 'b']);
 });
 
+tap.test('reverse is stable too', async (test) => {
+  const items = [{ k: 1 }, { k: 2, first: true }, { k: 2 }];
+  for (const order of [{ by: 'k' }, { compare: (a, b) => a.k - b.k }])
+    test.strictSame(await collect(items, sortStream({ ...order, reverse: true })), [
+      items[1],
+      items[2],
+      items[0],
+    ]);
+});
+
+tap.test('a merge that is cut short closes its generators', async (test) => {
+  const closed = [];
+  function* counting(resolve) {
+    try {
+      for (let n = 0; ; n++) yield n;
+    } finally {
+      resolve();
+    }
+  }
+  const inputs = [0, 1].map(() => {
+    let generator;
+    closed.push(new Promise((resolve) => (generator = counting(resolve))));
+    return generator;
+  });
+  test.strictSame(await mergeSorted(inputs).take(3).toArray(), [0, 0, 1]);
+  await Promise.all(closed);
+  test.strictSame(await mergeSorted([[{ b: 1 }], [{ a: 1 }]], { by: 'a' }).toArray(), [{ a: 1 }, { b: 1 }]);
+});
+
 tap.test('paths, getters and names with dots', async (test) => {
   const items = [
     { a: { b: [3] } },

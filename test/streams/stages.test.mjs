@@ -91,6 +91,30 @@ tap.test('a reducer may leave a group that is far larger than memory unread', as
   );
 });
 
+tap.test('a reducer may ask for values ahead of time', async (test) => {
+  const reduced = (reducer) =>
+    collect(range(40_000), byRemainder(5000), ...shuffle(), reduceStream(numbers, reducer));
+  const firsts = await reduced(async function* (_, values) {
+    yield Readable.from(values).take(2).toArray();
+  });
+  test.ok(
+    firsts.join(' ') ===
+      range(5000)
+        .map((key) => [key, key + 5000])
+        .join(' '),
+  );
+  const all = await reduced(async function* (_, values) {
+    const iterator = values[Symbol.asyncIterator]();
+    yield (await Promise.all(range(10).map(() => iterator.next()))).flatMap(({ value }) => value ?? []);
+  });
+  test.ok(
+    all.join(' ') ===
+      range(5000)
+        .map((key) => range(8).map((i) => key + 5000 * i))
+        .join(' '),
+  );
+});
+
 tap.test('a reducer that breaks its contract is told how', async (test) => {
   const reducers = [
     [
@@ -153,6 +177,8 @@ tap.test('wrong options fail at once', async (test) => {
     () => mapStream({}, () => {}),
     () => reduceStream(numbers, {}),
   ];
+  test.throws(() => mapStream(numbers, function* () {}), /must call emit/);
+  test.throws(() => spillSortStream({ monitor: {} }), /new Monitor/);
   for (const make of makers) test.throws(make, { code: 'ERR_SPILLWAY_OPTION' });
 });
 

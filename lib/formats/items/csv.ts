@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { types } from 'node:util';
-import { inputError, show } from '../../base/errors.js';
+import { inputError, optionError, show } from '../../base/errors.js';
 import type { CellReader } from '../../kernel/frames.js';
 import { Payload } from '../../kernel/protocol.js';
 import { Mismatch } from '../../types/type.js';
@@ -96,12 +96,14 @@ function createFormatter(delimiter: string, options: WriteOptions): Formatter {
 function delimited(format: 'csv' | 'tsv', delimiter: string): ItemFormat {
   return {
     async *read(space, source, options) {
-      const input = await openText(space, source, {
-        ...options,
-        format,
-        names: [...(options.columns ?? [])],
-      });
+      const { columns = [] } = options;
+      if (!Array.isArray(columns))
+        throw optionError(
+          `columns must be a list of names, but is ${show(columns)}; the header names them by default`,
+        );
+      const input = await openText(space, source, { ...options, format, names: [...columns] });
       if (!input) return;
+      if (!input.columns && columns.length > 0) Object.assign(input, { columns, width: columns.length });
       const itemOf = input.columns
         ? objectReader(input, options.columns)
         : (frame: CellReader) => frame.cellTexts();

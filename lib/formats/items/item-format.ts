@@ -10,7 +10,7 @@ export interface ReadOptions extends TextOptions, SequenceClasses {
   buffers?: boolean;
   /** @internal For `lines`: an item is a Buffer of many whole lines, with their line feeds. */
   unsplit?: boolean;
-  /** For CSV: columns that the header must have. They help to find it below a title. */
+  /** For CSV: columns that the header must have. They help to find it below a title. Without a header, the names of all columns. */
   columns?: readonly string[];
 }
 

@@ -5,7 +5,7 @@ import { optionError, show } from '../../base/errors.js';
 import { KeyType, NULL_FIRST, NULL_LAST } from '../../kernel/protocol.js';
 import { inTurn } from '../../types/composites.js';
 import type { Order } from '../../types/type.js';
-import { type KeyOptions, type KeySpec, needsCollator } from './key-spec.js';
+import { type KeyOptions, type KeySpec, needsCollator, spellings } from './key-spec.js';
 
 function collatorOf(locale: string | undefined): Intl.Collator {
   // As the environment spells it: sv_SE.UTF-8.
@@ -41,8 +41,12 @@ function byCollator({ compare }: Intl.Collator, descending: boolean): Order<stri
   };
 }
 
-/** Undefined where the keys' bytes give their order. */
-export function collatedOrder(keys: KeySpec[], { locale }: KeyOptions): Order | undefined {
+/** Undefined where the keys' bytes give their order. It checks the options against the keys too. */
+export function collatedOrder(keys: KeySpec[], options: KeyOptions): Order | undefined {
+  const { locale, dateFormat } = options;
+  spellings(options);
+  if (dateFormat !== undefined && !keys.some(({ type }) => type === KeyType.Date))
+    throw optionError('a date format applies to keys of that type, such as day:date');
   if (!needsCollator(keys)) {
     if (locale !== undefined) throw optionError('locale applies to keys of that type, such as name:locale');
     return undefined;

@@ -26,6 +26,9 @@ export interface KeySpec {
   nullsFirst: boolean;
 }
 
+/** The name of the field that is an item itself. */
+export const WHOLE_ITEM = '';
+
 const TYPES = new Map([
   ['num', KeyType.Num],
   ['date', KeyType.Date],

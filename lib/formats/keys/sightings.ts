@@ -5,6 +5,11 @@ import { type KeySpec, modifierHint } from './key-spec.js';
 
 const ANY_TEXT = Sighting.Text | Sighting.FormattedNumber;
 
+const CONTRADICTIONS = [
+  [Sighting.GuessedPoint, Sighting.DecimalComma],
+  [Sighting.GuessedComma, Sighting.DecimalPoint],
+];
+
 function isMixed(seen: number): boolean {
   return (seen & Sighting.Number) !== 0 && (seen & ANY_TEXT) !== 0;
 }
@@ -14,13 +19,14 @@ export class Sightings {
   readonly fields: KeySpec[];
   readonly #monitor: Monitor;
   readonly #seen: number[];
-  readonly #firstFormatted: ErrorDetails[] = [];
-  #hasRecords = false;
+  readonly #places: Map<Sighting, ErrorDetails>[];
+  #hint: string | undefined;
 
   constructor(fields: KeySpec[], monitor: Monitor) {
     this.fields = fields;
     this.#monitor = monitor;
     this.#seen = fields.map(() => 0);
+    this.#places = fields.map(() => new Map());
   }
 
   /** Sightings must come in the order of the input. */
@@ -28,7 +34,8 @@ export class Sightings {
     const before = this.#seen[field];
     if (before & sighting) return;
     const seen = (this.#seen[field] |= sighting);
-    if (sighting === Sighting.FormattedNumber) this.#firstFormatted[field] = place();
+    if (sighting !== Sighting.Present) this.#places[field].set(sighting, place());
+    this.#checkGuesses(field);
     if (isMixed(before) || !isMixed(seen)) return;
     const { name } = this.fields[field];
     const wayOut =
@@ -37,29 +44,48 @@ export class Sightings {
         : `${name}:num reads commas too`;
     this.#monitor.warn(
       'MIXED_KEY',
-      `${placeOf(place())}the key ${show(name)} mixes numbers and text, and numbers sort first; ${wayOut}`,
+      `${placeOf(place())}the key ${show(name)} mixes numbers and text, which sort apart; ${wayOut}`,
     );
+  }
+
+  get hasDecimalCommas(): boolean {
+    return this.#seen.some((seen) => seen & (Sighting.DecimalComma | Sighting.GuessedComma));
   }
 
   noteAllPresent(): void {
     this.#seen.forEach((_, field) => (this.#seen[field] |= Sighting.Present));
   }
 
-  noteRecords(): void {
-    this.#hasRecords = true;
+  /** `describe` tells what the records do have, should a field be in none of them. */
+  noteRecords(describe: () => string): void {
+    this.#hint ??= describe();
   }
 
   /** Call it after the last record. */
-  conclude(file?: string, hint = 'check its spelling and letter case'): void {
-    if (!this.#hasRecords) return;
+  conclude(file?: string): void {
+    if (this.#hint === undefined) return;
     this.fields.forEach(({ name }, field) => {
       const seen = this.#seen[field];
       if (!(seen & Sighting.Present)) {
-        throw inputError(`no record has the field ${show(name)}${modifierHint(name)}; ${hint}`, { file });
+        throw inputError(`no record has the field ${show(name)}${modifierHint(name)}; ${this.#hint}`, {
+          file,
+        });
       }
       if (seen !== (Sighting.Present | Sighting.FormattedNumber)) return;
       const problem = `the key ${show(name)} holds numbers with commas, which sort as text; use ${name}:num`;
-      this.#monitor.warn('FORMATTED_NUMBERS', placeOf(this.#firstFormatted[field]) + problem);
+      this.#monitor.warn(
+        'FORMATTED_NUMBERS',
+        placeOf(this.#places[field].get(Sighting.FormattedNumber)!) + problem,
+      );
     });
+  }
+
+  #checkGuesses(field: number): void {
+    for (const [guess, contrary] of CONTRADICTIONS) {
+      const [place, other] = [guess, contrary].map((sighting) => this.#places[field].get(sighting));
+      if (!place || !other) continue;
+      const problem = `the field ${show(this.fields[field].name)} could mean two numbers here, since it has the other decimal mark at ${placeOf(other).slice(0, -2)}`;
+      throw inputError(`${problem}; say which with --decimal point or --decimal comma`, place);
+    }
   }
 }

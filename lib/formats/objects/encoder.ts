@@ -8,11 +8,8 @@ import { FrameWriter } from '../../kernel/frames.js';
 import { CellKind, KeyType } from '../../kernel/protocol.js';
 import { any } from '../../types/any.js';
 import { Mismatch } from '../../types/type.js';
-import type { KeySpec } from '../keys/key-spec.js';
+import { type KeySpec, WHOLE_ITEM } from '../keys/key-spec.js';
 import { valueAt } from '../keys/paths.js';
-
-/** The name of the field that is the item itself. */
-export const WHOLE_ITEM = '';
 
 /** What is taken from each item. */
 export interface ItemLayout {
@@ -93,7 +90,8 @@ export class ItemEncoder {
 
   add(item: unknown): void {
     const out = this.#frames;
-    if (this.#count++ === 0 && typeof item === 'object') this.#firstMembers = Object.keys(item ?? {});
+    if (this.#count++ === 0 && typeof item === 'object' && !types.isUint8Array(item))
+      this.#firstMembers = Object.keys(item ?? {});
     try {
       this.#layout.inspect?.(item);
       out.beginKey();

@@ -8,10 +8,10 @@ import type { ScanPlan, Segment, Span } from '../../kernel/tasks.js';
 import type { Workspace } from '../../spill/workspace.js';
 import { any } from '../../types/any.js';
 import { fieldPlans, type KeyOptions, spellings } from '../keys/key-spec.js';
-import { Sightings } from '../keys/sightings.js';
+import type { Sightings } from '../keys/sightings.js';
 import { listColumns } from '../text/columns.js';
 import { badField } from '../text/problems.js';
-import { recordStartOf, scanSpan } from '../text/scanner.js';
+import { recordStartOf, scanSpan } from '../scanner.js';
 import type { EncodedItems, ItemLayout } from './encoder.js';
 
 /** The kernel's scratch space, and the keys and index of small items. */
@@ -71,15 +71,17 @@ export async function* scanItems(
   space: Workspace,
   batches: AsyncIterable<EncodedItems>,
   options: ItemScan,
+  sightings: Sightings,
 ): AsyncGenerator<ScannedItems> {
   const { kernel, monitor } = space;
   const plan = planOf(space, options);
-  const sightings = new Sightings([...options.keys, ...(options.values ?? [])], monitor);
-  let members: string[] = [];
   for await (const { frames, offset, present, firstMembers } of batches) {
     if (frames.length === 0) continue;
-    members = firstMembers;
-    sightings.noteRecords();
+    sightings.noteRecords(() =>
+      firstMembers.length > 0
+        ? `the first has ${listColumns(firstMembers)}`
+        : 'the items must be objects; parseStream makes them',
+    );
     present.forEach((has, field) => has && sightings.note(field, Sighting.Present, () => ({})));
     const input = kernel.store(frames);
     const request = {
@@ -93,7 +95,7 @@ export async function* scanItems(
         if (sighting !== Sighting.Present) sightings.note(field, sighting, () => placeAt(recordStart));
       }
       for (const { problem, field, recordStart, value } of scan.problems) {
-        const error = badField(problem, sightings.fields[field].name, value, placeAt(recordStart));
+        const error = badField(problem, sightings.fields[field].name, value, plan, placeAt(recordStart));
         if (!plan.skipsBadRecords) throw error;
         monitor.reject(NO_BYTES, error, itemOf(new FrameReader(kernel.heap.bytes).seek(recordStart)));
       }
@@ -102,10 +104,4 @@ export async function* scanItems(
     kernel.heap.free(input);
     await space.checkpoint();
   }
-  sightings.conclude(
-    options.name,
-    members.length > 0
-      ? `the first has ${listColumns(members)}`
-      : 'the items must be objects; parseStream makes them',
-  );
 }

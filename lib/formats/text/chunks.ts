@@ -35,8 +35,13 @@ export async function readChunk(
     const count = await source.read(heap.slice({ start: start + length, end: start + size }));
     length += count;
     if (count === 0) break;
-    const worthSearching = length <= ALWAYS_SEARCHED || length >= 2 * searched;
-    if (length < size && !(eager && worthSearching)) continue;
+    const endsLine = (): boolean =>
+      heap.slice({ start: start + length - count, end: start + length }).includes(dialect.terminator);
+    // A search of CSV or of an array starts from the top each time.
+    const isLines = dialect.syntax === Syntax.Lines || dialect.syntax === Syntax.Ndjson;
+    const worthSearching =
+      eager && (isLines ? endsLine() : length <= ALWAYS_SEARCHED || length >= 2 * searched);
+    if (length < size && !worthSearching) continue;
 
     const end = local.lastBoundary(dialect, { start, end: start + length });
     if (end > start) {

@@ -28,6 +28,9 @@ export function listColumns(columns: string[]): string {
 function unknownColumnHint(columns: string[], name: string): string {
   if (columns.some((column) => column.includes('\ufffd')))
     return '; for text that is not UTF-8, give --encoding';
+  if (columns.some((column) => column.startsWith(`${name},`))) return '; write a comma within a name as \\,';
+  if (columns[0].startsWith('{') || columns.length === 1)
+    return `${modifierHint(name)}; if that is not the header, check --format and -t`;
   return /^\d+$/.test(name) ? '; to count columns from 1, use --no-header' : modifierHint(name);
 }
 
@@ -46,5 +49,6 @@ export function findColumn(columns: string[] | undefined, name: string, place: E
     );
   }
   const which = found.map((i) => `${i + 1} (${show(columns[i])})`).join(' or ');
-  throw inputError(`${show(name)} could be column ${which}; spell it exactly, or rename one`, place);
+  const wayOut = columns[found[0]] === name ? 'rename one' : 'spell it exactly';
+  throw inputError(`${show(name)} could be column ${which}; ${wayOut}`, place);
 }

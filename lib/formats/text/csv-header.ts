@@ -6,7 +6,7 @@ import type { Kernel } from '../../kernel/kernel.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
 import type { Dialect, ScanPlan, Span } from '../../kernel/tasks.js';
 import { columnsNamed } from './columns.js';
-import { scanSpan } from './scanner.js';
+import { scanSpan } from '../scanner.js';
 
 const SPACE = 0x20;
 
@@ -78,16 +78,27 @@ function headerByShape(rows: Row[]): number {
   return header;
 }
 
+/** Headers seldom hold numbers. Taking such a row for one would lose it, and all the rows above it. */
+function continuesData(rows: Row[], index: number): boolean {
+  return (
+    rows[index - 1]?.end === rows[index].start &&
+    rows[index].cells.some((cell) => /^[-+]?[\d.,]+$/.test(cell))
+  );
+}
+
 function layoutOf(dialect: Dialect, rows: Row[], names: string[]): CsvLayout {
-  const hasNames = ({ cells }: Row): boolean => names.every((name) => columnsNamed(cells, name).length > 0);
+  const hasNames = (row?: Row): boolean =>
+    !!row && names.every((name) => columnsNamed(row.cells, name).length > 0);
   const byShape = headerByShape(rows);
-  const byName = rows.findIndex(hasNames);
-  // A title may be the same word as a column's name.
-  const header =
-    byName < 0 || (hasNames(rows[byShape]) && (names.length === 0 || rows[byName].filled === 1))
-      ? byShape
-      : byName;
-  return { dialect, rows, header, hasNames: byName >= 0 };
+  if (names.length === 0)
+    return { dialect, rows, header: continuesData(rows, byShape) ? 0 : byShape, hasNames: true };
+  let header = rows.findIndex(hasNames);
+  // A name may be a word of a title, or a value of the data.
+  if (header < 0 || (header > byShape && continuesData(rows, header)))
+    return { dialect, rows, header: byShape, hasNames: false };
+  if (rows[header].filled === 1 && hasNames(rows[byShape])) header = byShape;
+  else if (hasNames(rows[header + 1]) && rows[header + 1].start > rows[header].end) header++;
+  return { dialect, rows, header, hasNames: true };
 }
 
 /** Whether a space follows each of the header's delimiters, as when a person has typed it. */

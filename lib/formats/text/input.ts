@@ -75,7 +75,8 @@ export function planScan(
     });
   return {
     ...input.dialect,
-    ...spellings(options, input.dialect.delimiter),
+    // One column has no delimiter to go by.
+    ...spellings(options, input.width === 1 ? undefined : input.dialect.delimiter),
     keys: located(keys),
     values: located(values),
     payload: Payload.Record,

@@ -89,6 +89,14 @@ export async function openText(
     const encoding = first[0] === 0xff ? 'utf-16le' : 'utf-16be';
     throw inputError(`the text is not UTF-8; give --encoding ${encoding}`, { file: source.name, line: 1 });
   }
+  if (first[0] === 0x1f && first[1] === 0x8b)
+    throw inputError('this is gzip data; pipe it through gunzip, or name a file that ends in .gz', {
+      file: source.name,
+    });
+  if (first.toString('latin1', 0, 4) === 'PK\x03\x04')
+    throw inputError('this is a zip archive or a workbook; unpack it, or save it as CSV', {
+      file: source.name,
+    });
   if (first.subarray(0, BOM.length).equals(BOM)) input.bom = take(space, input, BOM.length);
   input.format =
     options.format ??

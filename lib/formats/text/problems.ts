@@ -2,8 +2,10 @@
 
 import { type ErrorDetails, inputError, limitError, show, type SpillwayError } from '../../base/errors.js';
 import { formatSize } from '../../base/options.js';
-import { MAX_JSON_DEPTH, MAX_SUMMED_DIGITS, Problem, Syntax } from '../../kernel/protocol.js';
+import { DecimalMark, MAX_JSON_DEPTH, MAX_SUMMED_DIGITS, Problem, Syntax } from '../../kernel/protocol.js';
 import type { ScanPlan } from '../../kernel/tasks.js';
+import { datePatterns } from '../keys/date-patterns.js';
+import { WHOLE_ITEM } from '../keys/key-spec.js';
 
 const OR_REJECT = 'or set such records aside with --rejects';
 const EXPLAINED_JSON_BYTES = 1 << 20;
@@ -26,7 +28,10 @@ export function tooDeep(place: ErrorDetails): SpillwayError {
 
 export function invalidJson(text: string, place: ErrorDetails): SpillwayError {
   if (text.trim() === '')
-    return inputError('invalid JSON: a comma has no element after it; remove it', place);
+    return inputError(
+      'invalid JSON: a comma has no element after it; remove it, unless the file was cut short',
+      place,
+    );
   let why = '';
   try {
     if (text.length < EXPLAINED_JSON_BYTES) JSON.parse(text);
@@ -34,7 +39,8 @@ export function invalidJson(text: string, place: ErrorDetails): SpillwayError {
     why = ` (${(error as Error).message.replace(/, (?:\.\.\.)?"[^]*| in JSON(?= at)| \(line .*/g, '')})`;
   }
   let wayOut = `correct it, ${OR_REJECT}`;
-  if (text.trim() === '{') wayOut = 'put each record on one line, or all of them in an array';
+  if (text.trim() === '{')
+    wayOut = "put each record on one line, as jq -c '.data[]' does, or all of them in one array";
   if (text.trim() === '[') wayOut = 'for one array of records, use --format json';
   return inputError(`invalid JSON${why} in ${show(text.trim())}; ${wayOut}`, place);
 }
@@ -52,7 +58,25 @@ export function notUtf8(place: ErrorDetails): SpillwayError {
   return inputError('the text is not valid UTF-8; name its encoding, as in --encoding windows-1252', place);
 }
 
-function fieldProblem(problem: Problem, value: string): string {
+function numberProblem(value: string, { decimalMark }: ScanPlan): string {
+  if (/^[-\s(]*\p{Sc}|[\p{Sc}%]$/u.test(value))
+    return 'is not a plain number; save the column without its currency or percent sign';
+  if (/^(?:n\/?a|null|none|nan|\\n|-)$/i.test(value))
+    return `is not a number; leave the cell empty if it has no value, ${OR_REJECT}`;
+  const isStated = decimalMark === DecimalMark.Point || decimalMark === DecimalMark.Comma;
+  const stated = isStated && /\d[.,]\d/.test(value) ? ' with the decimal mark that --decimal gives' : '';
+  return `is not a number${stated}; correct it, ${OR_REJECT}`;
+}
+
+function dateProblem(value: string, plan: ScanPlan): string {
+  if (plan.datePatterns !== datePatterns(undefined))
+    return `is not a date as --date-format spells it; correct the one or the other, ${OR_REJECT}`;
+  return /^\d\d?[-/. ]\d\d?[-/. ]\d\d/.test(value)
+    ? 'is not a date in a known order; give the order with --date-format dmy or --date-format mdy'
+    : `is not a date; give its spelling with --date-format, ${OR_REJECT}`;
+}
+
+function fieldProblem(problem: Problem, value: string, plan: ScanPlan): string {
   switch (problem) {
     case Problem.NotAValue:
       return 'is an object or an array; name a member of it, as in user.id or tags.0';
@@ -61,17 +85,23 @@ function fieldProblem(problem: Problem, value: string): string {
     case Problem.OutOfRange:
       return `is infinite or spans more than ${MAX_SUMMED_DIGITS} digits; correct it, ${OR_REJECT}`;
     case Problem.NotADate:
-      return /^\d\d?[-/. ]\d\d?[-/. ]\d\d/.test(value)
-        ? 'is not a date in a known order; give the order, as in --date-format DD/MM/YYYY or MM/DD/YYYY'
-        : `is not a date; give its spelling with --date-format, ${OR_REJECT}`;
+      return dateProblem(value, plan);
     default:
-      return `is not a number; correct it, ${OR_REJECT}`;
+      return numberProblem(value, plan);
   }
 }
 
-export function badField(problem: Problem, name: string, value: string, place: ErrorDetails): SpillwayError {
+export function badField(
+  problem: Problem,
+  name: string,
+  value: string,
+  plan: ScanPlan,
+  place: ErrorDetails,
+): SpillwayError {
+  if (name === WHOLE_ITEM)
+    return inputError(`${show(value)} has no order of its own; give by or compare`, place);
   return inputError(
-    `the field ${show(name)} holds ${show(value)}, which ${fieldProblem(problem, value)}`,
+    `the field ${show(name)} holds ${show(value)}, which ${fieldProblem(problem, value, plan)}`,
     place,
   );
 }

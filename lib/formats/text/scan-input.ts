@@ -1,24 +1,17 @@
 // Turns one input into frames: reads chunks, keeps the threads busy with them, and reports in order.
 
-import { type ErrorDetails, inputError } from '../../base/errors.js';
+import { type ErrorDetails, inputError, show } from '../../base/errors.js';
 import { clamp, KiB } from '../../base/options.js';
-import { FIRST_SEGMENT } from '../../engine/sort-buffer.js';
 import { Syntax } from '../../kernel/protocol.js';
-import type { ScanPlan, Segment, Span } from '../../kernel/tasks.js';
+import { type ScanPlan, type Segment, sizeOf, type Span } from '../../kernel/tasks.js';
+import { FIRST_SEGMENT } from '../../sort/budget.js';
 import type { Workspace } from '../../spill/workspace.js';
 import type { Sightings } from '../keys/sightings.js';
 import { type Chunk, readChunk } from './chunks.js';
+import { encodingCheck } from './encoding-check.js';
 import type { TextInput } from './input.js';
 import { asRejected, badField, badRecord, tooLong } from './problems.js';
-import {
-  growthOf,
-  isFatal,
-  recordStartOf,
-  type Scan,
-  type ScanRequest,
-  scanSpan,
-  sizeOf,
-} from './scanner.js';
+import { growthOf, isFatal, recordStartOf, type Scan, type ScanRequest, scanSpan } from '../scanner.js';
 
 /** A chunk aims to fill this share of a scan's capacity, since the next may be denser than the last. */
 const FILL = 0.92;
@@ -61,13 +54,13 @@ function placer(
   };
 }
 
-function report(
+async function report(
   space: Workspace,
   plan: ScanPlan,
   scan: Scan,
   placeAt: Scanned['placeAt'],
   sightings?: Sightings,
-): void {
+): Promise<void> {
   for (const { field, sighting, recordStart } of scan.sightings)
     sightings?.note(field, sighting, () => placeAt(recordStart));
   for (const { problem, field, recordStart, recordEnd, value } of scan.problems) {
@@ -76,12 +69,25 @@ function report(
     const error =
       field < 0
         ? badRecord(problem, record, plan, place)
-        : badField(problem, sightings!.fields[field].name, value, place);
+        : badField(problem, sightings!.fields[field].name, value, plan, place);
     if (isFatal(problem) || !plan.skipsBadRecords) throw error;
     space.monitor.reject(asRejected(plan, record), error);
+    await space.checkpoint();
   }
   space.monitor.counters.emptyRows += scan.emptyRows;
   space.monitor.counters.bytesRead += sizeOf(scan.input);
+}
+
+function describeRecords({ width }: TextInput, text: Buffer): string {
+  if (width !== undefined) return `the first row has ${width} columns`;
+  return `check its spelling, letter case and path against the first records, ${show(text.toString('utf8', 0, KiB).replace(/\s+/g, ' '))}`;
+}
+
+/** The text of an array's element starts at the comma before it, which may be on an earlier line. */
+function lineOfNextRecord({ source, dialect, line }: TextInput): number {
+  if (dialect.syntax !== Syntax.JsonArray) return line;
+  const [gap] = /^.?\s*/.exec(source.take(KiB).toString())!;
+  return line + gap.split('\n').length - 1;
 }
 
 export async function* scanInput(
@@ -95,6 +101,7 @@ export async function* scanInput(
   const pending: { chunk: Chunk; request: ScanRequest; scans: AsyncGenerator<Scan> }[] = [];
   let growth = FIRST_GROWTH;
   let arrayClosed = false;
+  const checkEncoding = encodingCheck(space, plan);
   // A column of the header exists even if every row is too short for it.
   if (input.columns) sightings?.noteAllPresent();
 
@@ -102,9 +109,11 @@ export async function* scanInput(
     const { chunk, request, scans } = pending.shift()!;
     for await (const scan of scans) {
       const placeAt = placer(space, input, scan.input.start);
-      report(space, plan, scan, placeAt, sightings);
+      await report(space, plan, scan, placeAt, sightings);
+      checkEncoding(scan.input, placeAt);
       input.line += scan.lines;
-      if (scan.frames.count > 0) sightings?.noteRecords();
+      if (scan.frames.count > 0)
+        sightings?.noteRecords(() => describeRecords(input, kernel.heap.slice(scan.input)));
       ({ arrayClosed } = scan);
       if (scan.frames.count > 0) growth = growthOf(scan);
       const recordStart = (index: number): number => recordStartOf(kernel, request, scan, index);
@@ -131,13 +140,7 @@ export async function* scanInput(
   while (pending.length > 0) yield* finishOldest();
 
   const place = { file: input.source.name, line: input.line };
-  if (chunk === 'too long') {
-    // An element's chunk starts at the comma before it.
-    const [gap] = (plan.syntax === Syntax.JsonArray && /^.\s*/.exec(input.source.take(KiB).toString())) || [
-      '',
-    ];
-    throw tooLong(plan, { ...place, line: place.line + gap.split('\n').length - 1 });
-  }
+  if (chunk === 'too long') throw tooLong(plan, { ...place, line: lineOfNextRecord(input) });
   if (plan.syntax === Syntax.JsonArray && !arrayClosed) {
     throw inputError('the JSON array is not closed; the file may have been cut short', place);
   }

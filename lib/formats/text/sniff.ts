@@ -4,9 +4,9 @@ import { CR, LF } from '../../base/bytes.js';
 import type { TextFormat } from './options.js';
 
 /** How near the top a header must be. */
-const SAMPLE_LINES = 64;
+const SAMPLE_ROWS = 64;
 
-/** Past this, a sample makes do with the lines that it has. */
+/** Past this, a sample makes do with the rows that it has. */
 export const SAMPLE_BYTES = 1 << 20;
 
 const EXTENSIONS: Record<string, TextFormat> = {
@@ -17,11 +17,26 @@ const EXTENSIONS: Record<string, TextFormat> = {
   jsonl: 'ndjson',
 };
 
-/** Where the sample ends, if `ahead` has all of it. It never depends on how much more has come. */
+const QUOTE = 0x22;
+const BEFORE_CELL = [...Buffer.from(',;\t| \r\n')];
+
+/**
+ * Where the sample ends, if `ahead` has all of it. It never depends on how much more has come. It ends
+ * outside quotes, whichever the delimiter, unless those of its first row stay open for too long.
+ */
 export function sampleEnd(ahead: Buffer): number | undefined {
-  for (let at = 0, lines = 0; at < ahead.length - 1; at++) {
-    const endsLine = ahead[at] === LF || (ahead[at] === CR && ahead[at + 1] !== LF);
-    if (endsLine && (++lines === SAMPLE_LINES || at >= SAMPLE_BYTES)) return at + 1;
+  let rowsEnd = 0;
+  let quoted = false;
+  for (let at = 0, rows = 0; at < ahead.length - 1; at++) {
+    if (at >= SAMPLE_BYTES && rowsEnd > 0) return rowsEnd;
+    if (ahead[at] === QUOTE) {
+      if (quoted && ahead[at + 1] === QUOTE) at++;
+      else quoted = !quoted && (at === 0 || BEFORE_CELL.includes(ahead[at - 1]));
+    } else if (ahead[at] === LF || (ahead[at] === CR && ahead[at + 1] !== LF)) {
+      if (quoted && at < SAMPLE_BYTES) continue;
+      rowsEnd = at + 1;
+      if (++rows === SAMPLE_ROWS) return rowsEnd;
+    }
   }
   return undefined;
 }

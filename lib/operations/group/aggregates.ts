@@ -1,7 +1,13 @@
 // Aggregates, as `--agg` and `agg` spell them: [NAME=]FUNCTION[:FIELD]
 
 import { optionError, show } from '../../base/errors.js';
-import { type KeySpec, plainField, splitAt, unescapeName } from '../../formats/keys/key-spec.js';
+import {
+  type KeySpec,
+  plainField,
+  splitAt,
+  splitModifiers,
+  unescapeName,
+} from '../../formats/keys/key-spec.js';
 import type { Cell } from '../../kernel/frames.js';
 import { CellKind, KeyType } from '../../kernel/protocol.js';
 import { type Accumulator, countOf, Counts, Extremes, Firsts, Lasts, Sums } from './accumulators.js';
@@ -74,6 +80,10 @@ export function parseAggregate(spec: string): Aggregate {
     const known = [...FUNCTIONS.keys()].join(', ');
     throw optionError(`the aggregate ${show(spec)} is not known; use one of ${known}, as in sum:amount`);
   }
+  if (rest.length > 1 && splitModifiers(rest.join(':'))[1].length > 0)
+    throw optionError(
+      `the aggregate ${show(spec)} takes no modifier; for the latest date, sort by it and then use last:${rest[0]}`,
+    );
   if (!field && chosen.parts.length > 0) throw optionError(`${verb} needs a field, as in ${verb}:amount`);
   return {
     ...chosen,

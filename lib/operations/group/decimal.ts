@@ -45,5 +45,7 @@ export function spell(units: bigint | number, scale: number): string {
 export function divide({ units, scale }: Decimal, count: number): string {
   const quotient = spell((units * 10n ** BigInt(QUOTIENT_DIGITS)) / BigInt(count), scale + QUOTIENT_DIGITS);
   const nearest = Number(quotient);
-  return Number.isFinite(nearest) && nearest !== 0 ? String(nearest) : quotient;
+  if (!Number.isFinite(nearest) || nearest === 0) return quotient;
+  // Written out, it would pass for an exact integer.
+  return Math.abs(nearest) > Number.MAX_SAFE_INTEGER ? nearest.toExponential() : String(nearest);
 }

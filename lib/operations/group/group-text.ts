@@ -22,13 +22,18 @@ interface RowFormat {
   row(cells: Cell[]): string;
 }
 
-function csvFormat(like: TextInput, { keys, names }: Grouping, options: TableOptions): RowFormat {
+function csvFormat(
+  like: TextInput,
+  { keys, names }: Grouping,
+  options: TableOptions,
+  decimalComma: boolean,
+): RowFormat {
   const writer = new CsvWriter(like.dialect.delimiter, options.escapeFormulas);
   const nameOf = (name: string, i: number): string =>
     i < keys.length ? like.columnBytes![findColumn(like.columns, name, {})] : toLatin1(name);
   // In CSV, only what was computed is of the kind Number.
   const spelled = ({ kind, bytes }: Cell): string =>
-    kind === CellKind.Number && options.decimal === 'comma' ? bytes.replace('.', ',') : bytes;
+    kind === CellKind.Number && decimalComma ? bytes.replace('.', ',') : bytes;
   return {
     header: like.columns && writer.row(names.map(nameOf)),
     row: (cells) => writer.row(cells.map(spelled)),
@@ -52,7 +57,11 @@ export async function groupText(
   const intake = new Intake(space, grouping.combiner, inputs.size);
   const sightings = new Sightings([...keys, ...values], space.monitor);
   for await (const input of inputs) {
-    const plan = { ...planScan(space, input, keys, values, options), payload: Payload.Fields };
+    const plan = {
+      ...planScan(space, input, keys, values, options),
+      payload: Payload.Fields,
+      width: input.columns?.length,
+    };
     await feed(space, input, intake, { plan, sightings });
   }
   sightings.conclude(inputs.name);
@@ -60,7 +69,9 @@ export async function groupText(
 
   const like = inputs.first;
   if (!like) return;
-  const format = isCsv(like) ? csvFormat(like, grouping, options) : jsonFormat(grouping);
+  const format = isCsv(like)
+    ? csvFormat(like, grouping, options, options.decimal === 'comma' || sightings.hasDecimalCommas)
+    : jsonFormat(grouping);
   const output = new RowOutput(like, format.header, write);
   await grouping.results(space, runs, (cells) => output.add(format.row(cells)));
   await output.end();

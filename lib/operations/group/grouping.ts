@@ -10,7 +10,6 @@ import {
   parseKeySpecs,
   plainField,
   type Specs,
-  spellings,
 } from '../../formats/keys/key-spec.js';
 import type { Cell, CellReader, FrameWriter } from '../../kernel/frames.js';
 import type { Combiner, Fold } from '../../merge/combiner.js';
@@ -87,7 +86,6 @@ export class Grouping {
 
   constructor(options: GroupingOptions) {
     const { by, agg = 'count' } = options;
-    spellings(options);
     this.keys = by === undefined ? [] : parseKeySpecs('by', by);
     this.#aggregates = listSpecs('agg', agg).map(parseAggregate);
     this.values = [

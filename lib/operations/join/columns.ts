@@ -30,13 +30,13 @@ export class MemberNames {
 
 /** The output's name for each right column, or undefined for a key. */
 export function rightNames(left: string[], right: string[], keyColumns: number[]): (string | undefined)[] {
-  const leftNames = new Set(left);
+  const used = new Set(left);
   const taken = new Set([...left, ...right]);
   return right.map((name, i) => {
     if (keyColumns.includes(i)) return undefined;
-    if (!leftNames.has(name) || name === '') return name;
-    while (taken.has(name)) name += '_right';
+    if (used.has(name) && name !== '') while (taken.has(name)) name += '_right';
     taken.add(name);
+    used.add(name);
     return name;
   });
 }

@@ -1,6 +1,11 @@
+import { MiB } from '../../base/options.js';
 import { CellReader, type FrameReader, FrameWriter } from '../../kernel/frames.js';
 import type { DiskRun } from '../../spill/disk-run.js';
 import type { Workspace } from '../../spill/workspace.js';
+
+/** The rows take a few times as much again once they are decoded, which happens in one go. */
+const BUDGET_SHARES = 16;
+const MAX_IN_MEMORY = 16 * MiB;
 
 /** The right rows of one key, which are read again for each left row. What does not fit is spilled. */
 export class HeldRows {
@@ -20,7 +25,7 @@ export class HeldRows {
   /** Says whether it is time to `spill`. */
   add(frame: FrameReader): boolean {
     this.#frames.copyFrame(frame);
-    return this.#frames.length >= this.#space.budget.range / 2;
+    return this.#frames.length >= Math.min(this.#space.budget.total / BUDGET_SHARES, MAX_IN_MEMORY);
   }
 
   async spill(): Promise<void> {
@@ -59,7 +64,7 @@ export class HeldRows {
   }
 
   clear(): void {
-    this.#frames.length = this.#frames.count = 0;
+    this.#frames.clear();
     while (this.spilled) this.#spills.pop()!.release();
   }
 }

@@ -9,7 +9,6 @@ import {
   keySpec,
   listSpecs,
   type Specs,
-  spellings,
   splitAt,
   splitModifiers,
 } from '../../formats/keys/key-spec.js';
@@ -65,7 +64,6 @@ export class Joining {
 
   constructor(options: JoiningOptions) {
     const pairs = listSpecs('on', options?.on).map(parsePair);
-    spellings(options);
     this.how = checkChoice('how', options.how ?? 'inner', HOWS);
     this.left = { keys: pairs.map(([left]) => left), tags: [Tag.Left, Tag.EmptyLeft] };
     this.right = { keys: pairs.map(([, right]) => right), tags: [Tag.Right, Tag.EmptyRight] };

@@ -56,7 +56,9 @@ export function textLayout(
   const keyColumns = left
     .keyColumns()
     .map((column, i) => (column >= 0 ? column : leftColumns.push(toLatin1(joining.left.keys[i].name)) - 1));
-  const others = joining.filters ? [] : rightNames(leftColumns, right.columns(), right.keyColumns());
+  const others = joining.filters
+    ? []
+    : rightNames(leftColumns, writer ? right.columns() : right.memberNames(), right.keyColumns());
   const spellLeft = speller(leftColumns);
   const spellRight = speller(others);
   const keysOf = right.keyReader();

@@ -38,6 +38,11 @@ export class TextSide {
     return this.input!.columnBytes ?? Array.from({ length: this.input!.width! }, (_, i) => String(i + 1));
   }
 
+  /** As `columns`, but a column of CSV that has no name goes by its number. */
+  memberNames(): string[] {
+    return this.columns().map((name, i) => (name || this.#members ? name : String(i + 1)));
+  }
+
   /** The column of each key, or -1 for a path that leads into a member. */
   keyColumns(): number[] {
     return this.#side.keys.map(({ name }) =>
@@ -53,6 +58,8 @@ export class TextSide {
     const { keys, tags } = this.#side;
     const sightings = new Sightings(keys, space.monitor);
     const plan = { ...planScan(space, input, keys, [], options), payload, tags };
+    // Without a header, the keys can be read from rows of any width.
+    if (payload === Payload.Fields && !input.columns) plan.width = undefined;
     const inspect = this.#members && payload === Payload.AllCells ? this.#noteMembers : undefined;
     await feed(space, input, intake, { plan, sightings, inspect });
     sightings.conclude(input.source.name);

@@ -5,7 +5,7 @@ import { byteAt, char, COMMA, compareBytes, copy, find, put, skipBlanks, trimBla
 import { borrow, fail, problem } from '../scratch';
 import { putDate } from './date';
 import { isShortest, putDecimal, putShortestSpelling, readNumber, SPELLING_GROWTH } from './decimal';
-import { readFormattedNumber } from './formatted-number';
+import { markSighting, readFormattedNumber } from './formatted-number';
 import { putCaselessText, putNaturalText, putText } from './text';
 
 /** Above the first byte of every number. */
@@ -14,8 +14,8 @@ const TEXT_CLASS: u32 = 0xf0;
 /** Follows a number. One less or one more says that its text sorts before or after that spelling. */
 const SHORTEST: u32 = 2;
 
-/** What the last key of `KeyType.Auto` turned out to be. */
-export let autoSighting: i32 = 0;
+/** What the last key or number turned out to be, or 0. */
+export let keySighting: i32 = 0;
 
 /** Follows a number with what orders its spellings as text. The usual spelling costs one byte. */
 function putSpellingOrder(out: usize, start: usize, end: usize): usize {
@@ -32,34 +32,38 @@ function putAuto(out: usize, start: usize, end: usize): usize {
     const from = skipBlanks(start, end);
     const to = trimBlanks(from, end);
     if (from < to && readNumber(from, to)) {
-      autoSighting = Sighting.Number;
+      keySighting = Sighting.Number;
       out = putDecimal(out);
       return isShortest && to - from == end - start ? put(out, SHORTEST) : putSpellingOrder(out, start, end);
     }
     const formatted =
       find(from, to, COMMA) < to &&
       (readFormattedNumber(from, to) != 0 || problem == Problem.AmbiguousNumber);
-    autoSighting = formatted ? Sighting.FormattedNumber : Sighting.Text;
+    keySighting = formatted ? Sighting.FormattedNumber : Sighting.Text;
   } else {
-    autoSighting = Sighting.Text;
+    keySighting = Sighting.Text;
   }
   return putText(put(out, TEXT_CLASS), start, end);
 }
 
 /** Reads a cell of `KeyType.Num` into ./decimal. A JSON number has no local spelling. @inline */
 export function readNum(start: usize, end: usize, kind: i32): usize {
-  if (kind != CellKind.Number) return readFormattedNumber(start, end);
-  return readNumber(start, end) ? end : fail(Problem.NotANumber);
+  keySighting = 0;
+  if (kind == CellKind.Number) return readNumber(start, end) ? end : fail(Problem.NotANumber);
+  const read = readFormattedNumber(start, end);
+  keySighting = markSighting;
+  return read;
 }
 
 /** The cell is not empty. @inline */
 export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, type: i32): usize {
+  keySighting = 0;
   if (kind == CellKind.Compound) return fail(Problem.NotAValue);
   if (type == KeyType.Num) return readNum(start, end, kind) ? putDecimal(out) : 0;
 
   if (kind == CellKind.Number && readNumber(start, end)) {
     if (type == KeyType.Auto) {
-      autoSighting = Sighting.Number;
+      keySighting = Sighting.Number;
       return put(putDecimal(out), SHORTEST);
     }
     const spelling = borrow(end - start + SPELLING_GROWTH);

@@ -3,7 +3,7 @@
 // stands, unless the quotes span lines: then the first was most likely never meant to close there.
 
 import { CELL_HEADER, CellKind, Payload, Problem } from '../../protocol';
-import { byteAt, copy, CR, find, findEither, isBlank, peek, put, QUOTE, SPACE } from '../bytes';
+import { byteAt, copy, count, CR, find, findEither, isBlank, peek, put, QUOTE, SPACE } from '../bytes';
 import { borrow, claim, fail } from '../scratch';
 import { field, fieldCount } from './fields';
 import {
@@ -149,6 +149,13 @@ function putFullRow(out: usize, start: usize, end: usize, width: u32): usize {
   return out;
 }
 
+/** Whether the row has no cell past `width` but empty ones. Few rows have that many delimiters. @inline */
+function fitsWidth(at: usize, end: usize, width: u32): bool {
+  if (!width || count(at, end, delimiter) < width) return true;
+  for (let cells: u32 = 0; cells < width && at <= end; cells++) at = readCell(at, end) + 1;
+  return at > end || isEmptyRow(at, end) || <bool>fail(Problem.TooManyCells);
+}
+
 /** Spreadsheets save an empty row as nothing but delimiters. @inline */
 function isEmptyRow(at: usize, end: usize): bool {
   while (at < end && (byteAt(at) == delimiter || isBlank(byteAt(at)))) at++;
@@ -187,7 +194,8 @@ export function scanCsv(at: usize, end: usize, width: u32): usize {
       countEmptyRow();
       continue;
     }
-    const keyEnd = admits(rowEnd) && findFields(at, cellsEnd, columns) ? putKeys() : 0;
+    const fits = admits(rowEnd) && (payload != Payload.Fields || fitsWidth(at, cellsEnd, width));
+    const keyEnd = fits && findFields(at, cellsEnd, columns) ? putKeys() : 0;
     let valueEnd: usize;
     if (!keyEnd) valueEnd = 0;
     else if (payload == Payload.Record) valueEnd = putBytes(keyEnd, at, rowEnd);

@@ -1,6 +1,6 @@
 // The table of fields that a scanner looks for: the keys first, then any that go into the value.
 
-import { CellKind } from '../../protocol';
+import { CellKind, FIELD_SIZE } from '../../protocol';
 
 @unmanaged
 export class Field {
@@ -45,10 +45,10 @@ export let keyCount: i32 = 0;
 
 /** @inline */
 export function field(i: i32): Field {
-  return changetype<Field>(table + i * 64);
+  return changetype<Field>(table + i * FIELD_SIZE);
 }
 
-/** `start` has room for 64 bytes for each field. */
+/** `start` has room for FIELD_SIZE bytes for each field. */
 export function beginFields(start: usize, keys: i32): void {
   table = start;
   fieldCount = 0;

@@ -19,7 +19,7 @@ import { copy, invert, put, skipBlanks, trimBlanks } from '../bytes';
 import { reportProblem, reportSighting } from '../host';
 import { isSummable, putShortestSpelling, SPELLING_GROWTH } from '../keys/decimal';
 import { putGnuKey } from '../keys/gnu';
-import { autoSighting, putNamedKey, readNum } from '../keys/named';
+import { keySighting, putNamedKey, readNum } from '../keys/named';
 import { claim, fail, problem, resetSpace } from '../scratch';
 import { Field, field, fieldCount, keyCount } from './fields';
 
@@ -124,6 +124,8 @@ export function putGnuKeys(): usize {
 export function putKeys(): usize {
   let out = framesEnd + FRAME_HEADER + (locates ? 8 : 0);
   let lastByte = tag;
+  // A frame without fields takes room too.
+  if (!keyCount && !claim(out, 1)) return 0;
   for (let i = 0; i < keyCount; i++) {
     const key = field(i);
     if (!claim(out, keyBound(key))) return 0;
@@ -135,7 +137,7 @@ export function putKeys(): usize {
     } else {
       end = putNamedKey(start, key.start, key.end, key.kind, key.type);
       if (!end) return failAt(i);
-      if (key.type == KeyType.Auto) sight(i, autoSighting);
+      if (keySighting) sight(i, keySighting);
       if (key.flags & KeyFlag.Descending) invert(start, end);
     }
     if (start > out) store<u32>(out, end - start);
@@ -167,6 +169,7 @@ export function putValueFields(out: usize): usize {
       out = endCell(out, copy(text, cell.start, cell.end - cell.start), cell.kind);
     } else {
       if (!readNum(cell.start, cell.end, cell.kind)) return failAt(i);
+      if (keySighting) sight(i, keySighting);
       if (!isSummable()) return fail(Problem.OutOfRange) | failAt(i);
       out = endCell(out, putShortestSpelling(text), CellKind.Number);
     }

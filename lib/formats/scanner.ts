@@ -1,8 +1,8 @@
 // Runs the kernel's scanner over a span of whole records.
 
-import type { Kernel } from '../../kernel/kernel.js';
-import { INDEX_ENTRY, Problem } from '../../kernel/protocol.js';
-import { type ScanPlan, type ScanResult, scanWorkSize, type Span } from '../../kernel/tasks.js';
+import type { Kernel } from '../kernel/kernel.js';
+import { INDEX_ENTRY, Problem } from '../kernel/protocol.js';
+import { type ScanPlan, type ScanResult, scanWorkSize, sizeOf, type Span } from '../kernel/tasks.js';
 
 export interface ScanRequest {
   plan: ScanPlan;
@@ -15,10 +15,6 @@ export interface ScanRequest {
 export interface Scan extends ScanResult {
   /** The input that this scan took. */
   input: Span;
-}
-
-export function sizeOf({ start, end }: Span): number {
-  return end - start;
 }
 
 /** How much of a scan's capacity each byte of its input took. */
