@@ -20,7 +20,7 @@ import type { Segment } from '../kernel/tasks.js';
 import { mergeRuns } from '../merge/plan.js';
 import type { Run } from '../spill/run.js';
 import type { Ordering, Workspace } from '../spill/workspace.js';
-import { any } from '../types/any.js';
+import { readValue } from '../types/any.js';
 import { checkedOrder } from '../types/type.js';
 import { eachFrame, type Put } from './each-frame.js';
 import { feedItems } from './feed.js';
@@ -50,7 +50,7 @@ export function itemOrder<Item>(options: ItemOrderOptions<Item>): { keys: KeySpe
   checkFunction('compare', compare);
   // The key is empty, so what the order loads is the value.
   const order = {
-    load: any.codec.read,
+    load: readValue,
     compare: (a: unknown, b: unknown) => (reverse ? -1 : 1) * checkedOrder(compare(a as Item, b as Item)),
   };
   return { keys: [], ordering: { order } };

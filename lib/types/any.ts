@@ -3,9 +3,10 @@
 // can be read in any order and on any thread.
 
 import { deserialize, serialize } from 'node:v8';
-import { type ByteReader, type ByteWriter, decodeUtf8, sameBytes } from '../base/bytes.js';
+import { type ByteReader, type ByteWriter, decodeUtf8 } from '../base/bytes.js';
 import { MAX_JSON_DEPTH } from '../kernel/protocol.js';
 import { isPlainObject, tooDeep } from './json.js';
+import { readShape, writeShape } from './shapes.js';
 import { defineType, Mismatch, type Type } from './type.js';
 
 enum Tag {
@@ -25,46 +26,6 @@ enum Tag {
 }
 
 const CONSTANTS = [undefined, null, false, true];
-
-/** The names of an object's members. Records mostly have the same few shapes, so these are cached. */
-interface Shape {
-  names: string[];
-  /** The names as a JSON array. */
-  bytes: Buffer;
-  template: Record<string, unknown>;
-}
-
-const CACHED_SHAPE_BYTES = 4096;
-const CACHE_SLOTS = 64;
-const shapesByNames = new Array<Shape | undefined>(CACHE_SLOTS);
-const shapesByBytes = new Array<Shape | undefined>(CACHE_SLOTS);
-
-function createShape(names: string[], cache: (Shape | undefined)[], slot: number): Shape {
-  // Assigning to a copy of the template is safe even for a member named __proto__.
-  const template = Object.fromEntries(names.map((name) => [name, null]));
-  const shape = { names, bytes: Buffer.from(JSON.stringify(names)), template };
-  if (shape.bytes.length <= CACHED_SHAPE_BYTES) cache[slot] = shape;
-  return shape;
-}
-
-function writeShape(names: string[], out: ByteWriter): void {
-  const slot = (names.length * 7 + (names.length && names[0].length)) % CACHE_SLOTS;
-  let shape = shapesByNames[slot];
-  if (shape?.names.length !== names.length || shape.names.some((name, i) => name !== names[i])) {
-    shape = createShape(names, shapesByNames, slot);
-  }
-  out.uint32(shape.bytes.length);
-  out.append(shape.bytes);
-}
-
-function readShape(input: ByteReader): Shape {
-  const length = input.uint32();
-  const start = input.advance(length);
-  const shape = shapesByBytes[length % CACHE_SLOTS];
-  if (shape?.bytes.length === length && sameBytes(shape.bytes, 0, input.bytes, start, length)) return shape;
-  const names = JSON.parse(input.bytes.toString('utf8', start, input.at)) as string[];
-  return createShape(names, shapesByBytes, length % CACHE_SLOTS);
-}
 
 function writeFloat(tag: Tag, value: number, out: ByteWriter): void {
   out.byte(tag);
@@ -99,17 +60,23 @@ function writeString(value: string, out: ByteWriter): void {
   }
 }
 
-function writeMembers(members: unknown[], names: string[] | undefined, out: ByteWriter, depth: number): void {
+function writeMembers(
+  members: unknown[],
+  names: string[] | undefined,
+  out: ByteWriter,
+  depth: number,
+  local: boolean,
+): void {
   if (depth >= MAX_JSON_DEPTH) throw tooDeep(members);
   let i = 0;
   try {
-    for (; i < members.length; i++) writeValue(members[i], out, depth + 1);
+    for (; i < members.length; i++) writeValue(members[i], out, depth + 1, local);
   } catch (error) {
     throw Mismatch.within(names?.[i] ?? i, error);
   }
 }
 
-function writeValue(value: unknown, out: ByteWriter, depth: number): void {
+function writeValue(value: unknown, out: ByteWriter, depth: number, local: boolean): void {
   if (typeof value === 'string') return writeString(value, out);
   if (typeof value === 'number') {
     if (!Object.is(value | 0, value)) return writeFloat(Tag.Float64, value, out);
@@ -121,18 +88,19 @@ function writeValue(value: unknown, out: ByteWriter, depth: number): void {
   if (Array.isArray(value)) {
     out.byte(Tag.Array);
     out.uint32(value.length);
-    return writeMembers(value, undefined, out, depth);
+    return writeMembers(value, undefined, out, depth, local);
   }
   if (typeof value === 'object' && isPlainObject(value)) {
     const names = Object.keys(value);
     out.byte(Tag.Object);
-    writeShape(names, out);
-    return writeMembers(Object.values(value), names, out, depth);
+    writeShape(names, out, local);
+    return writeMembers(Object.values(value), names, out, depth, local);
   }
   return value instanceof Date ? writeFloat(Tag.Date, value.getTime(), out) : writeCloned(value, out);
 }
 
-function readValue(input: ByteReader): unknown {
+/** Reads what `writeLocalValue` wrote. */
+export function readValue(input: ByteReader): unknown {
   const tag: Tag = input.byte();
   if (tag >= Tag.Ascii) return decodeUtf8(input.bytes, input.advance(tag - Tag.Ascii), input.at);
   switch (tag) {
@@ -163,10 +131,15 @@ function readValue(input: ByteReader): unknown {
   }
 }
 
+/** As `t.any`, but shorter and faster, for a value that the same thread will read. */
+export function writeLocalValue(value: unknown, out: ByteWriter): void {
+  writeValue(value, out, 0, true);
+}
+
 export const any: Type<unknown> = defineType<unknown>('any', {
   write(value, out) {
     const length = out.advance(4);
-    writeValue(value, out, 0);
+    writeValue(value, out, 0, false);
     out.view.setUint32(length, out.length - length - 4);
   },
   read(input) {

@@ -6,10 +6,13 @@ import { cloneBytes } from '../../base/bytes.js';
 import { show } from '../../base/errors.js';
 import { FrameWriter } from '../../kernel/frames.js';
 import { CellKind, KeyType } from '../../kernel/protocol.js';
-import { any } from '../../types/any.js';
+import { writeLocalValue } from '../../types/any.js';
 import { Mismatch } from '../../types/type.js';
 import { type KeySpec, WHOLE_ITEM } from '../keys/key-spec.js';
 import { valueAt } from '../keys/paths.js';
+
+const ZERO = 0x30;
+const BILLION = 1e9;
 
 /** What is taken from each item. */
 export interface ItemLayout {
@@ -41,14 +44,32 @@ function writeText(text: string, out: FrameWriter): void {
   }
 }
 
+function writeDigits(value: number, count: number, out: FrameWriter): void {
+  const start = out.advance(count);
+  for (let at = start + count - 1; at >= start; at--, value = (value / 10) | 0)
+    out.bytes[at] = ZERO + (value % 10);
+}
+
+/** `String` takes ten times as long for an integer beyond 32 bits, such as a time or an id. */
+function writeNumber(value: number, out: FrameWriter): CellKind {
+  if (Number.isSafeInteger(value) && value >= BILLION) {
+    const billions = Math.floor(value / BILLION) | 0;
+    out.utf8(String(billions));
+    writeDigits((value - billions * BILLION) | 0, 9, out);
+  } else {
+    out.utf8(String(value));
+  }
+  return Number.isNaN(value) ? CellKind.Text : CellKind.Number;
+}
+
 /** Writes a value as JSON would spell it, and gives its kind. */
 function writeSpelling(value: unknown, out: FrameWriter): CellKind {
   if (typeof value === 'string') writeText(value, out);
   else if (value === undefined || value === null) return CellKind.Missing;
-  else if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') {
+  else if (typeof value === 'number') return writeNumber(value, out);
+  else if (typeof value === 'bigint' || typeof value === 'boolean') {
     out.utf8(String(value));
-    if (typeof value === 'boolean') return CellKind.Boolean;
-    return Number.isNaN(value) ? CellKind.Text : CellKind.Number;
+    return typeof value === 'bigint' ? CellKind.Number : CellKind.Boolean;
   } else if (types.isDate(value)) out.utf8(value.toJSON() ?? String(value));
   else if (types.isUint8Array(value)) out.append(value);
   else {
@@ -62,7 +83,7 @@ function writeSpelling(value: unknown, out: FrameWriter): CellKind {
 function writeCopy(value: unknown, out: FrameWriter): CellKind {
   if (value === undefined || value === null) return CellKind.Missing;
   if (value === '') return CellKind.Text;
-  any.codec.write(value, out);
+  writeLocalValue(value, out);
   return CellKind.Compound;
 }
 
@@ -97,7 +118,7 @@ export class ItemEncoder {
       out.beginKey();
       for (let i = 0; i < this.#fields.length; i++) this.#addField(i, item);
       out.beginValue();
-      if (this.#keepsItems) any.codec.write(item, out);
+      if (this.#keepsItems) writeLocalValue(item, out);
       out.endFrame();
     } catch (error) {
       throw Mismatch.reported(`item ${this.#count}`, error);

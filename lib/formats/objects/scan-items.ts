@@ -6,7 +6,7 @@ import { FrameReader } from '../../kernel/frames.js';
 import { Payload, Sighting, Syntax } from '../../kernel/protocol.js';
 import type { ScanPlan, Segment, Span } from '../../kernel/tasks.js';
 import type { Workspace } from '../../spill/workspace.js';
-import { any } from '../../types/any.js';
+import { readValue } from '../../types/any.js';
 import { fieldPlans, type KeyOptions, spellings } from '../keys/key-spec.js';
 import type { Sightings } from '../keys/sightings.js';
 import { listColumns } from '../text/columns.js';
@@ -32,7 +32,7 @@ export interface ScannedItems {
 
 /** The item that a frame carries as its value. */
 export function itemOf(frame: FrameReader): unknown {
-  return any.codec.read(frame.from(frame.valueStart));
+  return readValue(frame.from(frame.valueStart));
 }
 
 function planOf({ monitor }: Workspace, scan: ItemScan): ScanPlan {

@@ -8,14 +8,14 @@ import type { EncodedItems } from '../../formats/objects/encoder.js';
 import type { Cell } from '../../kernel/frames.js';
 import { CellKind } from '../../kernel/protocol.js';
 import type { Workspace } from '../../spill/workspace.js';
-import { any } from '../../types/any.js';
+import { readValue } from '../../types/any.js';
 import type { Put } from '../each-frame.js';
 import { feedItems } from '../feed.js';
 import type { Grouping } from './grouping.js';
 
 function valueOf({ kind, bytes }: Cell): unknown {
   if (kind === CellKind.Number) return exactNumber(bytes);
-  if (kind === CellKind.Compound) return any.codec.read(new ByteReader(Buffer.from(bytes, 'latin1')));
+  if (kind === CellKind.Compound) return readValue(new ByteReader(Buffer.from(bytes, 'latin1')));
   return kind === CellKind.Text ? '' : null;
 }
 

@@ -7,7 +7,7 @@ import { valueAt } from '../../formats/keys/paths.js';
 import type { EncodedItems, ItemLayout } from '../../formats/objects/encoder.js';
 import type { CellReader } from '../../kernel/frames.js';
 import type { Workspace } from '../../spill/workspace.js';
-import { any } from '../../types/any.js';
+import { readValue } from '../../types/any.js';
 import { Mismatch } from '../../types/type.js';
 import type { Put } from '../each-frame.js';
 import { feedItems } from '../feed.js';
@@ -20,7 +20,7 @@ type Half = () => [name: string, value: unknown][];
 
 function copyOf({ bytes, valueStart, end }: CellReader): () => object {
   const encoded = cloneBytes(bytes.subarray(valueStart, end));
-  return () => any.codec.read(new ByteReader(encoded)) as object;
+  return () => readValue(new ByteReader(encoded)) as object;
 }
 
 function noting(members: MemberNames): ItemLayout['inspect'] {
