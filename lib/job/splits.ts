@@ -1,6 +1,7 @@
 // Divides inputs among map tasks. Where a file is cut depends on nothing but its bytes and the split
 // size, so every thread count, and Spark, gives the same tasks.
 
+import { Monitor } from '../base/monitor.js';
 import { KiB } from '../base/options.js';
 import { fileSource, isGzipName } from '../formats/io/file-source.js';
 import type { ByteSource } from '../formats/io/source.js';
@@ -12,7 +13,6 @@ import { readChunk } from '../formats/text/chunks.js';
 import type { Bookmark } from '../formats/text/input.js';
 import { openText } from '../formats/text/open.js';
 import type { TextFormat } from '../formats/text/options.js';
-import { Monitor } from '../base/monitor.js';
 import { parserWorkspace } from '../streams/parse.js';
 import type { Input } from './inputs.js';
 import type { Program } from './program.js';
@@ -51,7 +51,8 @@ export async function* piecesOf(
   settings: Settings,
   monitor: Monitor,
 ): AsyncGenerator<Piece> {
-  const { splitSize } = settings;
+  // Even pieces, so that no thread is left with one more than the others for the sake of a short last one.
+  const splitSize = Math.ceil(size / Math.ceil(size / settings.splitSize));
   const inputOptions = readOptionsOf(program, settings);
   const own = new Monitor({ onWarning: ({ code, message }) => monitor.warn(code, message) });
   const space = parserWorkspace({ monitor: own });

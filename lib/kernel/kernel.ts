@@ -26,10 +26,17 @@ const idleCores: WeakRef<Core>[] = [];
 /** Ends the threads of a sort whose runs were dropped before they reached a merge. */
 const abandoned = new FinalizationRegistry<Threads>((threads) => void threads.stop(new Error('abandoned')));
 
-function takeCore(module: WebAssembly.Module): Core {
+/** Looking at an idle core keeps it from the collector for a while, so only the latest few are compared. */
+const COMPARED_CORES = 4;
+
+/** The one nearest in size, or small users would pass large memories round until all had grown. */
+function takeCore(module: WebAssembly.Module, budget: number): Core {
+  const misfit = ({ heap }: Core): number => Math.abs(heap.bytes.length - budget);
   while (idleCores.length > 0) {
-    const core = idleCores.pop()!.deref();
-    if (core) return core;
+    const latest = idleCores.splice(-COMPARED_CORES).flatMap((idle) => idle.deref() ?? []);
+    const [nearest, ...others] = latest.sort((a, b) => misfit(a) - misfit(b));
+    idleCores.push(...others.map((core) => new WeakRef(core)));
+    if (nearest) return nearest;
   }
   const heap = new Heap();
   return { heap, instance: new Instance(module, heap.memory) };
@@ -41,13 +48,14 @@ export class Kernel {
   /** For work that is too small to be a task. */
   readonly local: Instance;
   readonly #module = (compiled ??= new WebAssembly.Module(Buffer.from(KERNEL_BASE64, 'base64')));
-  readonly #core = takeCore(this.#module);
+  readonly #core: Core;
   readonly #threads = new Threads();
   readonly #threadCount: number;
   readonly #valueBreaksTies: boolean;
   #expectedBytes = 0;
 
-  constructor(threadCount: number, valueBreaksTies: boolean) {
+  constructor(threadCount: number, valueBreaksTies: boolean, budget: number) {
+    this.#core = takeCore(this.#module, budget);
     this.#threadCount = threadCount;
     this.#valueBreaksTies = valueBreaksTies;
     this.heap = this.#core.heap;

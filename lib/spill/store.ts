@@ -10,8 +10,8 @@ import { TempFile } from './temp-file.js';
  * has a file of its own, so space is given back as passes finish.
  */
 export class SpillStore {
-  readonly format: BlockFormat;
   readonly #kernel: Kernel;
+  readonly #format: BlockFormat;
   readonly #counters: () => Counters;
   readonly #folder: string;
   /** How many runs each open file still holds. */
@@ -22,7 +22,7 @@ export class SpillStore {
 
   constructor(kernel: Kernel, format: BlockFormat, counters: () => Counters, folder = tmpdir()) {
     this.#kernel = kernel;
-    this.format = format;
+    this.#format = format;
     this.#counters = counters;
     this.#folder = folder;
   }
@@ -32,7 +32,7 @@ export class SpillStore {
     if (this.#closed) throw new Error('a closed spill store was written to');
     const file = (this.#current ??= new TempFile(this.#folder));
     this.#files.set(file, (this.#files.get(file) ?? 0) + 1);
-    const run = new DiskRun(this.#kernel, file, this.format, () => this.#release(file));
+    const run = new DiskRun(this.#kernel, file, this.#format, () => this.#release(file));
     for await (const frames of segments) {
       const stored = await run.append(frames);
       this.#counters().spilledBytes += stored;

@@ -8,6 +8,7 @@ import { ComparisonSorter } from '../sort/comparison-sorter.js';
 import { type FrameSorter, RadixSorter } from '../sort/frame-sorter.js';
 import type { Sorter } from '../sort/quick-sort.js';
 import type { Order } from '../types/type.js';
+import type { BlockFormat } from './disk-run.js';
 import { SpillStore } from './store.js';
 
 /** What a sort may use. */
@@ -33,6 +34,11 @@ export interface Ordering {
   valueBreaksTies?: boolean;
 }
 
+/** Small blocks let a merge fill its windows evenly. Deflate does better on larger ones. */
+export function blockFormatOf({ window }: Budget, compress = false): BlockFormat {
+  return { blockSize: Math.floor(window / (compress ? 2 : 4)), compress };
+}
+
 /** Everything that one sort holds: memory, threads and temp files. */
 export class Workspace {
   readonly budget: Budget;
@@ -53,13 +59,11 @@ export class Workspace {
     this.monitor = monitor;
     this.ordering = ordering;
     const counters = (): Counters => this.monitor.counters;
-    this.kernel = new Kernel(this.budget.threads, valueBreaksTies);
+    this.kernel = new Kernel(this.budget.threads, valueBreaksTies, this.budget.total);
     this.sorter = order
       ? new ComparisonSorter(this.kernel, order, counters, sorter)
       : new RadixSorter(this.kernel);
-    // Small blocks let a merge fill its windows evenly. Deflate does better on larger ones.
-    const blockSize = Math.floor(this.budget.window / (compress ? 2 : 4));
-    this.store = new SpillStore(this.kernel, { blockSize, compress }, counters, options.tmpDir);
+    this.store = new SpillStore(this.kernel, blockFormatOf(this.budget, compress), counters, options.tmpDir);
   }
 
   /** Shares the event loop, and throws if the workspace was closed. Long loops call it each turn. */

@@ -2,12 +2,13 @@
 // can read any. Partitions go in bands, a few for each thread, so that the runs do not grow with them.
 
 import { tmpdir } from 'node:os';
+import { FrameReader } from '../../kernel/frames.js';
 import { mergeRuns } from '../../merge/plan.js';
+import { planBudget } from '../../sort/budget.js';
 import { DiskRun, type Extent } from '../../spill/disk-run.js';
 import { TempFile } from '../../spill/temp-file.js';
-import { Workspace } from '../../spill/workspace.js';
+import { blockFormatOf, Workspace } from '../../spill/workspace.js';
 import type { FrameBatch } from '../../streams/batch.js';
-import { FrameReader } from '../../kernel/frames.js';
 import { pushBatches } from '../../streams/merge.js';
 import { orderingOf } from '../../streams/spill-sort.js';
 import type { Step } from '../../streams/stage.js';
@@ -47,14 +48,17 @@ export function writeRuns(
   bandWidth: number,
   feed: (writer: Step<FrameBatch>) => Promise<void>,
 ): Promise<MapRun[]> {
-  const space = new Workspace(settings.resources);
-  const { kernel, store } = space;
+  const { memory, compress } = settings.resources;
+  const format = blockFormatOf(planBudget(memory), compress);
+  // It holds only a batch at a time.
+  const space = new Workspace({ memory: '1M' });
+  const { kernel } = space;
   const runs = new Map<number, DiskRun>();
 
   async function write(batch: FrameBatch): Promise<void> {
     for (const [partition, { frames, length }] of byPartition(batch)) {
       const band = Math.floor(partition / bandWidth);
-      if (!runs.has(band)) runs.set(band, new DiskRun(kernel, file, store.format, () => {}));
+      if (!runs.has(band)) runs.set(band, new DiskRun(kernel, file, format, () => {}));
       const region = kernel.store(frames);
       const stored = await runs
         .get(band)!
