@@ -1,4 +1,4 @@
-// spillway run word-count-job.mjs book.txt
+// spillway run word-count-job.mjs data/rhyme.txt
 import { defineJob, schema, t } from 'spillway';
 
 export default defineJob({

@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import tap from 'tap';
 import { example, filesIn, jobFile, traceInput } from '../job/support.mjs';
-import { BIN, folderWith, spillway, start } from '../support/command.mjs';
+import { BIN, folderWith, ROOT, shell, spillway, start } from '../support/command.mjs';
 import { randomSource } from '../support/property.mjs';
 
 const SPARK = ['--engine', 'spark', '--master', process.env.SPARK_MASTER];
@@ -53,14 +53,18 @@ tap.test('word count: a folder with gzip, empty and split files, and a total ord
 tap.test('sessions: NDJSON, a secondary sort, and names that a shell or SQL would trip on', async (t) => {
   const name = `it's "$(touch x)"; -- é %20 #?*,[a]:b`;
   const clicks = lines(3000, (i) =>
-    JSON.stringify({ user: `u${random.below(50)}`, ts: random.below(9000), path: `/${i},"` }),
+    JSON.stringify({
+      user: `u${random.below(50)}`,
+      ts: new Date(random.below(9000) * 1000),
+      path: `/${i},"`,
+    }),
   );
   const cwd = folderWith(t, { [`${name}.ndjson`]: clicks, [`${name}/old`]: '' });
   const args = [
     example('sessions'),
     `${name}.ndjson`,
     '--param',
-    'gap=100',
+    'minutes=2',
     '--param',
     `x=${name}`,
     '--partitions',
@@ -164,4 +168,14 @@ tap.test('when the command is killed, the driver stops its tasks and clears up',
     await setTimeout(1000);
   } while (fs.existsSync(mark) || fs.readdirSync(cwd).length > 2);
   t.strictSame(fs.readdirSync(cwd), ['in', 'job.mjs']);
+});
+
+tap.test("the manual's snippets", async (t) => {
+  const page = fs.readFileSync(join(ROOT, 'docs/spark.md'), 'utf8');
+  const snippets = [...page.matchAll(/^```sh cluster\n([^]*?)^```\n\n```text\n([^]*?)^```/gm)];
+  const cwd = folderWith(t);
+  fs.symlinkSync(join(ROOT, 'examples'), join(cwd, 'examples'));
+  t.equal(snippets.length, page.split('```sh cluster').length - 1);
+  for (const [, script, stdout] of snippets)
+    t.has(await shell(`set -e\n${script}`, { cwd, env }), { code: 0, stdout });
 });

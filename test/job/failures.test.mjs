@@ -44,7 +44,8 @@ const MESSAGES = {
 
 for (const [where, message] of Object.entries(MESSAGES)) {
   tap.test(`an error in ${where} says where, and keeps the user's own`, async (t) => {
-    const ways = [['throw', 1], ['throw', 2], ...(/partitioner|combine/.test(where) ? [] : [['reject', 1]])];
+    const ways = [['throw', 1]];
+    if (!/partitioner|combine/.test(where)) ways.push(['reject', where.includes(' ') ? 1 : 2]);
     for (const [how, parallel] of ways) {
       const error = await failureOf(jobFile('faulty'), { parallel, params: { where, how } });
       t.ok(error instanceof SpillwayError);

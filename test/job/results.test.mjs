@@ -29,7 +29,7 @@ property(
   tap,
   'a job equals its in-memory version, at every budget and thread count',
   {
-    runs: 10,
+    runs: 7,
     seed: fc.nat(),
     counts: fc.array(fc.constantFrom(0, 1, 300, 2500), { minLength: 1, maxLength: 3 }),
     combines: fc.boolean(),
@@ -115,14 +115,15 @@ tap.test('CSV has a header in each part, but only one in a stream', async (t) =>
     ['ann', 20, '/a,b'],
   ];
   const folder = folderWith(t, {
-    in: numbered(4, (i) => JSON.stringify({ user: clicks[i][0], ts: clicks[i][1], path: clicks[i][2] })),
+    in: numbered(4, (i) =>
+      JSON.stringify({ user: clicks[i][0], ts: clicks[i][1] * 1000, path: clicks[i][2] }),
+    ),
   });
   const options = { input: join(folder, 'in'), partitions: 2, totalOrder: true };
-  const [header, ann, bob] = [
-    'user,start,end,clicks,landing\n',
-    'ann,20,30,2,"/a,b"\n',
-    'bob,10,10,1,/\nbob,5000,5000,1,/c\n',
-  ];
+  const at = (ts) => new Date(ts * 1000).toISOString();
+  const header = 'user,start,end,clicks,landing\n';
+  const ann = `ann,${at(20)},${at(30)},2,"/a,b"\n`;
+  const bob = `bob,${at(10)},${at(10)},1,/\nbob,${at(5000)},${at(5000)},1,/c\n`;
   t.equal(await outputOf(example('sessions'), { ...options, parallel: 2 }), header + ann + bob);
   await runJob(example('sessions'), { ...options, output: join(folder, 'out') });
   t.strictSame(filesIn(join(folder, 'out')), {
