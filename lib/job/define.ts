@@ -17,7 +17,10 @@ export type TaskContext<K = unknown, V = unknown, Out = unknown> = Context &
     | { readonly phase: 'reduce'; readonly emit: (output: Out) => void }
   );
 
-export interface Job<Item = string, K = unknown, V = void, Accumulator = unknown, Out = unknown> {
+/** Without a schema, `emit` takes any value, or none. */
+type Optional = NonNullable<unknown> | null | void;
+
+export interface Job<Item = string, K = unknown, V = Optional, Accumulator = unknown, Out = unknown> {
   /** `'lines'` by default. */
   input?: Format;
   inputOptions?: ReadOptions;
@@ -79,7 +82,7 @@ export function checkJob(candidate: unknown): AnyJob {
 }
 
 /** Checks a job and gives it its types. A job module has the result as its default export. */
-export function defineJob<Item = string, K = unknown, V = void, Accumulator = unknown, Out = unknown>(
+export function defineJob<Item = string, K = unknown, V = Optional, Accumulator = unknown, Out = unknown>(
   job: Job<Item, K, V, Accumulator, Out>,
 ): Job<Item, K, V, Accumulator, Out> {
   checkJob(job);

@@ -1,5 +1,6 @@
 // Loads a job from its file.
 
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -30,10 +31,19 @@ export function jobIn(exports: unknown): AnyJob {
   return checkJob(job);
 }
 
+/** The error of an import does not say where the syntax is wrong, but Node's own check does. */
+function lineOfSyntaxError(file: string, message: string): number | undefined {
+  const { stderr } = spawnSync(process.execPath, ['--check', file], { encoding: 'utf8' });
+  return stderr?.includes(message) ? Number(/:(\d+)\n/.exec(stderr)?.[1]) || undefined : undefined;
+}
+
 function loadError(file: string, cause: unknown): SpillwayError {
   const mistake = (problem: string): SpillwayError =>
     new SpillwayError('ERR_SPILLWAY_OPTION', problem, { file, cause });
   const { message } = Object(cause) as Error;
+  const line = cause instanceof SyntaxError ? lineOfSyntaxError(file, message) : undefined;
+  if (line)
+    return new SpillwayError('ERR_SPILLWAY_OPTION', `syntax error: ${message}`, { file, line, cause });
   switch (systemCode(cause)) {
     case 'ERR_SPILLWAY_OPTION':
     case 'ERR_MODULE_NOT_FOUND':

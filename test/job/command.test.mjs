@@ -67,6 +67,7 @@ tap.test('a mistake gets one line, with the way out', async (t) => {
   const cwd = folderWith(t, {
     'in.txt': 'a\n',
     'empty.mjs': '',
+    'syntax.mjs': '\nexport default {{',
     'typo.mjs': 'export default { mapper() {} }',
     'lost.mjs': "import './gone.mjs'",
   });
@@ -76,6 +77,7 @@ tap.test('a mistake gets one line, with the way out', async (t) => {
     'run in.txt': /name the job first/,
     'run empty.mjs': /empty\.mjs: .*export default defineJob/,
     'run typo.mjs': /typo\.mjs: a job has no member "mapper"/,
+    'run syntax.mjs': /syntax\.mjs:2: syntax error/,
     'run lost.mjs': /Cannot find module .*gone\.mjs/,
     'run JOB none.txt -o out': /cannot read none\.txt/,
     'run JOB --param x': /NAME=VALUE/,
@@ -89,7 +91,7 @@ tap.test('a mistake gets one line, with the way out', async (t) => {
     );
     t.match([code, stderr, stderr.split('\n').length], [2, message, 2], args);
   }
-  t.equal(fs.readdirSync(cwd).length, 4);
+  t.equal(fs.readdirSync(cwd).length, 5);
 });
 
 tap.test('a job that ends the process in its own way does not pass for success', async (t) => {

@@ -20,6 +20,8 @@ const ADDRESS_SPACE_PER_THREAD = 3 * GiB;
 
 /** Less input than this is done before the workers would have paid for their start. */
 const WORTH_THREADS = 16 * MiB;
+/** Each task on a worker has a sort of its own, which smaller files do not repay. */
+const WORTH_A_TASK = 64 * KiB;
 const GZIP_RATIO = 4;
 
 /** More bands than threads, so that one large band does not idle the rest. */
@@ -40,7 +42,7 @@ export function threadsFor(work: Work, inputs: Input[], optional: boolean): numb
     const files = inputs.filter((input) => 'path' in input);
     const size = files.reduce((sum, { path, size }) => sum + size * (isGzipName(path) ? GZIP_RATIO : 1), 0);
     const oneTask = files.length === 1 && (isGzipName(files[0].path) || size <= splitSize);
-    if (size < WORTH_THREADS || oneTask) return 1;
+    if (size < Math.max(WORTH_THREADS, files.length * WORTH_A_TASK) || oneTask) return 1;
   }
   const affordable = Math.min(
     openFilesLimit() / FILES_PER_THREAD - 1,
