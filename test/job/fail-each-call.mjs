@@ -11,6 +11,19 @@ const runs = [];
 let callsLeft = Infinity;
 let run;
 
+const options = {
+  input: 'data',
+  output: 'data',
+  overwrite: true,
+  partitions: 2,
+  splitSize: '10K',
+  memory: '64K',
+  tmpDir: '.',
+};
+
+// Once without faults, so that none falls on Node's loading of modules.
+await runJob(example('word-count'), options);
+
 interpose((call, [first], real) => {
   if (callsLeft-- !== 0) return;
   run.call = call;
@@ -25,15 +38,6 @@ do {
   fs.writeFileSync('data/old', input);
   runs.push((run = {}));
   callsLeft = runs.length - 1;
-  const options = {
-    input: 'data',
-    output: 'data',
-    overwrite: true,
-    partitions: 2,
-    splitSize: '10K',
-    memory: '64K',
-    tmpDir: '.',
-  };
   await runJob(example('word-count'), options).catch(({ code }) => (run.code = code));
   callsLeft = Infinity;
   const target = textIn('data');
