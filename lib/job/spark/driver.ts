@@ -12,7 +12,8 @@ import type { Submission } from './submission.js';
 
 /** How long a driver has to stop its executors and clear up. */
 const GRACE_MS = 15_000;
-const TELLING_LINE = /\bERROR\b|^(?:Error|Exception|Caused by)\b/;
+/** Lines of the log that may say why Spark itself failed. A task's failure comes by another way. */
+const TELLING_LINE = /\bERROR (?!Executor|TaskSetManager)|^(?:Error|Exception|Caused by)\b/;
 const KEPT_LINES = 3;
 const STARVED = 'Initial job has not accepted any resources';
 
@@ -48,6 +49,7 @@ export async function runDriver(
   /** By task, since one that Spark ran again must count once. */
   const reports = new Map<string, Pick<TaskReport, 'task' | 'rejections'>>();
   const telling: string[] = [];
+  let lastLine = '';
   let committed = false;
   let starved = false;
   let deadline: NodeJS.Timeout | undefined;
@@ -68,7 +70,9 @@ export async function runDriver(
 
   async function read(line: string): Promise<void> {
     if (line.startsWith(NEWS_PREFIX)) return hear(JSON.parse(line.slice(NEWS_PREFIX.length)) as DriverNews);
-    if (line) onLog?.(line);
+    if (!line) return;
+    onLog?.(line);
+    lastLine = line;
     if (TELLING_LINE.test(line) && telling.length < KEPT_LINES) telling.push(line.slice(0, 500));
     if (starved || !line.includes(STARVED)) return;
     starved = true;
@@ -98,7 +102,12 @@ export async function runDriver(
     );
     if (committed) return;
     run.signal.throwIfAborted();
-    throw sparkError([`spark-submit ended with ${signal ?? `code ${code}`}`, ...telling].join('\n'));
+    throw sparkError(
+      [
+        `spark-submit ended with ${signal ?? `code ${code}`}`,
+        ...(telling.length > 0 ? telling : [lastLine]),
+      ].join('\n'),
+    );
   } finally {
     run.signal.removeEventListener('abort', stop);
     clearTimeout(deadline);
