@@ -3,26 +3,20 @@
 import { shareEventLoop } from '../base/async.js';
 import type { Monitor } from '../base/monitor.js';
 import type { ByteSource } from '../formats/io/source.js';
-import { FrameReader } from '../kernel/frames.js';
 import type { Combiner } from '../merge/combiner.js';
-import { FrameBatch, type Flow, keyOffset, partitionOf } from '../streams/batch.js';
+import { FrameBatch, type Flow, keyOffset } from '../streams/batch.js';
 import type { Origin } from '../streams/context.js';
 import { parserWorkspace, readItems } from '../streams/parse.js';
 import { partitionStep } from '../streams/partition.js';
 import { type RunChunk, spillSortStep } from '../streams/spill-sort.js';
 import type { Step } from '../streams/stage.js';
+import { type Band, byPartition } from './bands.js';
 import { partName, type Parts, partsOf, type Target } from './parts.js';
 import type { Program, Reduction, Task } from './program.js';
 import { type EncodedKey, rangePartitioner, type Sample } from './sample.js';
 import { formatterOf, readOptionsOf, type Settings } from './settings.js';
 import type { Piece } from './splits.js';
 import { drive, tap } from './steps.js';
-
-/** Partitions `from` to `to - 1`. */
-export interface Band {
-  from: number;
-  to: number;
-}
 
 /** One thread's part in one run. */
 export class Tasks {
@@ -149,22 +143,5 @@ export class Tasks {
 
   #task(): Task {
     return { monitor: this.monitor, params: this.settings.params, resources: this.settings.resources };
-  }
-}
-
-/** Cuts a batch wherever its partition changes. */
-export function* byPartition(batch: FrameBatch): Generator<[partition: number, records: FrameBatch]> {
-  const { flow, frames } = batch;
-  if (flow.partitions === 1 && batch.length > 0) return yield [0, batch];
-  const frame = new FrameReader(frames);
-  for (let more = frame.next(); more;) {
-    const { start } = frame;
-    const partition = partitionOf(flow, frame);
-    let count = 1;
-    while ((more = frame.next()) && partitionOf(flow, frame) === partition) count++;
-    yield [
-      partition,
-      new FrameBatch(flow, frames.subarray(start, more ? frame.start : frames.length), count),
-    ];
   }
 }

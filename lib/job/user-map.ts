@@ -5,7 +5,7 @@ import { isThenable, type Wait } from '../base/async.js';
 import { show, usageError } from '../base/errors.js';
 import { stringifyJson } from '../formats/items/json-text.js';
 import { FrameWriter } from '../kernel/frames.js';
-import { counterOf, type MapContext } from '../streams/context.js';
+import { mapContext } from '../streams/context.js';
 import { type Mapper, mapStep } from '../streams/map.js';
 import type { Step } from '../streams/stage.js';
 import { writeRecord } from '../types/schema.js';
@@ -70,18 +70,7 @@ function directStep(job: AnyJob, mapper: AnyMapper, task: MapTask, next: Step<un
     return drain();
   }
 
-  const context: MapContext = {
-    params,
-    partition: 0,
-    get file() {
-      return origin.file;
-    },
-    get line() {
-      return origin.line;
-    },
-    count: counterOf(monitor),
-    drain: async () => drain(),
-  };
+  const context = mapContext(monitor, params, origin, drain);
   return {
     push(item) {
       monitor.counters.mapIn++;

@@ -1,3 +1,4 @@
+import type { Wait } from '../base/async.js';
 import { show, usageError } from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
 
@@ -37,5 +38,20 @@ export function counterOf(monitor: Monitor): Context['count'] {
     if (!Number.isFinite(amount))
       throw usageError(`the counter ${show(name)} cannot grow by ${show(amount)}`);
     custom[name] = (custom[name] ?? 0) + amount;
+  };
+}
+
+export function mapContext(monitor: Monitor, params: Params, origin: Origin, drain: () => Wait): MapContext {
+  return {
+    params,
+    partition: 0,
+    get file() {
+      return origin.file;
+    },
+    get line() {
+      return origin.line;
+    },
+    count: counterOf(monitor),
+    drain: async () => drain(),
   };
 }

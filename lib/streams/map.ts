@@ -9,7 +9,7 @@ import { checkFunction, checkInteger } from '../base/options.js';
 import { FrameWriter } from '../kernel/frames.js';
 import { checkSchema, type Schema, writeRecord } from '../types/schema.js';
 import { BATCH_SIZE, type Flow, FrameBatch } from './batch.js';
-import { counterOf, type MapContext, type Origin, type Params } from './context.js';
+import { type MapContext, mapContext, type Origin, type Params } from './context.js';
 import { pushAll, Stage, type StageOptions, type Step } from './stage.js';
 
 export type Emit<K, V> = (key: K, value: V) => void;
@@ -81,18 +81,7 @@ class MapStep<Item, K, V> implements Step<Item> {
     this.mapper = mapper;
     this.collector = new Collector(this.flow);
     this.#next = next;
-    this.context = {
-      params,
-      partition: 0,
-      get file() {
-        return origin.file;
-      },
-      get line() {
-        return origin.line;
-      },
-      count: counterOf(monitor),
-      drain: async () => this.send(),
-    };
+    this.context = mapContext(monitor, params, origin, () => this.send());
   }
 
   push(item: Item): Wait {

@@ -1,5 +1,6 @@
 // What the calling thread and a worker say to each other.
 
+import type { Band } from '../bands.js';
 import type { PackedError } from '../failures.js';
 import type { Folder } from '../parts.js';
 import type { Recipe } from '../program.js';
@@ -7,7 +8,6 @@ import type { Report } from '../reports.js';
 import type { EncodedKey, SampleData } from '../sample.js';
 import type { Settings } from '../settings.js';
 import type { Piece } from '../splits.js';
-import type { Band } from '../tasks.js';
 import type { MapRun } from './shuffle.js';
 
 export interface WorkerSetup {

@@ -4,13 +4,14 @@ import { addressSpaceLimit, openFilesLimit } from '../../base/machine.js';
 import { clamp, GiB, KiB, MiB } from '../../base/options.js';
 import { isGzipName } from '../../formats/io/file-source.js';
 import type { ByteSource } from '../../formats/io/source.js';
+import { bandsOf } from '../bands.js';
 import type { Input } from '../inputs.js';
 import { concatenates } from '../parts.js';
 import type { Recipe } from '../program.js';
 import { Sample } from '../sample.js';
 import type { Order, Outcome } from './messages.js';
 import { type Perform, Pool } from './pool.js';
-import { bandsOf, type MapRun } from './shuffle.js';
+import type { MapRun } from './shuffle.js';
 import { Turns } from './turns.js';
 import type { Work } from './work.js';
 

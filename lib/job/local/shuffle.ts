@@ -12,22 +12,15 @@ import type { FrameBatch } from '../../streams/batch.js';
 import { pushBatches } from '../../streams/merge.js';
 import { orderingOf } from '../../streams/spill-sort.js';
 import type { Step } from '../../streams/stage.js';
+import { byPartition } from '../bands.js';
 import { drive, sink } from '../steps.js';
-import { type Band, byPartition, type Tasks } from '../tasks.js';
+import type { Tasks } from '../tasks.js';
 
 /** What one map task gave to one band. */
 export interface MapRun {
   band: number;
   fd: number;
   extent: Extent;
-}
-
-/** `bandWidth` partitions each, and the rest in the last. */
-export function bandsOf(partitions: number, bandWidth: number): Band[] {
-  return Array.from({ length: Math.ceil(partitions / bandWidth) }, (_, i) => ({
-    from: i * bandWidth,
-    to: Math.min(partitions, (i + 1) * bandWidth),
-  }));
 }
 
 export function shuffleFile(folder = tmpdir(), lent?: number): TempFile {

@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FileStatus, FileSystem, Path}
 import org.apache.spark.rdd.RDD
+import org.apache.spark.serializer.KryoSerializer
 import org.apache.spark.storage.StorageLevel
 import org.apache.spark.util.{AccumulatorV2, CollectionAccumulator, SerializableConfiguration}
 import org.apache.spark.{SparkConf, SparkContext}
@@ -39,28 +40,30 @@ object Driver {
     if (!status.isDirectory) Seq(Split(status.getPath.toUri, name, 0, status.getLen))
     else files.listStatus(status.getPath).toSeq.sortBy(_.getPath.getName).flatMap { child =>
       val base = child.getPath.getName
-      if (base.startsWith("_") || base.startsWith(".")) Nil else filesAt(files, child, s"${name.stripSuffix("/")}/$base")
+      if (base.startsWith("_") || base.startsWith(".")) Nil
+      else filesAt(files, child, s"${name.stripSuffix("/")}/$base")
     }
 
   /** Node has listed the inputs that are on its own file system. */
-  private def inputsOf(plan: JsonNode, conf: Configuration): Seq[Split] = Json.elements(plan.get("inputs")).flatMap { input =>
+  private def filesOf(input: JsonNode, conf: Configuration): Seq[Split] = {
     val name = input.get("name").asText
-    if (input.has("size")) Seq(Split(new URI(input.get("uri").asText), name, 0, input.get("size").asLong))
-    else {
-      val files = Tasks.fileSystem(new Path(name), conf)
-      filesAt(files, files.getFileStatus(new Path(name)), name)
-    }
+    if (input.has("size")) return Seq(Split(new URI(input.get("uri").asText), name, 0, input.get("size").asLong))
+    val files = Tasks.fileSystem(new Path(name), conf)
+    filesAt(files, files.getFileStatus(new Path(name)), name)
   }
 
-  private def oneTaskEach(spark: SparkContext, splits: Seq[(Split, Int)]) = spark.parallelize(splits, splits.size.max(1))
+  private def oneTaskEach(spark: SparkContext, splits: Seq[(Split, Int)]) =
+    spark.parallelize(splits, splits.size.max(1))
 
   private def splitsOf(spark: SparkContext, tasks: Tasks, files: Seq[Split], largestWhole: Long): Seq[Split] = {
-    val large = files.zipWithIndex.filter { case (file, _) => file.end > largestWhole && !file.name.matches("(?is).*\\.gz") }
-    val pieces = if (large.isEmpty) Map.empty[Int, List[String]]
-      else oneTaskEach(spark, large).map { case (file, i) => i -> tasks.read("cut", i, file).map(_.text).toList }.collect().toMap
+    def isCut(file: Split) = file.end > largestWhole && !file.name.matches("(?is).*\\.gz")
+    val large = files.zipWithIndex.filter { case (file, _) => isCut(file) }
+    val pieces = if (large.isEmpty) Map.empty[Int, List[String]] else oneTaskEach(spark, large)
+      .map { case (file, i) => i -> tasks.read("cut", i, file).map(_.text).toList }.collect().toMap
     files.zipWithIndex.flatMap { case (file, i) =>
       pieces.get(i).fold(List(file))(_.map { piece =>
-        file.copy(start = Json.parse(piece).get("start").asLong, end = Json.parse(piece).get("end").asLong, piece = piece)
+        val span = Json.parse(piece)
+        file.copy(start = span.get("start").asLong, end = span.get("end").asLong, piece = piece)
       })
     }
   }
@@ -71,7 +74,8 @@ object Driver {
     val samples = mapped.filter(_.tag == Message.Note).repartition(1)
     val cuts = samples.mapPartitions(tasks.run(Json.of("op" -> "choose", "task" -> 0), _)).collect().head.text
     mapped.mapPartitionsWithIndex { (i, messages) =>
-      tasks.run(Json.of("op" -> "divide", "task" -> i, "cuts" -> Json.parse(cuts)), messages.filter(_.tag == Message.Data))
+      val order = Json.of("op" -> "divide", "task" -> i, "cuts" -> Json.parse(cuts))
+      tasks.run(order, messages.filter(_.tag == Message.Data))
     }
   }
 
@@ -86,7 +90,7 @@ object Driver {
     spark.register(reports)
     val tasks = new Tasks(spark.getConf.get("spark.spillway.node", "node"), settings.toString, output.attempts.toUri,
       spark.broadcast(new SerializableConfiguration(spark.hadoopConfiguration)), reports)
-    val files = inputsOf(plan, spark.hadoopConfiguration)
+    val files = Json.elements(plan.get("inputs")).flatMap(filesOf(_, spark.hadoopConfiguration))
     val splits = splitsOf(spark, tasks, files, plan.get("largestWholeFile").asLong)
     val maps = oneTaskEach(spark, splits.zipWithIndex)
     if (!plan.get("reduces").asBoolean)
@@ -121,7 +125,7 @@ object Driver {
     // The input ends without a word when the caller is aborted, or killed.
     inBackground(if (caller.readLine() == null) quit() else mayCommit.countDown())
     try {
-      val spark = new SparkContext(new SparkConf().setIfMissing("spark.serializer", "org.apache.spark.serializer.KryoSerializer"))
+      val spark = new SparkContext(new SparkConf().setIfMissing("spark.serializer", classOf[KryoSerializer].getName))
       val output = new Output(plan.get("output"), spark.hadoopConfiguration)
       opened.complete((spark, output))
       output.open()

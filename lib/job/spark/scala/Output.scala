@@ -2,7 +2,7 @@ package spillway
 
 import java.io.IOException
 import java.net.URI
-import java.util.UUID
+import java.util.{Locale, UUID}
 
 import com.fasterxml.jackson.databind.JsonNode
 import org.apache.hadoop.conf.Configuration
@@ -12,7 +12,8 @@ import org.apache.hadoop.fs.Path
 class Output(plan: JsonNode, conf: Configuration) {
   private val target = Option(plan.get("uri")).map(uri => new Path(uri.asText))
   private def beside(path: Path, suffix: String) = new Path(path.getParent, s"./.${path.getName}.spillway-$suffix")
-  private val staging = target.fold(new Path(new URI(plan.path("staging").asText)))(beside(_, s"partial-${UUID.randomUUID}"))
+  private val staging =
+    target.fold(new Path(new URI(plan.path("staging").asText)))(beside(_, s"partial-${UUID.randomUUID}"))
   private val files = Tasks.fileSystem(staging, conf)
   val attempts = new Path(staging, "_temporary")
 
@@ -34,14 +35,18 @@ class Output(plan: JsonNode, conf: Configuration) {
   }
 
   def keep(phase: String, winners: Array[String]): Unit = {
-    for ((name, i) <- winners.zipWithIndex) rename(new Path(attempts, name), new Path(staging, "part-%s-%05d".formatLocal(java.util.Locale.ROOT, phase, i)))
+    for ((name, i) <- winners.zipWithIndex)
+      rename(new Path(attempts, name), new Path(staging, "part-%s-%05d".formatLocal(Locale.ROOT, phase, i)))
     files.delete(attempts, true)
   }
 
   def commit(): Unit = for (path <- target) {
     files.create(new Path(staging, "_SUCCESS")).close()
     checkFree(path)
-    try { if (files.exists(path)) rename(path, beside(path, "previous")); rename(staging, path) } finally settle(path)
+    try {
+      if (files.exists(path)) rename(path, beside(path, "previous"))
+      rename(staging, path)
+    } finally settle(path)
   }
 
   def discard(): Unit = files.delete(staging, true)

@@ -41,7 +41,7 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
     val onShutdown = sys.addShutdownHook(process.destroyForcibly())
     context.addTaskCompletionListener[Unit] { _ => process.destroyForcibly(); Try(onShutdown.remove()) }
     val inputFailure = new CompletableFuture[Throwable]
-    val messages = Iterator(Message.note(settings), Message.note(order)) ++ input ++ Iterator(Message(Message.End, Array()))
+    val messages = Iterator(settings, order).map(Message.note) ++ input ++ Iterator(Message(Message.End, Array()))
 
     Driver.inBackground {
       val out = new DataOutputStream(process.getOutputStream)
@@ -57,8 +57,11 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
     val in = new DataInputStream(process.getInputStream)
     def receive(): Message = {
       val message =
-        try { val tag = in.readByte(); val bytes = new Array[Byte](in.readInt()); in.readFully(bytes); Message(tag, bytes) }
-        catch { case _: IOException => throw inputFailure.getNow(died(process.waitFor())) }
+        try {
+          val message = Message(in.readByte(), new Array[Byte](in.readInt()))
+          in.readFully(message.bytes)
+          message
+        } catch { case _: IOException => throw inputFailure.getNow(died(process.waitFor())) }
       if (message.tag == Message.Failure) throw new TaskFailure(message.text)
       if (message.tag == Message.End) reports.add(message.text)
       message
@@ -67,7 +70,8 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
   }
 
   private def died(code: Int) = new IOException(
-    if (code == 126 || code == 127) s"an executor cannot start $node; install Node.js there, or name it with --conf spark.spillway.node=PATH"
+    if (code == 126 || code == 127)
+      s"an executor cannot start $node; install Node.js there, or name it with --conf spark.spillway.node=PATH"
     else s"node ended with code $code on an executor; that executor's stderr may say why")
 
   def read(op: String, task: Int, split: Split): Iterator[Message] = {
@@ -80,14 +84,16 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
       file.readFully(piece)
       Message(Message.Data, piece)
     }
-    run(Json.of("op" -> op, "task" -> task, "name" -> split.name, "size" -> split.end, "piece" -> Json.parse(split.piece)), bytes)
+    val piece = Json.parse(split.piece)
+    run(Json.of("op" -> op, "task" -> task, "name" -> split.name, "size" -> split.end, "piece" -> piece), bytes)
   }
 
   /** Each attempt writes a file of its own, and gives its name. Only the driver knows which one counts. */
   def write(output: Iterator[Message]): String = {
     val folder = new Path(attempts)
     val files = Tasks.fileSystem(folder, hadoop.value.value)
-    if (!files.exists(folder)) throw new IOException(s"an executor cannot see $folder; the whole cluster must reach the output")
+    if (!files.exists(folder))
+      throw new IOException(s"an executor cannot see $folder; the whole cluster must reach the output")
     val name = s"attempt-${TaskContext.get.taskAttemptId()}"
     val file = files.create(new Path(folder, name))
     try { output.foreach(message => file.write(message.bytes)); file.hsync() } finally file.close()
