@@ -28,17 +28,16 @@ function createTable({ ordering }: Workspace, combiner: Combiner | undefined): F
 /** The spill-sort stage: frames in, sorted runs out. */
 export class Intake {
   readonly #space: Workspace;
-  readonly #combiner: Combiner | undefined;
   readonly #builder: RunBuilder;
   readonly #buffer: SortBuffer;
   readonly #tableRoom: number;
   #table: FoldTable | undefined;
+  #isFirstTable = true;
 
   /** `expectedBytes` is for progress. */
   constructor(space: Workspace, combiner?: Combiner, expectedBytes?: number) {
     const { forRuns } = space.budget;
     this.#space = space;
-    this.#combiner = combiner;
     this.#table = createTable(space, combiner);
     this.#tableRoom = this.#table ? Math.min(forRuns * TABLE_SHARE, MAX_TABLE) : 0;
     this.#builder = new RunBuilder(space, combiner);
@@ -49,6 +48,11 @@ export class Intake {
   /** Whether frames had best be sorted by the scan that makes them, while they are still in its cache. */
   get prefersSorted(): boolean {
     return this.#space.sorter.inKernel && !this.#table;
+  }
+
+  /** What a merge of the runs must apply. */
+  get combiner(): Combiner | undefined {
+    return this.#builder.combiner;
   }
 
   /** Frames in any order. They need only last for the call. */
@@ -70,6 +74,8 @@ export class Intake {
   }
 
   async finish(): Promise<Run[]> {
+    // If one table took all the frames, no two have the same key.
+    if (this.#table && this.#isFirstTable) this.#builder.combiner = undefined;
     await this.#drain(false);
     await this.#buffer.flush();
     const runs = await this.#builder.finish();
@@ -97,6 +103,7 @@ export class Intake {
       await this.#buffer.add(frames);
       await this.#space.checkpoint();
     }
-    this.#table = renew ? createTable(this.#space, this.#combiner) : undefined;
+    this.#isFirstTable = false;
+    this.#table = renew ? createTable(this.#space, this.combiner) : undefined;
   }
 }

@@ -20,8 +20,8 @@ const RECOMBINE_GROWTH = 4;
 export class RunBuilder {
   /** For runs in memory. */
   room: number;
+  combiner: Combiner | undefined;
   readonly #space: Workspace;
-  readonly #combiner: Combiner | undefined;
   #runs: Run[] = [];
   /** The runs before this position are all on disk. */
   #firstHeld = 0;
@@ -33,15 +33,15 @@ export class RunBuilder {
   constructor(space: Workspace, combiner?: Combiner) {
     this.#space = space;
     this.room = space.budget.forRuns;
-    this.#combiner = combiner;
+    this.combiner = combiner;
     this.#recombineAt = space.budget.range;
   }
 
   /** The segment need only last for the call. */
   async add(sorted: Segment): Promise<void> {
     if (sorted.count === 0) return;
-    for await (const segment of combined(this.#space, [sorted], this.#combiner)) await this.#place(segment);
-    if (this.#combiner && this.#heldBytes >= this.#recombineAt) await this.#recombine();
+    for await (const segment of combined(this.#space, [sorted], this.combiner)) await this.#place(segment);
+    if (this.combiner && this.#heldBytes >= this.#recombineAt) await this.#recombine();
   }
 
   async finish(): Promise<Run[]> {
@@ -57,7 +57,7 @@ export class RunBuilder {
     const size = segment.end - segment.start;
     if (this.#heldBytes + size > this.room) {
       const roomInMerge = this.#windowBytes + this.#heldBytes < budget.forMerge;
-      const direct = roomInMerge && !this.#combiner && budget.segment >= LEAST_DIRECT_SEGMENT;
+      const direct = roomInMerge && !this.combiner && budget.segment >= LEAST_DIRECT_SEGMENT;
       if (!direct) await this.#spillHeld();
       if (direct || size > this.room) return void this.#runs.push(await this.#spill([segment]));
     }
@@ -78,7 +78,7 @@ export class RunBuilder {
 
   #merged(held: Run[]): Segments {
     this.#heldBytes -= totalOf(held, ({ size }) => size);
-    return combined(this.#space, merge(this.#space, held, 0, FRAMES), this.#combiner);
+    return combined(this.#space, merge(this.#space, held, 0, FRAMES), this.combiner);
   }
 
   /** Neighbours in memory become one run on disk. */

@@ -130,6 +130,7 @@ export function spillSortStep<V>(
       if (shuffle) {
         const runs = await shuffle.space.use(() => intake!.finish());
         shuffle.runCount = runs.length;
+        shuffle.combiner = intake!.combiner;
         const chunks = (runs.length > 0 ? runs : [undefined]).map((run) => new RunChunk(shuffle!, run));
         await pushAll(chunks, next);
       }

@@ -26,7 +26,9 @@ export class CsvWriter {
   /** Without a line ending. A row of blank cells is quoted, or a reader would skip it. */
   row(cells: string[]): string {
     const blank = cells.every((cell) => cell.trim() === '');
-    return cells.map((cell, i) => (blank && i === 0 ? quoted(cell) : this.cell(cell))).join(this.delimiter);
+    let row = cells.length === 0 ? '' : blank ? quoted(cells[0]) : this.cell(cells[0]);
+    for (let i = 1; i < cells.length; i++) row += this.delimiter + this.cell(cells[i]);
+    return row;
   }
 }
 

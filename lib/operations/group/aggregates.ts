@@ -22,8 +22,8 @@ interface Part {
 
 interface AggregateFunction {
   parts: Part[];
-  /** `cells` has one for each part: a record's own, or what an accumulator gave. */
-  result(cells: Cell[], records: number): Cell;
+  /** Gets the number of records, and a cell for each part: a record's own, or what an accumulator gave. */
+  result(records: string, first: Cell, second: Cell): Cell;
 }
 
 export interface Aggregate extends AggregateFunction {
@@ -43,25 +43,25 @@ function number(spelling: string | number): Cell {
 function kept(type: KeyType, create: Part['create']): AggregateFunction {
   return {
     parts: [{ type, create }],
-    result: ([cell]) => (cell.bytes ? cell : { ...cell, kind: CellKind.Missing }),
+    result: (_records, cell) => (cell.bytes ? cell : { ...cell, kind: CellKind.Missing }),
   };
 }
 
 /** A group of one record may still have its exponent. */
-function plainSum([sum]: Cell[]): Cell {
+function plainSum(_records: string, sum: Cell): Cell {
   if (!sum.bytes.includes('e')) return sum;
   const { units, scale } = parseDecimal(sum.bytes);
   return number(spell(units, scale));
 }
 
-function mean([sum, count]: Cell[]): Cell {
+function mean(_records: string, sum: Cell, count: Cell): Cell {
   return sum.bytes ? number(divide(parseDecimal(sum.bytes), countOf(count))) : sum;
 }
 
-const COUNT_OF_RECORDS: AggregateFunction = { parts: [], result: (_cells, records) => number(records) };
+const COUNT_OF_RECORDS: AggregateFunction = { parts: [], result: number };
 
 const FUNCTIONS = new Map<string, AggregateFunction>([
-  ['count', { parts: [COUNTS], result: ([count]) => number(countOf(count)) }],
+  ['count', { parts: [COUNTS], result: (_records, count) => number(countOf(count)) }],
   ['sum', { parts: [SUMS], result: plainSum }],
   ['mean', { parts: [SUMS, COUNTS], result: mean }],
   ['min', kept(KeyType.Num, (numbers) => new Extremes(numbers, 1))],

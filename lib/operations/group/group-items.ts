@@ -29,7 +29,7 @@ export async function groupItems(
   const { keys, values, names } = grouping;
   const intake = new Intake(space, grouping.combiner);
   await feedItems(space, batches, intake, { ...options, keys, values });
-  await grouping.results(space, await intake.finish(), (cells) =>
+  await grouping.results(space, intake, (cells) =>
     put(Object.fromEntries(cells.map((cell, i) => [names[i], valueOf(cell)]))),
   );
 }

@@ -65,7 +65,6 @@ export async function groupText(
     await feed(space, input, intake, { plan, sightings });
   }
   sightings.conclude(inputs.name);
-  const runs = await intake.finish();
 
   const like = inputs.first;
   if (!like) return;
@@ -73,6 +72,6 @@ export async function groupText(
     ? csvFormat(like, grouping, options, options.decimal === 'comma' || sightings.hasDecimalCommas)
     : jsonFormat(grouping);
   const output = new RowOutput(like, format.header, write);
-  await grouping.results(space, runs, (cells) => output.add(format.row(cells)));
+  await grouping.results(space, intake, (cells) => output.add(format.row(cells)));
   await output.end();
 }

@@ -2,6 +2,7 @@
 // aggregate; and last, if it stands for more than one record, their count.
 
 import { optionError, show } from '../../base/errors.js';
+import type { Intake } from '../../engine/intake.js';
 import { collatedOrder } from '../../formats/keys/collation.js';
 import {
   type KeyOptions,
@@ -14,10 +15,9 @@ import {
 import type { Cell, CellReader, FrameWriter } from '../../kernel/frames.js';
 import type { Combiner, Fold } from '../../merge/combiner.js';
 import { mergeRuns } from '../../merge/plan.js';
-import type { Run } from '../../spill/run.js';
 import type { Ordering, Workspace } from '../../spill/workspace.js';
 import { eachFrame, type Put } from '../each-frame.js';
-import { type Accumulator, countOf, Counts } from './accumulators.js';
+import { type Accumulator, Counts } from './accumulators.js';
 import { type Aggregate, parseAggregate } from './aggregates.js';
 import { Numbers } from './numbers.js';
 
@@ -101,17 +101,26 @@ export class Grouping {
   }
 
   /** Gives each group's cells, one for each of `names`, in key order. */
-  results(space: Workspace, runs: Run[], put: Put<Cell[]>): Promise<void> {
-    return eachFrame(space, mergeRuns(space, runs, { combiner: this.combiner }), (frame) => {
-      const cells: Cell[] = [];
-      while (frame.nextCell()) cells.push(frame.cell());
-      const records = cells.length > this.values.length ? countOf(cells.at(-1)!) : 1;
-      const row = cells.slice(0, this.keys.length);
-      let at = row.length;
-      for (const { parts, result } of this.#aggregates)
-        row.push(result(cells.slice(at, (at += parts.length)), records));
+  async results(space: Workspace, intake: Intake, put: Put<Cell[]>): Promise<void> {
+    const runs = await intake.finish();
+    await eachFrame(space, mergeRuns(space, runs, { combiner: intake.combiner }), (frame) => {
       space.monitor.counters.groups++;
-      return put(row);
+      return put(this.#rowOf(frame));
     });
+  }
+
+  #rowOf(frame: CellReader): Cell[] {
+    const cells: Cell[] = [];
+    while (frame.nextCell()) cells.push(frame.cell());
+    const records = cells.length > this.values.length ? cells[this.values.length].bytes : '1';
+    const row = new Array<Cell>(this.names.length);
+    let column = 0;
+    let at = 0;
+    while (column < this.keys.length) row[column++] = cells[at++];
+    for (const { parts, result } of this.#aggregates) {
+      row[column++] = result(records, cells[at], cells[at + 1]);
+      at += parts.length;
+    }
+    return row;
   }
 }

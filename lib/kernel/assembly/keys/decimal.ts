@@ -5,6 +5,7 @@ import { MAX_SUMMED_DIGITS } from '../../protocol';
 import {
   byteAt,
   char,
+  copy,
   invert,
   MINUS,
   peek,
@@ -44,7 +45,11 @@ let point: usize = 0;
 let exponent: i32 = 0;
 let hasDigits = false;
 
-/** Whether the text that `readNumber` accepted is known to be the shortest spelling. */
+/** The text that `readNumber` accepted. */
+let text: usize = 0;
+let textEnd: usize = 0;
+
+/** Whether that is known to be the shortest spelling. */
 export let isShortest = false;
 
 /** @inline */
@@ -92,6 +97,8 @@ function readExponent(start: usize, end: usize): bool {
 
 /** Whether the whole text is a number: a sign, digits with a point, an exponent; or `Infinity`. */
 export function readNumber(start: usize, end: usize): bool {
+  text = start;
+  textEnd = end;
   const mark = byteAt(start);
   const digits = mark == MINUS || mark == PLUS ? start + 1 : start;
   const stop = readDigits(digits, end, mark == MINUS);
@@ -163,6 +170,7 @@ function putDigits(out: usize, whole: i32): usize {
 
 /** The number as JavaScript lays it out, but with every digit, and long integers in full. */
 export function putShortestSpelling(out: usize): usize {
+  if (isShortest) return copy(out, text, textEnd - text);
   if (first == last && !infinite) return put(out, ZERO);
   if (negative) out = put(out, MINUS);
   if (infinite) return putWord(out, 'Infinity');
