@@ -31,8 +31,8 @@ export const runLocally: Engine = async (
   try {
     const inputs = listInputs(options.input ?? STDIN, run);
     const splits = splitsOf(inputs, program, settings, tally.monitor);
-    const work = { program, settings, splits, target, tally, run };
-    const threads = recipe ? threadsFor(work, inputs, options.threadsOptional ?? false) : 1;
+    const work = { program, settings, inputs, splits, target, tally, run };
+    const threads = recipe ? threadsFor(work, options.threadsOptional ?? false) : 1;
     tally.enter(program.reduction ? 'sort' : 'output', sizeOf(inputs));
     await (threads > 1 ? runOnThreads(work, recipe!, threads) : runHere(work)).finally(() =>
       splits.return(undefined),

@@ -22,8 +22,15 @@ export interface WorkerSetup {
 }
 
 /** A worker reads a file itself, and asks for the bytes of a stream. */
+export interface MapOrder {
+  task: number;
+  name: string;
+  isStream: boolean;
+  piece: Piece | undefined;
+}
+
 export type Order =
-  | { op: 'map'; task: number; name: string; isStream: boolean; piece: Piece | undefined }
+  | { op: 'map'; shift: MapOrder[] }
   | { op: 'divide'; runs: MapRun[]; cuts: EncodedKey[] }
   | { op: 'reduce'; runs: MapRun[]; band: Band };
 

@@ -5,12 +5,12 @@ import { clamp, GiB, KiB, MiB } from '../../base/options.js';
 import { isGzipName } from '../../formats/io/file-source.js';
 import type { ByteSource } from '../../formats/io/source.js';
 import { bandsOf } from '../bands.js';
-import type { Input } from '../inputs.js';
 import { concatenates } from '../parts.js';
 import type { Recipe } from '../program.js';
 import { Sample } from '../sample.js';
-import type { Order, Outcome } from './messages.js';
+import type { MapOrder, Order, Outcome } from './messages.js';
 import { type Perform, Pool } from './pool.js';
+import { type Shift, shiftSize, shiftsOf } from './shifts.js';
 import type { MapRun } from './shuffle.js';
 import { Turns } from './turns.js';
 import type { Work } from './work.js';
@@ -21,8 +21,6 @@ const ADDRESS_SPACE_PER_THREAD = 3 * GiB;
 
 /** Less input than this is done before the workers would have paid for their start. */
 const WORTH_THREADS = 16 * MiB;
-/** Each task on a worker has a sort of its own, which smaller files do not repay. */
-const WORTH_A_TASK = 64 * KiB;
 const GZIP_RATIO = 4;
 
 /** More bands than threads, so that one large band does not idle the rest. */
@@ -36,14 +34,14 @@ function partsAreApart({ target, program }: Work): boolean {
 }
 
 /** 1 means no workers. If they are `optional`, they start only where they would gain time. */
-export function threadsFor(work: Work, inputs: Input[], optional: boolean): number {
+export function threadsFor(work: Work, optional: boolean): number {
   const { resources, splitSize } = work.settings;
   if (!work.program.reduction && !partsAreApart(work)) return 1;
   if (optional) {
-    const files = inputs.filter((input) => 'path' in input);
+    const files = work.inputs.filter((input) => 'path' in input);
     const size = files.reduce((sum, { path, size }) => sum + size * (isGzipName(path) ? GZIP_RATIO : 1), 0);
     const oneTask = files.length === 1 && (isGzipName(files[0].path) || size <= splitSize);
-    if (size < Math.max(WORTH_THREADS, files.length * WORTH_A_TASK) || oneTask) return 1;
+    if (size < WORTH_THREADS || oneTask) return 1;
   }
   const affordable = Math.min(
     openFilesLimit() / FILES_PER_THREAD - 1,
@@ -58,8 +56,13 @@ async function readPiece(stream: ByteSource): Promise<Uint8Array | void> {
   return count > 0 ? new Uint8Array(piece.subarray(0, count)) : undefined;
 }
 
+function mapOrderOf({ task, split }: Shift[number]): MapOrder {
+  const isStream = 'stream' in split;
+  return { task, name: isStream ? split.stream.name! : split.path, isStream, piece: split.piece };
+}
+
 export async function runOnThreads(work: Work, recipe: Recipe, threads: number): Promise<void> {
-  const { program, settings, splits, target, tally, run } = work;
+  const { program, settings, inputs, splits, target, tally, run } = work;
   const { partitions, resources } = settings;
   const share = Math.floor(resources.memory / threads);
   const bandWidth = partsAreApart(work) ? Math.ceil(partitions / (BANDS_PER_THREAD * threads)) : partitions;
@@ -90,15 +93,15 @@ export async function runOnThreads(work: Work, recipe: Recipe, threads: number):
     }
   }
 
-  /** For each map task. */
+  /** For each shift. */
   const outputs: MapRun[][] = [];
   const sample = new Sample(partitions);
   try {
-    await pool.each(splits, async (split, task, perform) => {
-      const [name, stream] = 'stream' in split ? [split.stream.name!, split.stream] : [split.path];
-      const order = { op: 'map', task, name, isStream: stream !== undefined, piece: split.piece } as const;
-      const outcome = await inTurn(perform, order, stream);
-      outputs[task] = outcome.runs ?? [];
+    await pool.each(shiftsOf(splits, shiftSize(program, inputs, threads)), async (shift, number, perform) => {
+      const [{ split: first }] = shift;
+      const order: Order = { op: 'map', shift: shift.map(mapOrderOf) };
+      const outcome = await inTurn(perform, order, 'stream' in first ? first.stream : undefined);
+      outputs[number] = outcome.runs ?? [];
       if (outcome.sample) sample.absorb(outcome.sample);
     });
     if (!program.reduction) return;
@@ -107,8 +110,8 @@ export async function runOnThreads(work: Work, recipe: Recipe, threads: number):
     if (settings.totalOrder) {
       const cuts = sample.cuts(program.reduction.schema, partitions);
       tally.enter('merge', size);
-      await pool.each(outputs, async (runs, task, perform) => {
-        outputs[task] = (await inTurn(perform, { op: 'divide', runs, cuts })).runs!;
+      await pool.each(outputs, async (runs, number, perform) => {
+        outputs[number] = (await inTurn(perform, { op: 'divide', runs, cuts })).runs!;
       });
     }
     tally.enter('output', size);

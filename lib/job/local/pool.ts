@@ -46,7 +46,7 @@ class Thread {
     this.#worker = new Worker(`import(${JSON.stringify(new URL('worker.js', import.meta.url))})`, {
       eval: true,
       workerData,
-      resourceLimits: { maxYoungGenerationSizeMb: 6 },
+      resourceLimits: { maxYoungGenerationSizeMb: 12 },
     });
     const died = (cause: unknown): void => void (this.#stopping || run.abort(deathError(cause)));
     this.#exited = new Promise((resolve) => this.#worker.on('exit', () => resolve()));

@@ -16,7 +16,7 @@ import { byPartition } from '../bands.js';
 import { drive, sink } from '../steps.js';
 import type { Tasks } from '../tasks.js';
 
-/** What one map task gave to one band. */
+/** What one shift of map tasks gave to one band. */
 export interface MapRun {
   band: number;
   fd: number;

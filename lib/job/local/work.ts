@@ -1,3 +1,4 @@
+import type { Input } from '../inputs.js';
 import type { Target } from '../parts.js';
 import type { Program } from '../program.js';
 import type { Tally } from '../reports.js';
@@ -8,6 +9,7 @@ import type { Split } from '../splits.js';
 export interface Work {
   program: Program;
   settings: Settings;
+  inputs: Input[];
   splits: AsyncGenerator<Split>;
   target: Target;
   tally: Tally;

@@ -5,13 +5,15 @@ import { type Deferred, deferred } from '../../base/async.js';
 import { fileSource } from '../../formats/io/file-source.js';
 import { chunkSource } from '../../formats/io/source.js';
 import { mergeStep } from '../../streams/merge.js';
+import type { Step } from '../../streams/stage.js';
 import { jobError, packError, taskError } from '../failures.js';
 import { partName, type Parts } from '../parts.js';
 import { programOf } from '../program.js';
 import { Reporter } from '../reports.js';
 import { Sample } from '../sample.js';
+import { drive, keptOpen } from '../steps.js';
 import { Tasks } from '../tasks.js';
-import type { FromWorker, Order, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
+import type { FromWorker, MapOrder, Order, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
 import { readRuns, shuffleFile, writeRuns } from './shuffle.js';
 
 const { recipe, settings, folder, fd, bandWidth } = workerData as WorkerSetup;
@@ -50,20 +52,28 @@ function partsOf(tasks: Tasks): Parts {
   return tasks.parts(folder ? { folder } : { write });
 }
 
-async function map(tasks: Tasks, { task, name, isStream, piece }: Order & { op: 'map' }): Promise<Outcome> {
-  const source = isStream ? chunkSource(name, askedBytes()) : fileSource(name, piece);
+async function mapEach<Out>(
+  tasks: Tasks,
+  shift: MapOrder[],
+  outputOf: (task: number) => Step<Out>,
+): Promise<void> {
+  for (const { task, name, isStream, piece } of shift) {
+    const source = isStream ? chunkSource(name, askedBytes()) : fileSource(name, piece);
+    await tasks.map(source, piece?.bookmark, outputOf(task));
+  }
+}
+
+async function map(tasks: Tasks, shift: MapOrder[]): Promise<Outcome> {
   if (!tasks.program.reduction) {
     const parts = partsOf(tasks);
-    await tasks.map(source, piece?.bookmark, parts.open(partName('map', task)));
+    await mapEach(tasks, shift, (task) => parts.open(partName('map', task)));
     await parts.end();
     return {};
   }
   const sample = new Sample(settings.partitions);
   const runs = await writeRuns(tasks, file!, bandWidth, (writer) =>
-    tasks.map(
-      source,
-      piece?.bookmark,
-      tasks.partitioning(task, sample, tasks.sorting(mergeStep({}, writer))),
+    drive(run, tasks.sorting(mergeStep({}, writer)), (sorting) =>
+      mapEach(tasks, shift, (task) => tasks.partitioning(task, sample, keptOpen(sorting))),
     ),
   );
   return { runs, sample: sample.trimmed() };
@@ -73,7 +83,7 @@ async function perform(order: Order): Promise<Outcome> {
   const tasks = await (loaded ??= programOf(recipe).then(
     (program) => new Tasks(program, settings, reporter.monitor, run),
   ));
-  if (order.op === 'map') return map(tasks, order);
+  if (order.op === 'map') return map(tasks, order.shift);
   if (order.op === 'reduce')
     return readRuns(tasks, order.runs, true, tasks.reducing(order.band, partsOf(tasks))).then(() => ({}));
   const runs = await writeRuns(tasks, file!, bandWidth, (writer) =>
