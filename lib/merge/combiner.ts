@@ -8,7 +8,7 @@ import type { Workspace } from '../spill/workspace.js';
  * under way has a slot: 0, 1, 2 and so on. A frame lasts only for the call.
  */
 export interface Fold {
-  /** Takes a key's first frame. Only called if there is a second. */
+  /** Takes a key's first frame. Among sorted frames, it is only called if there is a second. */
   start(slot: number, first: CellReader): void;
   add(slot: number, frame: CellReader): void;
   /** Writes the joined value. */
