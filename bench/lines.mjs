@@ -3,6 +3,9 @@ import { pipeline } from 'node:stream/promises';
 
 const CHUNK = 1 << 16;
 
+/** The same for every JavaScript contestant. */
+export const WRITE_BUFFER = 4 * CHUNK;
+
 /** Yields a file's lines in arrays, since an await for each line would cost more than the line. */
 export async function* readBatches(file, encoding = 'utf8') {
   let tail = '';
@@ -18,7 +21,7 @@ export async function* readBatches(file, encoding = 'utf8') {
 /** Writes `format(item)` as one line for each item of an iterable, synchronous or not. */
 export function writeLines(file, items, format = String) {
   const chunks = Symbol.iterator in items ? joinSync : joinAsync;
-  return pipeline(chunks(items, format), createWriteStream(file, { highWaterMark: 4 * CHUNK }));
+  return pipeline(chunks(items, format), createWriteStream(file, { highWaterMark: WRITE_BUFFER }));
 }
 
 function* joinSync(items, format) {

@@ -11,6 +11,7 @@ import {
   spillSortStream,
   t,
 } from '../../dist/index.js';
+import { WRITE_BUFFER } from '../lines.mjs';
 import { Pair } from './items.mjs';
 
 const [input, output] = process.argv.slice(2);
@@ -31,5 +32,5 @@ await pipeline(
     },
   }),
   formatStream('lines'),
-  createWriteStream(output),
+  createWriteStream(output, { highWaterMark: WRITE_BUFFER }),
 );

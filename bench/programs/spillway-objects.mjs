@@ -2,6 +2,7 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { formatStream, parseStream, sortStream } from '../../dist/index.js';
+import { WRITE_BUFFER } from '../lines.mjs';
 
 const [keys, input, output] = process.argv.slice(2);
 
@@ -10,5 +11,5 @@ await pipeline(
   parseStream('ndjson'),
   sortStream({ by: keys.split(','), memory: '64M' }),
   formatStream('ndjson'),
-  createWriteStream(output),
+  createWriteStream(output, { highWaterMark: WRITE_BUFFER }),
 );

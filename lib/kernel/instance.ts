@@ -62,7 +62,7 @@ interface Exports {
 const NONE = -1;
 
 /** Past this many slices, sorting their frames afresh is faster than playing them through a tree. */
-const MAX_TREE_SLICES = Number(process.env.TREE ?? 8);
+const MAX_TREE_SLICES = 8;
 
 /** The kernel as one thread sees it. */
 export class Instance {

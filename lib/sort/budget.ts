@@ -9,8 +9,8 @@ const DEFAULT_BUDGET = 256 * MiB;
 export const FIRST_SEGMENT = 256 * KiB;
 
 /** Larger segments fall out of the processor's caches, and hold the event loop for too long. */
-const MAX_SEGMENT = Number(process.env.SEG ?? 4096) * KiB;
-const MAX_RANGE = Number(process.env.RANGE ?? 2048) * KiB;
+const MAX_SEGMENT = 4 * MiB;
+const MAX_RANGE = 2 * MiB;
 
 /** With less than this each, threads would spend their time on messages. */
 const LEAST_PER_THREAD = 2 * MiB;
@@ -55,7 +55,7 @@ export function planBudget(memory?: Size, parallel = 1): Budget {
     MAX_THREADS,
   );
   const threads = clamp(affordable, 1, parallel);
-  const lanes = threads > 1 ? threads + Number(process.env.LANES ?? 1) : 1;
+  const lanes = threads > 1 ? threads + 1 : 1;
   // Tasks get at most half of the budget.
   const segment = clamp(total / Math.max(8, 2 * REGIONS_PER_TASK * lanes), 0, MAX_SEGMENT);
   const range = Math.min(segment, MAX_RANGE);
