@@ -21,7 +21,7 @@ ${Object.entries(SUITES)
   .map(([name, suite]) => `  ${name.padEnd(8)}${namesOf(suite.cases).join(' ')}`)
   .join('\n')}
 
-growth needs about 15 GB of disk while it runs.
+growth needs about 20 GB of disk while it runs.
 
   --only TOOL,...  some of: ${[...toolIdsOf(ALL_CASES)].join(' ')}
   --runs N         runs of each tool (3)

@@ -42,7 +42,7 @@ class Trial {
     const output = join(scratch, 'output');
     const stdout = tool.opensOutput ? '/dev/null' : output;
     try {
-      warm(inputs);
+      await warm(inputs, output);
       const sample = await timeProcess(tool.command(inputs, output), stdout, scratch);
       await this.#check(output);
       this.#samples.push(sample);
@@ -71,9 +71,14 @@ class Trial {
   }
 }
 
-/** Gives every tool its input from the page cache, whatever the one before it pushed out. */
-function warm(files) {
-  execFileSync('cat', files, { stdio: 'ignore' });
+/**
+ * Gives every tool its input from the page cache, whatever the one before it pushed out, and pages for
+ * its spills and output that were just in use. A virtual machine's host takes idle pages back, and
+ * fetching them again can take longer than the sort.
+ */
+async function warm(files, spare) {
+  execFileSync('sh', ['-c', 'cat "$@" "$@" "$@" > "$0"', spare, ...files]);
+  await rm(spare);
 }
 
 function median(values) {

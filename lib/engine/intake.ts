@@ -36,10 +36,11 @@ export class Intake {
 
   /** `expectedBytes` is for progress. */
   constructor(space: Workspace, combiner?: Combiner, expectedBytes?: number) {
-    const { forRuns } = space.budget;
+    const { forRuns, lanes, segment } = space.budget;
     this.#space = space;
     this.#table = createTable(space, combiner);
-    this.#tableRoom = this.#table ? Math.min(forRuns * TABLE_SHARE, MAX_TABLE) : 0;
+    // While a table fills, nothing is sorted, so it has the sorts' output regions too.
+    this.#tableRoom = Math.min(forRuns * TABLE_SHARE + lanes * segment, MAX_TABLE);
     this.#builder = new RunBuilder(space, combiner);
     this.#buffer = new SortBuffer(space, this.#builder);
     space.monitor.beginPhase('sort', expectedBytes);
@@ -98,7 +99,8 @@ export class Intake {
 
   async #drain(renew: boolean): Promise<void> {
     // The last table's room passes to its own frames, so that input which fits never touches the disk.
-    this.#builder.room = this.#space.budget.forRuns - (renew ? this.#tableRoom : 0);
+    const { forRuns } = this.#space.budget;
+    this.#builder.room = renew ? Math.max(forRuns - this.#tableRoom, forRuns * (1 - TABLE_SHARE)) : forRuns;
     for (const frames of this.#table?.drain() ?? []) {
       await this.#buffer.add(frames);
       await this.#space.checkpoint();

@@ -17,6 +17,9 @@ const LEAST_PER_THREAD = 2 * MiB;
 const ADDRESS_SPACE_PER_THREAD = 2 * GiB;
 const MAX_THREADS = 16;
 
+/** For the gaps that open between regions of different sizes. */
+const MAX_GAPS = 8 * MiB;
+
 /** A task in flight has an input, a work space and an output. */
 const REGIONS_PER_TASK = 3;
 
@@ -59,14 +62,15 @@ export function planBudget(memory?: Size, parallel = 1): Budget {
   // Tasks get at most half of the budget.
   const segment = clamp(total / Math.max(8, 2 * REGIONS_PER_TASK * lanes), 0, MAX_SEGMENT);
   const range = Math.min(segment, MAX_RANGE);
+  const usable = total - Math.min(total / 10, MAX_GAPS);
   return {
     total,
     threads,
     lanes,
     segment,
     range,
-    forRuns: total - REGIONS_PER_TASK * lanes * segment,
-    forMerge: total - 2 * lanes * range,
+    forRuns: usable - REGIONS_PER_TASK * lanes * segment,
+    forMerge: usable - 2 * lanes * range,
     window: clamp(total / 1024, 4 * KiB, 64 * KiB),
   };
 }

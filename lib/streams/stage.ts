@@ -26,7 +26,7 @@ export interface Step<In> {
 export type Side = 'bytes' | 'items' | 'batches';
 
 /** Stream buffers are outside the budget, and an item may be large. */
-const HIGH_WATER = { bytes: undefined, items: 8, batches: 2 };
+const HIGH_WATER = { bytes: undefined, items: 2, batches: 2 };
 
 /** To a stream, a falsy error means success. */
 function asError(thrown: unknown): Error {

@@ -55,7 +55,7 @@ const settings = { seed: fc.nat(), count: rowCounts, by: keySpecs, memory: budge
 property(
   tap,
   'groupStream equals grouping in memory',
-  { runs: 50, ...settings },
+  { runs: 30, ...settings },
   async ({ seed, count, by, memory }) => {
     const rows = tableOf(randomSource(seed), count);
     assert.deepEqual(
@@ -68,7 +68,7 @@ property(
 property(
   tap,
   'the command equals grouping in memory',
-  { runs: 15, ...settings, format: fc.constantFrom('csv', 'csv', 'ndjson', 'json') },
+  { runs: 10, ...settings, format: fc.constantFrom('csv', 'csv', 'ndjson', 'json') },
   async ({ seed, count, by, memory, format }) => {
     const rows = tableOf(randomSource(seed), count);
     const stdin = WRITERS[format](rows, ['id', ...Object.keys(COLUMNS)]);

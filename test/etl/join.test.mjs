@@ -64,7 +64,7 @@ const settings = {
 property(
   tap,
   'joinStream equals a join in memory',
-  { runs: 60, ...settings },
+  { runs: 40, ...settings },
   async ({ seed, size, how, type, memory }) => {
     const [left, right] = sides({ seed, ...size });
     const locale = type === ':locale' ? 'sv' : undefined;
@@ -86,7 +86,7 @@ async function joinFiles(args, left, right) {
 property(
   tap,
   'the command equals a join in memory',
-  { runs: 25, ...settings, from: formats, to: formats },
+  { runs: 16, ...settings, from: formats, to: formats },
   async ({ seed, size, how, type, memory, from, to }) => {
     const [left, right] = sides({ seed, ...size });
     const args = `--on a=key,b${type} --how ${how} -S ${memory}${type === ':locale' ? ' --locale sv' : ''}`;

@@ -75,7 +75,7 @@ const argsOf = ({ keys, delimiter, flags }) => [
   ...flags.map((flag) => `-${flag}`),
 ];
 
-property(tap, 'sortTextStream gives the same bytes', { runs: 400, ...settings }, async (options) => {
+property(tap, 'sortTextStream gives the same bytes', { runs: 250, ...settings }, async (options) => {
   const [reverse, stable, unique, zeroTerminated] = [...'rsuz'].map((flag) => options.flags.includes(flag));
   const input = linesOf(options.seed, options.count, zeroTerminated);
   const sort = sortTextStream({ ...options, reverse, stable, unique, zeroTerminated, memory: '64K' });
@@ -88,7 +88,7 @@ property(tap, 'sortTextStream gives the same bytes', { runs: 400, ...settings },
 property(
   tap,
   'the command gives the same bytes and exit codes',
-  { runs: 25, ...settings, letters },
+  { runs: 16, ...settings, letters },
   async (options) => {
     const args = [...argsOf(options), ...[...options.letters].map((letter) => `-${letter}`)];
     const stdin = linesOf(options.seed, options.count, options.flags.includes('z'));

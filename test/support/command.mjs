@@ -24,8 +24,12 @@ export function folderWith(t, files = {}) {
 }
 
 /** Starts a program. `result` settles when it ends. With `stdin: null`, the caller writes to it. */
-export function start([program, ...args], { stdin = '', cwd, env } = {}) {
-  const child = spawn(program, args, { cwd, env: { ...ENV, ...env } });
+export function start(argv, { stdin = '', cwd, env } = {}) {
+  // Tap puts its loaders back into the environment of whatever is spawned.
+  const child = spawn('/usr/bin/env', [`NODE_OPTIONS=${env?.NODE_OPTIONS ?? ''}`, ...argv], {
+    cwd,
+    env: { ...ENV, ...env },
+  });
   child.stdin.on('error', () => {});
   if (stdin !== null) child.stdin.end(stdin);
   const result = Promise.all([buffer(child.stdout), buffer(child.stderr), once(child, 'close')]).then(

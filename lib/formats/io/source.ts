@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { cloneBytes, copyBytes, NO_BYTES } from '../../base/bytes.js';
+import { ByteWriter, copyBytes, NO_BYTES } from '../../base/bytes.js';
 import { show, usageError } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
 
@@ -19,6 +19,8 @@ export class ByteSource {
   readonly size: number | undefined;
   readonly #supply: ByteSupply;
   #ahead = NO_BYTES;
+  /** Reused, since the start of a large record comes back after every chunk. */
+  readonly #unread = new ByteWriter();
   #ended = false;
 
   constructor(name: string | undefined, supply: ByteSupply, size?: number) {
@@ -53,9 +55,11 @@ export class ByteSource {
     return taken;
   }
 
-  /** Puts a copy of the bytes back in front. */
+  /** Puts a copy of the bytes back in front. What `peek` and `take` gave lasts only until then. */
   unread(bytes: Buffer): void {
-    this.#ahead = this.#ahead.length > 0 ? Buffer.concat([bytes, this.#ahead]) : cloneBytes(bytes);
+    if (this.#ahead.length > 0) return void (this.#ahead = Buffer.concat([bytes, this.#ahead]));
+    this.#unread.append(bytes);
+    this.#ahead = this.#unread.take();
   }
 
   /** The rest, in buffers that the caller may keep. */

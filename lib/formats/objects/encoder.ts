@@ -2,7 +2,6 @@
 // are ordered by the same code as files.
 
 import { types } from 'node:util';
-import { cloneBytes } from '../../base/bytes.js';
 import { show } from '../../base/errors.js';
 import { FrameWriter } from '../../kernel/frames.js';
 import { CellKind, KeyType } from '../../kernel/protocol.js';
@@ -24,6 +23,7 @@ export interface ItemLayout {
 }
 
 export interface EncodedItems {
+  /** They last until the encoder's next item. */
   frames: Buffer;
   /** How many items came before these. */
   offset: number;
@@ -128,7 +128,7 @@ export class ItemEncoder {
   take(): EncodedItems {
     return {
       offset: this.#count - this.#frames.count,
-      frames: cloneBytes(this.#frames.take()),
+      frames: this.#frames.take(),
       present: this.#present,
       firstMembers: this.#firstMembers,
     };
