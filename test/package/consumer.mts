@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import {
   defineJob,
@@ -25,7 +26,7 @@ const key = t.struct({ user: t.text, ts: t.desc(t.float64) });
 const clicks = schema({ key, value: t.text, groupBy: ['user'] });
 
 await pipeline(
-  ['{"user":"a","ts":1,"path":"/old"}\n{"user":"a","ts":2,"path":"/new"}\n'],
+  Readable.from(['{"user":"a","ts":1,"path":"/old"}\n{"user":"a","ts":2,"path":"/new"}\n']),
   parseStream<Click>('ndjson'),
   sortStream<Click>({ compare: (a, b) => a.ts - b.ts }),
   mapStream(clicks, (click: Click, emit) => emit({ user: click.user, ts: click.ts }, click.path)),

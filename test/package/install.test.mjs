@@ -9,13 +9,20 @@ import { folderWith, ROOT, run } from '../support/command.mjs';
 
 tap.setTimeout(900_000);
 
+// npm may need it to reach its registry.
+const { NODE_EXTRA_CA_CERTS } = process.env;
+
 const home = folderWith(tap);
 const source = join(home, 'source');
 const TEXT = 'b a\nb\n';
 const COUNTS = 'a\t1\nb\t2\n';
 
 async function output(script, cwd, stdin) {
-  const { code, stdout, stderr } = await run(['bash', '-ec', script], { cwd, stdin });
+  const { code, stdout, stderr } = await run(['bash', '-ec', script], {
+    cwd,
+    stdin,
+    env: { NODE_EXTRA_CA_CERTS },
+  });
   if (code !== 0) throw new Error(`${script}\n${stdout}${stderr}`);
   return stdout;
 }
