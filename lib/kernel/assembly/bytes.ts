@@ -63,6 +63,13 @@ export function atMost(bytes: v128, byte: u32): v128 {
   return i8x16.eq(bytes, i8x16.min_u(bytes, i8x16.splat(<i8>byte)));
 }
 
+const LANE_MASKS = memory.data<i64>([-1, -1, 0, 0]);
+
+/** All ones in the first `count` lanes, of which there are sixteen. @inline */
+export function firstLanes(count: usize): v128 {
+  return v128.load(LANE_MASKS + 16 - min<usize>(count, 16));
+}
+
 /** @inline */
 export function copy(out: usize, start: usize, length: usize): usize {
   let done: usize = 0;
@@ -76,14 +83,23 @@ export function copy(out: usize, start: usize, length: usize): usize {
 
 /** Flips every bit of the range. @inline */
 export function invert(start: usize, end: usize): void {
-  // One byte at a time: a vector load of bytes that were just stored singly would stall.
-  for (let at = start; at < end; at++) store<u8>(at, ~byteAt(at));
+  for (let at = start; at < end; at += 16) v128.store(at, v128.not(v128.load(at)));
 }
 
 /** The position of the first `byte`, or `end`. @inline */
 export function find(start: usize, end: usize, byte: u32): usize {
   for (let at = start; at < end; at += 16) {
     const hits = i8x16.bitmask(equalTo(v128.load(at), byte));
+    if (hits) return min(at + ctz(hits), end);
+  }
+  return end;
+}
+
+/** As `find`, in longer strides, so that lines of much the same length take as many. @inline */
+export function findLineEnd(start: usize, end: usize, terminator: u32): usize {
+  for (let at = start; at < end; at += 32) {
+    const near = i8x16.bitmask(equalTo(v128.load(at), terminator));
+    const hits = near | (i8x16.bitmask(equalTo(v128.load(at, 16), terminator)) << 16);
     if (hits) return min(at + ctz(hits), end);
   }
   return end;
@@ -110,6 +126,7 @@ export function skipDigits(start: usize, end: usize): usize {
 
 /** @inline */
 export function skipBlanks(start: usize, end: usize): usize {
+  if (byteAt(start) > SPACE) return start;
   while (start < end && isBlank(byteAt(start))) start++;
   return start;
 }

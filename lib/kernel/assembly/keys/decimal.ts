@@ -6,7 +6,7 @@ import {
   byteAt,
   char,
   copy,
-  invert,
+  firstLanes,
   MINUS,
   peek,
   PLUS,
@@ -43,7 +43,6 @@ let first: usize = 0;
 let last: usize = 0;
 let point: usize = 0;
 let exponent: i32 = 0;
-let hasDigits = false;
 
 /** The text that `readNumber` accepted. */
 let text: usize = 0;
@@ -70,8 +69,8 @@ export function readDigits(start: usize, end: usize, isNegative: bool): usize {
   let from = start;
   let to = stop;
   // The point is the only byte here that is below the digit zero.
-  while (from < to && byteAt(from) <= ZERO) from++;
-  while (from < to && byteAt(to - 1) <= ZERO) to--;
+  for (; from < to; from++) if (byteAt(from) > ZERO) break;
+  for (; from < to; to--) if (byteAt(to - 1) > ZERO) break;
 
   negative = isNegative;
   infinite = false;
@@ -79,9 +78,6 @@ export function readDigits(start: usize, end: usize, isNegative: bool): usize {
   last = to;
   point = integerEnd;
   exponent = <i32>(integerEnd - from) + <i32>(from > integerEnd);
-  hasDigits = stop - start > <usize>hasPoint;
-  const tidyStart = integerEnd > start && (from == start || integerEnd == start + 1);
-  isShortest = tidyStart && (!hasPoint || (to == stop && from < to));
   return stop;
 }
 
@@ -102,14 +98,33 @@ export function readNumber(start: usize, end: usize): bool {
   const mark = byteAt(start);
   const digits = mark == MINUS || mark == PLUS ? start + 1 : start;
   const stop = readDigits(digits, end, mark == MINUS);
-  if (!hasDigits) {
+  const hasPoint = stop > point;
+  if (stop - digits == <usize>hasPoint) {
     isShortest = false;
     infinite = end - digits == 8 && byteAt(digits) == char('I') && startsWithWord(digits, end, 'infinity');
     return infinite;
   }
   const plain = exponent >= LEAST_PLAIN_EXPONENT && exponent <= GREATEST_PLAIN_EXPONENT;
-  isShortest = isShortest && plain && stop == end && mark != PLUS && !(negative && first == last);
+  const tidyStart = point > digits && (first == digits || point == digits + 1);
+  const tidyEnd = stop == end && (!hasPoint || (last == stop && first < last));
+  isShortest = plain && tidyStart && tidyEnd && mark != PLUS && !(negative && first == last);
   return stop == end || (toLower(byteAt(stop)) == char('e') && readExponent(stop + 1, end));
+}
+
+/** @inline */
+function digitCount(): usize {
+  return last - first - <usize>(point - first < last - first);
+}
+
+/** Eight pairs, from the digit at `skipped` on, each as if another followed. @inline */
+function pairsFrom(skipped: usize, count: usize): v128 {
+  const at = first + skipped;
+  const beforePoint = firstLanes(point < first ? 16 : point - min(point, at));
+  const digits = v128.bitselect(v128.load(at), v128.load(at, 1), beforePoint);
+  const values = v128.and(v128.and(digits, i8x16.splat(0x0f)), firstLanes(count - skipped));
+  // In each 16-bit lane, the product's upper byte is 20 × tens + 2 × units.
+  const pairs = i16x8.shr_u(i16x8.mul(values, i16x8.splat((20 << 8) + 2)), 8);
+  return v128.or(i8x16.narrow_i16x8_u(pairs, pairs), i8x16.splat(1));
 }
 
 /**
@@ -129,17 +144,13 @@ export function putDecimal(out: usize): usize {
     kind = exponent < 0 ? TINY_CLASS : HUGE_CLASS;
     to = putBigEndian<i32>(to, exponent ^ i32.MIN_VALUE);
   }
-  const stop = last;
-  const skipped = point;
-  for (let at = first; at < stop;) {
-    at += <usize>(at == skipped);
-    const tens = byteAt(at++) - ZERO;
-    at += <usize>(at == skipped);
-    const units = select<u32>(byteAt(at) - ZERO, 0, at < stop);
-    at++;
-    to = put(to, (tens * 10 + units) * 2 + <u32>(at < stop));
+  const count = digitCount();
+  const inversion = i8x16.splat(<i8>-(<i32>negative));
+  for (let done: usize = 0; done < count; done += 16) {
+    v128.store64_lane(to + (done >> 1), v128.xor(pairsFrom(done, count), inversion), 0);
   }
-  if (negative) invert(out + 1, to);
+  to += (count + 1) >> 1;
+  store<u8>(to - 1, byteAt(to - 1) ^ 1);
   put(out, negative ? 2 * ZERO_CLASS - kind : kind);
   return to;
 }
@@ -174,7 +185,7 @@ export function putShortestSpelling(out: usize): usize {
   if (first == last && !infinite) return put(out, ZERO);
   if (negative) out = put(out, MINUS);
   if (infinite) return putWord(out, 'Infinity');
-  const digits = <i32>(last - first) - <i32>(first < point && point < last);
+  const digits = <i32>digitCount();
   if (exponent <= 0 && exponent >= LEAST_PLAIN_EXPONENT) {
     return putDigits(putZeros(put(put(out, ZERO), POINT), -exponent), -1);
   }

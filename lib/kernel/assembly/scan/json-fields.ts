@@ -31,8 +31,9 @@ function holdValue(target: Field, start: usize, end: usize, escaped: bool): void
 /** The end of the step at `step` if it is this name, or 0. @inline */
 function matchName(step: usize, pathEnd: usize, name: usize, length: usize): usize {
   const stepEnd = step + length;
-  const whole = stepEnd == pathEnd || (stepEnd < pathEnd && byteAt(stepEnd) == POINT);
-  return whole && commonLength(step, name, length) == length ? stepEnd : 0;
+  if (stepEnd > pathEnd) return 0;
+  if (stepEnd < pathEnd) if (byteAt(stepEnd) != POINT) return 0;
+  return commonLength(step, name, length) == length ? stepEnd : 0;
 }
 
 /** The end of the step at `step` if it is this array position, or 0. */
@@ -81,7 +82,8 @@ function pick(at: usize, end: usize, first: i32, last: i32, walked: usize, depth
         closer == CLOSE_OBJECT
           ? matchName(step, target.pathEnd, name, nameEnd - name)
           : matchPosition(step, target.pathEnd, position);
-      if (!stepEnd || stepEnd - target.path < <usize>target.column) continue;
+      if (!stepEnd) continue;
+      if (stepEnd - target.path < <usize>target.column) continue;
       if (stepEnd == target.pathEnd) {
         holdValue(target, value, at, escaped);
         target.column = <u32>(stepEnd - target.path);

@@ -49,7 +49,8 @@ export function invalid(): usize {
 
 /** @inline */
 export function skipSpace(at: usize, end: usize): usize {
-  while (byteAt(at) <= SPACE && at < end && (isBlank(byteAt(at)) || byteAt(at) == CR)) at++;
+  if (byteAt(at) > SPACE) return at;
+  while (at < end && (isBlank(byteAt(at)) || byteAt(at) == CR)) at++;
   return at;
 }
 

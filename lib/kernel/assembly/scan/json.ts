@@ -1,7 +1,7 @@
 // JSON records: one on each line, or the elements of one array.
 
 import { Payload, Problem } from '../../protocol';
-import { byteAt, COMMA, equalTo, find, findEither, peek, QUOTE } from '../bytes';
+import { byteAt, COMMA, equalTo, findEither, findLineEnd, peek, QUOTE } from '../bytes';
 import { fail, problem } from '../scratch';
 import {
   admits,
@@ -41,7 +41,7 @@ function frameRecord(start: usize, end: usize, next: usize, valid: bool): bool {
 
 export function scanNdjson(at: usize, end: usize, terminator: u32): usize {
   for (let lineEnd = at; at < end; at = lineEnd + 1) {
-    lineEnd = find(at, end, terminator);
+    lineEnd = findLineEnd(at, end, terminator);
     const value = skipSpace(at, lineEnd);
     if (value == lineEnd) {
       countEmptyRow();

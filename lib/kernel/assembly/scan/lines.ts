@@ -1,7 +1,7 @@
 // Lines, with keys at the positions that GNU sort's -k gives.
 
 import { KeyFlag, Payload } from '../../protocol';
-import { equalTo, find, LF, skipBlanks, SPACE, TAB } from '../bytes';
+import { equalTo, find, findLineEnd, LF, skipBlanks, SPACE, TAB } from '../bytes';
 import { putReversedLine } from '../output';
 import { claim } from '../scratch';
 import { Field, field, keyCount } from './fields';
@@ -29,8 +29,10 @@ function columnEnd(start: usize, end: usize, delimiter: i32): usize {
 
 /** @inline */
 function skipColumns(at: usize, end: usize, columns: u32, delimiter: i32): usize {
-  for (; columns && at < end; columns--)
-    at = min(columnEnd(at, end, delimiter) + <usize>(delimiter >= 0), end);
+  for (; columns; columns--) {
+    at = columnEnd(at, end, delimiter) + <usize>(delimiter >= 0);
+    if (at >= end) return end;
+  }
   return at;
 }
 
@@ -63,7 +65,7 @@ function putLine(out: usize, start: usize, end: usize, terminator: u32): usize {
 /** Like every scanner, takes whole records and returns where it stopped. */
 export function scanLines(at: usize, end: usize, terminator: u32, delimiter: i32): usize {
   while (at < end) {
-    const lineEnd = find(at, end, terminator);
+    const lineEnd = findLineEnd(at, end, terminator);
     beginRecord(at);
     for (let i = 0; i < keyCount; i++) locate(field(i), at, lineEnd, delimiter);
     const keyEnd = admits(lineEnd) ? putGnuKeys() : 0;
