@@ -15,6 +15,7 @@ import {
   type ScanTask,
   type Span,
   type Task,
+  unpackSlices,
 } from './tasks.js';
 
 /** See assembly/index.ts. */
@@ -142,7 +143,8 @@ export class Instance {
     return this.#exports.finishSort(out) >>> 0;
   }
 
-  #merge({ slices, work, out, output }: MergeTask): number {
+  #merge({ slices: packed, work, out, output }: MergeTask): number {
+    const slices = unpackSlices(packed);
     if (slices.length > MAX_TREE_SLICES) return this.#sort(slices, work, out, output);
     this.#setOutput(output);
     this.#exports.beginMerge(work);

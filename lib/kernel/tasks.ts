@@ -110,6 +110,24 @@ export interface Slice extends Span {
   last: number;
 }
 
+/** A message with hundreds of small objects takes longer to copy than one with their numbers. */
+export function packSlices(slices: Slice[]): Uint32Array {
+  const packed = new Uint32Array(3 * slices.length);
+  slices.forEach(({ start, last, end }, i) => {
+    packed[3 * i] = start;
+    packed[3 * i + 1] = last;
+    packed[3 * i + 2] = end;
+  });
+  return packed;
+}
+
+export function unpackSlices(packed: Uint32Array): Slice[] {
+  const slices: Slice[] = [];
+  for (let at = 0; at < packed.length; at += 3)
+    slices.push({ start: packed[at], last: packed[at + 1], end: packed[at + 2] });
+  return slices;
+}
+
 export interface SortTask {
   op: 'sort';
   frames: Span;
@@ -121,8 +139,8 @@ export interface SortTask {
 
 export interface MergeTask {
   op: 'merge';
-  /** In order of arrival, which breaks ties. */
-  slices: Slice[];
+  /** From `packSlices`, in order of arrival, which breaks ties. */
+  slices: Uint32Array;
   work: number;
   out: number;
   output: Output;

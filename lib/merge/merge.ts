@@ -84,7 +84,7 @@ export async function* merge(
       const out = kernel.heap.allocate(sortOutputSize(range.size, range.count));
       const end = awaitedLater(sorter.merge(range.slices, range.count, out.start, output));
       pending.push({ range, out, end, retired: [] });
-      if (pending.length >= budget.lanes) yield* finishOldest();
+      if (pending.length >= budget.mergeLanes) yield* finishOldest();
     }
   }
   while (pending.length > 0) yield* finishOldest();

@@ -29,6 +29,8 @@ export interface Budget {
   threads: number;
   /** How many tasks may be in flight. With threads, one more waits so that none goes idle. */
   lanes: number;
+  /** Twice as many in a merge, where this thread stops now and then to read every run. */
+  mergeLanes: number;
   /** The frames of one sort task, with their index. */
   segment: number;
   /** The frames of one merge task, with their index. */
@@ -59,6 +61,7 @@ export function planBudget(memory?: Size, parallel = 1): Budget {
   );
   const threads = clamp(affordable, 1, parallel);
   const lanes = threads > 1 ? threads + 1 : 1;
+  const mergeLanes = threads > 1 ? 2 * lanes : 1;
   // Tasks get at most half of the budget.
   const segment = clamp(total / Math.max(8, 2 * REGIONS_PER_TASK * lanes), 0, MAX_SEGMENT);
   const range = Math.min(segment, MAX_RANGE);
@@ -67,10 +70,11 @@ export function planBudget(memory?: Size, parallel = 1): Budget {
     total,
     threads,
     lanes,
+    mergeLanes,
     segment,
     range,
     forRuns: usable - REGIONS_PER_TASK * lanes * segment,
-    forMerge: usable - 2 * lanes * range,
+    forMerge: usable - (lanes + mergeLanes) * range,
     window: clamp(total / 1024, 4 * KiB, 64 * KiB),
   };
 }

@@ -1,5 +1,5 @@
 import type { Kernel } from '../kernel/kernel.js';
-import { type Output, type Segment, type Slice, sortWorkSize } from '../kernel/tasks.js';
+import { type Output, packSlices, type Segment, type Slice, sortWorkSize } from '../kernel/tasks.js';
 
 /** Orders frames in the kernel's memory. Equal frames keep their order of arrival. */
 export interface FrameSorter {
@@ -32,7 +32,9 @@ export class RadixSorter implements FrameSorter {
 
   merge(slices: Slice[], count: number, out: number, output: Output): Promise<number> {
     const size = sortWorkSize(count, slices.length);
-    return this.#withWork(size, (work) => this.#kernel.run({ op: 'merge', slices, work, out, output }));
+    return this.#withWork(size, (work) =>
+      this.#kernel.run({ op: 'merge', slices: packSlices(slices), work, out, output }),
+    );
   }
 
   async #withWork(size: number, run: (work: number) => Promise<number>): Promise<number> {

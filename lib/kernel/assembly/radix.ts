@@ -6,11 +6,12 @@
 // A finished range always lies in the index.
 
 import { FRAME_HEADER, HISTOGRAM_SIZE, INDEX_ENTRY, MAX_DIGIT_BITS } from '../protocol';
-import { commonLength } from './bytes';
+import { byteAt, commonLength } from './bytes';
 import { frameSize, keyContinues, PREFIX_BYTES, prefixOf, sortLength } from './frame';
 import { emit } from './output';
 
 const ENTRY = <usize>INDEX_ENTRY;
+const CACHE_LINE: usize = 64;
 const INSERTION_LIMIT: usize = 20 * ENTRY;
 
 @unmanaged
@@ -168,6 +169,8 @@ export function beginSort(work: usize): void {
 }
 
 export function addToSort(start: usize, end: usize): void {
+  // Fetches all the lines at once. Stepping from frame to frame would wait for each in turn.
+  for (let line = start; line < end; line += CACHE_LINE) store<u8>(histogram, byteAt(line));
   let at = indexEnd;
   for (let frame = start; frame < end; frame += frameSize(frame), at += ENTRY) {
     entryAt(at).key = frame + FRAME_HEADER;
