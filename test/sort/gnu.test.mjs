@@ -102,3 +102,19 @@ property(
     assert.equal(check.code, gnu(['-C', ...args], checked).status);
   },
 );
+
+property(
+  tap,
+  'long decimals that differ late sort as there',
+  { runs: 10, seed: fc.nat() },
+  async ({ seed }) => {
+    const random = randomSource(seed);
+    const digits = (longest) => '7'.repeat(random.below(longest)) + random.text(3, [...'0079']);
+    const lines = random.list(2000, () => `${random.pick(['', '-'])}${digits(36)}.${digits(36)}`);
+    const input = Buffer.from(lines.join('\n'));
+    for (const key of ['1n', '1nr']) {
+      const sort = sortTextStream({ keys: [key], stable: true });
+      assert.equal(`${await collectBytes([input], sort)}`, `${gnu(['-s', `-k${key}`], input).stdout}`);
+    }
+  },
+);
