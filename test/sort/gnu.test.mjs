@@ -118,3 +118,14 @@ property(
     }
   },
 );
+
+tap.test('decimals with a hundred zeros on either side of the point sort as there', async (test) => {
+  const lines = Array.from({ length: 120 }, (_, count) => '0'.repeat(count))
+    .flatMap((zeros) => [`1${zeros}`, `75${zeros}`, `0.${zeros}1`, `0.${zeros}75`])
+    .flatMap((number) => [number, `-${number}`]);
+  const input = Buffer.from(lines.join('\n'));
+  for (const key of ['1n', '1nr', '1h']) {
+    const sorted = await collectBytes([input], sortTextStream({ keys: [key] }));
+    test.equal(`${sorted}`, `${gnu([`-k${key}`], input).stdout}`, key);
+  }
+});

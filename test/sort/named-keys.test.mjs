@@ -110,6 +110,26 @@ tap.test('numbers as people spell them', async (test) => {
   await test.rejects(sortText('k\n1\n12abc\n', 'k:num'), { line: 3, message: /"k" holds "12abc"/ });
 });
 
+property(
+  tap,
+  'numbers of either sign and any magnitude sort by value',
+  { runs: 12, seed: fc.nat(), type: fc.constantFrom('', ':num'), descending: fc.boolean() },
+  async ({ seed, type, descending }) => {
+    const random = randomSource(seed);
+    const rows = random.list(1000, () => {
+      const digits = `${random.pick(['', '-'])}${1 + random.below(9)}${random.text(40, [...'0079'])}1`;
+      const exponent = random.below(800) - 400;
+      return { k: `${digits}e${exponent}`, scaled: BigInt(digits) * 10n ** BigInt(exponent + 400) };
+    });
+    const fileOf = (list) => `k\n${list.map(({ k }) => `${k}\n`).join('')}`;
+    const ascending = (a, b) => (a.scaled > b.scaled) - (a.scaled < b.scaled);
+    assert.equal(
+      await sortText(fileOf(rows), `k${type}${descending ? ':desc' : ''}`),
+      fileOf(rows.toSorted((a, b) => (descending ? ascending(b, a) : ascending(a, b)))),
+    );
+  },
+);
+
 tap.test('a guess at the decimal mark does not outlive evidence against it', async (test) => {
   await test.rejects(sortText('k\tn\n1.234\n2.500,50\n', 'k:num'), {
     line: 2,

@@ -142,7 +142,7 @@ export function putDecimal(out: usize): usize {
   let kind = TINY_CLASS + 1 + exponent - LEAST_EXPONENT;
   if (exponent < LEAST_EXPONENT || exponent > GREATEST_EXPONENT) {
     kind = exponent < 0 ? TINY_CLASS : HUGE_CLASS;
-    to = putBigEndian<i32>(to, exponent ^ i32.MIN_VALUE);
+    to = putBigEndian<i32>(to, (negative ? ~exponent : exponent) ^ i32.MIN_VALUE);
   }
   const count = digitCount();
   const inversion = i8x16.splat(<i8>-(<i32>negative));
