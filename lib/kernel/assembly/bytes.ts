@@ -65,7 +65,7 @@ export function atMost(bytes: v128, byte: u32): v128 {
 
 const LANE_MASKS = memory.data<i64>([-1, -1, 0, 0]);
 
-/** All ones in the first `count` lanes, of which there are sixteen. @inline */
+/** All ones in the first `count` of the sixteen lanes. @inline */
 export function firstLanes(count: usize): v128 {
   return v128.load(LANE_MASKS + 16 - min<usize>(count, 16));
 }
@@ -81,7 +81,7 @@ export function copy(out: usize, start: usize, length: usize): usize {
   return out + length;
 }
 
-/** Flips every bit of the range. @inline */
+/** Flips every bit of the range, and of up to fifteen bytes after it. @inline */
 export function invert(start: usize, end: usize): void {
   for (let at = start; at < end; at += 16) v128.store(at, v128.not(v128.load(at)));
 }
@@ -95,7 +95,7 @@ export function find(start: usize, end: usize, byte: u32): usize {
   return end;
 }
 
-/** As `find`, in longer strides, so that lines of much the same length take as many. @inline */
+/** As `find`, 32 bytes a step: similar lines take as many steps, so the exit is predictable. @inline */
 export function findLineEnd(start: usize, end: usize, terminator: u32): usize {
   for (let at = start; at < end; at += 32) {
     const near = i8x16.bitmask(equalTo(v128.load(at), terminator));

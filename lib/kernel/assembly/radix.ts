@@ -169,7 +169,8 @@ export function beginSort(work: usize): void {
 }
 
 export function addToSort(start: usize, end: usize): void {
-  // Fetches all the lines at once. Stepping from frame to frame would wait for each in turn.
+  // A prefetch: stepping from frame to frame would wait for each cache line in turn.
+  // The store only keeps the optimizer from dropping the load.
   for (let line = start; line < end; line += CACHE_LINE) store<u8>(histogram, byteAt(line));
   let at = indexEnd;
   for (let frame = start; frame < end; frame += frameSize(frame), at += ENTRY) {

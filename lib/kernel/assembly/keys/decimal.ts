@@ -150,6 +150,7 @@ export function putDecimal(out: usize): usize {
     v128.store64_lane(to + (done >> 1), v128.xor(pairsFrom(done, count), inversion), 0);
   }
   to += (count + 1) >> 1;
+  // No pair follows the last.
   store<u8>(to - 1, byteAt(to - 1) ^ 1);
   put(out, negative ? 2 * ZERO_CLASS - kind : kind);
   return to;
