@@ -1,14 +1,10 @@
 import { awaitedLater } from '../base/async.js';
 import { copyBytes } from '../base/bytes.js';
-import { MiB } from '../base/options.js';
 import { KERNEL_BASE64 } from './generated/binary.js';
 import { Heap } from './heap.js';
 import { Instance } from './instance.js';
 import type { ResultOf, Span, Task } from './tasks.js';
-import { Threads } from './threads.js';
-
-/** Less input than this is done before a thread would have started. */
-const THREAD_THRESHOLD = 6 * MiB;
+import { threadPolicy, Threads } from './threads.js';
 
 interface Core {
   heap: Heap;
@@ -39,7 +35,9 @@ function takeCore(module: WebAssembly.Module, budget: number): Core {
     if (nearest) return nearest;
   }
   const heap = new Heap();
-  return { heap, instance: new Instance(module, heap.memory) };
+  const instance = new Instance(module, heap.memory);
+  heap.reset(instance.staticEnd);
+  return { heap, instance };
 }
 
 /** One sort's share of the kernel: a memory, an instance on this thread, and any further threads. */
@@ -60,15 +58,14 @@ export class Kernel {
     this.#valueBreaksTies = valueBreaksTies;
     this.heap = this.#core.heap;
     this.local = this.#core.instance;
-    if (threadCount > 1) abandoned.register(this, this.#threads);
-    this.heap.reset(this.local.staticEnd);
+    if (threadCount > 1) abandoned.register(this, this.#threads, this);
     this.local.setValueBreaksTies(valueBreaksTies);
   }
 
   /** Announces input. Threads start once there is enough of it. */
   expect(bytes: number): void {
     this.#expectedBytes += bytes;
-    if (this.#threadCount < 2 || this.#expectedBytes < THREAD_THRESHOLD) return;
+    if (this.#threadCount < 2 || this.#expectedBytes < threadPolicy.leastInput) return;
     const setup = { module: this.#module, memory: this.heap.memory, valueBreaksTies: this.#valueBreaksTies };
     this.#threads.start(this.#threadCount, setup);
   }
@@ -86,11 +83,17 @@ export class Kernel {
   }
 
   stopThreads(reason: unknown): Promise<void> {
+    // The threads keep the reason, whose stack may hold this kernel. The registry would then hold both for good.
+    abandoned.unregister(this);
     return this.#threads.stop(reason);
   }
 
-  /** Offers the memory to the next sort. No thread or callback of this one may touch it again. */
+  /**
+   * Offers the memory to the next sort. No thread or callback of this one may touch it again. A sort that
+   * failed frees its regions only here, since its threads may have been writing to them until now.
+   */
   recycle(): void {
+    this.heap.reset(this.local.staticEnd);
     idleCores.push(new WeakRef(this.#core));
   }
 }

@@ -1,9 +1,20 @@
 import type { Worker } from 'node:worker_threads';
 import { type Deferred, deferred } from '../base/async.js';
 import { SpillwayError } from '../base/errors.js';
+import { MiB } from '../base/options.js';
 import { WORKER_SOURCE } from './generated/worker-source.js';
 import type { ResultOf, Task } from './tasks.js';
 import type { WorkerSetup } from './worker.js';
+
+/** When threads are worth their cost. Tests lower these, so that small inputs take the threaded path. */
+export const threadPolicy = {
+  /** Less input than this is done before a thread would have started. */
+  leastInput: 6 * MiB,
+  /** With a smaller share of the budget, a thread would spend its time on messages. */
+  leastMemory: 2 * MiB,
+  /** Whether tasks queue for a thread that is still starting. Otherwise the caller runs them. */
+  waitsForStart: false,
+};
 
 interface Thread {
   worker: Worker;
@@ -61,11 +72,13 @@ export class Threads {
       const message = `a worker thread died (${why}); try again with --parallel 1`;
       this.#fail(new SpillwayError('ERR_SPILLWAY_WORKER', message, { cause }));
     };
+    const { waitsForStart } = threadPolicy;
+    if (waitsForStart) this.#ready.push(thread);
     worker.on('error', died).on('exit', died);
     worker.on('message', (result: unknown) => {
       if (this.#failure) return;
-      if (result === 'ready') this.#ready.push(thread);
-      else thread.waiting.shift()?.resolve(result);
+      if (result !== 'ready') thread.waiting.shift()?.resolve(result);
+      else if (!waitsForStart) this.#ready.push(thread);
       if (thread.waiting.length === 0) worker.unref();
     });
     return worker;

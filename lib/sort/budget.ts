@@ -1,6 +1,7 @@
 import { addressSpaceLimit, usableMemory } from '../base/machine.js';
 import { checkInteger, clamp, GiB, KiB, MiB, parseSize, type Size } from '../base/options.js';
 import { heapLimit } from '../kernel/heap.js';
+import { threadPolicy } from '../kernel/threads.js';
 
 const LEAST_BUDGET = 64 * KiB;
 const DEFAULT_BUDGET = 256 * MiB;
@@ -12,8 +13,6 @@ export const FIRST_SEGMENT = 256 * KiB;
 const MAX_SEGMENT = 4 * MiB;
 const MAX_RANGE = 2 * MiB;
 
-/** With less than this each, threads would spend their time on messages. */
-const LEAST_PER_THREAD = 2 * MiB;
 const ADDRESS_SPACE_PER_THREAD = 2 * GiB;
 const MAX_THREADS = 16;
 
@@ -55,7 +54,7 @@ export function planBudget(memory?: Size, parallel = 1): Budget {
   checkInteger('parallel', parallel, 1);
   const total = budgetBytes(memory);
   const affordable = Math.min(
-    total / LEAST_PER_THREAD,
+    total / threadPolicy.leastMemory,
     addressSpaceLimit() / ADDRESS_SPACE_PER_THREAD,
     MAX_THREADS,
   );
