@@ -51,32 +51,52 @@ function fromStrftime(format: string): string {
   });
 }
 
-/** In either letter case, as people type them. An M beside a colon or after hours is the minute. */
+/** In either letter case, as people type them. */
 const TOKENS: [RegExp, string][] = [
   [/^y{4}/i, '%Y'],
   [/^yy/i, '%y'],
   [/^m{3,4}/i, '%b'],
   [/^(?:d{3,4}|e{3,4})/i, '%a'],
   [/^dd?/i, '%d'],
-  [/^hh?:mm?/i, '%H:%M'],
-  [/^hhmm/i, '%H%M'],
-  [/^hh?\.mm/i, '%H.%M'],
   [/^hh?/i, '%H'],
   [/^mm?/i, '%m'],
   [/^ss?(?:[.,][sf]+)?/i, '%S'],
   [/^(?:am\/pm|a|tt)/i, '%p'],
   [/^(?:z+|x+)/i, '%z'],
-  [/^'?T'?/, 'T'],
 ];
+
+/** Letters in quotes stand for themselves, as does the h of 10h30. */
+const LITERAL = /^'([a-z][^']*)'/i;
 
 function fromTokens(format: string): string {
   let pattern = '';
+  let previous = '';
   for (let rest = format; rest;) {
-    const [token, directive] = TOKENS.find(([token]) => token.test(rest)) ?? [/^[^]/, rest[0]];
-    pattern += directive;
-    rest = rest.replace(token, '');
+    const literal = LITERAL.exec(rest) ?? (pattern.endsWith('%H') ? /^(h)/i.exec(rest) : null);
+    const found = literal ? undefined : TOKENS.find(([token]) => token.test(rest));
+    if (found) {
+      const [token, directive] = found;
+      previous = directive === '%m' && previous === '%H' ? '%M' : directive;
+      pattern += previous;
+      rest = rest.replace(token, '');
+    } else {
+      pattern += literal?.[1] ?? rest[0];
+      rest = rest.slice(literal?.[0].length ?? 1);
+    }
   }
   return pattern;
+}
+
+/** A pattern that confuses the month with the minutes would still match, and put dates in the wrong order. */
+function checkMonth(format: string, pattern: string): void {
+  const count = (letters: string): number =>
+    (pattern.match(/%./g) ?? []).filter((directive) => letters.includes(directive[1])).length;
+  const wrong = (problem: string): Error =>
+    optionError(
+      `the date format ${show(format)} has ${problem}; the month is MM or %m, and the minutes are %M, or mm after the hour`,
+    );
+  if (count('m') > 1) throw wrong('the month twice');
+  if (count('Yy') > 0 && count('d') > 0 && count('mb') === 0) throw wrong('a year and a day, but no month');
 }
 
 export function datePatterns(format: string | undefined): string {
@@ -84,6 +104,7 @@ export function datePatterns(format: string | undefined): string {
   const patterns = FIELD_ORDERS.get(format.toLowerCase()) ?? [
     format.includes('%') ? fromStrftime(format) : fromTokens(format),
   ];
+  checkMonth(format, patterns[0]);
   if (!/%[YysH]/.test(patterns[0]) || format.includes('\n')) {
     throw optionError(
       `the date format must be like DD/MM/YYYY, %d.%m.%Y, dmy or mdy, but is ${show(format)}`,

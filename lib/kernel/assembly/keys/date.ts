@@ -29,6 +29,10 @@ const MONTHS = 'janfebmaraprmayjunjulaugsepoctnovdec';
 const SECONDS_IN_DAY = 86400;
 const UNSET = -1;
 
+/** Added to every year, so that none is negative. It is a whole number of the calendar's 400-year cycles. */
+const YEAR_BIAS = 1_000_000;
+const BIASED_DAYS_TO_1970 = 365_961_968;
+
 let patterns: usize = 0;
 let patternsEnd: usize = 0;
 
@@ -44,6 +48,7 @@ let week = 0;
 let hour = 0;
 let seconds: i64 = 0;
 let nanoseconds = 0;
+let zoneOffset = 0;
 
 /** One pattern on each line. */
 export function setDatePatterns(start: usize, stop: usize): void {
@@ -126,7 +131,16 @@ function readZone(): void {
   if (!west && !accept(PLUS)) return;
   let offset = readInteger(1, 2, 23) * 3600;
   if (accept(COLON) || isDigit(peek(at, end))) offset += readInteger(2, 2, 59) * 60;
-  seconds += west ? offset : -offset;
+  zoneOffset = west ? -offset : offset;
+}
+
+/** Four digits or, as ISO 8601 spells the years outside 0 to 9999, a sign and up to six before a hyphen. */
+function readYear(): i32 {
+  const negative = accept(MINUS);
+  if (!negative && !accept(PLUS)) return readInteger(4, 4, 9999);
+  const years = readInteger(4, 6, YEAR_BIAS - 1);
+  expect(peek(at, end) == MINUS);
+  return negative ? -years : years;
 }
 
 function readEpochSeconds(): void {
@@ -143,7 +157,7 @@ function readEpochSeconds(): void {
 /** `packed` says that no separator follows or precedes, so that only the width ends a number. */
 function readDirective(directive: u32, packed: bool): void {
   const width = packed ? 2 : 1;
-  if (directive == char('Y')) year = readInteger(4, 4, 9999);
+  if (directive == char('Y')) year = readYear();
   else if (directive == char('y')) year = ((readInteger(2, 2, 99) + 31) % 100) + 1969;
   else if (directive == char('m')) month = readInteger(width, 2, 12);
   else if (directive == char('d')) day = readInteger(width, 2, 31);
@@ -183,9 +197,9 @@ function readTail(): void {
 
 /** Days from 1970 to the first of a month. Counting years from March puts the leap day last. */
 function daysBefore(ofYear: i32, ofMonth: i32): i32 {
-  const years = ofYear + 400 - <i32>(ofMonth < 3);
+  const years = ofYear + YEAR_BIAS - <i32>(ofMonth < 3);
   const daysInYear = (153 * ((ofMonth + 9) % 12) + 2) / 5;
-  return years * 365 + years / 4 - years / 100 + years / 400 + daysInYear - 865_565;
+  return years * 365 + years / 4 - years / 100 + years / 400 + daysInYear - BIASED_DAYS_TO_1970;
 }
 
 function daysSince1970(): i32 {
@@ -209,7 +223,7 @@ function matches(pattern: usize, patternEnd: usize): bool {
   year = 1970;
   month = 1;
   day = dayOfYear = week = hour = UNSET;
-  seconds = nanoseconds = 0;
+  seconds = nanoseconds = zoneOffset = 0;
   let afterDirective = false;
   while (pattern < patternEnd && valid) {
     const byte = byteAt(pattern++);
@@ -229,7 +243,9 @@ function matches(pattern: usize, patternEnd: usize): bool {
   else if (valid) readTail();
   if (day == UNSET) day = 1;
   expect(month > 0 && day > 0);
-  if (valid) seconds += <i64>daysSince1970() * SECONDS_IN_DAY + max(hour, 0) * 3600;
+  // 24:00 is the end of a day, and no time follows it.
+  expect(hour < 24 || (seconds == 0 && nanoseconds == 0));
+  if (valid) seconds += <i64>daysSince1970() * SECONDS_IN_DAY + max(hour, 0) * 3600 - zoneOffset;
   return valid;
 }
 
