@@ -48,8 +48,11 @@ export class Sightings {
     );
   }
 
-  get hasDecimalCommas(): boolean {
-    return this.#seen.some((seen) => seen & (Sighting.DecimalComma | Sighting.GuessedComma));
+  /** The decimal mark that the field's numbers have shown, if any has had one. */
+  decimalMarkOf(field: number): 'comma' | 'point' | undefined {
+    const seen = this.#seen[field];
+    if (seen & (Sighting.DecimalComma | Sighting.GuessedComma)) return 'comma';
+    return seen & (Sighting.DecimalPoint | Sighting.GuessedPoint) ? 'point' : undefined;
   }
 
   noteAllPresent(): void {
@@ -61,12 +64,12 @@ export class Sightings {
     this.#hint ??= describe();
   }
 
-  /** Call it after the last record. */
-  conclude(file?: string): void {
+  /** Call it after the last record. If input was left unread, a key that has been empty may yet have come. */
+  conclude(file?: string, leftUnread = false): void {
     if (this.#hint === undefined) return;
-    this.fields.forEach(({ name }, field) => {
+    this.fields.forEach(({ name, nullsFirst }, field) => {
       const seen = this.#seen[field];
-      if (!(seen & Sighting.Present)) {
+      if (!(seen & Sighting.Present) && !(leftUnread && nullsFirst)) {
         throw inputError(`no record has the field ${show(name)}${modifierHint(name)}; ${this.#hint}`, {
           file,
         });

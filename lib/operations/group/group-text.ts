@@ -26,18 +26,35 @@ function csvFormat(
   like: TextInput,
   { keys, names }: Grouping,
   options: TableOptions,
-  decimalComma: boolean,
+  decimalCommas: boolean[],
 ): RowFormat {
   const writer = new CsvWriter(like.dialect.delimiter, options.escapeFormulas);
   const nameOf = (name: string, i: number): string =>
     i < keys.length ? like.columnBytes![findColumn(like.columns, name, {})] : toLatin1(name);
   // In CSV, only what was computed is of the kind Number.
-  const spelled = ({ kind, bytes }: Cell): string =>
-    kind === CellKind.Number && decimalComma ? bytes.replace('.', ',') : bytes;
+  const spelled = ({ kind, bytes }: Cell, column: number): string =>
+    kind === CellKind.Number && decimalCommas[column] ? bytes.replace('.', ',') : bytes;
   return {
     header: like.columns && writer.row(names.map(nameOf)),
     row: (cells) => writer.row(cells.map(spelled)),
   };
+}
+
+/**
+ * For each column of the output, whether its field has decimal commas. A field of whole numbers shows no
+ * mark; it follows the other fields only in a file with semicolons, as a spreadsheet saves one.
+ */
+function decimalCommasOf(
+  like: TextInput,
+  grouping: Grouping,
+  options: TableOptions,
+  seen: Sightings,
+): boolean[] {
+  const hasCommas = seen.fields.some((_, field) => seen.decimalMarkOf(field) === 'comma');
+  const otherwise = hasCommas && like.dialect.delimiter === ';'.charCodeAt(0) ? 'comma' : 'point';
+  return grouping.valueOfColumn.map(
+    (value) => (options.decimal ?? seen.decimalMarkOf(grouping.keys.length + value) ?? otherwise) === 'comma',
+  );
 }
 
 function jsonFormat({ names }: Grouping): RowFormat {
@@ -69,7 +86,7 @@ export async function groupText(
   const like = inputs.first;
   if (!like) return;
   const format = isCsv(like)
-    ? csvFormat(like, grouping, options, options.decimal === 'comma' || sightings.hasDecimalCommas)
+    ? csvFormat(like, grouping, options, decimalCommasOf(like, grouping, options, sightings))
     : jsonFormat(grouping);
   const output = new RowOutput(like, format.header, write);
   await grouping.results(space, intake, (cells) => output.add(format.row(cells)));

@@ -80,6 +80,8 @@ export class Grouping {
   readonly values: KeySpec[];
   /** The columns of the output: the keys, then the aggregates. */
   readonly names: string[];
+  /** For each of those, the position in `values` of the first field that it is made from. */
+  readonly valueOfColumn: number[];
   readonly ordering: Ordering;
   readonly combiner: Combiner = { createFold: () => new GroupFold(this.keys.length, this.#aggregates) };
   readonly #aggregates: Aggregate[];
@@ -93,6 +95,11 @@ export class Grouping {
       ...this.#aggregates.flatMap(({ fields }) => fields),
     ];
     this.names = [...this.keys, ...this.#aggregates].map(({ name }) => name);
+    let position = 0;
+    this.valueOfColumn = [
+      ...this.keys.map(() => 1),
+      ...this.#aggregates.map(({ fields }) => fields.length),
+    ].map((count) => (position += count) - count);
     this.ordering = { order: collatedOrder(this.keys, options) };
     const repeated = this.names.find((name, i) => this.names.indexOf(name) < i);
     if (repeated !== undefined) {
