@@ -65,8 +65,8 @@ export function optionError(message: string): SpillwayError {
   return new SpillwayError('ERR_SPILLWAY_OPTION', message);
 }
 
-export function usageError(message: string): SpillwayError {
-  return new SpillwayError('ERR_SPILLWAY_USAGE', message);
+export function usageError(message: string, details?: ErrorDetails): SpillwayError {
+  return new SpillwayError('ERR_SPILLWAY_USAGE', message, details);
 }
 
 export function inputError(message: string, details?: ErrorDetails): SpillwayError {

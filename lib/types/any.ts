@@ -2,10 +2,11 @@
 // at several times the speed of V8's serializer, which takes the rest. Each value stands alone, so it
 // can be read in any order and on any thread.
 
+import { types } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { type ByteReader, type ByteWriter, decodeUtf8 } from '../base/bytes.js';
 import { MAX_JSON_DEPTH } from '../kernel/protocol.js';
-import { isPlainObject, tooDeep } from './json.js';
+import { checkHasMembers, isPlainObject, tooDeep } from './json.js';
 import { readShape, writeShape } from './shapes.js';
 import { defineType, Mismatch, type Type } from './type.js';
 
@@ -33,6 +34,32 @@ function writeFloat(tag: Tag, value: number, out: ByteWriter): void {
   out.view.setFloat64(at, value);
 }
 
+/** The kinds of object whose contents V8's serializer keeps, though they are not members. */
+const CLONED_WHOLE = [
+  types.isDate,
+  types.isRegExp,
+  types.isArrayBufferView,
+  types.isAnyArrayBuffer,
+  types.isBoxedPrimitive,
+  types.isNativeError,
+];
+
+/** V8's serializer writes any other instance as its enumerable members, also if it has none. */
+function checkCloned(value: unknown, seen: Set<object>): void {
+  if (typeof value !== 'object' || value === null || seen.has(value)) return;
+  if (CLONED_WHOLE.some((isKind) => isKind(value))) return;
+  seen.add(value);
+  const isCollection = types.isMap(value) || types.isSet(value);
+  if (!isCollection && !Array.isArray(value)) checkHasMembers(value);
+  for (const [name, member] of Object.entries(isCollection ? [...value] : value)) {
+    try {
+      checkCloned(member, seen);
+    } catch (error) {
+      throw Mismatch.within(name, error);
+    }
+  }
+}
+
 function writeCloned(value: unknown, out: ByteWriter): void {
   let bytes: Buffer;
   try {
@@ -40,6 +67,7 @@ function writeCloned(value: unknown, out: ByteWriter): void {
   } catch {
     throw new Mismatch('data that structuredClone can copy', value);
   }
+  checkCloned(value, new Set());
   out.byte(Tag.Cloned);
   out.uint32(bytes.length);
   out.append(bytes);

@@ -7,6 +7,21 @@ export function isPlainObject(value: object): value is Record<string, unknown> {
   return prototype === Object.prototype || prototype === null;
 }
 
+/**
+ * Refuses an instance whose data a copy of its enumerable members would lose, such as a URL. An object
+ * whose prototype has none above it is plain, though it may come from another realm.
+ */
+export function checkHasMembers(value: object): void {
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  if (!prototype || !Object.getPrototypeOf(prototype) || Object.keys(value).length > 0) return;
+  const name = prototype.constructor?.name || 'a class';
+  throw new Mismatch(
+    'plain data',
+    value,
+    `an instance of ${name}, which has no enumerable property to copy; convert it to a string or a plain object`,
+  );
+}
+
 export function tooDeep(value: unknown): Mismatch {
   return new Mismatch(`free of cycles and nested at most ${MAX_JSON_DEPTH} deep`, value);
 }

@@ -67,8 +67,8 @@ export function codecOf<T>(role: string, type: Type<T>): Codec<T> {
 export class Mismatch extends Error {
   readonly #path: (string | number)[] = [];
 
-  constructor(expected: string, value: unknown) {
-    super(`must be ${expected}, but is ${show(value)}`);
+  constructor(expected: string, value: unknown, description = show(value)) {
+    super(`must be ${expected}, but is ${description}`);
   }
 
   /** Notes that the error, if it is a mismatch, came from within a field. */

@@ -120,12 +120,13 @@ tap.test('paths, getters and names with dots', async (test) => {
     { a: { b: [3] } },
     { 'a.b': [2], a: { b: [9] } },
     new (class {
+      id = 3;
       get a() {
         return { b: [1] };
       }
     })(),
   ];
-  test.strictSame(await collect(items, sortStream({ by: 'a.b.0' })), [{}, items[1], items[0]]);
+  test.strictSame(await collect(items, sortStream({ by: 'a.b.0' })), [{ id: 3 }, items[1], items[0]]);
 });
 
 tap.test('errors and warnings name the item', async (test) => {

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { types } from 'node:util';
 import { inputError, optionError, show } from '../../base/errors.js';
 import type { CellReader } from '../../kernel/frames.js';
 import { Payload } from '../../kernel/protocol.js';
+import { checkHasMembers } from '../../types/json.js';
 import { Mismatch } from '../../types/type.js';
 import { memberOf } from '../keys/paths.js';
 import { findColumn, listColumns } from '../text/columns.js';
@@ -12,7 +12,7 @@ import { openText } from '../text/open.js';
 import { csvDelimiterByte } from '../text/options.js';
 import { notUtf8 } from '../text/problems.js';
 import type { Formatter, ItemFormat, WriteOptions } from './item-format.js';
-import { stringifyJson } from './json-text.js';
+import { jsonValueOf, stringifyJson } from './json-text.js';
 import { scannedItems } from './records.js';
 
 /** A member for each column. One without a name goes by its number, and is left out where it is empty. */
@@ -52,9 +52,10 @@ function cellOf(name: string | number, value: unknown): string {
   if (value === undefined || value === null) return '';
   if (typeof value === 'number') return String(value);
   try {
-    if (typeof value === 'string') throw new Mismatch('a string without lone surrogates', value);
-    const text = stringifyJson(value);
-    return types.isDate(value) ? text.slice(1, -1) : text;
+    const plain = jsonValueOf(String(name), value);
+    if (typeof plain !== 'string') return stringifyJson(plain);
+    if (plain.isWellFormed()) return plain;
+    throw new Mismatch('a string without lone surrogates', plain);
   } catch (error) {
     throw Mismatch.within(name, error);
   }
@@ -75,6 +76,7 @@ function createFormatter(delimiter: string, options: WriteOptions): Formatter {
     if (Array.isArray(item)) return Array.from(item, (value, i) => cellOf(i, value));
     if (typeof item !== 'object' || item === null || Symbol.iterator in item)
       throw new Mismatch('an object or an array', item);
+    if (!options.columns && !inferred.size) checkHasMembers(item);
     if (!columns) for (const name of (columns = Object.keys(item))) inferred.add(name);
     const extra = options.columns ? undefined : Object.keys(item).find((name) => !inferred.has(name));
     if (extra !== undefined) {

@@ -4,7 +4,7 @@ import { types } from 'node:util';
 import { Assembler } from 'stream-json/core/assembler.js';
 import { jsonParser, type Token } from 'stream-json/core/parser.js';
 import { MAX_JSON_DEPTH } from '../../kernel/protocol.js';
-import { tooDeep } from '../../types/json.js';
+import { checkHasMembers, tooDeep } from '../../types/json.js';
 import { Mismatch } from '../../types/type.js';
 
 /** 2^53 has this many digits. */
@@ -57,30 +57,43 @@ export function isTooDeep(value: unknown, depth = 0): boolean {
   return depth >= MAX_JSON_DEPTH || Object.values(value).some((member) => isTooDeep(member, depth + 1));
 }
 
-function stringifyMember(name: string | number, value: unknown, depth: number): string {
+function stringifyMember(name: string, value: unknown, depth: number): string | undefined {
   try {
-    return stringifyExactly(value, depth + 1);
+    return stringifyExactly(name, value, depth + 1);
   } catch (error) {
     throw Mismatch.within(name, error);
   }
 }
 
-function stringifyExactly(given: unknown, depth: number): string {
-  const toJSON = (given as { toJSON?: () => unknown } | undefined)?.toJSON;
-  const value = typeof toJSON === 'function' ? toJSON.call(given) : given;
+/** What JSON.stringify writes in the value's place: the result of its `toJSON`, and out of any box. */
+export function jsonValueOf(name: string, given: unknown): unknown {
+  const toJSON = (given as { toJSON?: (name: string) => unknown } | undefined)?.toJSON;
+  const value = typeof toJSON === 'function' ? toJSON.call(given, name) : given;
+  if (value === null && types.isDate(given)) throw new Mismatch('a valid Date', given);
+  return typeof value === 'object' && types.isBoxedPrimitive(value) ? value!.valueOf() : value;
+}
+
+/** From Node 21 on, JSON.rawJSON wraps text that is to be written as it stands. */
+const { isRawJSON } = JSON as { isRawJSON?: (value: unknown) => boolean };
+
+/** Gives nothing for a value that JSON leaves out. */
+function stringifyExactly(name: string, given: unknown, depth: number): string | undefined {
+  const value = jsonValueOf(name, given);
   if (typeof value === 'bigint') return String(value);
   if (typeof value === 'number' && !Number.isFinite(value)) throw new Mismatch('a finite number', value);
-  if (value === null && types.isDate(given)) throw new Mismatch('a valid Date', given);
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
+  if (typeof value !== 'object' || value === null || isRawJSON?.(value)) return JSON.stringify(value);
   if (depth >= MAX_JSON_DEPTH) throw tooDeep(value);
   if (Array.isArray(value))
-    return `[${Array.from(value, (member, i) => stringifyMember(i, member, depth)).join(',')}]`;
+    return `[${Array.from(value, (member, i) => stringifyMember(String(i), member, depth) ?? 'null').join(',')}]`;
   if (types.isMap(value) || types.isSet(value) || types.isPromise(value))
     throw new Mismatch('a JSON value', value);
-  const members = Object.entries(value).filter(
-    ([, member]) => !/^(?:undefined|function|symbol)$/.test(typeof member),
-  );
-  return `{${members.map(([name, member]) => `${JSON.stringify(name)}:${stringifyMember(name, member, depth)}`).join(',')}}`;
+  checkHasMembers(value);
+  let members = '';
+  for (const [key, member] of Object.entries(value)) {
+    const text = stringifyMember(key, member, depth);
+    if (text !== undefined) members += `${members && ','}${JSON.stringify(key)}:${text}`;
+  }
+  return `{${members}}`;
 }
 
 /** As JSON.stringify, but it writes a bigint, and throws a `Mismatch` where that would write null or {}. */
@@ -92,5 +105,5 @@ export function stringifyJson(value: unknown): string {
   } catch {
     // A bigint or a cycle. Either shows again below.
   }
-  return stringifyExactly(value, 0);
+  return stringifyExactly('', value, 0) ?? 'null';
 }

@@ -2,7 +2,7 @@
 // are ordered by the same code as files.
 
 import { types } from 'node:util';
-import { show } from '../../base/errors.js';
+import { show, usageError } from '../../base/errors.js';
 import { FrameWriter } from '../../kernel/frames.js';
 import { CellKind, KeyType } from '../../kernel/protocol.js';
 import { writeLocalValue } from '../../types/any.js';
@@ -62,15 +62,29 @@ function writeNumber(value: number, out: FrameWriter): CellKind {
   return Number.isNaN(value) ? CellKind.Text : CellKind.Number;
 }
 
+/**
+ * As text, ISO dates are in order only for the years 0 to 9999. The others have a sign and six digits:
+ * earlier years count up to 999999 here, and later ones follow a colon, which sorts after the digits.
+ */
+function inTextOrder(iso: string): string {
+  if (iso[0] === '+') return `:${iso}`;
+  return iso[0] === '-' ? `-${1e6 - Number(iso.slice(1, 7))}${iso.slice(7)}` : iso;
+}
+
+function spellingOfDate(date: Date, type: KeyType): string {
+  const iso = date.toJSON() ?? String(date);
+  return type === KeyType.Date ? iso : inTextOrder(iso);
+}
+
 /** Writes a value as JSON would spell it, and gives its kind. */
-function writeSpelling(value: unknown, out: FrameWriter): CellKind {
+function writeSpelling(value: unknown, type: KeyType, out: FrameWriter): CellKind {
   if (typeof value === 'string') writeText(value, out);
   else if (value === undefined || value === null) return CellKind.Missing;
   else if (typeof value === 'number') return writeNumber(value, out);
   else if (typeof value === 'bigint' || typeof value === 'boolean') {
     out.utf8(String(value));
     return typeof value === 'bigint' ? CellKind.Number : CellKind.Boolean;
-  } else if (types.isDate(value)) out.utf8(value.toJSON() ?? String(value));
+  } else if (types.isDate(value)) out.utf8(spellingOfDate(value, type));
   else if (types.isUint8Array(value)) out.append(value);
   else {
     out.utf8(show(value));
@@ -87,10 +101,24 @@ function writeCopy(value: unknown, out: FrameWriter): CellKind {
   return CellKind.Compound;
 }
 
+/** This copy is only for a rejection, so an item that cannot be copied is no error. */
+function writeForRejection(item: unknown, out: FrameWriter): void {
+  const start = out.length;
+  try {
+    writeLocalValue(item, out);
+  } catch (error) {
+    if (!(error instanceof Mismatch)) throw error;
+    out.length = start;
+    writeLocalValue(show(item), out);
+  }
+}
+
 export class ItemEncoder {
   readonly #layout: ItemLayout;
   readonly #fields: KeySpec[];
-  readonly #keepsItems: boolean;
+  readonly #takesRejects: boolean;
+  /** Whether items are records with fields, and so cannot be bytes. */
+  readonly #expectsRecords: boolean;
   readonly #frames = new FrameWriter();
   readonly #present: boolean[];
   #firstMembers: string[] = [];
@@ -100,7 +128,8 @@ export class ItemEncoder {
   constructor(layout: ItemLayout, takesRejects = false) {
     this.#layout = layout;
     this.#fields = [...layout.keys, ...(layout.values ?? [])];
-    this.#keepsItems = !layout.values || takesRejects;
+    this.#takesRejects = takesRejects;
+    this.#expectsRecords = !!layout.values || layout.keys.some(({ name }) => name !== WHOLE_ITEM);
     this.#present = this.#fields.map(() => false);
   }
 
@@ -111,14 +140,21 @@ export class ItemEncoder {
 
   add(item: unknown): void {
     const out = this.#frames;
-    if (this.#count++ === 0 && typeof item === 'object' && !types.isUint8Array(item))
+    this.#count++;
+    if (this.#expectsRecords && ArrayBuffer.isView(item) && types.isUint8Array(item)) {
+      throw usageError("expected records, but got bytes; put a parseStream first, as in parseStream('csv')", {
+        item: this.#count,
+      });
+    }
+    if (this.#count === 1 && this.#expectsRecords && typeof item === 'object')
       this.#firstMembers = Object.keys(item ?? {});
     try {
       this.#layout.inspect?.(item);
       out.beginKey();
       for (let i = 0; i < this.#fields.length; i++) this.#addField(i, item);
       out.beginValue();
-      if (this.#keepsItems) writeLocalValue(item, out);
+      if (!this.#layout.values) writeLocalValue(item, out);
+      else if (this.#takesRejects) writeForRejection(item, out);
       out.endFrame();
     } catch (error) {
       throw Mismatch.reported(`item ${this.#count}`, error);
@@ -141,7 +177,7 @@ export class ItemEncoder {
     if (value !== undefined) this.#present[i] = true;
     const isRead = i < this.#layout.keys.length || type === KeyType.Num;
     const start = out.beginCell();
-    out.endCell(start, isRead ? writeSpelling(value, out) : writeCopy(value, out));
+    out.endCell(start, isRead ? writeSpelling(value, type, out) : writeCopy(value, out));
   }
 }
 
