@@ -61,6 +61,21 @@ export class SpillwayError extends Error {
   }
 }
 
+/** The reader of an output has closed it, as `head` does when it has enough. */
+export class ClosedOutputError extends SpillwayError {}
+
+/** For work whose errors describe data. Their stacks tell nothing, and are most of their cost. */
+export function withoutStack<T>(work: () => T): T {
+  const limit = Error.stackTraceLimit;
+  // Not an assignment, which throws under --frozen-intrinsics.
+  Reflect.set(Error, 'stackTraceLimit', 0);
+  try {
+    return work();
+  } finally {
+    Reflect.set(Error, 'stackTraceLimit', limit);
+  }
+}
+
 export function optionError(message: string): SpillwayError {
   return new SpillwayError('ERR_SPILLWAY_OPTION', message);
 }

@@ -1,4 +1,7 @@
-import type { SpillwayError } from './errors.js';
+import type { Wait } from './async.js';
+import { cloneBytes } from './bytes.js';
+import { type SpillwayError, withoutStack } from './errors.js';
+import { warnOfUnknown } from './options.js';
 
 export interface Counters {
   /** Records that were read to be sorted. */
@@ -64,6 +67,46 @@ export interface MonitorOptions {
   onReject?: (rejection: Rejection) => void;
 }
 
+/** Builds a bad record's error. That costs many times what the record did, so it waits until it is wanted. */
+export type Explain = (record: Buffer) => SpillwayError;
+
+/** Where bad records go. */
+export interface RejectSink {
+  /** Whether it may want the error of any record, and not only of the first. */
+  readonly wantsErrors: boolean;
+  /** The record lasts only for the call. */
+  add(record: Buffer, explain: Explain, item: unknown): void;
+  /** Settles once it can take more without holding them in memory. */
+  drained?(): Wait;
+}
+
+class LazyRejection implements Rejection {
+  /** An own property, so that a copy of the rejection has it. One pair of accessors serves all. */
+  static readonly #errorProperty: PropertyDescriptor & ThisType<LazyRejection> = {
+    enumerable: true,
+    configurable: true,
+    get() {
+      return (this.#error ??= withoutStack(() => this.#explain(this.record)));
+    },
+    set(error: SpillwayError) {
+      this.#error = error;
+    },
+  };
+
+  record: Buffer;
+  item: unknown;
+  declare error: SpillwayError;
+  readonly #explain: Explain;
+  #error: SpillwayError | undefined;
+
+  constructor(record: Buffer, explain: Explain, item: unknown) {
+    this.record = cloneBytes(record);
+    this.item = item;
+    this.#explain = explain;
+    Object.defineProperty(this, 'error', LazyRejection.#errorProperty);
+  }
+}
+
 const PROGRESS_INTERVAL_MS = 100;
 
 /** How a run reports to its caller. Pass it to a stage as `monitor`. */
@@ -94,17 +137,25 @@ export class Monitor {
     custom: Object.create(null) as Record<string, number>,
   };
 
+  /** @internal */
+  declare rejects: RejectSink | undefined;
   readonly #options: MonitorOptions;
   #progress: Progress = { phase: 'sort', done: 0, total: undefined };
   #reportedAt = 0;
 
   constructor(options: MonitorOptions = {}) {
+    warnOfUnknown('Monitor', options, ['onProgress', 'onWarning', 'onReject']);
     this.#options = options;
+    if (options.onReject)
+      this.rejects = {
+        wantsErrors: true,
+        add: (record, explain, item) => options.onReject!(new LazyRejection(record, explain, item)),
+      };
   }
 
   /** @internal */
   get takesRejects(): boolean {
-    return this.#options.onReject !== undefined;
+    return this.rejects !== undefined;
   }
 
   /** @internal */
@@ -131,10 +182,10 @@ export class Monitor {
   }
 
   /** @internal Throws the error unless the caller takes rejected records. */
-  reject(record: Uint8Array, error: SpillwayError, item?: unknown): void {
-    if (!this.#options.onReject) throw error;
+  reject(record: Buffer, explain: Explain, item?: unknown): void {
+    if (!this.rejects) throw explain(record);
     this.counters.rejected++;
-    this.#options.onReject({ record: Buffer.from(record), error, item });
+    this.rejects.add(record, explain, item);
   }
 
   #report(): void {

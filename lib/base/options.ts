@@ -47,3 +47,46 @@ export function checkFunction(name: string, value: unknown): void {
 export function clamp(value: number, least: number, greatest: number): number {
   return Math.max(least, Math.min(Math.floor(value), greatest));
 }
+
+/** How many insertions, deletions and substitutions turn one word into the other. */
+function editDistance(from: string, to: string): number {
+  let row = Array.from({ length: to.length + 1 }, (_, j) => j);
+  for (let i = 0; i < from.length; i++) {
+    const above = row;
+    row = [i + 1];
+    for (let j = 0; j < to.length; j++)
+      row.push(Math.min(row[j] + 1, above[j + 1] + 1, above[j] + (from[i] === to[j] ? 0 : 1)));
+  }
+  return row[to.length];
+}
+
+/** Edits count against the longer name, or short names would be nearest to everything. */
+function nearestName(name: string, names: readonly string[]): string {
+  const distance = (other: string): number =>
+    editDistance(name.toLowerCase(), other.toLowerCase()) / Math.max(name.length, other.length);
+  return names.reduce((best, other) => (distance(other) < distance(best) ? other : best));
+}
+
+/** Fails to compile, and shows what is missing, unless `Names` has every option. */
+type Complete<Options, Names> = [keyof Options] extends [Names]
+  ? unknown
+  : { missing: Exclude<keyof Options, Names> };
+
+/** A server that makes the same call for each request is told once. */
+const warned = new Set<string>();
+
+/** For released functions, which must go on working for callers that pass more than they take. */
+export function warnOfUnknown<Options extends object, Name extends keyof Options & string>(
+  owner: string,
+  options: Options | undefined,
+  names: readonly Name[] & Complete<Options, Name>,
+): void {
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) return;
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined || names.includes(name as Name)) continue;
+    const message = `${owner} ignores the unknown option ${show(name)}; the nearest is ${nearestName(name, names)}`;
+    if (!warned.has(message))
+      process.emitWarning(message, { type: 'SpillwayWarning', code: 'SPILLWAY_UNKNOWN_OPTION' });
+    warned.add(message);
+  }
+}

@@ -31,6 +31,12 @@ export class Arguments {
   readonly operands: string[] = [];
   /** In the order they were given. A flag without a value has an empty one. */
   readonly flags: [name: string, value: string][] = [];
+  /** As they were typed, after the command's name. */
+  readonly argv: string[];
+
+  constructor(argv: string[] = []) {
+    this.argv = argv;
+  }
 
   has(name: string): boolean {
     return this.all(name).length > 0;
@@ -84,7 +90,7 @@ export function parseArguments(name: string, table: FlagTable, argv: string[]): 
     i < end ? arg.replace(/(?<=^--)[^=]+/, (long) => expand(long, [...flags.keys()]) ?? long) : arg,
   );
 
-  const parsed = new Arguments();
+  const parsed = new Arguments(argv);
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
     if (token.kind === 'positional') parsed.operands.push(token.value);
     if (token.kind !== 'option') continue;

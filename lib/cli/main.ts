@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { inspect } from 'node:util';
-import { optionError, show, SpillwayError, systemCode } from '../base/errors.js';
+import { ClosedOutputError, optionError, show, SpillwayError } from '../base/errors.js';
 import { addressSpaceLimit } from '../base/machine.js';
 import { openOutput } from '../formats/io/file-output.js';
 import { type Command, helpOf, parseArguments } from './flags.js';
@@ -79,12 +79,7 @@ export async function main(argv: string[]): Promise<void> {
     process.exitCode = (await dispatch(argv)) ?? 0;
   } catch (error) {
     // The reader has all that it wants, as after `| head`.
-    if (
-      error instanceof SpillwayError &&
-      error.code === 'ERR_SPILLWAY_IO' &&
-      systemCode(error.cause) === 'EPIPE'
-    )
-      return;
+    if (error instanceof ClosedOutputError) return;
     say(`spillway: ${describe(error)}`);
     process.exitCode = EXIT_FAILURE;
   }

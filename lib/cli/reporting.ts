@@ -1,15 +1,17 @@
 // What surrounds the work of every command: its monitor, its output and its rejects.
 
+import { awaitedLater } from '../base/async.js';
 import { ByteWriter } from '../base/bytes.js';
-import { ioError, optionError } from '../base/errors.js';
-import { Monitor, type Rejection } from '../base/monitor.js';
+import { ClosedOutputError, ioError, optionError } from '../base/errors.js';
+import { type Explain, Monitor, type RejectSink } from '../base/monitor.js';
 import { followLinks, openOutput, type FileOutput, type Write } from '../formats/io/file-output.js';
 import type { Arguments } from './flags.js';
 import { cleanUpOnExit } from './signals.js';
 import { clearProgress, progressLine, say } from './terminal.js';
 
 /** The file of `--rejects`. Rejections come in the middle of other work, so they queue for it. */
-class RejectsFile {
+class RejectsFile implements RejectSink {
+  readonly wantsErrors = false;
   firstError: string | undefined;
   readonly output: FileOutput;
   readonly #queued = new ByteWriter();
@@ -19,21 +21,26 @@ class RejectsFile {
     this.output = output;
   }
 
-  readonly add = ({ record, error }: Rejection): void => {
-    this.firstError ??= error.message.replace(
+  add(record: Buffer, explain: Explain): void {
+    this.firstError ??= explain(record).message.replace(
       /; (?:correct|close|flatten) it.*|,? or set such records aside.*/,
       '',
     );
-    if (this.#queued.length === 0) {
-      this.#written = this.#written.then(() => this.output.write(Buffer.from(this.#queued.take())));
-      this.#written.catch(() => {});
-    }
+    if (this.#queued.length === 0) this.#written = awaitedLater(this.#written.then(() => this.#flush()));
     this.#queued.append(record);
-  };
+  }
+
+  drained(): Promise<void> {
+    return this.#written;
+  }
 
   async commit(): Promise<void> {
     await this.#written;
     await this.output.commit();
+  }
+
+  async #flush(): Promise<void> {
+    await this.output.write(Buffer.from(this.#queued.take()));
   }
 }
 
@@ -59,16 +66,20 @@ export async function monitored(
   if (path !== undefined) checkRejectsPath(path, args);
   if (path !== undefined || args.has('output')) await cleanUpOnExit();
   const onProgress = await progressLine(!args.has('output'));
-  const rejects = path === undefined ? undefined : new RejectsFile(await openOutput(path));
+  const rejects =
+    path === undefined ? undefined : new RejectsFile(await openOutput(path, { mustBeRead: true }));
   const monitor = new Monitor({
     onProgress,
-    onReject: rejects?.add,
     onWarning: ({ message }) => say(`spillway: warning: ${message}`),
   });
+  monitor.rejects = rejects;
   let committed: Promise<void> | undefined;
   const commitRejects = async (): Promise<void> => (committed ??= rejects?.commit());
   try {
-    await work(monitor, commitRejects);
+    await work(monitor, commitRejects).catch((error: unknown) => {
+      // The reader has all that it wants, and the rejects so far are still owed.
+      if (!(error instanceof ClosedOutputError)) throw error;
+    });
     await commitRejects();
   } finally {
     rejects?.output.release();

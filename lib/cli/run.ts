@@ -1,7 +1,9 @@
+import { isMainThread } from 'node:worker_threads';
 import { optionError, show } from '../base/errors.js';
 import { parseSize } from '../base/options.js';
 import { openOutput } from '../formats/io/file-output.js';
 import { launch, type LaunchOptions, type Prepared, prepareJob } from '../job/launch.js';
+import { affordableThreads } from '../job/local/parallel.js';
 import { supervised } from '../job/supervised.js';
 import { ESCAPE_FLAG, INPUT_FLAGS, inputOptions, RESOURCE_FLAGS, resourceOptions } from './common-flags.js';
 import type { Arguments, Command } from './flags.js';
@@ -59,10 +61,14 @@ async function dryRun(prepare: () => Promise<Prepared>, options: LaunchOptions):
   await (await openOutput()).write(Buffer.from(description));
 }
 
-async function run(args: Arguments): Promise<void> {
+async function run(args: Arguments): Promise<number | void> {
   const { prepare, inputs } = jobOf(args);
   const options = optionsOf(args, inputs);
   if (args.has('dry-run')) return dryRun(prepare, options);
+  const staged = [...args.all('output'), ...args.all('rejects')];
+  const runsUserCode = options.engine !== 'spark' && !streamingJob(args);
+  if (isMainThread && runsUserCode && staged.length > 0 && affordableThreads() >= 1)
+    return (await import('./job-thread.js')).runOnWorker(['run', ...args.argv], staged);
   await monitored(args, async (monitor, beforeCommit) => {
     await supervised(({ signal }) => launch(prepare, { ...options, monitor, signal, beforeCommit }));
   });

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { writeFully } from '../base/files.js';
 import type { Progress } from '../base/monitor.js';
 import { formatSize } from '../base/options.js';
+import { windowsConsole } from '../formats/io/descriptor.js';
 
 const STDERR = 2;
 const ERASE_LINE = '\r\x1b[K';
@@ -17,7 +18,10 @@ let progressShown = false;
 
 function print(text: string): void {
   try {
-    writeFully(STDERR, Buffer.from((progressShown ? ERASE_LINE : '') + text));
+    const bytes = Buffer.from((progressShown ? ERASE_LINE : '') + text);
+    const stream = windowsConsole(STDERR);
+    if (stream) stream.write(bytes);
+    else writeFully(STDERR, bytes);
   } catch {
     // There is nowhere left to report it.
   }

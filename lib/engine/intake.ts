@@ -46,6 +46,11 @@ export class Intake {
     space.monitor.beginPhase('sort', expectedBytes);
   }
 
+  /** Announces that about this many bytes of records will be kept whole. */
+  expect(bytes = 0): void {
+    if (!this.combiner && bytes > this.#space.budget.total) this.#space.store.openFile();
+  }
+
   /** Whether frames had best be sorted by the scan that makes them, while they are still in its cache. */
   get prefersSorted(): boolean {
     return this.#space.sorter.inKernel && !this.#table;

@@ -61,12 +61,8 @@ export class RunBuilder {
       if (!direct) await this.#spillHeld();
       if (direct || size > this.room) return void this.#runs.push(await this.#spill([segment]));
     }
-    this.#hold(segment);
-  }
-
-  #hold(segment: Segment): void {
     this.#runs.push(new MemoryRun(this.#space.kernel, segment));
-    this.#heldBytes += segment.end - segment.start;
+    this.#heldBytes += size;
   }
 
   async #spill(segments: Segments): Promise<Run> {
@@ -96,7 +92,8 @@ export class RunBuilder {
     const firstOfLast = this.#runs.findLastIndex((run) => !(run instanceof MemoryRun)) + 1;
     // The old runs and the new are in memory together.
     if (this.#heldBytes > this.room / 2) return;
-    for await (const segment of this.#merged(this.#runs.splice(firstOfLast))) this.#hold(segment);
+    // A fold can give more bytes than it took, as exact sums do, so its result must find room again.
+    for await (const segment of this.#merged(this.#runs.splice(firstOfLast))) await this.#place(segment);
     this.#recombineAt = Math.max(this.#recombineAt, RECOMBINE_GROWTH * this.#heldBytes);
   }
 }

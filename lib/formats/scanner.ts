@@ -1,5 +1,6 @@
 // Runs the kernel's scanner over a span of whole records.
 
+import { problemAt, problemCount, type ProblemLog } from '../kernel/host.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { INDEX_ENTRY, Problem } from '../kernel/protocol.js';
 import { type ScanPlan, type ScanResult, scanWorkSize, sizeOf, type Span } from '../kernel/tasks.js';
@@ -25,6 +26,12 @@ export function growthOf({ frames, input }: Scan): number {
 /** Whether a problem leaves no way to go on. */
 export function isFatal(problem: Problem): boolean {
   return problem === Problem.TooLong || problem === Problem.BrokenArray;
+}
+
+/** The kernel stops at a problem that it cannot pass, so only the last can be one. */
+function endsInFailure(plan: ScanPlan, problems: ProblemLog): boolean {
+  const count = problemCount(problems);
+  return count > 0 && (!plan.skipsBadRecords || isFatal(problemAt(problems, count - 1).problem));
 }
 
 interface Started {
@@ -56,8 +63,7 @@ async function* finish(kernel: Kernel, request: ScanRequest, started: Started): 
     } finally {
       kernel.heap.free(started.region);
     }
-    if (stop === input.end || problems.some(({ problem }) => isFatal(problem) || !plan.skipsBadRecords))
-      return;
+    if (stop === input.end || endsInFailure(plan, problems)) return;
     if (stop === from) capacity = Math.max(2 * capacity, Math.ceil(1.25 * (input.end - from)));
     from = stop;
     started = start(kernel, { ...request, capacity, input: { start: from, end: input.end } });

@@ -1,9 +1,14 @@
 // A job as its author writes it.
 
 import { optionError, show } from '../base/errors.js';
-import { checkFunction } from '../base/options.js';
+import { checkFunction, warnOfUnknown } from '../base/options.js';
 import { type Format, itemFormat } from '../formats/items/index.js';
-import type { ReadOptions, WriteOptions } from '../formats/items/item-format.js';
+import {
+  READ_OPTIONS,
+  type ReadOptions,
+  WRITE_OPTIONS,
+  type WriteOptions,
+} from '../formats/items/item-format.js';
 import type { Context, MapContext } from '../streams/context.js';
 import { checkMapper, type Emit } from '../streams/map.js';
 import { checkReducer, type Reducer } from '../streams/reduce.js';
@@ -68,6 +73,8 @@ export function checkJob(candidate: unknown): AnyJob {
     throw optionError(`a job has no member ${show(unknown)}; it may have ${MEMBERS.join(', ')}`);
 
   const job = candidate as AnyJob;
+  warnOfUnknown("a job's inputOptions", job.inputOptions, READ_OPTIONS);
+  warnOfUnknown("a job's outputOptions", job.outputOptions, WRITE_OPTIONS);
   for (const format of [job.input, job.output]) itemFormat(format ?? 'lines');
   checkMapper("the job's map", job.map);
   for (const name of ['setup', 'combine', 'cleanup'] as const)

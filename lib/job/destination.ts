@@ -62,7 +62,7 @@ export async function openDestination(
     const { write, commit, release } = await openOutput(output);
     return { target: { write }, commit, release };
   }
-  const staged = new OutputFolder(output, overwrite, jobPath);
+  const staged = await OutputFolder.open(output, overwrite, jobPath);
   return {
     target: { folder: staged.folder },
     commit: async () => staged.commit(),

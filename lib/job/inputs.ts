@@ -6,6 +6,7 @@ import { Stream, type Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { ioError, optionError, show } from '../base/errors.js';
 import { fileSource, STDIN } from '../formats/io/file-source.js';
+import { type FileStamp, stampOf } from '../formats/io/file-stamp.js';
 import { type ByteSource, type Chunks, chunkSource } from '../formats/io/source.js';
 import { nameOf } from '../streams/sources.js';
 
@@ -13,7 +14,7 @@ import { nameOf } from '../streams/sources.js';
 export type JobInput = string | URL | AsyncIterable<Uint8Array | string>;
 
 /** A regular file, which any thread can read; or a stream, which only this one can, and only once. */
-export type Input = { path: string; size: number } | { stream: ByteSource };
+export type Input = { path: string; size: number; stamp: FileStamp } | { stream: ByteSource };
 
 /** As in Hadoop, which is what lets a job read another's output. */
 function isHidden(name: string): boolean {
@@ -24,7 +25,8 @@ function inputsAt(path: string): Input[] {
   try {
     const stats = path === STDIN ? undefined : fs.statSync(path);
     // What /dev/stdin and its like lead to is not the same for every reader.
-    if (stats?.isFile() && !path.startsWith('/dev/std')) return [{ path, size: stats.size }];
+    if (stats?.isFile() && !path.startsWith('/dev/std'))
+      return [{ path, size: stats.size, stamp: stampOf(stats) }];
     if (!stats?.isDirectory()) return [{ stream: fileSource(path) }];
     return fs
       .readdirSync(path)

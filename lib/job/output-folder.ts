@@ -2,13 +2,16 @@
 
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { basename, dirname, join, relative, sep } from 'node:path';
-import { optionError } from '../base/errors.js';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { optionError, systemCode } from '../base/errors.js';
 import { followLinks, keepOwner } from '../formats/io/file-output.js';
-import { stagingPath, unstage } from '../formats/io/staging.js';
+import { removeLeftovers, rename, stagingPath, unstage } from '../formats/io/staging.js';
 import { type Folder, folderError } from './parts.js';
 
 const LONGEST_PLAIN_NAME = 200;
+
+/** What a rename gives for a mount point, a folder of a container's image, or another user's in /tmp. */
+const IMMOVABLE = ['EBUSY', 'EXDEV', 'EPERM'];
 
 /** Where the old output waits between the two renames that replace it. */
 function previousPath(target: string): string {
@@ -22,18 +25,31 @@ function previousPath(target: string): string {
 function settle(target: string): void {
   const previous = previousPath(target);
   if (!fs.existsSync(previous)) return;
-  if (!fs.existsSync(target)) return fs.renameSync(previous, target);
+  if (!fs.existsSync(target)) return rename(previous, target);
   // Under another name first, so that a half-removed folder is never taken for the old output.
   const doomed = stagingPath(target);
   try {
-    fs.renameSync(previous, doomed);
+    rename(previous, doomed);
   } finally {
     unstage(doomed);
   }
 }
 
+/** Clears up after a thread of this process that was stopped while it wrote a folder or a file. */
+export function abandonOutput(name: string): void {
+  try {
+    const target = followLinks(name);
+    removeLeftovers(target, (pid) => pid === process.pid);
+    settle(target);
+  } catch {
+    // What is left is plainly named, for the next run to remove.
+  }
+}
+
 function contains(folder: string, path: string): boolean {
-  return relative(folder, path).split(sep)[0] !== '..';
+  const route = relative(folder, path);
+  // No relative path leads to another drive.
+  return route.split(sep)[0] !== '..' && !isAbsolute(route);
 }
 
 export class OutputFolder {
@@ -41,7 +57,18 @@ export class OutputFolder {
   readonly #target: string;
   readonly #old: fs.Stats | undefined;
 
-  constructor(name: string, overwrite: boolean, jobPath: string | undefined) {
+  static async open(name: string, overwrite: boolean, jobPath: string | undefined): Promise<OutputFolder> {
+    const output = new OutputFolder(name, overwrite, jobPath);
+    try {
+      if (output.#old) await output.#checkMovable();
+      return output;
+    } catch (cause) {
+      output.release();
+      throw folderError(output.folder, cause);
+    }
+  }
+
+  private constructor(name: string, overwrite: boolean, jobPath: string | undefined) {
     this.folder = { path: name, name };
     try {
       this.#target = followLinks(name);
@@ -62,8 +89,8 @@ export class OutputFolder {
     try {
       fs.writeFileSync(join(this.folder.path, '_SUCCESS'), '');
       this.#seal();
-      if (this.#old) fs.renameSync(target, previousPath(target));
-      fs.renameSync(this.folder.path, target);
+      if (this.#old) rename(target, previousPath(target));
+      rename(this.folder.path, target);
     } catch (cause) {
       throw folderError(this.folder, cause);
     } finally {
@@ -90,6 +117,25 @@ export class OutputFolder {
     if (held)
       throw optionError(`replacing ${name} would remove ${held}; give the output a folder of its own`);
     fs.accessSync(this.#target, fs.constants.W_OK);
+  }
+
+  /**
+   * Tries a rename that must fail, since a folder cannot replace one that has something in it. Any other
+   * obstacle is reported ahead of that, and so is known before the work.
+   */
+  async #checkMovable(): Promise<void> {
+    // Windows gives one error for every obstacle.
+    if (process.platform === 'win32') return;
+    const { name, path } = this.folder;
+    const filler = join(path, '_filler');
+    fs.mkdirSync(filler);
+    const failure = await fs.promises.rename(this.#target, path).then(() => 'none', systemCode);
+    if (failure === 'none') rename(path, this.#target);
+    fs.rmSync(filler, { recursive: true, force: true });
+    if (failure === 'none' || IMMOVABLE.includes(failure ?? ''))
+      throw optionError(
+        `${name} cannot be replaced whole, as when it is mounted into a container; write to a folder within it, such as ${join(name, 'result')}`,
+      );
   }
 
   #seal(): void {

@@ -1,7 +1,8 @@
 // Tasks count on a monitor of their own, and report to the caller's. That is the same on every thread.
 
-import type { SpillwayError } from '../base/errors.js';
-import { type Counters, Monitor, type Progress, type Warning } from '../base/monitor.js';
+import { decodeLatin1 } from '../base/bytes.js';
+import { type SpillwayError, withoutStack } from '../base/errors.js';
+import { type Counters, Monitor, type Progress, type RejectSink, type Warning } from '../base/monitor.js';
 import { packError, type PackedError, unpackError } from './failures.js';
 
 /** What has happened since the last report. It is plain JSON. */
@@ -10,11 +11,19 @@ export interface Report {
   /** Bytes that the last merge has given. */
   merged: number;
   warnings: Warning[];
-  /** The records are Latin-1. */
-  rejections: { record: string; error: PackedError }[];
+  /** The records are Latin-1. Under `'records'`, only the first of a report has its error. */
+  rejections: { record: string; error?: PackedError }[];
 }
 
-const MAX_REJECTIONS_HELD = 256;
+/** What the caller wants of bad records. With `'none'`, the first is an error. */
+export type RejectsWanted = 'none' | 'records' | 'errors';
+
+export function rejectsWantedBy(monitor: Monitor | undefined): RejectsWanted {
+  if (!monitor?.rejects) return 'none';
+  return monitor.rejects.wantsErrors ? 'errors' : 'records';
+}
+
+const MAX_REJECTIONS_HELD = 1024;
 
 /** Reports as often as a monitor shows progress, and whenever `flush` is called. */
 export class Reporter {
@@ -24,7 +33,7 @@ export class Reporter {
   readonly #rejections: Report['rejections'] = [];
   #mergedBefore = 0;
 
-  constructor(takesRejects: boolean, send: (report: Report) => void) {
+  constructor(wanted: RejectsWanted, send: (report: Report) => void) {
     this.#send = send;
     this.monitor = new Monitor({
       onProgress: ({ phase, done }) => {
@@ -33,16 +42,19 @@ export class Reporter {
         this.flush(merged);
       },
       onWarning: (warning) => this.#warnings.push(warning),
-      onReject: takesRejects
-        ? ({ record, error }) => {
-            const held = this.#rejections.push({
-              record: record.toString('latin1'),
-              error: packError(error),
-            });
-            if (held >= MAX_REJECTIONS_HELD) this.flush();
-          }
-        : undefined,
     });
+    if (wanted === 'none') return;
+    const wantsErrors = wanted === 'errors';
+    const add: RejectSink['add'] = (record, explain) => {
+      const explained = wantsErrors || this.#rejections.length === 0;
+      const error = explained ? packError(withoutStack(() => explain(record))) : undefined;
+      if (
+        this.#rejections.push({ record: decodeLatin1(record, 0, record.length), error }) >=
+        MAX_REJECTIONS_HELD
+      )
+        this.flush();
+    };
+    this.monitor.rejects = { wantsErrors, add };
   }
 
   flush(merged = 0): void {
@@ -91,6 +103,6 @@ export class Tally {
 
   reject({ rejections }: Pick<Report, 'rejections'>): void {
     for (const { record, error } of rejections)
-      this.monitor.reject(Buffer.from(record, 'latin1'), unpackError(error) as SpillwayError);
+      this.monitor.reject(Buffer.from(record, 'latin1'), () => unpackError(error!) as SpillwayError);
   }
 }

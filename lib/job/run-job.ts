@@ -1,10 +1,15 @@
 import type { Counters } from '../base/monitor.js';
-import type { Size } from '../base/options.js';
-import type { WriteOptions } from '../formats/items/item-format.js';
+import { type Size, warnOfUnknown } from '../base/options.js';
+import {
+  READ_OPTIONS,
+  type ReadOptions,
+  WRITE_OPTIONS,
+  type WriteOptions,
+} from '../formats/items/item-format.js';
 import type { TextOptions } from '../formats/text/options.js';
-import type { ResourceOptions } from '../spill/workspace.js';
+import { RESOURCE_OPTIONS, type ResourceOptions } from '../spill/workspace.js';
 import type { Params } from '../streams/context.js';
-import type { StageOptions } from '../streams/stage.js';
+import { STAGE_OPTIONS, type StageOptions } from '../streams/stage.js';
 import type { Job } from './define.js';
 import type { JobOutput } from './destination.js';
 import type { JobInput } from './inputs.js';
@@ -44,6 +49,25 @@ export async function runJob<Item, K, V, Accumulator, Out>(
   job: Job<Item, K, V, Accumulator, Out> | string | URL,
   options: RunJobOptions = {},
 ): Promise<Counters> {
+  warnOfUnknown('runJob', options, [
+    ...STAGE_OPTIONS,
+    ...RESOURCE_OPTIONS,
+    'input',
+    'output',
+    'overwrite',
+    'partitions',
+    'totalOrder',
+    'splitSize',
+    'params',
+    'engine',
+    'master',
+    'conf',
+    'inputOptions',
+    'outputOptions',
+  ]);
+  // Any of the job's own options can be overridden, though not every one can pass to a thread.
+  warnOfUnknown("runJob's inputOptions", options.inputOptions as ReadOptions, READ_OPTIONS);
+  warnOfUnknown("runJob's outputOptions", options.outputOptions as WriteOptions, WRITE_OPTIONS);
   // Every job imports the package, on every thread, and few of those need the runner.
   const { launch, prepareJob } = await import('./launch.js');
   return launch(() => prepareJob(job), options);

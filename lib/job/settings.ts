@@ -9,6 +9,7 @@ import type { Params } from '../streams/context.js';
 import { partitionCount } from '../streams/partition.js';
 import { assigner } from '../types/partitioner.js';
 import type { Program } from './program.js';
+import { type RejectsWanted, rejectsWantedBy } from './reports.js';
 import type { RunJobOptions } from './run-job.js';
 
 const DEFAULT_SPLIT_SIZE = 16 * MiB;
@@ -23,7 +24,7 @@ export interface Settings {
   resources: ResourceOptions & { memory: number };
   /** Of the program's own options, which may hold classes. */
   overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions'>;
-  takesRejects: boolean;
+  rejects: RejectsWanted;
 }
 
 function overridden<Options extends object>(own: Options | undefined, given: Options | undefined): Options {
@@ -83,6 +84,6 @@ export function settingsOf(program: Program, options: RunJobOptions): Settings {
       parallel: checkInteger('parallel', parallel, 1),
     },
     overrides,
-    takesRejects: options.monitor?.takesRejects ?? false,
+    rejects: rejectsWantedBy(options.monitor),
   };
 }

@@ -4,6 +4,7 @@
 import { Monitor } from '../base/monitor.js';
 import { KiB } from '../base/options.js';
 import { fileSource, isGzipName } from '../formats/io/file-source.js';
+import { stampShared } from '../formats/io/file-stamp.js';
 import type { ByteSource } from '../formats/io/source.js';
 import { memberNames } from '../formats/items/csv.js';
 import type { Format } from '../formats/items/index.js';
@@ -107,14 +108,20 @@ export async function* splitsOf(
   monitor: Monitor,
 ): AsyncGenerator<Split> {
   for (const input of inputs) {
-    if ('stream' in input || isGzipName(input.path) || input.size <= largestWholeFile(program, settings))
+    if ('stream' in input || isGzipName(input.path) || input.size <= largestWholeFile(program, settings)) {
       yield input;
-    else
-      for await (const piece of piecesOf(fileSource(input.path), input.size, program, settings, monitor))
-        yield { ...input, piece };
+      continue;
+    }
+    // Each task opens the file anew, and must find the one that was cut here.
+    const stamp = stampShared(input.path, input.stamp);
+    const source = fileSource(input.path, { stamp, range: { start: 0, end: input.size } });
+    for await (const piece of piecesOf(source, input.size, program, settings, monitor))
+      yield { ...input, stamp, piece };
   }
 }
 
 export function sourceOf(split: Split): ByteSource {
-  return 'stream' in split ? split.stream : fileSource(split.path, split.piece);
+  return 'stream' in split
+    ? split.stream
+    : fileSource(split.path, { stamp: split.stamp, range: split.piece });
 }

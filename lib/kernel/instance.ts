@@ -171,7 +171,7 @@ export class Instance {
       lines: kernel.count(input.start, stop, plan.terminator),
       emptyRows: kernel.emptyRows.value,
       arrayClosed: kernel.arrayClosed.value !== 0,
-      problems: this.#host.problems.splice(0),
+      problems: this.#host.takeProblems(),
       sightings: this.#host.sightings.splice(0),
     };
   }

@@ -1,6 +1,6 @@
 // Tasks are plain data, so any thread can run one. Each reads and writes only the memory that it names.
 
-import type { ProblemNote, SightingNote } from './host.js';
+import type { ProblemLog, SightingNote } from './host.js';
 import {
   type DecimalMark,
   FIELD_SIZE,
@@ -101,7 +101,7 @@ export interface ScanResult {
   lines: number;
   emptyRows: number;
   arrayClosed: boolean;
-  problems: ProblemNote[];
+  problems: ProblemLog;
   sightings: SightingNote[];
 }
 

@@ -91,10 +91,11 @@ class Folding {
   }
 
   end(): void {
-    if (!this.#carried) return;
-    const { heap } = this.#space.kernel;
-    this.#flush(new CellReader(heap.bytes).seek(this.#first));
-    heap.free(this.#carried);
+    if (this.#carried) this.#flush(new CellReader(this.#space.kernel.heap.bytes).seek(this.#first));
+  }
+
+  release(): void {
+    if (this.#carried) this.#space.kernel.heap.free(this.#carried);
   }
 
   #equal(a: FrameReader, b: FrameReader): boolean {
@@ -113,7 +114,13 @@ class Folding {
   }
 }
 
-async function* folded(space: Workspace, segments: Segments, fold: Fold): AsyncGenerator<Segment> {
+/** Gives a segment once it has `leastBytes`, or at the end. */
+async function* folded(
+  space: Workspace,
+  segments: Segments,
+  fold: Fold,
+  leastBytes: number,
+): AsyncGenerator<Segment> {
   const folding = new Folding(space, fold);
   function* drain(): Generator<Segment> {
     const { count, largestFrame } = folding.out;
@@ -125,15 +132,18 @@ async function* folded(space: Workspace, segments: Segments, fold: Fold): AsyncG
       space.kernel.heap.free(region);
     }
   }
-  for await (const segment of segments) {
-    folding.add(segment);
-    if (folding.out.length >= space.budget.range / 2) yield* drain();
+  try {
+    for await (const segment of segments) {
+      folding.add(segment);
+      if (folding.out.length >= leastBytes) yield* drain();
+    }
+    folding.end();
+    yield* drain();
+  } finally {
+    folding.release();
   }
-  folding.end();
-  yield* drain();
 }
 
-/** Reads its input to the end, since that is what releases the runs behind it. */
 async function* limited(space: Workspace, segments: Segments, limit: number): AsyncGenerator<Segment> {
   for await (const segment of segments) {
     const count = Math.min(segment.count, limit);
@@ -141,6 +151,7 @@ async function* limited(space: Workspace, segments: Segments, limit: number): As
     const frame = new FrameReader(space.kernel.heap.slice(segment));
     for (let i = 0; i < count; i++) frame.next();
     if (count > 0) yield { ...segment, end: segment.start + frame.end, count };
+    if (limit === 0) return;
   }
 }
 
@@ -148,6 +159,9 @@ export type Segments = AsyncIterable<Segment> | Iterable<Segment>;
 
 /** Each segment lasts until the next is asked for. */
 export function combined(space: Workspace, segments: Segments, combiner: Combiner | undefined): Segments {
-  if (combiner?.createFold) segments = folded(space, segments, combiner.createFold());
-  return combiner?.limit === undefined ? segments : limited(space, segments, combiner.limit);
+  const { createFold, limit } = combiner ?? {};
+  // A limit must see each key as soon as it is complete, or it could not stop the reading.
+  const leastBytes = limit === undefined ? space.budget.range / 2 : 0;
+  if (createFold) segments = folded(space, segments, createFold(), leastBytes);
+  return limit === undefined ? segments : limited(space, segments, limit);
 }

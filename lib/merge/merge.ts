@@ -29,8 +29,8 @@ function bytesIn(regions: Span[]): number {
 }
 
 /**
- * Merges runs in one pass, with `memory` for their windows, and then releases them. Each segment lasts
- * until the next is asked for, and nothing is read until then.
+ * Merges runs in one pass, with `memory` for their windows. Each segment lasts until the next is asked
+ * for, and nothing is read until then. The runs are released at the end, or when the caller leaves.
  */
 export async function* merge(
   space: Workspace,
@@ -44,6 +44,7 @@ export async function* merge(
   const window = clamp(share, budget.window, Math.min(MAX_WINDOW, budget.segment));
   // When every window holds this much, together they hold about one range.
   const lowWater = Math.min(window / 2, budget.range / runs.length / 2);
+  const retiredRoom = Math.max(0, memory * (1 - WINDOW_SHARE));
   const cursors = runs.map((run) => new Cursor(kernel, run));
   const pending: Pending[] = [];
   let retiredBytes = 0;
@@ -51,12 +52,17 @@ export async function* merge(
   let count = 0;
 
   async function* finishOldest(): AsyncGenerator<Merged> {
-    const { range, out, end, retired } = pending.shift()!;
+    const { range, out, end } = pending[0];
     count += range.count;
     yield { start: out.start, end: await end, count: range.count, size: range.size, largestFrame };
+    freeOldest();
+    await space.checkpoint();
+  }
+
+  function freeOldest(): void {
+    const { out, retired } = pending.shift()!;
     for (const region of [out, ...retired]) kernel.heap.free(region);
     retiredBytes -= bytesIn(retired);
-    await space.checkpoint();
   }
 
   function retire(region: Span | undefined): void {
@@ -66,30 +72,36 @@ export async function* merge(
     retiredBytes += sizeOf(region);
   }
 
-  for (let live = cursors, first = true; live.length > 0; first = false) {
-    for (const [i, cursor] of live.entries()) {
-      if (cursor.complete || cursor.bytesLeft > lowWater) continue;
-      while (retiredBytes > memory * (1 - WINDOW_SHARE)) yield* finishOldest();
-      // Windows start at different sizes, or they would all run out together while the threads wait.
-      retire(
-        await cursor.advance(
-          first ? Math.ceil(lowWater + ((window - lowWater) * (i + 1)) / live.length) : window,
-        ),
-      );
-      largestFrame = Math.max(largestFrame, cursor.largestFrame);
-      await space.checkpoint();
+  try {
+    for (let live = cursors, first = true; live.length > 0; first = false) {
+      for (const [i, cursor] of live.entries()) {
+        if (cursor.complete || cursor.bytesLeft > lowWater) continue;
+        while (retiredBytes > retiredRoom) yield* finishOldest();
+        // Windows start at different sizes, or they would all run out together while the threads wait.
+        retire(
+          await cursor.advance(
+            first ? Math.ceil(lowWater + ((window - lowWater) * (i + 1)) / live.length) : window,
+          ),
+        );
+        largestFrame = Math.max(largestFrame, cursor.largestFrame);
+        await space.checkpoint();
+      }
+      live = live.filter((cursor) => cursor.bytesLeft > 0);
+      for (const range of live.length > 0 ? takeRanges(sorter, live, budget.range) : []) {
+        const out = kernel.heap.allocate(sortOutputSize(range.size, range.count));
+        const end = awaitedLater(sorter.merge(range.slices, range.count, out.start, output));
+        pending.push({ range, out, end, retired: [] });
+        if (pending.length >= budget.mergeLanes) yield* finishOldest();
+      }
     }
-    live = live.filter((cursor) => cursor.bytesLeft > 0);
-    for (const range of live.length > 0 ? takeRanges(sorter, live, budget.range) : []) {
-      const out = kernel.heap.allocate(sortOutputSize(range.size, range.count));
-      const end = awaitedLater(sorter.merge(range.slices, range.count, out.start, output));
-      pending.push({ range, out, end, retired: [] });
-      if (pending.length >= budget.mergeLanes) yield* finishOldest();
-    }
+    while (pending.length > 0) yield* finishOldest();
+    if (count !== totalOf(runs, (run) => run.count))
+      throw new Error('a merge must give every record of its runs');
+  } finally {
+    // Tasks under way still read the windows.
+    await Promise.allSettled(pending.map(({ end }) => end));
+    while (pending.length > 0) freeOldest();
+    for (const cursor of cursors) retire(cursor.region);
+    for (const run of runs) await run.release();
   }
-  while (pending.length > 0) yield* finishOldest();
-  if (count !== totalOf(runs, (run) => run.count))
-    throw new Error('a merge must give every record of its runs');
-  for (const cursor of cursors) retire(cursor.region);
-  for (const run of runs) run.release();
 }

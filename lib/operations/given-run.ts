@@ -17,6 +17,8 @@ export function inputCapacity({ budget }: Workspace, fanIn: number): number {
 export class GivenRun implements StreamedRun {
   /** So far. */
   count = 0;
+  /** False while input is left, as it may be for good under a limit. */
+  ended = false;
   readonly size = 0;
   readonly largestFrame = 0;
   readonly blockSize = KiB;
@@ -33,6 +35,7 @@ export class GivenRun implements StreamedRun {
     const { kernel, monitor } = this.#space;
     while (this.#rest.start === this.#rest.end) {
       const next = await this.#segments.next();
+      this.ended = next.done === true;
       if (next.done) return 0;
       this.#rest = { ...next.value };
       this.count += next.value.count;
@@ -44,6 +47,7 @@ export class GivenRun implements StreamedRun {
     return kernel.local.emit({ start, end: this.#rest.start }, target.start, FRAMES) - target.start;
   }
 
-  /** By now the segments have ended, and released what they held. */
-  release(): void {}
+  async release(): Promise<void> {
+    await this.#segments.return?.();
+  }
 }

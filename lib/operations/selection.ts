@@ -12,6 +12,8 @@ export interface Selection {
   limit?: number;
 }
 
+export const SELECTION_OPTIONS = ['unique', 'keep', 'limit'] as const;
+
 export function selector({ unique, keep, limit }: Selection): Combiner | undefined {
   if (keep !== undefined && !unique) throw optionError('keep needs unique (-u)');
   if (limit !== undefined) checkInteger('limit', limit, 0);

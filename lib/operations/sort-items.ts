@@ -80,17 +80,20 @@ async function* inOrder(
   sightings: Sightings,
 ): AsyncGenerator<Segment> {
   const check = new OrderCheck(space);
-  for await (const scanned of scanItems(space, batches, scan, sightings)) {
-    const index = check.firstDisorder(scanned.frames);
-    if (index >= 0)
-      throw new SpillwayError(
-        'ERR_SPILLWAY_UNSORTED',
-        `it is out of order; ${SORT_FIRST}`,
-        scanned.placeOf(index),
-      );
-    yield scanned.frames;
+  try {
+    for await (const scanned of scanItems(space, batches, scan, sightings)) {
+      const index = check.firstDisorder(scanned.frames);
+      if (index >= 0)
+        throw new SpillwayError(
+          'ERR_SPILLWAY_UNSORTED',
+          `it is out of order; ${SORT_FIRST}`,
+          scanned.placeOf(index),
+        );
+      yield scanned.frames;
+    }
+  } finally {
+    check.release();
   }
-  check.release();
 }
 
 /** Each input must be sorted already. */
@@ -110,5 +113,5 @@ export async function mergeItems(
   } finally {
     for (const batches of inputs) batches.return(undefined).catch(() => {});
   }
-  sightings.conclude();
+  sightings.conclude(undefined, !runs.every(({ ended }) => ended));
 }

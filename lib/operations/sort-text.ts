@@ -63,6 +63,8 @@ export class TextSort {
 
   async sort(write: Write): Promise<void> {
     const intake = new Intake(this.#space, selector(this.#options), this.#inputs.size);
+    // Decoding may shrink the text.
+    if (this.#options.encoding === undefined) intake.expect(this.#inputs.size);
     for await (const input of this.#inputs)
       await feed(this.#space, input, intake, { plan: this.#plan(input), sightings: this.#sightings });
     this.#sightings?.conclude(this.#inputs.name);
@@ -88,7 +90,7 @@ export class TextSort {
             ),
         );
       await this.#output(runs, fanIn, write);
-      this.#sightings?.conclude(this.#inputs.name);
+      this.#sightings?.conclude(this.#inputs.name, !runs.every(({ ended }) => ended));
     } finally {
       for (const source of sources) source.close();
     }
@@ -152,8 +154,8 @@ export class TextSort {
         }
         yield scanned.frames;
       }
-      check.release();
     } finally {
+      check.release();
       source.close();
     }
   }

@@ -1,3 +1,4 @@
+import type { Wait } from '../base/async.js';
 import { FRAMES, type Segment, type Span } from '../kernel/tasks.js';
 import type { Kernel } from '../kernel/kernel.js';
 
@@ -7,7 +8,7 @@ interface RunBase {
   readonly size: number;
   readonly largestFrame: number;
   /** Gives back its memory, disk space or file. */
-  release(): void;
+  release(): Wait;
 }
 
 /** Sorted frames that are read once, from start to end. */

@@ -27,11 +27,17 @@ export class SpillStore {
     this.#folder = folder;
   }
 
+  /** The file that the next run goes in. Opening it early finds a bad folder before the work. */
+  openFile(): TempFile {
+    if (!this.#current) this.#files.set((this.#current = new TempFile(this.#folder)), 0);
+    return this.#current;
+  }
+
   /** Writes one run. Runs are written one at a time. */
   async write(segments: AsyncIterable<Segment> | Iterable<Segment>): Promise<DiskRun> {
     if (this.#closed) throw new Error('a closed spill store was written to');
-    const file = (this.#current ??= new TempFile(this.#folder));
-    this.#files.set(file, (this.#files.get(file) ?? 0) + 1);
+    const file = this.openFile();
+    this.#files.set(file, this.#files.get(file)! + 1);
     const run = new DiskRun(this.#kernel, file, this.#format, () => this.#release(file));
     for await (const frames of segments) {
       const stored = await run.append(frames);

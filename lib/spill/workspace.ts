@@ -26,6 +26,8 @@ export interface ResourceOptions {
   parallel?: number;
 }
 
+export const RESOURCE_OPTIONS = ['memory', 'tmpDir', 'compress', 'parallel'] as const;
+
 /** How frames are ordered: by the bytes of their keys, unless this says otherwise. */
 export interface Ordering {
   order?: Order;
@@ -68,6 +70,7 @@ export class Workspace {
 
   /** Shares the event loop, and throws if the workspace was closed. Long loops call it each turn. */
   async checkpoint(): Promise<void> {
+    if (this.monitor.rejects?.drained) await this.monitor.rejects.drained();
     await shareEventLoop();
     if (this.#closed) throw this.#closed.reason;
   }

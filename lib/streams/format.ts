@@ -1,10 +1,10 @@
 import type { Transform } from 'node:stream';
 import { after, shareEventLoop, type Wait } from '../base/async.js';
-import { KiB } from '../base/options.js';
+import { KiB, warnOfUnknown } from '../base/options.js';
 import { type Format, itemFormat } from '../formats/items/index.js';
-import type { Formatter, WriteOptions } from '../formats/items/item-format.js';
+import { type Formatter, WRITE_OPTIONS, type WriteOptions } from '../formats/items/item-format.js';
 import { Mismatch } from '../types/type.js';
-import { Stage, type StageOptions, type Step } from './stage.js';
+import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export interface FormatOptions extends StageOptions, WriteOptions {}
 
@@ -82,6 +82,7 @@ export function promptly(step: ReturnType<typeof formatStep>): Step<unknown> {
 
 /** Items in, bytes out. An item that the format cannot hold is an error. */
 export function formatStream(format: Format, options: FormatOptions = {}): Transform {
+  warnOfUnknown('formatStream', options, [...STAGE_OPTIONS, ...WRITE_OPTIONS]);
   const formatter = itemFormat(format).createFormatter(options);
   return new Stage<unknown, Buffer>('items', 'bytes', options, (next) =>
     promptly(formatStep(formatter, next)),

@@ -1,12 +1,14 @@
 import type { Transform } from 'node:stream';
+import { warnOfUnknown } from '../base/options.js';
 import { groupItems } from '../operations/group/group-items.js';
 import { Grouping, type GroupingOptions } from '../operations/group/grouping.js';
-import { itemStage, type ItemStageOptions } from './items.js';
+import { ITEM_STAGE_OPTIONS, itemStage, type ItemStageOptions } from './items.js';
 
 export interface GroupOptions extends ItemStageOptions, GroupingOptions {}
 
 /** Objects in, and one out for each key, in key order: its keys, then `count`, `sum_amount` and so on. */
 export function groupStream(options: GroupOptions = {}): Transform {
+  warnOfUnknown('groupStream', options, [...ITEM_STAGE_OPTIONS, 'by', 'agg']);
   const grouping = new Grouping(options);
   return itemStage(options, grouping, grouping.ordering, (space, batches, put) =>
     groupItems(space, batches, grouping, options, put),

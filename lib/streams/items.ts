@@ -2,14 +2,23 @@
 
 import type { Transform } from 'node:stream';
 import { after } from '../base/async.js';
+import { KEY_OPTIONS } from '../formats/keys/key-spec.js';
 import { type EncodedItems, ItemEncoder, type ItemLayout } from '../formats/objects/encoder.js';
 import type { Put } from '../operations/each-frame.js';
-import { type Ordering, plannedWorkspace, type ResourceOptions, type Workspace } from '../spill/workspace.js';
+import {
+  type Ordering,
+  plannedWorkspace,
+  RESOURCE_OPTIONS,
+  type ResourceOptions,
+  type Workspace,
+} from '../spill/workspace.js';
 import { BATCH_SIZE } from './batch.js';
 import { workspaceStep } from './pull.js';
-import { Stage, type StageOptions, type Step } from './stage.js';
+import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export interface ItemStageOptions extends StageOptions, ResourceOptions {}
+
+export const ITEM_STAGE_OPTIONS = [...STAGE_OPTIONS, ...RESOURCE_OPTIONS, ...KEY_OPTIONS] as const;
 
 /** Serializes items as they come, so that only batches cost a promise. */
 function encodeStep(encoder: ItemEncoder, next: Step<EncodedItems>): Step<unknown> {

@@ -1,9 +1,10 @@
 import type { Transform } from 'node:stream';
+import { warnOfUnknown } from '../base/options.js';
 import { encodeAll, ItemEncoder } from '../formats/objects/encoder.js';
 import { ItemJoin } from '../operations/join/join-items.js';
 import { Joining, type JoiningOptions } from '../operations/join/joining.js';
 import { BATCH_SIZE } from './batch.js';
-import { itemStage, type ItemStageOptions } from './items.js';
+import { ITEM_STAGE_OPTIONS, itemStage, type ItemStageOptions } from './items.js';
 import { adopt, type Source } from './sources.js';
 
 export interface JoinOptions extends ItemStageOptions, JoiningOptions {}
@@ -13,6 +14,7 @@ export interface JoinOptions extends ItemStageOptions, JoiningOptions {}
  * `right` is read once the left has ended.
  */
 export function joinStream(right: Source<unknown>, options: JoinOptions): Transform {
+  warnOfUnknown('joinStream', options, [...ITEM_STAGE_OPTIONS, 'on', 'how']);
   const joining = new Joining(options);
   const join = new ItemJoin(joining);
   const stage = itemStage(options, join.left, joining.ordering, (space, left, put) => {

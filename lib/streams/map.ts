@@ -5,12 +5,12 @@ import { after, awaitedLater, isThenable, shareEventLoop, type Wait } from '../b
 import { cloneBytes } from '../base/bytes.js';
 import { usageError } from '../base/errors.js';
 import { Monitor } from '../base/monitor.js';
-import { checkFunction, checkInteger } from '../base/options.js';
+import { checkFunction, checkInteger, warnOfUnknown } from '../base/options.js';
 import { FrameWriter } from '../kernel/frames.js';
 import { checkSchema, type Schema, writeRecord } from '../types/schema.js';
 import { BATCH_SIZE, type Flow, FrameBatch } from './batch.js';
 import { type MapContext, mapContext, type Origin, type Params } from './context.js';
-import { pushAll, Stage, type StageOptions, type Step } from './stage.js';
+import { pushAll, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export type Emit<K, V> = (key: K, value: V) => void;
 
@@ -185,6 +185,7 @@ export function mapStream<Item, K, V>(
   mapper: Mapper<Item, K, V>,
   options: MapOptions = {},
 ): Transform {
+  warnOfUnknown('mapStream', options, [...STAGE_OPTIONS, 'concurrency', 'params']);
   return new Stage<Item, FrameBatch>('items', 'batches', options, (next) =>
     mapStep(schema, mapper, options, next),
   );

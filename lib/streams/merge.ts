@@ -1,7 +1,7 @@
 import type { Transform } from 'node:stream';
 import { cloneBytes } from '../base/bytes.js';
 import { usageError } from '../base/errors.js';
-import { checkInteger } from '../base/options.js';
+import { checkInteger, warnOfUnknown } from '../base/options.js';
 import { FrameReader } from '../kernel/frames.js';
 import type { Segments } from '../merge/combiner.js';
 import { mergeRuns } from '../merge/plan.js';
@@ -9,7 +9,7 @@ import type { Run } from '../spill/run.js';
 import type { Workspace } from '../spill/workspace.js';
 import { BATCH_SIZE, type Flow, FrameBatch, wrongChunk } from './batch.js';
 import { RunChunk, type Shuffle } from './spill-sort.js';
-import { Stage, type StageOptions, type Step } from './stage.js';
+import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export interface MergeOptions extends StageOptions {
   /** The most spills that one merge reads; more take several passes. By default, as many as the budget allows. */
@@ -73,5 +73,6 @@ export function mergeStep({ fanIn, monitor }: MergeOptions, next: Step<FrameBatc
 
 /** Sorted runs in, batches out: by partition, then by key, then by arrival. */
 export function mergeStream(options: MergeOptions = {}): Transform {
+  warnOfUnknown('mergeStream', options, [...STAGE_OPTIONS, 'fanIn']);
   return new Stage<RunChunk, FrameBatch>('batches', 'batches', options, (next) => mergeStep(options, next));
 }

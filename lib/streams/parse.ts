@@ -1,11 +1,12 @@
 import type { Transform } from 'node:stream';
+import { warnOfUnknown } from '../base/options.js';
 import { type ByteSource, chunkSource } from '../formats/io/source.js';
 import { type Format, itemFormat } from '../formats/items/index.js';
-import type { Items, ReadOptions } from '../formats/items/item-format.js';
+import { type Items, READ_OPTIONS, type ReadOptions } from '../formats/items/item-format.js';
 import { checkTextOptions } from '../formats/text/options.js';
 import { Workspace } from '../spill/workspace.js';
 import { workspaceStep } from './pull.js';
-import { pushAll, Stage, type StageOptions } from './stage.js';
+import { pushAll, Stage, STAGE_OPTIONS, type StageOptions } from './stage.js';
 
 export interface ParseOptions extends StageOptions, ReadOptions {
   /** What to call the input in messages. */
@@ -34,6 +35,7 @@ export async function* readItems(
 /** Bytes in, items out: strings for `lines`, values for JSON, and objects of strings for CSV. */
 // eslint-disable-next-line @typescript-eslint/no-unused-vars -- it documents the items at the call
 export function parseStream<_Item = unknown>(format: Format, options: ParseOptions = {}): Transform {
+  warnOfUnknown('parseStream', options, [...STAGE_OPTIONS, ...READ_OPTIONS, 'name']);
   itemFormat(format);
   checkTextOptions(options, format);
   return new Stage<Buffer, unknown>('bytes', 'items', options, (next) =>

@@ -1,6 +1,6 @@
 import type { Transform } from 'node:stream';
 import { optionError, show, usageError } from '../base/errors.js';
-import { checkInteger } from '../base/options.js';
+import { checkInteger, warnOfUnknown } from '../base/options.js';
 import { FrameReader, FrameWriter } from '../kernel/frames.js';
 import {
   type Assign,
@@ -10,7 +10,7 @@ import {
   type Partitioner,
 } from '../types/partitioner.js';
 import { BatchInlet, type Flow, FrameBatch, keyOffset } from './batch.js';
-import { Stage, type StageOptions, type Step } from './stage.js';
+import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export interface PartitionOptions<K = never> extends StageOptions {
   /** 1 by default, or one more than a range has cuts. At most 65,536. */
@@ -23,6 +23,7 @@ export interface PartitionOptions<K = never> extends StageOptions {
 export function partitionCount({ partitions, partitioner = 'hash' }: PartitionOptions): number {
   if (partitioner === 'hash' || typeof partitioner === 'function')
     return checkInteger('partitions', partitions ?? 1, 1, MAX_PARTITIONS);
+  warnOfUnknown('a range partitioner', partitioner, ['range']);
   if (!Array.isArray(partitioner?.range)) {
     throw optionError(
       `partitioner must be 'hash', { range: [...] } or a function, but is ${show(partitioner)}`,
@@ -74,6 +75,7 @@ export function partitionStep(options: PartitionOptions, next: Step<FrameBatch>)
 
 /** Batches in, the same records out, each with its partition. Without this stage there is one partition. */
 export function partitionStream<K = never>(options: PartitionOptions<K> = {}): Transform {
+  warnOfUnknown('partitionStream', options, [...STAGE_OPTIONS, 'partitions', 'partitioner']);
   return new Stage<FrameBatch, FrameBatch>('batches', 'batches', options, (next) =>
     partitionStep(options, next),
   );

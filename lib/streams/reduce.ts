@@ -1,13 +1,14 @@
 import type { Transform } from 'node:stream';
 import { awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
 import { optionError, show, usageError } from '../base/errors.js';
+import { warnOfUnknown } from '../base/options.js';
 import { checkSchema, type Schema } from '../types/schema.js';
 import { BatchInlet, type Flow, type FrameBatch, wrongChunk } from './batch.js';
 import { counterOf, type Params, type ReduceContext } from './context.js';
 import { GroupReader } from './groups.js';
 import { partitionStreams } from './partition-streams.js';
 import { pullStep } from './pull.js';
-import { Stage, type StageOptions, type Step } from './stage.js';
+import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 /** A group's values, read as they are asked for. They can be read once, while the reducer runs. */
 export interface Values<K, V> extends AsyncIterable<V> {
@@ -240,6 +241,7 @@ export function reduceStream<K, V, Accumulator, Out>(
   reducer: Reducer<K, V, Accumulator, Out>,
   options: ReduceOptions = {},
 ): Transform {
+  warnOfUnknown('reduceStream', options, [...STAGE_OPTIONS, 'params', 'perPartition']);
   return new Stage<FrameBatch, unknown>('batches', 'items', options, (next) =>
     reduceStep(schema, reducer, options, options.perPartition ? partitionStreams(next) : next),
   );

@@ -1,8 +1,12 @@
 import type { Readable, Transform } from 'node:stream';
 import { cloneBytes } from '../base/bytes.js';
+import { warnOfUnknown } from '../base/options.js';
 import { type Chunks, chunkSource } from '../formats/io/source.js';
 import type { Write } from '../formats/io/file-output.js';
+import { TEXT_OPTIONS } from '../formats/text/options.js';
+import { SELECTION_OPTIONS } from '../operations/selection.js';
 import { TextSort, type TextSortOptions, textSortWorkspace } from '../operations/sort-text.js';
+import { ITEM_STAGE_OPTIONS } from './items.js';
 import { workspaceStep } from './pull.js';
 import { fromSources, nameOf } from './sources.js';
 import { Stage, type StageOptions, type Step } from './stage.js';
@@ -11,6 +15,20 @@ export interface SortTextOptions extends StageOptions, TextSortOptions {
   /** What to call the input in messages. Its extension may give the format. */
   name?: string;
 }
+
+const MERGE_OPTIONS = [
+  ...ITEM_STAGE_OPTIONS,
+  ...TEXT_OPTIONS,
+  ...SELECTION_OPTIONS,
+  'format',
+  'by',
+  'keys',
+  'reverse',
+  'stable',
+  'zeroTerminated',
+  'letters',
+  'fanIn',
+] as const;
 
 /** Larger buffers would outlive the garbage collector's cheap passes. */
 const PIECE_SIZE = 1 << 18;
@@ -24,6 +42,7 @@ function writerTo(next: Step<Buffer>): Write {
 
 /** Bytes in, the same records' bytes out, sorted. It builds no objects, and is the fastest way to sort. */
 export function sortTextStream(options: SortTextOptions = {}): Transform {
+  warnOfUnknown('sortTextStream', options, [...MERGE_OPTIONS, 'name']);
   const workspace = textSortWorkspace(options);
   return new Stage<Buffer, Buffer>('bytes', 'bytes', options, (next) =>
     workspaceStep(workspace, next, (space, chunks) =>
@@ -37,6 +56,7 @@ export function mergeSortedText(
   inputs: readonly Chunks[],
   options: Omit<SortTextOptions, 'name'> = {},
 ): Readable {
+  warnOfUnknown('mergeSortedText', options, MERGE_OPTIONS);
   const workspace = textSortWorkspace(options);
   return fromSources<Buffer>(inputs, 'bytes', options, workspace, (space, next) => {
     const sources = inputs.map((input, i) => chunkSource(nameOf(input, `input ${i + 1}`), input));

@@ -1,17 +1,17 @@
 import type { Transform } from 'node:stream';
 import { inspect } from 'node:util';
-import { checkFunction } from '../base/options.js';
+import { checkFunction, warnOfUnknown } from '../base/options.js';
 import { Intake } from '../engine/intake.js';
 import type { FrameReader } from '../kernel/frames.js';
 import type { Combiner } from '../merge/combiner.js';
 import { planBudget } from '../sort/budget.js';
 import type { Sorter } from '../sort/quick-sort.js';
 import { MemoryRun, type Run } from '../spill/run.js';
-import { type Ordering, type ResourceOptions, Workspace } from '../spill/workspace.js';
+import { type Ordering, RESOURCE_OPTIONS, type ResourceOptions, Workspace } from '../spill/workspace.js';
 import { partitionedOrder } from '../types/partitioner.js';
 import { type Codec, Mismatch, orderOf } from '../types/type.js';
 import { BatchInlet, type Flow, type FrameBatch, keyOffset } from './batch.js';
-import { pushAll, Stage, type StageOptions, type Step } from './stage.js';
+import { pushAll, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export interface SpillSortOptions<V = never> extends StageOptions, ResourceOptions {
   /** Joins the values of equal keys, the earlier one first. It must be associative. */
@@ -145,6 +145,7 @@ export function spillSortStep<V>(
 
 /** Batches in, sorted runs out. Input that fits in memory never touches the disk. */
 export function spillSortStream<V = never>(options: SpillSortOptions<V> = {}): Transform {
+  warnOfUnknown('spillSortStream', options, [...STAGE_OPTIONS, ...RESOURCE_OPTIONS, 'combine', 'sorter']);
   return new Stage<FrameBatch, RunChunk>('batches', 'batches', options, (next) =>
     spillSortStep(options, next),
   );

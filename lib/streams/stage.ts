@@ -13,6 +13,8 @@ export interface StageOptions {
   monitor?: Monitor;
 }
 
+export const STAGE_OPTIONS = ['signal', 'monitor'] as const;
+
 /** Takes chunks one at a time, and passes its results to the next step. A caller awaits each call. */
 export interface Step<In> {
   push(chunk: In): Wait;

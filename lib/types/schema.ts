@@ -1,4 +1,5 @@
 import { optionError, show } from '../base/errors.js';
+import { warnOfUnknown } from '../base/options.js';
 import type { FrameWriter } from '../kernel/frames.js';
 import { struct } from './composites.js';
 import { none } from './scalars.js';
@@ -35,11 +36,10 @@ function leadingFields(key: Type<unknown>, names: readonly string[]): Codec<unkn
   return struct(Object.fromEntries(fields.slice(0, names.length))).codec;
 }
 
-export function schema<K, V = void>({
-  key,
-  value = none as Type<V>,
-  groupBy,
-}: SchemaOptions<K, V>): Schema<K, V> {
+export function schema<K, V = void>({ key, value, groupBy }: SchemaOptions<K, V>): Schema<K, V>;
+export function schema<K, V = void>(options: SchemaOptions<K, V>): Schema<K, V> {
+  warnOfUnknown('schema', options, ['key', 'value', 'groupBy']);
+  const { key, value = none as Type<V>, groupBy } = options;
   const { keyProblem } = codecOf('key', key);
   if (keyProblem) throw optionError(`${key.name} cannot be a key: ${keyProblem}`);
   codecOf('value', value);

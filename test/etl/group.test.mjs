@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import tap from 'tap';
 import { groupStream, Monitor } from 'spillway';
 import { folderWith, spillway } from '../support/command.mjs';
+import { onThreads } from '../support/internals.mjs';
 import { groupsOf, isEmpty, orderBy, scaled, unscaled } from '../support/oracle.mjs';
 import { property, randomSource } from '../support/property.mjs';
 import { collect } from '../support/streams.mjs';
@@ -55,11 +56,11 @@ const settings = { seed: fc.nat(), count: rowCounts, by: keySpecs, memory: budge
 property(
   tap,
   'groupStream equals grouping in memory',
-  { runs: 30, ...settings },
-  async ({ seed, count, by, memory }) => {
+  { runs: 30, threaded: 6, ...settings },
+  async ({ seed, count, by, memory, parallel }) => {
     const rows = tableOf(randomSource(seed), count);
     assert.deepEqual(
-      mapComputed(await collect(rows, groupStream({ by, agg, memory })), Number),
+      mapComputed(await collect(rows, groupStream({ by, agg, memory, parallel })), Number),
       mapComputed(grouped(rows, by), Number),
     );
   },
@@ -68,7 +69,7 @@ property(
 property(
   tap,
   'the command equals grouping in memory',
-  { runs: 10, ...settings, format: fc.constantFrom('csv', 'csv', 'ndjson', 'json') },
+  { runs: 8, threaded: 4, ...settings, format: fc.constantFrom('csv', 'csv', 'ndjson', 'json') },
   async ({ seed, count, by, memory, format }) => {
     const rows = tableOf(randomSource(seed), count);
     const stdin = WRITERS[format](rows, ['id', ...Object.keys(COLUMNS)]);
@@ -161,11 +162,15 @@ tap.test('a row with too many cells is not summed by the wrong one', async (t) =
 
 tap.test('threads give the same result', async (t) => {
   const { list, below } = randomSource(1);
-  const stdin = `k,n,pad\n${list(250_000, (i) => `${below(60_000)},${i}.5,${'x'.repeat(60)}\n`).join('')}`;
-  const [one, many] = await Promise.all(
-    [1, 3].map((threads) =>
-      group(`--by k --agg sum:n,first:n,last:n -S ${4 * threads}M --parallel ${threads}`, stdin),
-    ),
+  const stdin = `k,n,pad\n${list(100_000, (i) => `${below(60_000)},${i}.5,${'x'.repeat(60)}\n`).join('')}`;
+  const grouped = () => group('--by k --agg sum:n,first:n,last:n -S 4M', stdin);
+  const one = await grouped();
+  t.ok(await onThreads(async () => t.ok(one.length > 1e6 && one === (await grouped()))), 'workers ran tasks');
+});
+
+tap.test("one column's decimal comma stays in that column", async (t) => {
+  t.equal(
+    await group('--by k:num --agg sum:n,sum:m', 'k,n,m\n"1,5",2.5,"0,5"\n'),
+    'k,sum_n,sum_m\n"1,5",2.5,"0,5"\n',
   );
-  t.ok(one.length > 1e6 && one === many);
 });

@@ -64,12 +64,12 @@ const settings = {
 property(
   tap,
   'joinStream equals a join in memory',
-  { runs: 40, ...settings },
-  async ({ seed, size, how, type, memory }) => {
+  { runs: 40, threaded: 6, ...settings },
+  async ({ seed, size, how, type, memory, parallel }) => {
     const [left, right] = sides({ seed, ...size });
     const locale = type === ':locale' ? 'sv' : undefined;
     assert.deepEqual(
-      await collect(left, joinStream(right, { on: ['a=key', `b${type}`], how, memory, locale })),
+      await collect(left, joinStream(right, { on: ['a=key', `b${type}`], how, memory, parallel, locale })),
       joined(left, right, how, type),
     );
   },
@@ -86,7 +86,7 @@ async function joinFiles(args, left, right) {
 property(
   tap,
   'the command equals a join in memory',
-  { runs: 16, ...settings, from: formats, to: formats },
+  { runs: 14, threaded: 4, ...settings, from: formats, to: formats },
   async ({ seed, size, how, type, memory, from, to }) => {
     const [left, right] = sides({ seed, ...size });
     const args = `--on a=key,b${type} --how ${how} -S ${memory}${type === ':locale' ? ' --locale sv' : ''}`;

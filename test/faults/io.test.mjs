@@ -62,6 +62,9 @@ const STAGES = {
   joinStream: (options) => [items, joinStream(items, { on: 'k', ...options })],
 };
 
+/** Bytes may come in other pieces at another budget. */
+const whole = (output) => (Buffer.isBuffer(output[0]) ? Buffer.concat(output) : output);
+
 function flipBit(fd, position) {
   const byte = Buffer.alloc(1);
   fs.readSync(fd, byte, 0, 1, position);
@@ -85,10 +88,10 @@ for (const [name, stageOf] of Object.entries(STAGES)) {
         ...stageOf({ memory: '64K', tmpDir, compress, monitor: new Monitor({ onProgress }) }),
       ).then(
         // A deflated block has a few bits that mean nothing.
-        (output) =>
-          assert.ok(
-            compress && damage === flipBit && output.map(String).join('') === expected.map(String).join(''),
-          ),
+        (output) => {
+          assert.ok(compress && damage === flipBit);
+          assert.deepEqual(whole(output), whole(expected));
+        },
         (error) => assert.equal(error.code, 'ERR_SPILLWAY_CORRUPT'),
       );
       assert.equal(mode, 0o600);

@@ -75,15 +75,30 @@ const argsOf = ({ keys, delimiter, flags }) => [
   ...flags.map((flag) => `-${flag}`),
 ];
 
-property(tap, 'sortTextStream gives the same bytes', { runs: 250, ...settings }, async (options) => {
-  const [reverse, stable, unique, zeroTerminated] = [...'rsuz'].map((flag) => options.flags.includes(flag));
-  const input = linesOf(options.seed, options.count, zeroTerminated);
-  const sort = sortTextStream({ ...options, reverse, stable, unique, zeroTerminated, memory: '64K' });
-  assert.equal(
-    (await collectBytes(inChunks(input, [1, 900]), sort)).toString('latin1'),
-    gnu(argsOf(options), input).stdout.toString('latin1'),
-  );
-});
+property(
+  tap,
+  'sortTextStream gives the same bytes',
+  { runs: 250, threaded: 12, ...settings },
+  async (options) => {
+    const [reverse, stable, unique, zeroTerminated] = [...'rsuz'].map((flag) => options.flags.includes(flag));
+    const input = linesOf(options.seed, options.count, zeroTerminated);
+    const { keys, delimiter, parallel } = options;
+    const sort = sortTextStream({
+      keys,
+      delimiter,
+      parallel,
+      reverse,
+      stable,
+      unique,
+      zeroTerminated,
+      memory: '64K',
+    });
+    assert.equal(
+      (await collectBytes(inChunks(input, [1, 900]), sort)).toString('latin1'),
+      gnu(argsOf(options), input).stdout.toString('latin1'),
+    );
+  },
+);
 
 property(
   tap,

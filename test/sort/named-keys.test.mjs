@@ -10,6 +10,7 @@ import { budgets, COLUMNS, csvRow, keySpecs, rowCounts, selections, tableOf } fr
 
 const settings = {
   runs: 60,
+  threaded: 8,
   seed: fc.nat(),
   count: rowCounts,
   by: fc.oneof({ arbitrary: keySpecs, weight: 6 }, fc.constant(['word:locale:desc', 'amount:num'])),
@@ -18,11 +19,11 @@ const settings = {
   ending: fc.constantFrom('\n', '\r\n'),
 };
 
-function sorted(text, { by, memory, selection }, options) {
+function sorted(text, { by, memory, parallel, selection }, options) {
   const locale = by[0].includes('locale') ? 'sv' : undefined;
   return collectText(
     inChunks(text, [1, 2, 3000]),
-    sortTextStream({ by, memory, locale, ...selection, ...options }),
+    sortTextStream({ by, memory, parallel, locale, ...selection, ...options }),
   );
 }
 
@@ -237,4 +238,33 @@ tap.test('sorted streams merge, and disorder is refused', async (test) => {
     file: 'input 2',
     line: 3,
   });
+});
+
+tap.test('mm is minutes after an hour, and the month elsewhere', async (test) => {
+  const cases = {
+    'YYYY-MM-DD_HH-mm-ss': ['2026-01-01_10-09-00', '2026-03-01_10-05-00', '2026-03-01_10-45-00'],
+    yyyymmddHHmm: ['202601011059', '202602011001'],
+    'dd.mm.yyyy hh.mm': ['02.01.2026 10.30', '01.03.2026 10.02'],
+  };
+  for (const [dateFormat, dates] of Object.entries(cases)) {
+    const fileOf = (list) => `d\n${list.join('\n')}\n`;
+    const sort = sortTextStream({ by: 'd:date', dateFormat });
+    test.equal(await collectText([fileOf(dates.toReversed())], sort), fileOf(dates), dateFormat);
+  }
+});
+
+tap.test('the only time in hour 24 is the end of the day', async (test) => {
+  test.equal(
+    await sortText('d\n2026-03-02T00:00:01\n2026-03-01T24:00\n', 'd:date'),
+    'd\n2026-03-01T24:00\n2026-03-02T00:00:01\n',
+  );
+  for (const time of ['24:30', '24:00:01', '24:00:00.1'])
+    await test.rejects(sortText(`d\n2026-03-01T${time}\n`, 'd:date'), /is not a date/, time);
+});
+
+tap.test('UTF-16 is read in the byte order of its BOM', async (test) => {
+  const littleEndian = Buffer.from('\ufeffb\né\na\n', 'utf16le');
+  for (const bytes of [littleEndian, Buffer.from(littleEndian).swap16()])
+    for (const encoding of ['utf-16', 'utf-16le', 'utf-16be'])
+      test.equal(await collectText(inChunks(bytes, [1]), sortTextStream({ encoding })), 'a\nb\né\n');
 });

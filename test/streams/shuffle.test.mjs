@@ -13,6 +13,7 @@ import {
   spillSortStream,
   t,
 } from 'spillway';
+import { threading } from '../support/internals.mjs';
 import { compareText, groupsOf } from '../support/oracle.mjs';
 import { property, randomSource } from '../support/property.mjs';
 import { collect } from '../support/streams.mjs';
@@ -101,6 +102,8 @@ const settings = {
   sorter: fc.constantFrom(undefined, undefined, quickSort),
 };
 
+const sorting = ({ memory, compress, sorter, parallel }) => ({ memory, compress, sorter, parallel });
+
 function setUp({ seed, first, second, count, partitions }) {
   const random = randomSource(seed);
   const records = random.list(count, (i) => ({
@@ -122,7 +125,7 @@ function setUp({ seed, first, second, count, partitions }) {
 property(
   tap,
   'a secondary sort equals a stable sort in memory',
-  { runs: 120, ...settings },
+  { runs: 100, threaded: 12, ...settings },
   async (options) => {
     const { records, pairs, front, byGroup, byKey } = setUp(options);
     const reducer = async function* (_key, values) {
@@ -133,8 +136,8 @@ property(
     const actual = await collect(
       records,
       ...front,
-      spillSortStream(options),
-      mergeStream(options),
+      spillSortStream(sorting(options)),
+      mergeStream({ fanIn: options.fanIn }),
       reduceStream(pairs, reducer),
     );
     assert.deepEqual(actual, groupsOf(records.toSorted(byKey), byGroup));
@@ -144,14 +147,14 @@ property(
 property(
   tap,
   'a combiner joins equal keys in order of arrival',
-  { runs: 80, ...settings },
+  { runs: 60, threaded: 8, ...settings },
   async (options) => {
     const { records, front, byKey } = setUp(options);
     const batches = await collect(
       records,
       ...front,
-      spillSortStream({ ...options, combine: (a, b) => a + b }),
-      mergeStream(options),
+      spillSortStream({ ...sorting(options), combine: (a, b) => a + b }),
+      mergeStream({ fanIn: options.fanIn }),
     );
     assert.deepEqual(
       batches.flatMap((batch) => [...batch].map(({ key, value }) => ({ key, value }))),
@@ -166,11 +169,11 @@ property(
 const words = schema({ key: t.text, value: t.int32 });
 const keysOf = (batches) => batches.flatMap((batch) => [...batch].map(({ key }) => key));
 
-async function sorted(keys, options) {
+async function sorted(keys, { fanIn, ...options }) {
   const monitor = new Monitor();
   const map = mapStream(words, (key, emit) => emit(key, 1), { monitor });
   return {
-    keys: keysOf(await collect(keys, map, spillSortStream(options), mergeStream(options))),
+    keys: keysOf(await collect(keys, map, spillSortStream(options), mergeStream({ fanIn }))),
     ...monitor.counters,
   };
 }
@@ -208,8 +211,9 @@ tap.test('records larger than the budget sort', async (test) => {
 tap.test('threads give the same result', async (test) => {
   const { list, below } = randomSource(2);
   const keys = list(150_000, () => `${below(1e5)}`.padEnd(200, '.'));
+  const before = threading.tasks;
   assert.deepEqual((await sorted(keys, { memory: '8M', parallel: 3 })).keys, keys.toSorted());
-  test.pass();
+  test.ok(threading.tasks > before, 'workers ran tasks');
 });
 
 tap.test('a combiner keeps few keys off the disk, and copes with many', async (test) => {

@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import tap from 'tap';
 import { mergeSorted, Monitor, sortStream } from 'spillway';
+import { releasingAll } from '../support/internals.mjs';
 import { orderBy, selected } from '../support/oracle.mjs';
 import { property, randomSource } from '../support/property.mjs';
 import { collect } from '../support/streams.mjs';
@@ -28,13 +29,13 @@ function objectsOf(random, count) {
 property(
   tap,
   'sortStream equals a stable sort in memory',
-  { runs: 60, ...settings, compares: fc.boolean() },
-  async ({ seed, count, by, memory, selection, compares }) => {
+  { runs: 60, threaded: 8, ...settings, compares: fc.boolean() },
+  async ({ seed, count, by, memory, parallel, selection, compares }) => {
     const items = objectsOf(randomSource(seed), count);
     const compare = orderBy(by);
     const actual = await collect(
       items,
-      sortStream({ ...(compares ? { compare } : { by }), memory, ...selection }),
+      sortStream({ ...(compares ? { compare } : { by }), memory, parallel, ...selection }),
     );
     assert.deepEqual(actual, selected(items, compare, selection));
   },
@@ -54,7 +55,7 @@ property(
       lists.map((list, i) => (i % 2 ? list : Readable.from(list))),
       { by, memory, ...selection },
     );
-    assert.deepEqual(await merged.toArray(), selected(lists.flat(), compare, selection));
+    assert.deepEqual(await releasingAll(() => merged.toArray()), selected(lists.flat(), compare, selection));
   },
 );
 
@@ -156,4 +157,11 @@ tap.test('errors and warnings name the item', async (test) => {
   });
   test.strictSame(await keysSorted([2, 'x', {}, 1], 'k', { monitor }), [1, 2, 'x']);
   test.match(reported, [/^item 2: the key "k" mixes numbers and text/, { k: {} }]);
+});
+
+tap.test('Dates of any year sort by time', async (test) => {
+  const dates = [-271000, -50, -5, 2026, 9999, 10000, 275000].map(
+    (year) => new Date(new Date(0).setUTCFullYear(year)),
+  );
+  for (const by of ['k', 'k:date']) test.strictSame(await keysSorted(dates.toReversed(), by), dates, by);
 });

@@ -1,13 +1,16 @@
 // Runs the built command as a user would.
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { threading } from './internals.mjs';
 
 export const ROOT = join(import.meta.dirname, '../..');
 export const BIN = join(ROOT, 'dist/cli/bin.js');
+const THREADED_BIN = join(import.meta.dirname, 'threaded-bin.mjs');
 
 // Tap's loaders, and a long list of certificates, would each slow down every child's start.
 export const ENV = { ...process.env, NODE_OPTIONS: '', NODE_EXTRA_CA_CERTS: undefined, LC_ALL: 'C' };
@@ -41,8 +44,14 @@ export function start(argv, { stdin = '', cwd, env } = {}) {
 export const run = (argv, options) => start(argv, options).result;
 
 /** `args` is a list, or a string that is split at spaces. */
-export const spillway = (args, options) =>
-  run([process.execPath, BIN, ...(Array.isArray(args) ? args : args.split(' '))], options);
+export async function spillway(args, options) {
+  const argv = Array.isArray(args) ? args : args.split(' ');
+  if (!threading.on) return run([process.execPath, BIN, ...argv], options);
+  const result = await run([process.execPath, THREADED_BIN, ...argv, '--parallel', '2'], options);
+  const [, stderr, tasks] = /^([^]*?)(\d+)\n$/.exec(result.stderr) ?? assert.fail(result.stderr);
+  threading.tasks += Number(tasks);
+  return { ...result, stderr };
+}
 
 /** Runs a bash script in which `spillway` is the built command. */
 export const shell = (script, options) =>

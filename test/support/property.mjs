@@ -1,19 +1,25 @@
 import fc from 'fast-check';
+import { onThreads } from './internals.mjs';
 
 // `SEED=7 SCALE=100 npm test` tries other cases, and a hundred times as many.
 export const SEED = Number(process.env.SEED ?? 1);
 export const SCALE = Number(process.env.SCALE ?? 1);
 
-/** A test that `check`, which throws when it fails, holds for `runs` seeded cases. */
-export function property(t, name, { runs = 30, ...arbitraries }, check) {
-  return t.test(name, (t) =>
-    t.resolves(
-      fc.assert(
-        fc.asyncProperty(fc.record(arbitraries), async (values) => void (await check(values))),
-        { seed: SEED, numRuns: runs * SCALE, includeErrorInReport: true, endOnFailure: !process.env.SHRINK },
-      ),
-    ),
-  );
+/**
+ * A test that `check`, which throws when it fails, holds for `runs` seeded cases. It then gets `threaded`
+ * more with `parallel: 2`, however small they are, and workers must have run them.
+ */
+export function property(t, name, { runs = 30, threaded = 0, ...arbitraries }, check) {
+  const holds = (count, seed, more) =>
+    fc.assert(
+      fc.asyncProperty(fc.record(arbitraries), async (values) => void (await check({ ...values, ...more }))),
+      { seed, numRuns: count * SCALE, includeErrorInReport: true, endOnFailure: !process.env.SHRINK },
+    );
+  return t.test(name, async (t) => {
+    await t.resolves(holds(runs, SEED));
+    if (threaded > 0)
+      t.ok((await onThreads(() => holds(threaded, SEED + 1, { parallel: 2 }))) > 0, 'workers ran tasks');
+  });
 }
 
 /** Seeded choices, for inputs too large to build with fast-check. */

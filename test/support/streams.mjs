@@ -1,12 +1,15 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { releasingAll } from './internals.mjs';
 
 /** All that comes out of the stages, for these items or chunks. */
 export async function collect(input, ...stages) {
   const output = [];
-  await pipeline(Readable.from(input), ...stages, async (chunks) => {
-    for await (const chunk of chunks) output.push(chunk);
-  });
+  await releasingAll(() =>
+    pipeline(Readable.from(input), ...stages, async (chunks) => {
+      for await (const chunk of chunks) output.push(chunk);
+    }),
+  );
   return output;
 }
 

@@ -21,6 +21,15 @@ async function patiently<T>(call: () => Promise<T>): Promise<T> {
   }
 }
 
+/**
+ * A Windows console takes bytes in its own code page, which garbles UTF-8. Node's stream for it uses the
+ * console's Unicode calls instead.
+ */
+export function windowsConsole(fd: number): NodeJS.WriteStream | undefined {
+  if (process.platform !== 'win32' || !process.getBuiltinModule('node:tty').isatty(fd)) return undefined;
+  return fd === 2 ? process.stderr : process.stdout;
+}
+
 export class Descriptor {
   readonly fd: number;
   readonly #regular: boolean;

@@ -10,7 +10,15 @@ export function decoderOf(encoding: string): TextDecoder {
   }
 }
 
-async function* texts(source: ByteSource, decoder: TextDecoder): AsyncGenerator<string> {
+/** UTF-16 comes in two byte orders, and its BOM is a better witness than the name that was given. */
+async function withByteOrder(source: ByteSource, named: TextDecoder): Promise<TextDecoder> {
+  if (!named.encoding.startsWith('utf-16')) return named;
+  const bom = (await source.peek(({ length }) => length >= 2)).toString('hex', 0, 2);
+  return decoderOf({ feff: 'utf-16be', fffe: 'utf-16le' }[bom] ?? named.encoding);
+}
+
+async function* texts(source: ByteSource, named: TextDecoder): AsyncGenerator<string> {
+  const decoder = await withByteOrder(source, named);
   let line = 1;
   const decode = (piece?: Buffer): string => {
     try {

@@ -4,10 +4,12 @@ import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { awaitedLater, type Wait } from '../../base/async.js';
 import { cloneBytes } from '../../base/bytes.js';
-import { ioError } from '../../base/errors.js';
-import { Descriptor } from './descriptor.js';
+import { ClosedOutputError, ioError, SpillwayError, systemCode } from '../../base/errors.js';
+import { writeFully } from '../../base/files.js';
+import { MiB } from '../../base/options.js';
+import { Descriptor, windowsConsole } from './descriptor.js';
 import { isGzipName } from './file-source.js';
-import { stagingPath, unstage } from './staging.js';
+import { rename, stagingPath, unstage } from './staging.js';
 
 /** Takes bytes that last only until it is done. */
 export type Write = (bytes: Buffer) => Wait;
@@ -30,6 +32,14 @@ function direct(file: Descriptor): FileOutput {
   };
 }
 
+function standardOutput(fd: number): FileOutput {
+  const output = direct(Descriptor.standard(fd));
+  const stream = windowsConsole(fd);
+  if (!stream) return output;
+  const write = promisify<Buffer, void>((bytes, done) => stream.write(bytes, done));
+  return { ...output, write: (bytes) => write(cloneBytes(bytes)) };
+}
+
 /** Where a write to the path would land. A link may lead to a file that does not exist yet. */
 export function followLinks(path: string): string {
   if (fs.statSync(path, { throwIfNoEntry: false })) return fs.realpathSync(path);
@@ -45,11 +55,62 @@ export function keepOwner(fd: number, { uid, gid }: fs.Stats): void {
   }
 }
 
+/** What a rename gives for a file that is mounted, or that is another user's in a folder such as /tmp. */
+const CANNOT_RENAME = ['EBUSY', 'EXDEV', 'EPERM'];
+const COPIED_PIECE = MiB;
+
+function copyContents(from: string, to: number): void {
+  const piece = Buffer.allocUnsafe(COPIED_PIECE);
+  const source = fs.openSync(from, 'r');
+  try {
+    fs.ftruncateSync(to);
+    for (let count; (count = fs.readSync(source, piece)) > 0;) writeFully(to, piece.subarray(0, count));
+    fs.fsyncSync(to);
+  } finally {
+    fs.closeSync(source);
+  }
+}
+
+/** The one replacement that is not atomic. It is synchronous, so no signal handler can cut it short. */
+function overwrite(target: string, staged: string): void {
+  const file = Descriptor.openFile(target, 'r+');
+  try {
+    // Under a name that no run removes, since it may soon be the only whole copy.
+    const kept = staged.replace(/-partial-(?=[\d-]+$)/, '-result-');
+    fs.renameSync(staged, kept);
+    try {
+      copyContents(kept, file.fd);
+      file.close();
+    } catch (cause) {
+      const { code, message } = ioError(`write ${target}`, cause);
+      throw new SpillwayError(code, `${message}; the whole result is in ${kept}`, { cause });
+    }
+    unstage(kept);
+  } finally {
+    file.discard();
+  }
+}
+
+function createStaged(path: string, old: fs.Stats | undefined): Descriptor {
+  try {
+    return Descriptor.openFile(path, 'wx', old && 0o600);
+  } catch (cause) {
+    if (!old || !['EACCES', 'EROFS', 'EPERM'].includes(systemCode(cause) ?? '')) throw cause;
+    const { code, message } = ioError(
+      `create a file in ${dirname(path)}, where the result is gathered`,
+      cause,
+    );
+    throw new SpillwayError(code, `${message}; make that folder writable, or use > in place of -o`, {
+      cause,
+    });
+  }
+}
+
 function replacing(target: string, old: fs.Stats | undefined): FileOutput {
   // Renaming would get past a read-only mode, which the shell's > respects.
   if (old) fs.accessSync(target, fs.constants.W_OK);
   const path = stagingPath(target);
-  const file = Descriptor.openFile(path, 'wx', old && 0o600);
+  const file = createStaged(path, old);
   return {
     write: (bytes) => file.write(bytes),
     async commit() {
@@ -57,7 +118,12 @@ function replacing(target: string, old: fs.Stats | undefined): FileOutput {
       if (old) fs.fchmodSync(file.fd, old.mode & 0o7777);
       await promisify(fs.fsync)(file.fd);
       file.close();
-      fs.renameSync(path, target);
+      try {
+        rename(path, target);
+      } catch (error) {
+        if (!old || !CANNOT_RENAME.includes(systemCode(error) ?? '')) throw error;
+        overwrite(target, path);
+      }
     },
     release() {
       file.discard();
@@ -100,7 +166,7 @@ export function isStreamPath(path: string): boolean {
 
 async function open(path: string): Promise<FileOutput> {
   const standard = STANDARD_PATHS.exec(path);
-  if (standard) return direct(Descriptor.standard(Number(standard[2] ?? (standard[1] === 'out' ? 1 : 2))));
+  if (standard) return standardOutput(Number(standard[2] ?? (standard[1] === 'out' ? 1 : 2)));
   const old = fs.statSync(path, { throwIfNoEntry: false });
   const output =
     old && !old.isFile()
@@ -109,15 +175,23 @@ async function open(path: string): Promise<FileOutput> {
   return isGzipName(path) ? deflating(output) : output;
 }
 
-/** A file that is replaced whole or not at all; a device or a pipe; or, by default, standard output. */
-export async function openOutput(path?: string): Promise<FileOutput> {
+/** What a write to a closed pipe gives. Windows says EOF. */
+const CLOSED_PIPE = ['EPIPE', 'EOF'];
+
+/**
+ * A file that is replaced whole or not at all; a device or a pipe; or, by default, standard output. A
+ * reader that leaves gives a `ClosedOutputError`, which is no failure, unless the output `mustBeRead`.
+ */
+export async function openOutput(path?: string, { mustBeRead = false } = {}): Promise<FileOutput> {
   const explained = async <T>(work: () => T): Promise<Awaited<T>> => {
     try {
       return await work();
     } catch (cause) {
       const wayOut =
         path === undefined ? undefined : `free some space in ${dirname(resolve(path))}, or write elsewhere`;
-      throw ioError(`write ${path ?? 'standard output'}`, cause, wayOut);
+      const error = ioError(`write ${path ?? 'standard output'}`, cause, wayOut);
+      if (mustBeRead || !CLOSED_PIPE.includes(systemCode(cause) ?? '')) throw error;
+      throw new ClosedOutputError(error.code, error.message, { cause });
     }
   };
   const output = await explained(() => open(path ?? '/dev/stdout'));

@@ -3,7 +3,7 @@
 import type { Workspace } from '../../spill/workspace.js';
 import type { ByteSource } from '../io/source.js';
 import type { SequenceClasses, SequenceCompression } from '../sequence/options.js';
-import type { TextOptions } from '../text/options.js';
+import { TEXT_OPTIONS, type TextOptions } from '../text/options.js';
 
 export interface ReadOptions extends TextOptions, SequenceClasses {
   /** For `lines`, and for Text in a SequenceFile: gives the bytes as they are, in place of a string. */
@@ -13,6 +13,8 @@ export interface ReadOptions extends TextOptions, SequenceClasses {
   /** For CSV: columns that the header must have. They help to find it below a title. Without a header, the names of all columns. */
   columns?: readonly string[];
 }
+
+export const READ_OPTIONS = [...TEXT_OPTIONS, 'key', 'value', 'buffers', 'unsplit', 'columns'] as const;
 
 export interface WriteOptions extends SequenceClasses, SequenceCompression {
   /** For CSV: a comma by default, or a tab for TSV. */
@@ -26,6 +28,18 @@ export interface WriteOptions extends SequenceClasses, SequenceCompression {
   /** @internal As for reading. */
   unsplit?: boolean;
 }
+
+export const WRITE_OPTIONS = [
+  'delimiter',
+  'header',
+  'columns',
+  'escapeFormulas',
+  'unsplit',
+  'key',
+  'value',
+  'compression',
+  'codec',
+] as const;
 
 /** Items that were read together. */
 export interface Items {

@@ -1,4 +1,5 @@
-import { type ErrorDetails, inputError, SpillwayError } from '../../base/errors.js';
+import { type ErrorDetails, inputError, withoutStack } from '../../base/errors.js';
+import { type Explain } from '../../base/monitor.js';
 import { MAX_JSON_DEPTH, Payload } from '../../kernel/protocol.js';
 import { openText } from '../text/open.js';
 import { invalidJson, tooDeep } from '../text/problems.js';
@@ -7,17 +8,17 @@ import { hasLongDigitRun, isTooDeep, parseJson, stringifyJson } from './json-tex
 import { lineDecoder, wholeLines } from './lines.js';
 import { scannedItems } from './records.js';
 
-/** The value, or the error that says why there is none. */
+/** The value, or an `Explain` that says why there is none. */
 function itemOf(text: string, mayHaveLongInteger: boolean, place: ErrorDetails): unknown {
   let value: unknown;
   try {
     value = parseJson(text, mayHaveLongInteger);
   } catch {
-    return invalidJson(text, place);
+    return () => invalidJson(text, place);
   }
   if (value === null)
-    return inputError('a stream cannot carry a bare null; remove it, or wrap it in an object', place);
-  return text.length > 2 * MAX_JSON_DEPTH && isTooDeep(value) ? tooDeep(place) : value;
+    return () => inputError('a stream cannot carry a bare null; remove it, or wrap it in an object', place);
+  return text.length > 2 * MAX_JSON_DEPTH && isTooDeep(value) ? () => tooDeep(place) : value;
 }
 
 export const ndjson: ItemFormat = {
@@ -29,20 +30,24 @@ export const ndjson: ItemFormat = {
       const mayHaveLongInteger = hasLongDigitRun(bytes);
       const { items: texts, lines } = decode(bytes);
       const found: Items = { items: [], lines: [] };
-      for (let i = 0; i < texts.length; i++) {
-        const text = texts[i] as string;
-        if (text[0] !== '{' && /^[ \t\r]*$/.test(text)) {
-          space.monitor.counters.emptyRows++;
-          continue;
+      const bad: [string, Explain][] = [];
+      withoutStack(() => {
+        for (let i = 0; i < texts.length; i++) {
+          const text = texts[i] as string;
+          if (text[0] !== '{' && /^[ \t\r]*$/.test(text)) {
+            space.monitor.counters.emptyRows++;
+            continue;
+          }
+          const item = itemOf(text, mayHaveLongInteger, { file: source.name, line: lines[i] });
+          if (typeof item === 'function') {
+            bad.push([text, item as Explain]);
+          } else {
+            found.items.push(item);
+            found.lines.push(lines[i]);
+          }
         }
-        const item = itemOf(text, mayHaveLongInteger, { file: source.name, line: lines[i] });
-        if (item instanceof SpillwayError) {
-          space.monitor.reject(Buffer.from(text + input.lineEnding), item);
-        } else {
-          found.items.push(item);
-          found.lines.push(lines[i]);
-        }
-      }
+      });
+      for (const [text, explain] of bad) space.monitor.reject(Buffer.from(text + input.lineEnding), explain);
       yield found;
     }
   },

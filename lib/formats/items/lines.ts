@@ -60,7 +60,10 @@ export function lineDecoder({ monitor }: Workspace, input: TextInput): (bytes: B
       for (const line of splitBytes(bytes, terminator)) {
         const record = Buffer.concat([line, Buffer.from(ending)]);
         if (isUtf8(line)) splitter.write(record);
-        else monitor.reject(record, notUtf8({ file: input.source.name, line: input.line++ }));
+        else {
+          const place = { file: input.source.name, line: input.line++ };
+          monitor.reject(record, () => notUtf8(place));
+        }
       }
     }
     return decoded;

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { type ErrorDetails, SpillwayError } from '../../base/errors.js';
+import type { ErrorDetails } from '../../base/errors.js';
+import type { Explain } from '../../base/monitor.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Payload } from '../../kernel/protocol.js';
 import type { Workspace } from '../../spill/workspace.js';
@@ -8,7 +9,7 @@ import { asRejected, notUtf8 } from '../text/problems.js';
 import { scanInput } from '../text/scan-input.js';
 import type { Items } from './item-format.js';
 
-/** Makes an item of each record that the kernel's scanner finds. `itemOf` may give an error instead. */
+/** Makes an item of each record that the kernel's scanner finds. `itemOf` gives an `Explain` for a bad one. */
 export async function* scannedItems(
   space: Workspace,
   input: TextInput,
@@ -23,9 +24,9 @@ export async function* scannedItems(
     for (const frame = new CellReader(heap.slice(frames)); frame.next();) {
       const record = frame.recordSpan();
       const place = placeAt(record.start);
-      const item = allValid || isUtf8(heap.slice(record)) ? itemOf(frame, place) : notUtf8(place);
-      if (item instanceof SpillwayError) {
-        space.monitor.reject(asRejected(plan, heap.slice(record)), item);
+      const item = allValid || isUtf8(heap.slice(record)) ? itemOf(frame, place) : () => notUtf8(place);
+      if (typeof item === 'function') {
+        space.monitor.reject(asRejected(plan, heap.slice(record)), item as Explain);
       } else {
         found.items.push(item);
         found.lines.push(place.line);

@@ -19,6 +19,8 @@ export interface KeyOptions {
   locale?: string;
 }
 
+export const KEY_OPTIONS = ['dateFormat', 'decimal', 'locale'] as const;
+
 export interface KeySpec {
   name: string;
   type: KeyType;

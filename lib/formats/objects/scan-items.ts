@@ -2,7 +2,9 @@
 
 import { NO_BYTES } from '../../base/bytes.js';
 import type { ErrorDetails } from '../../base/errors.js';
+import { type Explain } from '../../base/monitor.js';
 import { FrameReader } from '../../kernel/frames.js';
+import { problemAt, problemCount, valueAtFault } from '../../kernel/host.js';
 import { Payload, Sighting, Syntax } from '../../kernel/protocol.js';
 import type { ScanPlan, Segment, Span } from '../../kernel/tasks.js';
 import type { Workspace } from '../../spill/workspace.js';
@@ -90,18 +92,33 @@ export async function* scanItems(
       capacity: LEAST_CAPACITY + Math.min(GROWTH * frames.length, frames.length + space.budget.segment),
     };
     const placeAt = placer(kernel.heap.bytes, input, offset, options.name);
-    for await (const scan of scanSpan(kernel, request)) {
-      for (const { field, sighting, recordStart } of scan.sightings) {
-        if (sighting !== Sighting.Present) sightings.note(field, sighting, () => placeAt(recordStart));
+    try {
+      for await (const scan of scanSpan(kernel, request)) {
+        for (const { field, sighting, recordStart } of scan.sightings) {
+          if (sighting !== Sighting.Present) sightings.note(field, sighting, () => placeAt(recordStart));
+        }
+        const { problems } = scan;
+        for (let i = 0; i < problemCount(problems); i++) {
+          const note = problemAt(problems, i);
+          const { name } = sightings.fields[note.field];
+          const place = placeAt(note.recordStart);
+          const explain: Explain = () =>
+            badField(note.problem, name, valueAtFault(problems, note), plan, place);
+          if (!plan.skipsBadRecords) throw explain(NO_BYTES);
+          monitor.reject(
+            NO_BYTES,
+            explain,
+            itemOf(new FrameReader(kernel.heap.bytes).seek(note.recordStart)),
+          );
+        }
+        yield {
+          frames: scan.frames,
+          placeOf: (index) => placeAt(recordStartOf(kernel, request, scan, index)),
+        };
       }
-      for (const { problem, field, recordStart, value } of scan.problems) {
-        const error = badField(problem, sightings.fields[field].name, value, plan, placeAt(recordStart));
-        if (!plan.skipsBadRecords) throw error;
-        monitor.reject(NO_BYTES, error, itemOf(new FrameReader(kernel.heap.bytes).seek(recordStart)));
-      }
-      yield { frames: scan.frames, placeOf: (index) => placeAt(recordStartOf(kernel, request, scan, index)) };
+    } finally {
+      kernel.heap.free(input);
     }
-    kernel.heap.free(input);
     await space.checkpoint();
   }
 }

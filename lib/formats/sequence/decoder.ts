@@ -48,12 +48,13 @@ export class ItemDecoder {
       return;
     }
     const problem = `the ${key === NOT_UTF8 ? 'key' : 'value'} of record ${this.#records} is not valid UTF-8`;
+    const { place } = this.#input;
     this.#monitor.reject(
       Buffer.concat([
         keys.bytes.subarray(keyStart, keyStart + keySize),
         values.bytes.subarray(values.at - valueSize, values.at),
       ]),
-      inputError(`${problem}; read Text as Buffers, with buffers: true`, this.#input.place),
+      () => inputError(`${problem}; read Text as Buffers, with buffers: true`, place),
     );
   }
 

@@ -18,6 +18,8 @@ export interface TextOptions {
   maxRecord?: Size;
 }
 
+export const TEXT_OPTIONS = ['delimiter', 'header', 'encoding', 'maxRecord'] as const;
+
 const DEFAULT_MAX_RECORD = 256 * MiB;
 
 export function maxRecordSize({ maxRecord = DEFAULT_MAX_RECORD }: TextOptions): number {

@@ -1,7 +1,9 @@
 // Turns one input into frames: reads chunks, keeps the threads busy with them, and reports in order.
 
 import { type ErrorDetails, inputError, show } from '../../base/errors.js';
+import { type Explain } from '../../base/monitor.js';
 import { clamp, KiB } from '../../base/options.js';
+import { problemAt, problemCount, valueAtFault } from '../../kernel/host.js';
 import { Syntax } from '../../kernel/protocol.js';
 import { type ScanPlan, type Segment, sizeOf, type Span } from '../../kernel/tasks.js';
 import { FIRST_SEGMENT } from '../../sort/budget.js';
@@ -17,6 +19,7 @@ import { growthOf, isFatal, recordStartOf, type Scan, type ScanRequest, scanSpan
 const FILL = 0.92;
 const FIRST_GROWTH = 4;
 const LEAST_CHUNK = KiB;
+const REJECTS_PER_TURN = 1024;
 
 export interface ScanOptions {
   /** Gives each scan's frames in sorted order. */
@@ -63,16 +66,19 @@ async function report(
 ): Promise<void> {
   for (const { field, sighting, recordStart } of scan.sightings)
     sightings?.note(field, sighting, () => placeAt(recordStart));
-  for (const { problem, field, recordStart, recordEnd, value } of scan.problems) {
-    const record = space.kernel.heap.slice({ start: recordStart, end: recordEnd });
-    const place = placeAt(recordStart);
-    const error =
+  const { problems } = scan;
+  for (let i = 0; i < problemCount(problems); i++) {
+    const note = problemAt(problems, i);
+    const { problem, field } = note;
+    const record = space.kernel.heap.bytes.subarray(note.recordStart, note.recordEnd);
+    const place = placeAt(note.recordStart);
+    const explain: Explain = (kept) =>
       field < 0
-        ? badRecord(problem, record, plan, place)
-        : badField(problem, sightings!.fields[field].name, value, plan, place);
-    if (isFatal(problem) || !plan.skipsBadRecords) throw error;
-    space.monitor.reject(asRejected(plan, record), error);
-    await space.checkpoint();
+        ? badRecord(problem, kept, plan, place)
+        : badField(problem, sightings!.fields[field].name, valueAtFault(problems, note), plan, place);
+    if (isFatal(problem) || !plan.skipsBadRecords) throw explain(record);
+    space.monitor.reject(asRejected(plan, record), explain);
+    if (i % REJECTS_PER_TURN === 0) await space.checkpoint();
   }
   space.monitor.counters.emptyRows += scan.emptyRows;
   space.monitor.counters.bytesRead += sizeOf(scan.input);
@@ -107,20 +113,23 @@ export async function* scanInput(
 
   async function* finishOldest(): AsyncGenerator<Scanned> {
     const { chunk, request, scans } = pending.shift()!;
-    for await (const scan of scans) {
-      const placeAt = placer(space, input, scan.input.start);
-      await report(space, plan, scan, placeAt, sightings);
-      checkEncoding(scan.input, placeAt);
-      input.line += scan.lines;
-      if (scan.frames.count > 0)
-        sightings?.noteRecords(() => describeRecords(input, kernel.heap.slice(scan.input)));
-      ({ arrayClosed } = scan);
-      if (scan.frames.count > 0) growth = growthOf(scan);
-      const recordStart = (index: number): number => recordStartOf(kernel, request, scan, index);
-      yield { frames: scan.frames, text: scan.input, placeAt, recordStart };
-      await space.checkpoint();
+    try {
+      for await (const scan of scans) {
+        const placeAt = placer(space, input, scan.input.start);
+        await report(space, plan, scan, placeAt, sightings);
+        checkEncoding(scan.input, placeAt);
+        input.line += scan.lines;
+        if (scan.frames.count > 0)
+          sightings?.noteRecords(() => describeRecords(input, kernel.heap.slice(scan.input)));
+        ({ arrayClosed } = scan);
+        if (scan.frames.count > 0) growth = growthOf(scan);
+        const recordStart = (index: number): number => recordStartOf(kernel, request, scan, index);
+        yield { frames: scan.frames, text: scan.input, placeAt, recordStart };
+        await space.checkpoint();
+      }
+    } finally {
+      kernel.heap.free(chunk.region);
     }
-    kernel.heap.free(chunk.region);
   }
 
   let chunk: Awaited<ReturnType<typeof readChunk>>;

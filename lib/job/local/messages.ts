@@ -1,5 +1,6 @@
 // What the calling thread and a worker say to each other.
 
+import { type FileStamp } from '../../formats/io/file-stamp.js';
 import type { Band } from '../bands.js';
 import type { PackedError } from '../failures.js';
 import type { Folder } from '../parts.js';
@@ -25,7 +26,8 @@ export interface WorkerSetup {
 export interface MapOrder {
   task: number;
   name: string;
-  isStream: boolean;
+  /** A stream has none. */
+  stamp: FileStamp | undefined;
   piece: Piece | undefined;
 }
 

@@ -33,6 +33,11 @@ function partsAreApart({ target, program }: Work): boolean {
   return 'folder' in target || concatenates(program.output);
 }
 
+/** How many workers the limits of this process allow. */
+export function affordableThreads(): number {
+  return Math.min(openFilesLimit() / FILES_PER_THREAD, addressSpaceLimit() / ADDRESS_SPACE_PER_THREAD) - 1;
+}
+
 /** 1 means no workers. If they are `optional`, they start only where they would gain time. */
 export function threadsFor(work: Work, optional: boolean): number {
   const { resources, splitSize } = work.settings;
@@ -43,11 +48,7 @@ export function threadsFor(work: Work, optional: boolean): number {
     const oneTask = files.length === 1 && (isGzipName(files[0].path) || size <= splitSize);
     if (size < WORTH_THREADS || oneTask) return 1;
   }
-  const affordable = Math.min(
-    openFilesLimit() / FILES_PER_THREAD - 1,
-    addressSpaceLimit() / ADDRESS_SPACE_PER_THREAD - 1,
-  );
-  return clamp(affordable, 1, resources.parallel!);
+  return clamp(affordableThreads(), 1, resources.parallel!);
 }
 
 async function readPiece(stream: ByteSource): Promise<Uint8Array | void> {
@@ -57,8 +58,8 @@ async function readPiece(stream: ByteSource): Promise<Uint8Array | void> {
 }
 
 function mapOrderOf({ task, split }: Shift[number]): MapOrder {
-  const isStream = 'stream' in split;
-  return { task, name: isStream ? split.stream.name! : split.path, isStream, piece: split.piece };
+  if ('stream' in split) return { task, name: split.stream.name!, stamp: undefined, piece: undefined };
+  return { task, name: split.path, stamp: split.stamp, piece: split.piece };
 }
 
 export async function runOnThreads(work: Work, recipe: Recipe, threads: number): Promise<void> {

@@ -22,7 +22,7 @@ export interface Services {
   write?(bytes: Buffer): Promise<void>;
 }
 
-function deathError(cause: unknown): SpillwayError {
+export function deathError(cause: unknown): SpillwayError {
   const why =
     systemCode(cause) === 'ERR_WORKER_OUT_OF_MEMORY'
       ? 'it ran out of memory; keep less in the job, or raise --max-old-space-size'

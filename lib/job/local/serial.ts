@@ -62,10 +62,11 @@ function mapAndReduce(work: Work, tasks: Tasks): Promise<void> {
 
 export async function runHere(work: Work): Promise<void> {
   const { program, settings, tally, run } = work;
-  const reporter = new Reporter(settings.takesRejects, (report) => {
+  const reporter = new Reporter(settings.rejects, (report) => {
     tally.count(report);
     tally.reject(report);
   });
+  if (reporter.monitor.rejects) reporter.monitor.rejects.drained = () => tally.monitor.rejects!.drained?.();
   await (program.reduction ? mapAndReduce : mapOnly)(
     work,
     new Tasks(program, settings, reporter.monitor, run),

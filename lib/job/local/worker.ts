@@ -21,7 +21,7 @@ const port = parentPort!;
 const post = (message: FromWorker): void => port.postMessage(message);
 
 const run = new AbortController();
-const reporter = new Reporter(settings.takesRejects, (report) => post({ kind: 'report', report }));
+const reporter = new Reporter(settings.rejects, (report) => post({ kind: 'report', report }));
 const file = fd === undefined ? undefined : shuffleFile(settings.resources.tmpDir, fd);
 const questions = new Map<Question, Deferred<Uint8Array | void>>();
 let loaded: Promise<Tasks> | undefined;
@@ -57,8 +57,8 @@ async function mapEach<Out>(
   shift: MapOrder[],
   outputOf: (task: number) => Step<Out>,
 ): Promise<void> {
-  for (const { task, name, isStream, piece } of shift) {
-    const source = isStream ? chunkSource(name, askedBytes()) : fileSource(name, piece);
+  for (const { task, name, stamp, piece } of shift) {
+    const source = stamp ? fileSource(name, { stamp, range: piece }) : chunkSource(name, askedBytes());
     await tasks.map(source, piece?.bookmark, outputOf(task));
   }
 }

@@ -11,7 +11,7 @@ export const runOnSpark: Engine = async (prepared, options, { tally, run, before
   const { overwrite = false, onSparkLog } = options;
   const submission = await submissionOf(prepared, options);
   const place = placeOf('output', options.output);
-  const local = 'path' in place ? new OutputFolder(place.path, overwrite, prepared.path) : undefined;
+  const local = 'path' in place ? await OutputFolder.open(place.path, overwrite, prepared.path) : undefined;
   try {
     const inputs = inputsOf(options);
     const output =

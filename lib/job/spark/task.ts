@@ -96,7 +96,7 @@ async function perform(load: () => Promise<unknown>, run: AbortController): Prom
   const settings = (await note()) as Settings;
   const order = (await note()) as Order;
   const total: Report = { counters: new Monitor().counters, merged: 0, warnings: [], rejections: [] };
-  const reporter = new Reporter(settings.takesRejects, ({ counters, warnings, rejections }) => {
+  const reporter = new Reporter(settings.rejects, ({ counters, warnings, rejections }) => {
     addCounters(total.counters, counters);
     total.warnings.push(...warnings);
     total.rejections.push(...rejections);

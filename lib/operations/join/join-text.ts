@@ -53,6 +53,11 @@ export async function joinText(
   const payload = like ? leftPayload(like, joining, options) : Payload.Record;
   const size = inputs.reduce((total, { source }) => total + (source.size ?? NaN), 0);
   const intake = new Intake(space, undefined, size || undefined);
+  // A join that only filters keeps no more of the right side than its keys.
+  const kept = inputs
+    .slice(0, joining.filters ? 1 : 2)
+    .filter((input) => input.options.encoding === undefined);
+  intake.expect(kept.reduce((total, { source }) => total + (source.size ?? 0), 0));
   await left.feed(space, intake, payload, options);
   await right.feed(space, intake, joining.filters ? Payload.Fields : Payload.AllCells, inputs[1].options);
   const runs = await intake.finish();

@@ -55,8 +55,9 @@ object Driver {
   private def oneTaskEach(spark: SparkContext, splits: Seq[(Split, Int)]) =
     spark.parallelize(splits, splits.size.max(1))
 
-  private def splitsOf(spark: SparkContext, tasks: Tasks, files: Seq[Split], largestWhole: Long): Seq[Split] = {
+  private def splitsOf(spark: SparkContext, tasks: Tasks, listed: Seq[Split], largestWhole: Long): Seq[Split] = {
     def isCut(file: Split) = file.end > largestWhole && !file.name.matches("(?is).*\\.gz")
+    val files = listed.map(file => if (isCut(file)) tasks.stamped(file) else file)
     val large = files.zipWithIndex.filter { case (file, _) => isCut(file) }
     val pieces = if (large.isEmpty) Map.empty[Int, List[String]] else oneTaskEach(spark, large)
       .map { case (file, i) => i -> tasks.read("cut", i, file).map(_.text).toList }.collect().toMap

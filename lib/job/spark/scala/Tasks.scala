@@ -1,20 +1,24 @@
 package spillway
 
-import java.io.{DataInputStream, DataOutputStream, File, IOException}
+import java.io.{DataInputStream, DataOutputStream, EOFException, File, IOException}
 import java.net.URI
 import java.util.concurrent.CompletableFuture
 import java.util.concurrent.TimeUnit.SECONDS
+import java.util.zip.CRC32
 
 import scala.util.Try
 
 import org.apache.hadoop.conf.Configuration
-import org.apache.hadoop.fs.{FileSystem, LocalFileSystem, Path}
+import org.apache.hadoop.fs.{FSDataInputStream, FileSystem, LocalFileSystem, Path}
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.util.{CollectionAccumulator, SerializableConfiguration}
 import org.apache.spark.{SparkFiles, TaskContext}
 
-/** `piece` is JSON, and null for a whole file. */
-case class Split(uri: URI, name: String, start: Long, end: Long, piece: String = "null")
+/** A checksum of the first and last bytes that a file had when it was `size` long. It survives appending. */
+case class Stamp(size: Long, ends: Long)
+
+/** `piece` is JSON, and null for a whole file. Only a file that several tasks open needs a stamp. */
+case class Split(uri: URI, name: String, start: Long, end: Long, piece: String = "null", stamp: Option[Stamp] = None)
 
 object Tasks {
   val Piece = 65536
@@ -24,6 +28,19 @@ object Tasks {
   def fileSystem(path: Path, conf: Configuration): FileSystem = path.getFileSystem(conf) match {
     case local: LocalFileSystem => local.getRaw
     case other                  => other
+  }
+
+  private def changed(split: Split) =
+    new IOException(s"${split.name} changed during the run; run again when nothing writes to it, or on a copy")
+
+  private def unlessCutShort[T](split: Split)(read: => T): T =
+    try read catch { case _: EOFException => throw changed(split) }
+
+  private def stampOf(file: FSDataInputStream, size: Long): Stamp = {
+    val sample = new Array[Byte](math.min(size, 1024L).toInt)
+    val checksum = new CRC32
+    for (at <- Seq(0L, size - sample.length)) { file.readFully(at, sample); checksum.update(sample) }
+    Stamp(size, checksum.getValue)
   }
 }
 
@@ -74,14 +91,27 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
       s"an executor cannot start $node; install Node.js there, or name it with --conf spark.spillway.node=PATH"
     else s"node ended with code $code on an executor; that executor's stderr may say why")
 
-  def read(op: String, task: Int, split: Split): Iterator[Message] = {
+  private def open(split: Split): FSDataInputStream = {
     val path = new Path(split.uri)
-    val file = Tasks.fileSystem(path, hadoop.value.value).open(path)
+    Tasks.fileSystem(path, hadoop.value.value).open(path)
+  }
+
+  def stamped(whole: Split): Split = {
+    val file = open(whole)
+    try whole.copy(stamp = Some(Tasks.unlessCutShort(whole)(Tasks.stampOf(file, whole.end)))) finally file.close()
+  }
+
+  def read(op: String, task: Int, split: Split): Iterator[Message] = {
+    val file = open(split)
     TaskContext.get.addTaskCompletionListener[Unit](_ => file.close())
-    if (split.start > 0) file.seek(split.start)
+    if (split.start > 0) Tasks.unlessCutShort(split)(file.seek(split.start))
     val bytes = Iterator.iterate(split.start)(_ + Tasks.Piece).takeWhile(_ < split.end).map { at =>
       val piece = new Array[Byte](math.min(Tasks.Piece.toLong, split.end - at).toInt)
-      file.readFully(piece)
+      Tasks.unlessCutShort(split) {
+        file.readFully(piece)
+        val isLast = at + piece.length == split.end
+        if (isLast && split.stamp.exists(stamp => Tasks.stampOf(file, stamp.size) != stamp)) throw Tasks.changed(split)
+      }
       Message(Message.Data, piece)
     }
     val piece = Json.parse(split.piece)
