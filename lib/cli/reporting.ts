@@ -14,7 +14,8 @@ class RejectsFile implements RejectSink {
   readonly wantsErrors = false;
   firstError: string | undefined;
   readonly output: FileOutput;
-  readonly #queued = new ByteWriter();
+  #queued = new ByteWriter();
+  #writing = new ByteWriter();
   #written = Promise.resolve();
 
   constructor(output: FileOutput) {
@@ -40,7 +41,8 @@ class RejectsFile implements RejectSink {
   }
 
   async #flush(): Promise<void> {
-    await this.output.write(Buffer.from(this.#queued.take()));
+    [this.#queued, this.#writing] = [this.#writing, this.#queued];
+    await this.output.write(this.#writing.take());
   }
 }
 

@@ -1,9 +1,11 @@
 // Runs the kernel's scanner over a span of whole records.
 
-import { problemAt, problemCount, type ProblemLog } from '../kernel/host.js';
 import type { Kernel } from '../kernel/kernel.js';
-import { INDEX_ENTRY, Problem } from '../kernel/protocol.js';
+import { INDEX_ENTRY, MAX_NOTED_VALUE, NOTE_HEADER, Problem } from '../kernel/protocol.js';
 import { type ScanPlan, type ScanResult, scanWorkSize, sizeOf, type Span } from '../kernel/tasks.js';
+
+/** Where bad records are passed over, their log is this many times smaller than the scan's capacity. */
+const LOG_SHARES = 4;
 
 export interface ScanRequest {
   plan: ScanPlan;
@@ -19,8 +21,9 @@ export interface Scan extends ScanResult {
 }
 
 /** How much of a scan's capacity each byte of its input took. */
-export function growthOf({ frames, input }: Scan): number {
-  return (sizeOf(frames) + frames.count * INDEX_ENTRY) / Math.max(1, sizeOf(input));
+export function growthOf({ frames, problems, input }: Scan): number {
+  const taken = Math.max(sizeOf(frames) + frames.count * INDEX_ENTRY, LOG_SHARES * sizeOf(problems));
+  return taken / Math.max(1, sizeOf(input));
 }
 
 /** Whether a problem leaves no way to go on. */
@@ -28,42 +31,41 @@ export function isFatal(problem: Problem): boolean {
   return problem === Problem.TooLong || problem === Problem.BrokenArray;
 }
 
-/** The kernel stops at a problem that it cannot pass, so only the last can be one. */
-function endsInFailure(plan: ScanPlan, problems: ProblemLog): boolean {
-  const count = problemCount(problems);
-  return count > 0 && (!plan.skipsBadRecords || isFatal(problemAt(problems, count - 1).problem));
-}
-
 interface Started {
   result: Promise<ScanResult>;
   /** Holds the frames. */
   region: Span;
+  log: Span;
 }
 
 function start(kernel: Kernel, { plan, input, capacity, sorts }: ScanRequest): Started {
   const work = kernel.heap.allocate(scanWorkSize(plan, capacity));
   const out = sorts ? kernel.heap.allocate(capacity) : undefined;
-  const result = kernel.run({ op: 'scan', plan, input, work: work.start, capacity, out: out?.start });
+  const log = kernel.heap.allocate(
+    NOTE_HEADER + MAX_NOTED_VALUE + (plan.skipsBadRecords ? Math.floor(capacity / LOG_SHARES) : 0),
+  );
+  const result = kernel.run({ op: 'scan', plan, input, work: work.start, capacity, out: out?.start, log });
   // The work space of a finished sort can serve the next, while this one waits its turn.
   if (out)
     result.then(
       () => kernel.heap.free(work),
       () => {},
     );
-  return { result, region: out ?? work };
+  return { result, region: out ?? work, log };
 }
 
 async function* finish(kernel: Kernel, request: ScanRequest, started: Started): AsyncGenerator<Scan> {
-  const { plan, input } = request;
+  const { input } = request;
   for (let from = input.start, { capacity } = request; ;) {
     const result = await started.result;
-    const { stop, problems } = result;
+    const { stop } = result;
     try {
       yield { ...result, input: { start: from, end: stop } };
     } finally {
       kernel.heap.free(started.region);
+      kernel.heap.free(started.log);
     }
-    if (stop === input.end || endsInFailure(plan, problems)) return;
+    if (stop === input.end) return;
     if (stop === from) capacity = Math.max(2 * capacity, Math.ceil(1.25 * (input.end - from)));
     from = stop;
     started = start(kernel, { ...request, capacity, input: { start: from, end: input.end } });
@@ -71,8 +73,8 @@ async function* finish(kernel: Kernel, request: ScanRequest, started: Started): 
 }
 
 /**
- * Starts at once, perhaps on another thread, and gives scans until the input is used up or a problem
- * stops them. The frames of each last until the next is asked for.
+ * Starts at once, perhaps on another thread, and gives scans until the input is used up. The caller
+ * must leave at a problem that the scan could not pass. A scan lasts until the next is asked for.
  */
 export function scanSpan(kernel: Kernel, request: ScanRequest): AsyncGenerator<Scan> {
   return finish(kernel, request, start(kernel, request));

@@ -1,7 +1,14 @@
 // Frames and cells as JavaScript reads and writes them. protocol.ts has their layout.
 
 import { ByteReader, ByteWriter, decodeLatin1, decodeUtf8 } from '../base/bytes.js';
-import { CELL_HEADER, CELL_KIND_BITS, type CellKind, FRAME_HEADER } from './protocol.js';
+import {
+  CELL_HEADER,
+  CELL_KIND_BITS,
+  type CellKind,
+  FRAME_HEADER,
+  NOTE_HEADER,
+  Problem,
+} from './protocol.js';
 import type { Span } from './tasks.js';
 
 /** A cell's bytes are held as Latin-1, so that they come out unchanged whatever their encoding. */
@@ -151,5 +158,36 @@ export class CellReader extends FrameReader {
     const texts = [];
     while (this.nextCell()) texts.push(this.cellText());
     return texts;
+  }
+}
+
+/** Walks a scan's notes of the records that it did not frame. */
+export class ProblemReader {
+  problem = Problem.None;
+  /** The position of the field in the plan, or -1 if the record as a whole is at fault. */
+  field = -1;
+  recordStart = 0;
+  recordEnd = 0;
+  readonly #notes: ByteReader;
+  #valueStart = 0;
+
+  constructor(notes: Buffer) {
+    this.#notes = new ByteReader(notes);
+  }
+
+  next(): boolean {
+    const { bytes, view, at } = this.#notes;
+    if (at === bytes.length) return false;
+    this.problem = view.getInt32(at, true);
+    this.field = view.getInt32(at + 4, true);
+    this.recordStart = view.getUint32(at + 8, true);
+    this.recordEnd = view.getUint32(at + 12, true);
+    this.#valueStart = at + NOTE_HEADER;
+    this.#notes.at = this.#valueStart + view.getUint32(at + 16, true);
+    return true;
+  }
+
+  value(): string {
+    return decodeUtf8(this.#notes.bytes, this.#valueStart, this.#notes.at);
   }
 }

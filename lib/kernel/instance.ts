@@ -43,6 +43,7 @@ interface Exports {
   setLimits(recordSize: number, records: number, skipBadRecords: boolean): void;
   setPayload(payload: number, tag: number, emptyTag: number): void;
   setLocating(enabled: boolean): void;
+  setLog(start: number, end: number): void;
   beginScan(start: number, end: number): void;
   scanLines(start: number, end: number, terminator: number, delimiter: number): number;
   setCsvDialect(terminator: number, delimiter: number, padded: boolean): void;
@@ -53,6 +54,7 @@ interface Exports {
   lastCsvBoundary(start: number, end: number): number;
   lastArrayBoundary(start: number, end: number): number;
   framesEnd: { value: number };
+  notesEnd: { value: number };
   recordCount: { value: number };
   largestFrame: { value: number };
   emptyRows: { value: number };
@@ -152,10 +154,11 @@ export class Instance {
     return this.#exports.finishMerge(out) >>> 0;
   }
 
-  #scan({ plan, input, work, capacity, out }: ScanTask): ScanResult {
+  #scan({ plan, input, work, capacity, out, log = { start: 0, end: 0 } }: ScanTask): ScanResult {
     const kernel = this.#exports;
     const start = work + planSize(plan);
     this.#loadPlan(plan, work);
+    kernel.setLog(log.start, log.end);
     kernel.beginScan(start, start + capacity);
     const stop = this.#scanRecords(plan, input) >>> 0;
 
@@ -171,7 +174,7 @@ export class Instance {
       lines: kernel.count(input.start, stop, plan.terminator),
       emptyRows: kernel.emptyRows.value,
       arrayClosed: kernel.arrayClosed.value !== 0,
-      problems: this.#host.takeProblems(),
+      problems: { start: log.start, end: kernel.notesEnd.value >>> 0 },
       sightings: this.#host.sightings.splice(0),
     };
   }

@@ -136,6 +136,15 @@ export enum Problem {
   BrokenArray,
 }
 
+/**
+ * A scan logs each problem in the kernel's memory, since every record may have one. A note is five
+ * words and then the start of the value at fault. The field is -1 if the whole record is.
+ *
+ *     | problem | field | record start | record end | value length | value |
+ */
+export const NOTE_HEADER = 20;
+export const MAX_NOTED_VALUE = 400;
+
 /** What a field was seen to hold. Each is reported once in a scan. */
 export enum Sighting {
   Present = 1,

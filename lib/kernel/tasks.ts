@@ -1,6 +1,6 @@
 // Tasks are plain data, so any thread can run one. Each reads and writes only the memory that it names.
 
-import type { ProblemLog, SightingNote } from './host.js';
+import type { SightingNote } from './host.js';
 import {
   type DecimalMark,
   FIELD_SIZE,
@@ -84,6 +84,8 @@ export interface ScanTask {
   capacity: number;
   /** `capacity` bytes for the frames in sorted order. Without it, they are left in `work` as they came. */
   out?: number;
+  /** For notes of problems. The scan stops early when it is full. */
+  log?: Span;
 }
 
 /** Frames that lie one after another in the kernel's memory. */
@@ -101,7 +103,8 @@ export interface ScanResult {
   lines: number;
   emptyRows: number;
   arrayClosed: boolean;
-  problems: ProblemLog;
+  /** The notes in the task's log. */
+  problems: Span;
   sightings: SightingNote[];
 }
 

@@ -3,8 +3,7 @@
 import { NO_BYTES } from '../../base/bytes.js';
 import type { ErrorDetails } from '../../base/errors.js';
 import { type Explain } from '../../base/monitor.js';
-import { FrameReader } from '../../kernel/frames.js';
-import { problemAt, problemCount, valueAtFault } from '../../kernel/host.js';
+import { FrameReader, ProblemReader } from '../../kernel/frames.js';
 import { Payload, Sighting, Syntax } from '../../kernel/protocol.js';
 import type { ScanPlan, Segment, Span } from '../../kernel/tasks.js';
 import type { Workspace } from '../../spill/workspace.js';
@@ -97,13 +96,12 @@ export async function* scanItems(
         for (const { field, sighting, recordStart } of scan.sightings) {
           if (sighting !== Sighting.Present) sightings.note(field, sighting, () => placeAt(recordStart));
         }
-        const { problems } = scan;
-        for (let i = 0; i < problemCount(problems); i++) {
-          const note = problemAt(problems, i);
+        for (const note = new ProblemReader(kernel.heap.slice(scan.problems)); note.next();) {
+          const { problem } = note;
+          const value = note.value();
           const { name } = sightings.fields[note.field];
           const place = placeAt(note.recordStart);
-          const explain: Explain = () =>
-            badField(note.problem, name, valueAtFault(problems, note), plan, place);
+          const explain: Explain = () => badField(problem, name, value, plan, place);
           if (!plan.skipsBadRecords) throw explain(NO_BYTES);
           monitor.reject(
             NO_BYTES,

@@ -3,7 +3,7 @@
 import { type ErrorDetails, inputError, show } from '../../base/errors.js';
 import { type Explain } from '../../base/monitor.js';
 import { clamp, KiB } from '../../base/options.js';
-import { problemAt, problemCount, valueAtFault } from '../../kernel/host.js';
+import { ProblemReader } from '../../kernel/frames.js';
 import { Syntax } from '../../kernel/protocol.js';
 import { type ScanPlan, type Segment, sizeOf, type Span } from '../../kernel/tasks.js';
 import { FIRST_SEGMENT } from '../../sort/budget.js';
@@ -66,16 +66,16 @@ async function report(
 ): Promise<void> {
   for (const { field, sighting, recordStart } of scan.sightings)
     sightings?.note(field, sighting, () => placeAt(recordStart));
-  const { problems } = scan;
-  for (let i = 0; i < problemCount(problems); i++) {
-    const note = problemAt(problems, i);
+  const note = new ProblemReader(space.kernel.heap.slice(scan.problems));
+  for (let i = 0; note.next(); i++) {
     const { problem, field } = note;
+    const value = note.value();
     const record = space.kernel.heap.bytes.subarray(note.recordStart, note.recordEnd);
     const place = placeAt(note.recordStart);
     const explain: Explain = (kept) =>
       field < 0
         ? badRecord(problem, kept, plan, place)
-        : badField(problem, sightings!.fields[field].name, valueAtFault(problems, note), plan, place);
+        : badField(problem, sightings!.fields[field].name, value, plan, place);
     if (isFatal(problem) || !plan.skipsBadRecords) throw explain(record);
     space.monitor.reject(asRejected(plan, record), explain);
     if (i % REJECTS_PER_TURN === 0) await space.checkpoint();

@@ -1,14 +1,5 @@
 // Calls back into JavaScript. See ../host.ts.
 
-export declare function reportProblem(
-  problem: i32,
-  field: i32,
-  recordStart: usize,
-  recordEnd: usize,
-  valueStart: usize,
-  valueEnd: usize,
-): void;
-
 export declare function reportSighting(sighting: i32, field: i32, recordStart: usize): void;
 
 /** Writes the text without case to `out`, and returns its end. At most three times as long. */

@@ -17,10 +17,12 @@ export {
   emptyRows,
   framesEnd,
   largestFrame,
+  notesEnd,
   recordCount,
   recordStart,
   setLimits,
   setLocating,
+  setLog,
   setPayload,
 } from './scan/framer';
 export { arrayClosed, lastArrayBoundary, scanJsonArray, scanNdjson } from './scan/json';

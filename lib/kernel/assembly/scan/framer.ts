@@ -9,6 +9,8 @@ import {
   INDEX_ENTRY,
   KeyFlag,
   KeyType,
+  MAX_NOTED_VALUE,
+  NOTE_HEADER,
   NULL_FIRST,
   NULL_LAST,
   Payload,
@@ -16,7 +18,7 @@ import {
   Sighting,
 } from '../../protocol';
 import { copy, invert, put, skipBlanks, trimBlanks } from '../bytes';
-import { reportProblem, reportSighting } from '../host';
+import { reportSighting } from '../host';
 import { isSummable, putShortestSpelling, SPELLING_GROWTH } from '../keys/decimal';
 import { putGnuKey } from '../keys/gnu';
 import { keySighting, putNamedKey, readNum } from '../keys/named';
@@ -31,10 +33,12 @@ export let largestFrame: u32 = 0;
 export let emptyRows: u32 = 0;
 /** Where the last record that was looked at starts. */
 export let recordStart: usize = 0;
+export let notesEnd: usize = 0;
 export let payload: i32 = Payload.Record;
 
 /** Moves down as frames are added, to leave room for their index. */
 let spaceEnd: usize = 0;
+let logEnd: usize = 0;
 let maxRecordSize: usize = 0;
 let maxRecords: u32 = 0;
 let skipsBadRecords = false;
@@ -48,6 +52,12 @@ export function beginScan(start: usize, end: usize): void {
   spaceEnd = end;
   recordCount = largestFrame = emptyRows = 0;
   failedField = NO_FIELD;
+}
+
+/** Where problems are noted. With a `start` of 0, they are not. */
+export function setLog(start: usize, end: usize): void {
+  notesEnd = start;
+  logEnd = end;
 }
 
 export function setLimits(recordSize: usize, records: u32, skipBadRecords: bool): void {
@@ -177,12 +187,24 @@ export function putValueFields(out: usize): usize {
   return out;
 }
 
-/** Reports a bad record, from its start to `next`. Returns whether the scan goes on past it. */
+/** Returns false if the log is full. */
+function noteProblem(i: i32, next: usize): bool {
+  const length: usize = i < 0 ? 0 : min<usize>(field(i).end - field(i).start, MAX_NOTED_VALUE);
+  if (logEnd - notesEnd < length + NOTE_HEADER) return false;
+  store<i32>(notesEnd, problem);
+  store<i32>(notesEnd, i, 4);
+  store<u32>(notesEnd, recordStart, 8);
+  store<u32>(notesEnd, next, 12);
+  store<u32>(notesEnd, length, 16);
+  notesEnd = copy(notesEnd + NOTE_HEADER, i < 0 ? 0 : field(i).start, length);
+  return true;
+}
+
+/** Notes a bad record, from its start to `next`. Returns whether the scan goes on past it. */
 export function reject(next: usize): bool {
   const i = failedField;
   failedField = NO_FIELD;
-  if (problem == Problem.NoRoom) return false;
-  reportProblem(problem, i, recordStart, next, i < 0 ? 0 : field(i).start, i < 0 ? 0 : field(i).end);
+  if (problem == Problem.NoRoom || (notesEnd && !noteProblem(i, next))) return false;
   return skipsBadRecords && problem != Problem.TooLong && problem != Problem.BrokenArray;
 }
 
