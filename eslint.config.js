@@ -4,7 +4,7 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 // From the top down: a layer imports only from those after it.
-const LAYERS = 'cli job streams operations formats engine merge spill sort types kernel base'.split(' ');
+const LAYERS = 'cli job rows streams operators formats io engine keys kernel base'.split(' ');
 
 const layerRules = LAYERS.map((layer, depth) => ({
   files: [`lib/${layer}/**/*.ts`],
@@ -13,7 +13,7 @@ const layerRules = LAYERS.map((layer, depth) => ({
       'error',
       {
         patterns: LAYERS.slice(0, depth).map((above) => `../**/${above}/*`),
-        paths: depth > LAYERS.indexOf('formats') ? ['node:stream', 'node:stream/promises'] : [],
+        paths: depth > LAYERS.indexOf('io') ? ['node:stream', 'node:stream/promises'] : [],
       },
     ],
   },

@@ -12,7 +12,7 @@ export {
 export type { Format } from './formats/items/index.js';
 export { defineJob, type Job, type TaskContext } from './job/define.js';
 export { runJob, type RunJobOptions } from './job/run-job.js';
-export { quickSort, type Sortable, type Sorter } from './sort/quick-sort.js';
+export { quickSort, type Sortable, type Sorter } from './engine/quick-sort.js';
 export type { Batch } from './streams/batch.js';
 export type { Context, MapContext, ReduceContext } from './streams/context.js';
 export { type FormatOptions, formatStream } from './streams/format.js';
@@ -27,9 +27,9 @@ export { type Reducer, type ReduceOptions, reduceStream, type Values } from './s
 export { mergeSorted, type SortOptions, sortStream } from './streams/sort.js';
 export { mergeSortedText, type SortTextOptions, sortTextStream } from './streams/sort-text.js';
 export { type SortedRun, type SpillSortOptions, spillSortStream } from './streams/spill-sort.js';
-export type { DataInput, DataOutput } from './types/data-io.js';
-export type { Partitioner } from './types/partitioner.js';
-export { type Schema, schema } from './types/schema.js';
-export { t } from './types/t.js';
-export type { Infer, Type } from './types/type.js';
-export type { Writable } from './types/writable.js';
+export type { DataInput, DataOutput } from './keys/data-io.js';
+export type { Partitioner } from './keys/partitioner.js';
+export { type Schema, schema } from './keys/schema.js';
+export { t } from './keys/t.js';
+export type { Infer, Type } from './keys/type.js';
+export type { Writable } from './keys/writable.js';

@@ -3,10 +3,10 @@
 import { availableParallelism } from 'node:os';
 import { usableMemory } from '../base/machine.js';
 import { checkChoice, KiB, parseSize } from '../base/options.js';
-import type { KeyOptions } from '../formats/keys/key-spec.js';
+import type { ResourceOptions } from '../engine/workspace.js';
 import { checkTextOptions, type TextFormat, type TextOptions } from '../formats/text/options.js';
-import type { TableOptions } from '../operations/row-output.js';
-import type { ResourceOptions } from '../spill/workspace.js';
+import type { KeyOptions } from '../keys/key-spec.js';
+import type { TableOptions } from '../operators/row-output.js';
 import type { Arguments, Flag } from './flags.js';
 
 const MAX_DEFAULT_THREADS = 4;

@@ -1,7 +1,7 @@
-import { fileSource, STDIN } from '../formats/io/file-source.js';
-import { groupText } from '../operations/group/group-text.js';
-import { Grouping } from '../operations/group/grouping.js';
-import { Workspace } from '../spill/workspace.js';
+import { Workspace } from '../engine/workspace.js';
+import { fileSource, STDIN } from '../io/file-source.js';
+import { groupText } from '../operators/group/group-text.js';
+import { Grouping } from '../operators/group/grouping.js';
 import {
   ESCAPE_FLAG,
   INPUT_FLAGS,

@@ -1,9 +1,9 @@
 import { optionError } from '../base/errors.js';
-import { fileSource, STDIN } from '../formats/io/file-source.js';
+import { Workspace } from '../engine/workspace.js';
 import { namesFormat } from '../formats/text/sniff.js';
-import { type JoinInput, joinText } from '../operations/join/join-text.js';
-import { type How, Joining } from '../operations/join/joining.js';
-import { Workspace } from '../spill/workspace.js';
+import { fileSource, STDIN } from '../io/file-source.js';
+import { type JoinInput, joinText } from '../operators/join/join-text.js';
+import { type How, Joining } from '../operators/join/joining.js';
 import {
   ESCAPE_FLAG,
   INPUT_FLAGS,

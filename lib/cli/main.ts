@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { inspect } from 'node:util';
 import { ClosedOutputError, optionError, show, SpillwayError } from '../base/errors.js';
 import { addressSpaceLimit } from '../base/machine.js';
-import { openOutput } from '../formats/io/file-output.js';
+import { openOutput } from '../io/file-output.js';
 import { type Command, helpOf, parseArguments } from './flags.js';
 import { say } from './terminal.js';
 

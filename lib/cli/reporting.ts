@@ -4,7 +4,7 @@ import { awaitedLater } from '../base/async.js';
 import { ByteWriter } from '../base/bytes.js';
 import { ClosedOutputError, ioError, optionError } from '../base/errors.js';
 import { type Explain, Monitor, type RejectSink } from '../base/monitor.js';
-import { followLinks, openOutput, type FileOutput, type Write } from '../formats/io/file-output.js';
+import { type FileOutput, followLinks, openOutput, type Write } from '../io/file-output.js';
 import type { Arguments } from './flags.js';
 import { cleanUpOnExit } from './signals.js';
 import { clearProgress, progressLine, say } from './terminal.js';

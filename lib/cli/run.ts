@@ -1,7 +1,7 @@
 import { isMainThread } from 'node:worker_threads';
 import { optionError, show } from '../base/errors.js';
 import { parseSize } from '../base/options.js';
-import { openOutput } from '../formats/io/file-output.js';
+import { openOutput } from '../io/file-output.js';
 import { launch, type LaunchOptions, type Prepared, prepareJob } from '../job/launch.js';
 import { affordableThreads } from '../job/local/parallel.js';
 import { supervised } from '../job/supervised.js';

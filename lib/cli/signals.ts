@@ -1,4 +1,4 @@
-import { unstageAll } from '../formats/io/staging.js';
+import { unstageAll } from '../io/staging.js';
 import { clearProgress } from './terminal.js';
 
 let installed = false;

@@ -1,7 +1,7 @@
 import { optionError, show, SpillwayError } from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
-import { fileSource, STDIN } from '../formats/io/file-source.js';
-import { TextSort, type TextSortOptions, textSortWorkspace } from '../operations/sort-text.js';
+import { fileSource, STDIN } from '../io/file-source.js';
+import { TextSort, type TextSortOptions, textSortWorkspace } from '../operators/sort-text.js';
 import {
   INPUT_FLAGS,
   inputOptions,

@@ -1,11 +1,11 @@
 // The flags with which `spillway run` runs Hadoop Streaming programs in place of a job module.
 
 import { optionError, show } from '../base/errors.js';
-import { parseGnuKeys } from '../formats/keys/gnu-keys.js';
 import { delimiterByte } from '../formats/text/options.js';
 import type { Prepared } from '../job/launch.js';
 import { makeProgram, type StreamingJob, streamingRecipe } from '../job/streaming/program.js';
 import type { KeyLayout } from '../job/streaming/records.js';
+import { parseGnuKeys } from '../keys/gnu-keys.js';
 import { inputOptions } from './common-flags.js';
 import type { Arguments, Flag } from './flags.js';
 

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { writeFully } from '../base/files.js';
 import type { Progress } from '../base/monitor.js';
 import { formatSize } from '../base/options.js';
-import { windowsConsole } from '../formats/io/descriptor.js';
+import { windowsConsole } from '../io/descriptor.js';
 
 const STDERR = 2;
 const ERASE_LINE = '\r\x1b[K';

@@ -1,6 +1,6 @@
 import { KiB } from '../base/options.js';
 import { CellReader, FrameWriter } from '../kernel/frames.js';
-import { type Fold, writeFolded } from '../merge/combiner.js';
+import { type Fold, writeFolded } from './combiner.js';
 import { hashOfTag, isLong, sameLongKey, writeTag } from './key-tags.js';
 
 /** A bucket is a key's tag, and then its slot plus one. A long key's tag ends with where its frame is. */

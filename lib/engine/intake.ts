@@ -1,12 +1,12 @@
 import { KiB, MiB } from '../base/options.js';
 import { CellReader } from '../kernel/frames.js';
 import type { Segment } from '../kernel/tasks.js';
-import type { Combiner } from '../merge/combiner.js';
-import type { Run } from '../spill/run.js';
-import type { Workspace } from '../spill/workspace.js';
+import type { Combiner } from './combiner.js';
 import { FoldTable } from './fold-table.js';
 import { RunBuilder } from './run-builder.js';
+import type { Run } from './run.js';
 import { SortBuffer } from './sort-buffer.js';
+import type { Workspace } from './workspace.js';
 
 /** What the table gives is small, so little is left for runs in memory. */
 const TABLE_SHARE = 0.75;

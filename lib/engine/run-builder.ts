@@ -1,10 +1,10 @@
 import { MiB } from '../base/options.js';
 import { FRAMES, type Segment } from '../kernel/tasks.js';
-import { combined, type Combiner, type Segments } from '../merge/combiner.js';
-import { merge } from '../merge/merge.js';
-import { footprint } from '../merge/plan.js';
-import { MemoryRun, type Run, totalOf } from '../spill/run.js';
-import type { Workspace } from '../spill/workspace.js';
+import { combined, type Combiner, type Segments } from './combiner.js';
+import { footprint } from './merge-passes.js';
+import { merge } from './merge.js';
+import { MemoryRun, type Run, totalOf } from './run.js';
+import type { Workspace } from './workspace.js';
 
 /** A smaller segment is not worth a run of its own on disk. */
 const LEAST_DIRECT_SEGMENT = MiB;

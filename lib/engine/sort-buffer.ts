@@ -3,9 +3,9 @@ import { copyBytes, viewOf } from '../base/bytes.js';
 import { frameSize } from '../kernel/frames.js';
 import { INDEX_ENTRY } from '../kernel/protocol.js';
 import { type Segment, sortOutputSize, type Span } from '../kernel/tasks.js';
-import { FIRST_SEGMENT } from '../sort/budget.js';
-import type { Workspace } from '../spill/workspace.js';
+import { FIRST_SEGMENT } from './budget.js';
 import type { RunBuilder } from './run-builder.js';
+import type { Workspace } from './workspace.js';
 
 interface Filling {
   region: Span;

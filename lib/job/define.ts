@@ -9,11 +9,11 @@ import {
   WRITE_OPTIONS,
   type WriteOptions,
 } from '../formats/items/item-format.js';
+import type { Partitioner } from '../keys/partitioner.js';
+import { checkSchema, type Schema } from '../keys/schema.js';
 import type { Context, MapContext } from '../streams/context.js';
 import { checkMapper, type Emit } from '../streams/map.js';
 import { checkReducer, type Reducer } from '../streams/reduce.js';
-import type { Partitioner } from '../types/partitioner.js';
-import { checkSchema, type Schema } from '../types/schema.js';
 
 /** What `setup` and `cleanup` get. A map task reads one split, and a reduce task one partition. */
 export type TaskContext<K = unknown, V = unknown, Out = unknown> = Context &

@@ -5,7 +5,7 @@ import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import { ioError, optionError, show } from '../base/errors.js';
-import { isStreamPath, openOutput } from '../formats/io/file-output.js';
+import { isStreamPath, openOutput } from '../io/file-output.js';
 import { OutputFolder } from './output-folder.js';
 import { folderError, type Target } from './parts.js';
 

@@ -2,12 +2,12 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { Stream, type Readable } from 'node:stream';
+import { type Readable, Stream } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { ioError, optionError, show } from '../base/errors.js';
-import { fileSource, STDIN } from '../formats/io/file-source.js';
-import { type FileStamp, stampOf } from '../formats/io/file-stamp.js';
-import { type ByteSource, type Chunks, chunkSource } from '../formats/io/source.js';
+import { fileSource, STDIN } from '../io/file-source.js';
+import { type FileStamp, stampOf } from '../io/file-stamp.js';
+import { type ByteSource, type Chunks, chunkSource } from '../io/source.js';
 import { nameOf } from '../streams/sources.js';
 
 /** A path of a file or a folder, `-` for standard input, or a stream of bytes. */

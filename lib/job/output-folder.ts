@@ -4,8 +4,8 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { optionError, systemCode } from '../base/errors.js';
-import { followLinks, keepOwner } from '../formats/io/file-output.js';
-import { removeLeftovers, rename, stagingPath, unstage } from '../formats/io/staging.js';
+import { followLinks, keepOwner } from '../io/file-output.js';
+import { removeLeftovers, rename, stagingPath, unstage } from '../io/staging.js';
 import { type Folder, folderError } from './parts.js';
 
 const LONGEST_PLAIN_NAME = 200;

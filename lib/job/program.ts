@@ -1,15 +1,15 @@
 // A job as the runners see it: steps for each task, whatever language they are written in.
 
 import type { Monitor } from '../base/monitor.js';
+import type { Combiner } from '../engine/combiner.js';
+import type { ResourceOptions } from '../engine/workspace.js';
 import type { Format } from '../formats/items/index.js';
 import type { ReadOptions, WriteOptions } from '../formats/items/item-format.js';
-import type { Combiner } from '../merge/combiner.js';
-import type { ResourceOptions } from '../spill/workspace.js';
+import type { Partitioner } from '../keys/partitioner.js';
+import type { Schema } from '../keys/schema.js';
 import type { FrameBatch } from '../streams/batch.js';
 import type { Origin, Params } from '../streams/context.js';
 import type { Step } from '../streams/stage.js';
-import type { Partitioner } from '../types/partitioner.js';
-import type { Schema } from '../types/schema.js';
 
 /** What the steps of one task can use. A thread runs one task at a time. */
 export interface Task {

@@ -3,7 +3,7 @@
 import { decodeLatin1 } from '../base/bytes.js';
 import { type SpillwayError, withoutStack } from '../base/errors.js';
 import { type Counters, Monitor, type Progress, type RejectSink, type Warning } from '../base/monitor.js';
-import { packError, type PackedError, unpackError } from './failures.js';
+import { type PackedError, packError, unpackError } from './failures.js';
 
 /** What has happened since the last report. It is plain JSON. */
 export interface Report {

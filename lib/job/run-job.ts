@@ -1,5 +1,6 @@
 import type { Counters } from '../base/monitor.js';
 import { type Size, warnOfUnknown } from '../base/options.js';
+import { RESOURCE_OPTIONS, type ResourceOptions } from '../engine/workspace.js';
 import {
   READ_OPTIONS,
   type ReadOptions,
@@ -7,7 +8,6 @@ import {
   type WriteOptions,
 } from '../formats/items/item-format.js';
 import type { TextOptions } from '../formats/text/options.js';
-import { RESOURCE_OPTIONS, type ResourceOptions } from '../spill/workspace.js';
 import type { Params } from '../streams/context.js';
 import { STAGE_OPTIONS, type StageOptions } from '../streams/stage.js';
 import type { Job } from './define.js';

@@ -4,10 +4,10 @@
 import { ByteReader, ByteWriter } from '../base/bytes.js';
 import { clamp, KiB, MiB } from '../base/options.js';
 import { FrameReader } from '../kernel/frames.js';
+import { hashBytes } from '../keys/hash.js';
+import { groupOrder, type Partitioner } from '../keys/partitioner.js';
+import type { Schema } from '../keys/schema.js';
 import type { FrameBatch } from '../streams/batch.js';
-import { hashBytes } from '../types/hash.js';
-import { groupOrder, type Partitioner } from '../types/partitioner.js';
-import type { Schema } from '../types/schema.js';
 
 /** About 800 short keys, which balances a partition to within a few percent. */
 const BYTES_PER_PARTITION = 64 * KiB;

@@ -1,13 +1,13 @@
 import { optionError, show } from '../base/errors.js';
 import { checkInteger, MiB, parseSize } from '../base/options.js';
+import { budgetBytes } from '../engine/budget.js';
+import type { ResourceOptions } from '../engine/workspace.js';
 import { itemFormat } from '../formats/items/index.js';
 import type { Formatter, ReadOptions } from '../formats/items/item-format.js';
 import { checkTextOptions } from '../formats/text/options.js';
-import { budgetBytes } from '../sort/budget.js';
-import type { ResourceOptions } from '../spill/workspace.js';
+import { assigner } from '../keys/partitioner.js';
 import type { Params } from '../streams/context.js';
 import { partitionCount } from '../streams/partition.js';
-import { assigner } from '../types/partitioner.js';
 import type { Program } from './program.js';
 import { type RejectsWanted, rejectsWantedBy } from './reports.js';
 import type { RunJobOptions } from './run-job.js';

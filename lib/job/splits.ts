@@ -3,9 +3,6 @@
 
 import { Monitor } from '../base/monitor.js';
 import { KiB } from '../base/options.js';
-import { fileSource, isGzipName } from '../formats/io/file-source.js';
-import { stampShared } from '../formats/io/file-stamp.js';
-import type { ByteSource } from '../formats/io/source.js';
 import { memberNames } from '../formats/items/csv.js';
 import type { Format } from '../formats/items/index.js';
 import { SequenceInput } from '../formats/sequence/input.js';
@@ -14,6 +11,9 @@ import { readChunk } from '../formats/text/chunks.js';
 import type { Bookmark } from '../formats/text/input.js';
 import { openText } from '../formats/text/open.js';
 import type { TextFormat } from '../formats/text/options.js';
+import { fileSource, isGzipName } from '../io/file-source.js';
+import { stampShared } from '../io/file-stamp.js';
+import type { ByteSource } from '../io/source.js';
 import { parserWorkspace } from '../streams/parse.js';
 import type { Input } from './inputs.js';
 import type { Program } from './program.js';

@@ -2,9 +2,9 @@
 
 import { shareEventLoop } from '../base/async.js';
 import type { Monitor } from '../base/monitor.js';
-import type { ByteSource } from '../formats/io/source.js';
-import type { Combiner } from '../merge/combiner.js';
-import { FrameBatch, type Flow, keyOffset } from '../streams/batch.js';
+import type { Combiner } from '../engine/combiner.js';
+import type { ByteSource } from '../io/source.js';
+import { type Flow, FrameBatch, keyOffset } from '../streams/batch.js';
 import type { Origin } from '../streams/context.js';
 import { parserWorkspace, readItems } from '../streams/parse.js';
 import { partitionStep } from '../streams/partition.js';

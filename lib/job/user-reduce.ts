@@ -2,8 +2,8 @@
 
 import { shareEventLoop, type Wait } from '../base/async.js';
 import { show, usageError } from '../base/errors.js';
+import type { Combiner } from '../engine/combiner.js';
 import type { FrameReader } from '../kernel/frames.js';
-import type { Combiner } from '../merge/combiner.js';
 import type { FrameBatch } from '../streams/batch.js';
 import { counterOf } from '../streams/context.js';
 import { type FoldReducer, type GeneratorReducer, reduceStep } from '../streams/reduce.js';

@@ -2,8 +2,8 @@ import { show, type SpillwayError, usageError } from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
 import { KiB } from '../base/options.js';
 import { FrameReader } from '../kernel/frames.js';
-import { PARTITION_BYTES } from '../types/partitioner.js';
-import type { Schema } from '../types/schema.js';
+import { PARTITION_BYTES } from '../keys/partitioner.js';
+import type { Schema } from '../keys/schema.js';
 
 /** A batch is passed on once it is this large. */
 export const BATCH_SIZE = 64 * KiB;

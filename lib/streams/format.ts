@@ -3,7 +3,7 @@ import { after, shareEventLoop, type Wait } from '../base/async.js';
 import { KiB, warnOfUnknown } from '../base/options.js';
 import { type Format, itemFormat } from '../formats/items/index.js';
 import { type Formatter, WRITE_OPTIONS, type WriteOptions } from '../formats/items/item-format.js';
-import { Mismatch } from '../types/type.js';
+import { Mismatch } from '../keys/type.js';
 import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export interface FormatOptions extends StageOptions, WriteOptions {}

@@ -1,7 +1,7 @@
 import type { Transform } from 'node:stream';
 import { warnOfUnknown } from '../base/options.js';
-import { groupItems } from '../operations/group/group-items.js';
-import { Grouping, type GroupingOptions } from '../operations/group/grouping.js';
+import { groupItems } from '../operators/group/group-items.js';
+import { Grouping, type GroupingOptions } from '../operators/group/grouping.js';
 import { ITEM_STAGE_OPTIONS, itemStage, type ItemStageOptions } from './items.js';
 
 export interface GroupOptions extends ItemStageOptions, GroupingOptions {}

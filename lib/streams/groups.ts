@@ -1,7 +1,7 @@
 import { sameBytes } from '../base/bytes.js';
 import { FrameReader } from '../kernel/frames.js';
-import { groupOrder } from '../types/partitioner.js';
-import type { Order } from '../types/type.js';
+import { groupOrder } from '../keys/partitioner.js';
+import type { Order } from '../keys/type.js';
 import { type Flow, type FrameBatch, keyOffset, partitionOf } from './batch.js';
 
 /** Walks sorted records, batch after batch, and tells where groups begin. It decodes only when asked. */

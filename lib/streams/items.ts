@@ -2,16 +2,16 @@
 
 import type { Transform } from 'node:stream';
 import { after } from '../base/async.js';
-import { KEY_OPTIONS } from '../formats/keys/key-spec.js';
-import { type EncodedItems, ItemEncoder, type ItemLayout } from '../formats/objects/encoder.js';
-import type { Put } from '../operations/each-frame.js';
 import {
   type Ordering,
   plannedWorkspace,
   RESOURCE_OPTIONS,
   type ResourceOptions,
   type Workspace,
-} from '../spill/workspace.js';
+} from '../engine/workspace.js';
+import { type EncodedItems, ItemEncoder, type ItemLayout } from '../formats/objects/encoder.js';
+import { KEY_OPTIONS } from '../keys/key-spec.js';
+import type { Put } from '../operators/each-frame.js';
 import { BATCH_SIZE } from './batch.js';
 import { workspaceStep } from './pull.js';
 import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';

@@ -1,8 +1,8 @@
 import type { Transform } from 'node:stream';
 import { warnOfUnknown } from '../base/options.js';
 import { encodeAll, ItemEncoder } from '../formats/objects/encoder.js';
-import { ItemJoin } from '../operations/join/join-items.js';
-import { Joining, type JoiningOptions } from '../operations/join/joining.js';
+import { ItemJoin } from '../operators/join/join-items.js';
+import { Joining, type JoiningOptions } from '../operators/join/joining.js';
 import { BATCH_SIZE } from './batch.js';
 import { ITEM_STAGE_OPTIONS, itemStage, type ItemStageOptions } from './items.js';
 import { adopt, type Source } from './sources.js';

@@ -7,7 +7,7 @@ import { usageError } from '../base/errors.js';
 import { Monitor } from '../base/monitor.js';
 import { checkFunction, checkInteger, warnOfUnknown } from '../base/options.js';
 import { FrameWriter } from '../kernel/frames.js';
-import { checkSchema, type Schema, writeRecord } from '../types/schema.js';
+import { checkSchema, type Schema, writeRecord } from '../keys/schema.js';
 import { BATCH_SIZE, type Flow, FrameBatch } from './batch.js';
 import { type MapContext, mapContext, type Origin, type Params } from './context.js';
 import { pushAll, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';

@@ -1,10 +1,10 @@
 import type { Transform } from 'node:stream';
 import { warnOfUnknown } from '../base/options.js';
-import { type ByteSource, chunkSource } from '../formats/io/source.js';
+import { Workspace } from '../engine/workspace.js';
 import { type Format, itemFormat } from '../formats/items/index.js';
 import { type Items, READ_OPTIONS, type ReadOptions } from '../formats/items/item-format.js';
 import { checkTextOptions } from '../formats/text/options.js';
-import { Workspace } from '../spill/workspace.js';
+import { type ByteSource, chunkSource } from '../io/source.js';
 import { workspaceStep } from './pull.js';
 import { pushAll, Stage, STAGE_OPTIONS, type StageOptions } from './stage.js';
 

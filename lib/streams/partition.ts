@@ -8,7 +8,7 @@ import {
   MAX_PARTITIONS,
   PARTITION_BYTES,
   type Partitioner,
-} from '../types/partitioner.js';
+} from '../keys/partitioner.js';
 import { BatchInlet, type Flow, FrameBatch, keyOffset } from './batch.js';
 import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 

@@ -1,5 +1,5 @@
 import { awaitedLater, type Deferred, deferred } from '../base/async.js';
-import type { Workspace } from '../spill/workspace.js';
+import type { Workspace } from '../engine/workspace.js';
 import type { Step } from './stage.js';
 
 /**

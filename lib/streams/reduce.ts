@@ -2,7 +2,7 @@ import type { Transform } from 'node:stream';
 import { awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
 import { optionError, show, usageError } from '../base/errors.js';
 import { warnOfUnknown } from '../base/options.js';
-import { checkSchema, type Schema } from '../types/schema.js';
+import { checkSchema, type Schema } from '../keys/schema.js';
 import { BatchInlet, type Flow, type FrameBatch, wrongChunk } from './batch.js';
 import { counterOf, type Params, type ReduceContext } from './context.js';
 import { GroupReader } from './groups.js';

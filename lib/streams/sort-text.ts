@@ -1,11 +1,11 @@
 import type { Readable, Transform } from 'node:stream';
 import { cloneBytes } from '../base/bytes.js';
 import { warnOfUnknown } from '../base/options.js';
-import { type Chunks, chunkSource } from '../formats/io/source.js';
-import type { Write } from '../formats/io/file-output.js';
 import { TEXT_OPTIONS } from '../formats/text/options.js';
-import { SELECTION_OPTIONS } from '../operations/selection.js';
-import { TextSort, type TextSortOptions, textSortWorkspace } from '../operations/sort-text.js';
+import type { Write } from '../io/file-output.js';
+import { type Chunks, chunkSource } from '../io/source.js';
+import { SELECTION_OPTIONS } from '../operators/selection.js';
+import { TextSort, type TextSortOptions, textSortWorkspace } from '../operators/sort-text.js';
 import { ITEM_STAGE_OPTIONS } from './items.js';
 import { workspaceStep } from './pull.js';
 import { fromSources, nameOf } from './sources.js';

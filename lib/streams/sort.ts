@@ -1,10 +1,10 @@
 import type { Readable, Transform } from 'node:stream';
 import { warnOfUnknown } from '../base/options.js';
+import { plannedWorkspace } from '../engine/workspace.js';
 import { encodeAll, ItemEncoder } from '../formats/objects/encoder.js';
-import { inputCapacity } from '../operations/given-run.js';
-import { SELECTION_OPTIONS } from '../operations/selection.js';
-import { itemOrder, type ItemOrderOptions, mergeItems, sortItems } from '../operations/sort-items.js';
-import { plannedWorkspace } from '../spill/workspace.js';
+import { inputCapacity } from '../operators/given-run.js';
+import { SELECTION_OPTIONS } from '../operators/selection.js';
+import { itemOrder, type ItemOrderOptions, mergeItems, sortItems } from '../operators/sort-items.js';
 import { ITEM_STAGE_OPTIONS, itemStage, type ItemStageOptions } from './items.js';
 import { fromSources, type Source } from './sources.js';
 

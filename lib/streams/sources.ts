@@ -2,7 +2,7 @@
 
 import { type Readable, Stream } from 'node:stream';
 import { optionError, show } from '../base/errors.js';
-import type { Workspace } from '../spill/workspace.js';
+import type { Workspace } from '../engine/workspace.js';
 import { workspaceStep } from './pull.js';
 import { type Side, Stage, type StageOptions, type Step } from './stage.js';
 

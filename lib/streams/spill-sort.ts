@@ -1,15 +1,15 @@
 import type { Transform } from 'node:stream';
 import { inspect } from 'node:util';
 import { checkFunction, warnOfUnknown } from '../base/options.js';
+import { planBudget } from '../engine/budget.js';
+import type { Combiner } from '../engine/combiner.js';
 import { Intake } from '../engine/intake.js';
+import type { Sorter } from '../engine/quick-sort.js';
+import { MemoryRun, type Run } from '../engine/run.js';
+import { type Ordering, RESOURCE_OPTIONS, type ResourceOptions, Workspace } from '../engine/workspace.js';
 import type { FrameReader } from '../kernel/frames.js';
-import type { Combiner } from '../merge/combiner.js';
-import { planBudget } from '../sort/budget.js';
-import type { Sorter } from '../sort/quick-sort.js';
-import { MemoryRun, type Run } from '../spill/run.js';
-import { type Ordering, RESOURCE_OPTIONS, type ResourceOptions, Workspace } from '../spill/workspace.js';
-import { partitionedOrder } from '../types/partitioner.js';
-import { type Codec, Mismatch, orderOf } from '../types/type.js';
+import { partitionedOrder } from '../keys/partitioner.js';
+import { type Codec, Mismatch, orderOf } from '../keys/type.js';
 import { BatchInlet, type Flow, type FrameBatch, keyOffset } from './batch.js';
 import { pushAll, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 

@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Heap } from '../../dist/kernel/heap.js';
 import { Kernel } from '../../dist/kernel/kernel.js';
 import { threadPolicy, Threads } from '../../dist/kernel/threads.js';
-import { Workspace } from '../../dist/spill/workspace.js';
+import { Workspace } from '../../dist/engine/workspace.js';
 
 /** `wrapper` gets the receiver, a call of the original, and the arguments. Returns a way to undo it. */
 function wrap({ prototype }, name, wrapper) {

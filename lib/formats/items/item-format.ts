@@ -1,7 +1,7 @@
 // What a format provides, so that `parseStream`, `formatStream` and jobs can use it.
 
-import type { Workspace } from '../../spill/workspace.js';
-import type { ByteSource } from '../io/source.js';
+import type { Workspace } from '../../engine/workspace.js';
+import type { ByteSource } from '../../io/source.js';
 import type { SequenceClasses, SequenceCompression } from '../sequence/options.js';
 import { TEXT_OPTIONS, type TextOptions } from '../text/options.js';
 

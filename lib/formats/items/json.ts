@@ -1,5 +1,5 @@
 import { type ErrorDetails, inputError, withoutStack } from '../../base/errors.js';
-import { type Explain } from '../../base/monitor.js';
+import type { Explain } from '../../base/monitor.js';
 import { MAX_JSON_DEPTH, Payload } from '../../kernel/protocol.js';
 import { openText } from '../text/open.js';
 import { invalidJson, tooDeep } from '../text/problems.js';

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { ErrorDetails } from '../../base/errors.js';
 import type { Explain } from '../../base/monitor.js';
+import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Payload } from '../../kernel/protocol.js';
-import type { Workspace } from '../../spill/workspace.js';
 import { planScan, type TextInput } from '../text/input.js';
 import { asRejected, notUtf8 } from '../text/problems.js';
 import { scanInput } from '../text/scan-input.js';

@@ -5,10 +5,10 @@ import { types } from 'node:util';
 import { show, usageError } from '../../base/errors.js';
 import { FrameWriter } from '../../kernel/frames.js';
 import { CellKind, KeyType } from '../../kernel/protocol.js';
-import { writeLocalValue } from '../../types/any.js';
-import { Mismatch } from '../../types/type.js';
-import { type KeySpec, WHOLE_ITEM } from '../keys/key-spec.js';
-import { valueAt } from '../keys/paths.js';
+import { writeLocalValue } from '../../keys/any.js';
+import { type KeySpec, WHOLE_ITEM } from '../../keys/key-spec.js';
+import { valueAt } from '../../keys/paths.js';
+import { Mismatch } from '../../keys/type.js';
 
 const ZERO = 0x30;
 const BILLION = 1e9;

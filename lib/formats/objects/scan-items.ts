@@ -2,17 +2,17 @@
 
 import { NO_BYTES } from '../../base/bytes.js';
 import type { ErrorDetails } from '../../base/errors.js';
-import { type Explain } from '../../base/monitor.js';
+import type { Explain } from '../../base/monitor.js';
+import type { Workspace } from '../../engine/workspace.js';
 import { FrameReader, ProblemReader } from '../../kernel/frames.js';
 import { Payload, Sighting, Syntax } from '../../kernel/protocol.js';
 import type { ScanPlan, Segment, Span } from '../../kernel/tasks.js';
-import type { Workspace } from '../../spill/workspace.js';
-import { readValue } from '../../types/any.js';
-import { fieldPlans, type KeyOptions, spellings } from '../keys/key-spec.js';
-import type { Sightings } from '../keys/sightings.js';
+import { readValue } from '../../keys/any.js';
+import { fieldPlans, type KeyOptions, spellings } from '../../keys/key-spec.js';
+import type { Sightings } from '../../keys/sightings.js';
+import { recordStartOf, scanSpan } from '../scanner.js';
 import { listColumns } from '../text/columns.js';
 import { badField } from '../text/problems.js';
-import { recordStartOf, scanSpan } from '../scanner.js';
 import type { EncodedItems, ItemLayout } from './encoder.js';
 
 /** The kernel's scratch space, and the keys and index of small items. */

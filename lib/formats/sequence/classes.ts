@@ -2,9 +2,9 @@
 
 import { types } from 'node:util';
 import { type ErrorDetails, inputError, optionError } from '../../base/errors.js';
-import { readTextBytes, writeTextBytes } from '../../types/hadoop/content.js';
-import * as writables from '../../types/hadoop/writables.js';
-import { codecOf, type JavaForm, Mismatch, type Type } from '../../types/type.js';
+import { readTextBytes, writeTextBytes } from '../../keys/hadoop/content.js';
+import { codecOf, type JavaForm, Mismatch, type Type } from '../../keys/type.js';
+import * as writables from '../../keys/hadoop/writables.js';
 
 export type Part = 'key' | 'value';
 export type Form = JavaForm<unknown>;

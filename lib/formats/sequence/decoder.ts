@@ -3,7 +3,7 @@ import type { ByteReader } from '../../base/bytes.js';
 import { inputError, SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
 import { KiB } from '../../base/options.js';
-import { DataReader } from '../../types/data-io.js';
+import { DataReader } from '../../keys/data-io.js';
 import type { Items } from '../items/item-format.js';
 import { type Form, isText, type Part, TEXT_BYTES } from './classes.js';
 import type { SequenceInput } from './input.js';

@@ -1,8 +1,8 @@
 import { ByteWriter, cloneBytes } from '../../base/bytes.js';
 import { optionError } from '../../base/errors.js';
 import { checkChoice } from '../../base/options.js';
-import { DataWriter } from '../../types/data-io.js';
-import { Mismatch } from '../../types/type.js';
+import { DataWriter } from '../../keys/data-io.js';
+import { Mismatch } from '../../keys/type.js';
 import type { Formatter, WriteOptions } from '../items/item-format.js';
 import { type Form, formSuitedTo, givenForm, isText, type Part, TEXT_BYTES } from './classes.js';
 import { type CodecName, CODECS } from './codecs.js';

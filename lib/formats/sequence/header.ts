@@ -1,8 +1,8 @@
 import { ByteWriter } from '../../base/bytes.js';
 import { inputError, show } from '../../base/errors.js';
-import { DataWriter } from '../../types/data-io.js';
-import { Text } from '../../types/hadoop/writables.js';
-import { codecNamed, type CodecName, CODECS } from './codecs.js';
+import { DataWriter } from '../../keys/data-io.js';
+import { Text } from '../../keys/hadoop/writables.js';
+import { type CodecName, codecNamed, CODECS } from './codecs.js';
 import type { SequenceInput } from './input.js';
 import { type Compression, MAGIC, MARKER_SIZE, VERSION } from './layout.js';
 

@@ -1,10 +1,10 @@
 import { ByteReader, NO_BYTES } from '../../base/bytes.js';
 import { type ErrorDetails, inputError, limitError, type SpillwayError } from '../../base/errors.js';
 import { formatSize } from '../../base/options.js';
-import type { Workspace } from '../../spill/workspace.js';
-import { DataReader } from '../../types/data-io.js';
-import { readVInt, vintSize } from '../../types/hadoop/vint.js';
-import type { ByteSource } from '../io/source.js';
+import type { Workspace } from '../../engine/workspace.js';
+import type { ByteSource } from '../../io/source.js';
+import { DataReader } from '../../keys/data-io.js';
+import { readVInt, vintSize } from '../../keys/hadoop/vint.js';
 import { maxRecordSize, type TextOptions } from '../text/options.js';
 import { type CodecName, inflate } from './codecs.js';
 

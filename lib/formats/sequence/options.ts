@@ -1,4 +1,4 @@
-import type { Type } from '../../types/type.js';
+import type { Type } from '../../keys/type.js';
 import type { CodecName } from './codecs.js';
 import type { Compression } from './layout.js';
 

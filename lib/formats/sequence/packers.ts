@@ -1,8 +1,8 @@
 // Lays serialized records out as a SequenceFile's body.
 
 import { ByteWriter } from '../../base/bytes.js';
-import { DataWriter } from '../../types/data-io.js';
-import { writeVInt } from '../../types/hadoop/vint.js';
+import { DataWriter } from '../../keys/data-io.js';
+import { writeVInt } from '../../keys/hadoop/vint.js';
 import { deflate } from './codecs.js';
 import type { Header } from './header.js';
 import { BLOCK_PARTS, BLOCK_SIZE, RECORD_HEADER, SYNC_ESCAPE, SYNC_INTERVAL } from './layout.js';

@@ -1,5 +1,5 @@
 import { type ErrorDetails, inputError, optionError, show } from '../../base/errors.js';
-import { modifierHint } from '../keys/key-spec.js';
+import { modifierHint } from '../../keys/key-spec.js';
 
 const LISTED_COLUMNS = 60;
 

@@ -5,8 +5,8 @@ import { CellReader } from '../../kernel/frames.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
 import type { Dialect, ScanPlan, Span } from '../../kernel/tasks.js';
-import { columnsNamed } from './columns.js';
 import { scanSpan } from '../scanner.js';
+import { columnsNamed } from './columns.js';
 
 const SPACE = 0x20;
 

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { type ErrorDetails, placeOf } from '../../base/errors.js';
+import type { Workspace } from '../../engine/workspace.js';
 import { KeyType } from '../../kernel/protocol.js';
 import type { ScanPlan, Span } from '../../kernel/tasks.js';
-import type { Workspace } from '../../spill/workspace.js';
 import { notUtf8 } from './problems.js';
 
 /**

@@ -1,8 +1,8 @@
+import type { Workspace } from '../../engine/workspace.js';
+import type { ByteSource } from '../../io/source.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
 import type { Dialect, ScanPlan } from '../../kernel/tasks.js';
-import type { Workspace } from '../../spill/workspace.js';
-import type { ByteSource } from '../io/source.js';
-import { fieldPlans, type KeyOptions, type KeySpec, spellings } from '../keys/key-spec.js';
+import { fieldPlans, type KeyOptions, type KeySpec, spellings } from '../../keys/key-spec.js';
 import { findColumn } from './columns.js';
 import type { TextFormat, TextOptions } from './options.js';
 

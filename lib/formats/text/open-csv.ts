@@ -1,7 +1,7 @@
 import { CR, LF } from '../../base/bytes.js';
 import { placeOf } from '../../base/errors.js';
+import type { Workspace } from '../../engine/workspace.js';
 import { Syntax } from '../../kernel/protocol.js';
-import type { Workspace } from '../../spill/workspace.js';
 import { findColumn } from './columns.js';
 import { type CsvLayout, findCsvLayout } from './csv-header.js';
 import { type OpenOptions, take, terminated, type TextInput } from './input.js';

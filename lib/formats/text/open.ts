@@ -2,10 +2,10 @@
 
 import { CR, LF, NO_BYTES } from '../../base/bytes.js';
 import { inputError, show } from '../../base/errors.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { decoded } from '../../io/encoding.js';
+import type { ByteSource } from '../../io/source.js';
 import { Syntax } from '../../kernel/protocol.js';
-import type { Workspace } from '../../spill/workspace.js';
-import { decoded } from '../io/encoding.js';
-import type { ByteSource } from '../io/source.js';
 import { type OpenOptions, take, terminated, type TextInput } from './input.js';
 import { openCsv } from './open-csv.js';
 import { delimiterByte, maxRecordSize } from './options.js';

@@ -1,7 +1,7 @@
 import { LF } from '../../base/bytes.js';
 import { optionError, show } from '../../base/errors.js';
 import { GiB, MiB, parseSize, type Size } from '../../base/options.js';
-import { decoderOf } from '../io/encoding.js';
+import { decoderOf } from '../../io/encoding.js';
 
 export const TEXT_FORMATS = ['lines', 'csv', 'tsv', 'ndjson', 'json'] as const;
 export type TextFormat = (typeof TEXT_FORMATS)[number];

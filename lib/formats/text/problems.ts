@@ -4,8 +4,8 @@ import { type ErrorDetails, inputError, limitError, show, type SpillwayError } f
 import { formatSize } from '../../base/options.js';
 import { DecimalMark, MAX_JSON_DEPTH, MAX_SUMMED_DIGITS, Problem, Syntax } from '../../kernel/protocol.js';
 import type { ScanPlan } from '../../kernel/tasks.js';
-import { datePatterns } from '../keys/date-patterns.js';
-import { WHOLE_ITEM } from '../keys/key-spec.js';
+import { datePatterns } from '../../keys/date-patterns.js';
+import { WHOLE_ITEM } from '../../keys/key-spec.js';
 
 const OR_REJECT = 'or set such records aside with --rejects';
 const EXPLAINED_JSON_BYTES = 1 << 20;

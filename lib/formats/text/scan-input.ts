@@ -1,19 +1,19 @@
 // Turns one input into frames: reads chunks, keeps the threads busy with them, and reports in order.
 
 import { type ErrorDetails, inputError, show } from '../../base/errors.js';
-import { type Explain } from '../../base/monitor.js';
+import type { Explain } from '../../base/monitor.js';
 import { clamp, KiB } from '../../base/options.js';
+import { FIRST_SEGMENT } from '../../engine/budget.js';
+import type { Workspace } from '../../engine/workspace.js';
 import { ProblemReader } from '../../kernel/frames.js';
 import { Syntax } from '../../kernel/protocol.js';
 import { type ScanPlan, type Segment, sizeOf, type Span } from '../../kernel/tasks.js';
-import { FIRST_SEGMENT } from '../../sort/budget.js';
-import type { Workspace } from '../../spill/workspace.js';
-import type { Sightings } from '../keys/sightings.js';
+import type { Sightings } from '../../keys/sightings.js';
+import { growthOf, isFatal, recordStartOf, type Scan, type ScanRequest, scanSpan } from '../scanner.js';
 import { type Chunk, readChunk } from './chunks.js';
 import { encodingCheck } from './encoding-check.js';
 import type { TextInput } from './input.js';
 import { asRejected, badField, badRecord, tooLong } from './problems.js';
-import { growthOf, isFatal, recordStartOf, type Scan, type ScanRequest, scanSpan } from '../scanner.js';
 
 /** A chunk aims to fill this share of a scan's capacity, since the next may be denser than the last. */
 const FILL = 0.92;

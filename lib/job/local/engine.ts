@@ -1,6 +1,6 @@
 // Runs a job on this machine.
 
-import { isGzipName, STDIN } from '../../formats/io/file-source.js';
+import { isGzipName, STDIN } from '../../io/file-source.js';
 import { openDestination } from '../destination.js';
 import { type Input, listInputs } from '../inputs.js';
 import type { Engine } from '../launch.js';

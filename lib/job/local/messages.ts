@@ -1,6 +1,6 @@
 // What the calling thread and a worker say to each other.
 
-import { type FileStamp } from '../../formats/io/file-stamp.js';
+import type { FileStamp } from '../../io/file-stamp.js';
 import type { Band } from '../bands.js';
 import type { PackedError } from '../failures.js';
 import type { Folder } from '../parts.js';

@@ -2,8 +2,8 @@
 
 import { addressSpaceLimit, openFilesLimit } from '../../base/machine.js';
 import { clamp, GiB, KiB, MiB } from '../../base/options.js';
-import { isGzipName } from '../../formats/io/file-source.js';
-import type { ByteSource } from '../../formats/io/source.js';
+import { isGzipName } from '../../io/file-source.js';
+import type { ByteSource } from '../../io/source.js';
 import { bandsOf } from '../bands.js';
 import { concatenates } from '../parts.js';
 import type { Recipe } from '../program.js';

@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { type Deferred, deferred } from '../../base/async.js';
 import { SpillwayError, systemCode } from '../../base/errors.js';
-import type { TempFile } from '../../spill/temp-file.js';
+import type { TempFile } from '../../engine/temp-file.js';
 import { unpackError } from '../failures.js';
 import type { Report } from '../reports.js';
 import { unlessAborted } from '../steps.js';

@@ -2,12 +2,12 @@
 // can read any. Partitions go in bands, a few for each thread, so that the runs do not grow with them.
 
 import { tmpdir } from 'node:os';
+import { planBudget } from '../../engine/budget.js';
+import { DiskRun, type Extent } from '../../engine/disk-run.js';
+import { mergeRuns } from '../../engine/merge-passes.js';
+import { TempFile } from '../../engine/temp-file.js';
+import { blockFormatOf, Workspace } from '../../engine/workspace.js';
 import { FrameReader } from '../../kernel/frames.js';
-import { mergeRuns } from '../../merge/plan.js';
-import { planBudget } from '../../sort/budget.js';
-import { DiskRun, type Extent } from '../../spill/disk-run.js';
-import { TempFile } from '../../spill/temp-file.js';
-import { blockFormatOf, Workspace } from '../../spill/workspace.js';
 import type { FrameBatch } from '../../streams/batch.js';
 import { pushBatches } from '../../streams/merge.js';
 import { orderingOf } from '../../streams/spill-sort.js';

@@ -2,8 +2,8 @@
 
 import { parentPort, workerData } from 'node:worker_threads';
 import { type Deferred, deferred } from '../../base/async.js';
-import { fileSource } from '../../formats/io/file-source.js';
-import { chunkSource } from '../../formats/io/source.js';
+import { fileSource } from '../../io/file-source.js';
+import { chunkSource } from '../../io/source.js';
 import { mergeStep } from '../../streams/merge.js';
 import type { Step } from '../../streams/stage.js';
 import { jobError, packError, taskError } from '../failures.js';

@@ -3,7 +3,7 @@
 import { createRequire } from 'node:module';
 import { dirname, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type * as Esbuild from 'esbuild';
+import * as Esbuild from 'esbuild';
 import { optionError } from '../../base/errors.js';
 import { OWN_NAME } from '../own-package.js';
 

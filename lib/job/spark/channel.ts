@@ -2,7 +2,7 @@
 
 import { ioError } from '../../base/errors.js';
 import { writeFully } from '../../base/files.js';
-import { fileSource, STDIN } from '../../formats/io/file-source.js';
+import { fileSource, STDIN } from '../../io/file-source.js';
 import { MESSAGE_HEADER, Tag } from './protocol.js';
 
 /** Standard output is the job's to print on. */

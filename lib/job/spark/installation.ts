@@ -8,7 +8,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { ioError, optionError, SpillwayError } from '../../base/errors.js';
-import { stagingPath, unstage } from '../../formats/io/staging.js';
+import { stagingPath, unstage } from '../../io/staging.js';
 
 const HOW_TO_GET =
   'get it from https://spark.apache.org/downloads.html or with pip install pyspark (it needs Java 17), and set SPARK_HOME or put spark-submit on PATH';

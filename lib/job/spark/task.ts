@@ -1,12 +1,12 @@
 // The node process of one Spark task. It runs the same steps as a task on this machine.
 
 import { Monitor } from '../../base/monitor.js';
-import { inflatedByName } from '../../formats/io/file-source.js';
-import { chunkSource } from '../../formats/io/source.js';
+import { combined } from '../../engine/combiner.js';
+import { Workspace } from '../../engine/workspace.js';
+import { inflatedByName } from '../../io/file-source.js';
+import { chunkSource } from '../../io/source.js';
 import { FrameReader } from '../../kernel/frames.js';
 import type { Segment } from '../../kernel/tasks.js';
-import { combined } from '../../merge/combiner.js';
-import { Workspace } from '../../spill/workspace.js';
 import { FrameBatch } from '../../streams/batch.js';
 import { mergeStep, pushBatches } from '../../streams/merge.js';
 import { packError, taskError } from '../failures.js';

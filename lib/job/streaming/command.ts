@@ -7,7 +7,7 @@ import { awaitedLater } from '../../base/async.js';
 import { show, SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
 import type { Size } from '../../base/options.js';
-import { chunkSource } from '../../formats/io/source.js';
+import { chunkSource } from '../../io/source.js';
 import { counterOf } from '../../streams/context.js';
 import { parserWorkspace, readItems } from '../../streams/parse.js';
 import { pullStep } from '../../streams/pull.js';

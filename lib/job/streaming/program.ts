@@ -4,7 +4,7 @@ import { delimiter } from 'node:path';
 import { LF } from '../../base/bytes.js';
 import { Monitor } from '../../base/monitor.js';
 import { MiB, type Size } from '../../base/options.js';
-import { budgetBytes } from '../../sort/budget.js';
+import { budgetBytes } from '../../engine/budget.js';
 import type { FrameBatch } from '../../streams/batch.js';
 import { GroupReader } from '../../streams/groups.js';
 import { mergeStep } from '../../streams/merge.js';

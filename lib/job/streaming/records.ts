@@ -6,10 +6,10 @@
 import { LF } from '../../base/bytes.js';
 import type { FrameWriter } from '../../kernel/frames.js';
 import type { FieldPlan } from '../../kernel/tasks.js';
-import { hashSignedBytes } from '../../types/hadoop/content.js';
-import { bytes } from '../../types/scalars.js';
-import { type Schema, schema } from '../../types/schema.js';
-import { type Codec, defineType, type Type } from '../../types/type.js';
+import { hashSignedBytes } from '../../keys/hadoop/content.js';
+import { bytes } from '../../keys/scalars.js';
+import { type Schema, schema } from '../../keys/schema.js';
+import { type Codec, defineType, type Type } from '../../keys/type.js';
 
 /** Where a line's key ends, and how keys are ordered and partitioned. */
 export interface KeyLayout {

@@ -1,7 +1,7 @@
 // A program's stderr: `reporter:` lines are for us, and all else is passed on.
 
 import { KiB } from '../../base/options.js';
-import { Descriptor } from '../../formats/io/descriptor.js';
+import { Descriptor } from '../../io/descriptor.js';
 import type { Context } from '../../streams/context.js';
 
 const COUNTER = /^reporter:counter:\s*([^,]*),([^,]*),([-+]?\d{1,19})\s*$/;

@@ -1,5 +1,5 @@
 // Dates as instants. A date matches one of a list of strptime-like patterns, and may be followed by
-// a time and a zone in any usual spelling. ../../../formats/keys/date-patterns.ts makes the list.
+// a time and a zone in any usual spelling. ../../../keys/date-patterns.ts makes the list.
 
 import { Problem } from '../../protocol';
 import {

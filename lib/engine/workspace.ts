@@ -1,0 +1,122 @@
+import { shareEventLoop } from '../base/async.js';
+import { usageError } from '../base/errors.js';
+import { type Counters, Monitor } from '../base/monitor.js';
+import type { Size } from '../base/options.js';
+import { Kernel } from '../kernel/kernel.js';
+import type { Order } from '../keys/type.js';
+import { type Budget, planBudget } from './budget.js';
+import { ComparisonSorter } from './comparison-sorter.js';
+import type { BlockFormat } from './disk-run.js';
+import { type FrameSorter, RadixSorter } from './frame-sorter.js';
+import type { Sorter } from './quick-sort.js';
+import { SpillStore } from './spill-store.js';
+
+/** What a sort may use. */
+export interface ResourceOptions {
+  /**
+   * The budget for records, index and merge buffers, on all threads together. By default 256M, or a
+   * quarter of the machine's or container's memory if that is less. At least 64K, at most 2G.
+   */
+  memory?: Size;
+  /** The folder for spills. By default, the system's. */
+  tmpDir?: string;
+  /** Deflates spills, which takes less disk and more time. */
+  compress?: boolean;
+  /** How many threads may sort, once the input is large. 1 by default. */
+  parallel?: number;
+}
+
+export const RESOURCE_OPTIONS = ['memory', 'tmpDir', 'compress', 'parallel'] as const;
+
+/** How frames are ordered: by the bytes of their keys, unless this says otherwise. */
+export interface Ordering {
+  order?: Order;
+  /** Applies to `order`. */
+  sorter?: Sorter;
+  valueBreaksTies?: boolean;
+}
+
+/** Small blocks let a merge fill its windows evenly. Deflate does better on larger ones. */
+export function blockFormatOf({ window }: Budget, compress = false): BlockFormat {
+  return { blockSize: Math.floor(window / (compress ? 2 : 4)), compress };
+}
+
+/** Everything that one sort holds: memory, threads and temp files. */
+export class Workspace {
+  readonly budget: Budget;
+  readonly kernel: Kernel;
+  readonly sorter: FrameSorter;
+  readonly store: SpillStore;
+  /** A later stage may bring its own. */
+  monitor: Monitor;
+  readonly ordering: Ordering;
+  /** The callers that may still touch the kernel's memory. Being open counts as one. */
+  #users = 1;
+  #closed?: { reason: unknown; done: Promise<void> };
+
+  constructor(options: ResourceOptions & { monitor?: Monitor }, ordering: Ordering = {}) {
+    const { compress = false, monitor = new Monitor() } = options;
+    const { order, sorter, valueBreaksTies = false } = ordering;
+    this.budget = planBudget(options.memory, options.parallel);
+    this.monitor = monitor;
+    this.ordering = ordering;
+    const counters = (): Counters => this.monitor.counters;
+    this.kernel = new Kernel(this.budget.threads, valueBreaksTies, this.budget.total);
+    this.sorter = order
+      ? new ComparisonSorter(this.kernel, order, counters, sorter)
+      : new RadixSorter(this.kernel);
+    this.store = new SpillStore(this.kernel, blockFormatOf(this.budget, compress), counters, options.tmpDir);
+  }
+
+  /** Shares the event loop, and throws if the workspace was closed. Long loops call it each turn. */
+  async checkpoint(): Promise<void> {
+    if (this.monitor.rejects?.drained) await this.monitor.rejects.drained();
+    await shareEventLoop();
+    if (this.#closed) throw this.#closed.reason;
+  }
+
+  /** Runs work that touches the kernel's memory, which then cannot pass to another sort meanwhile. */
+  async use<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#closed) throw this.#closed.reason;
+    this.#users++;
+    try {
+      return await work();
+    } finally {
+      this.#leave();
+    }
+  }
+
+  /** Runs the last work, and closes the workspace however that ends. */
+  async useUp<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await this.use(work);
+    } finally {
+      await this.close();
+    }
+  }
+
+  /** Closes the files at once, and fails work under way with `reason`. Settles when the threads are gone. */
+  close(reason: unknown = usageError('this sort has already ended')): Promise<void> {
+    if (!this.#closed) {
+      this.store.close();
+      const done = Promise.all([this.kernel.stopThreads(reason), this.store.settled()]).then(() =>
+        this.#leave(),
+      );
+      this.#closed = { reason, done };
+    }
+    return this.#closed.done;
+  }
+
+  #leave(): void {
+    if (--this.#users === 0) this.kernel.recycle();
+  }
+}
+
+/** Checks the options now, and gives a way to make the workspace once there is input. */
+export function plannedWorkspace(
+  options: ResourceOptions & { monitor?: Monitor },
+  ordering: Ordering,
+): () => Workspace {
+  planBudget(options.memory, options.parallel);
+  return () => new Workspace(options, ordering);
+}

@@ -1,0 +1,118 @@
+import { types } from 'node:util';
+import { ByteWriter, copyBytes, NO_BYTES } from '../base/bytes.js';
+import { show, usageError } from '../base/errors.js';
+import { KiB } from '../base/options.js';
+
+const PIECE_SIZE = 64 * KiB;
+
+export interface ByteSupply {
+  /** Fills the start of `target`, and says how much: 0 at the end. */
+  read(target: Buffer): number | Promise<number>;
+  close(): void;
+}
+
+/** Bytes that are read once, with a look ahead. Whoever reads a source closes it. */
+export class ByteSource {
+  /** As messages give it. */
+  readonly name: string | undefined;
+  /** How many bytes there are, where that is known. */
+  readonly size: number | undefined;
+  readonly #supply: ByteSupply;
+  #ahead = NO_BYTES;
+  /** Reused, since the start of a large record comes back after every chunk. */
+  readonly #unread = new ByteWriter();
+  #ended = false;
+
+  constructor(name: string | undefined, supply: ByteSupply, size?: number) {
+    this.name = name;
+    this.size = size;
+    this.#supply = supply;
+  }
+
+  async read(target: Buffer): Promise<number> {
+    if (this.#ahead.length === 0) return this.#readSupply(target);
+    return copyBytes(this.take(target.length), target, 0);
+  }
+
+  /** The bytes ahead, once they are `enough` or there are no more. They stay unread. */
+  async peek(enough: (ahead: Buffer) => boolean): Promise<Buffer> {
+    while (!this.#ended && !enough(this.#ahead)) {
+      // Past the first piece it doubles, so that a long look ahead takes linear time.
+      const more = Buffer.allocUnsafe(Math.max(PIECE_SIZE, this.#ahead.length));
+      let count = await this.#readSupply(more);
+      while (more.length > PIECE_SIZE && count < more.length && !this.#ended) {
+        count += await this.#readSupply(more.subarray(count));
+      }
+      this.#ahead = Buffer.concat([this.#ahead, more.subarray(0, count)]);
+    }
+    return this.#ahead;
+  }
+
+  /** Takes up to `size` of the bytes that `peek` gave. */
+  take(size: number): Buffer {
+    const taken = this.#ahead.subarray(0, size);
+    this.#ahead = this.#ahead.subarray(size);
+    return taken;
+  }
+
+  /** Puts a copy of the bytes back in front. What `peek` and `take` gave lasts only until then. */
+  unread(bytes: Buffer): void {
+    if (this.#ahead.length > 0) return void (this.#ahead = Buffer.concat([bytes, this.#ahead]));
+    this.#unread.append(bytes);
+    this.#ahead = this.#unread.take();
+  }
+
+  /** The rest, in buffers that the caller may keep. */
+  async *pieces(): AsyncGenerator<Buffer> {
+    for (;;) {
+      const piece = Buffer.allocUnsafe(PIECE_SIZE);
+      const count = await this.read(piece);
+      if (count === 0) return;
+      yield piece.subarray(0, count);
+    }
+  }
+
+  close(): void {
+    this.#ended = true;
+    this.#ahead = NO_BYTES;
+    this.#supply.close();
+  }
+
+  async #readSupply(target: Buffer): Promise<number> {
+    const count = this.#ended ? 0 : await this.#supply.read(target);
+    this.#ended = count === 0;
+    return count;
+  }
+}
+
+export type Chunks = AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
+
+function bytesOf(chunk: unknown): Uint8Array {
+  if (typeof chunk === 'string') return Buffer.from(chunk);
+  if (types.isUint8Array(chunk)) return chunk;
+  throw usageError(`expected bytes or text, but got ${show(chunk)}`);
+}
+
+/** Takes the chunks as it is read. `close` is called when the source is closed. */
+export function chunkSource(name: string | undefined, chunks: Chunks, close = (): void => {}): ByteSource {
+  const iterator = (async function* () {
+    yield* chunks;
+  })();
+  let rest: Uint8Array = NO_BYTES;
+  return new ByteSource(name, {
+    async read(target) {
+      while (rest.length === 0) {
+        const { done, value } = await iterator.next();
+        if (done) return 0;
+        rest = bytesOf(value);
+      }
+      const count = copyBytes(rest.subarray(0, target.length), target, 0);
+      rest = rest.subarray(count);
+      return count;
+    },
+    close() {
+      iterator.return().catch(() => {});
+      close();
+    },
+  });
+}

@@ -1,0 +1,129 @@
+// Named keys, as `--by` and `by` spell them: name[:modifier]...
+
+import { optionError, show } from '../base/errors.js';
+import { checkChoice } from '../base/options.js';
+import { DecimalMark, KeyFlag, KeyType } from '../kernel/protocol.js';
+import type { FieldPlan, ScanPlan } from '../kernel/tasks.js';
+import { datePatterns } from './date-patterns.js';
+
+/** One or more specs such as `'ts:date:desc'`. A string may hold several, divided by commas. */
+export type Specs = string | readonly string[];
+
+/** How the values of keys are read. */
+export interface KeyOptions {
+  /** The spelling of `date` keys, such as `'DD/MM/YYYY'` or `'%d.%m.%Y %H:%M'`. ISO 8601 needs none. */
+  dateFormat?: string;
+  /** The decimal mark, for numbers such as `1,234` that could be read in two ways. */
+  decimal?: 'point' | 'comma';
+  /** The language of `locale` keys, such as `'sv'`. By default, the system's. */
+  locale?: string;
+}
+
+export const KEY_OPTIONS = ['dateFormat', 'decimal', 'locale'] as const;
+
+export interface KeySpec {
+  name: string;
+  type: KeyType;
+  descending: boolean;
+  nullsFirst: boolean;
+}
+
+/** The name of the field that is an item itself. */
+export const WHOLE_ITEM = '';
+
+const TYPES = new Map([
+  ['num', KeyType.Num],
+  ['date', KeyType.Date],
+  ['text', KeyType.Text],
+  ['nocase', KeyType.NoCase],
+  ['natural', KeyType.Natural],
+  ['locale', KeyType.Locale],
+]);
+const DIRECTIONS = ['asc', 'desc'];
+const NULL_PLACES = ['nullsfirst', 'nullslast'];
+const MODIFIERS = [...TYPES.keys(), ...DIRECTIONS, ...NULL_PLACES];
+
+/** Splits at each `mark` that no backslash precedes. */
+export function splitAt(mark: ',' | ':' | '=', text: string): string[] {
+  return text.split(new RegExp(`(?<!\\\\)${mark}${mark === ',' ? ' *' : ''}`));
+}
+
+export function unescapeName(name: string): string {
+  return name.replace(/\\([,:=])/g, '$1');
+}
+
+export function listSpecs(option: string, specs: Specs): string[] {
+  const list: unknown[] = [specs].flat();
+  if (list.length === 0 || !list.every((spec) => typeof spec === 'string')) {
+    throw optionError(`${option} must be a name or a list of names, but is ${show(specs)}`);
+  }
+  const split = list.flatMap((spec) => splitAt(',', spec));
+  if (split.includes('')) throw optionError(`${option} has an empty name in ${show(specs)}`);
+  return split;
+}
+
+/** Only known modifiers are taken off the end, so a name such as `dc:title` needs no escape. */
+export function splitModifiers(spec: string): [name: string, modifiers: string[]] {
+  const parts = splitAt(':', spec);
+  const modifiers: string[] = [];
+  while (parts.length > 1 && MODIFIERS.includes(parts.at(-1)!.trim().toLowerCase())) {
+    modifiers.unshift(parts.pop()!.trim().toLowerCase());
+  }
+  return [unescapeName(parts.join(':')), modifiers];
+}
+
+export function keySpec(name: string, modifiers: string[]): KeySpec {
+  const oneOf = (choices: string[]): string => {
+    const [chosen = '', other] = new Set(modifiers.filter((modifier) => choices.includes(modifier)));
+    if (other) throw optionError(`the key ${show(name)} cannot be both ${chosen} and ${other}`);
+    return chosen;
+  };
+  return {
+    name,
+    type: TYPES.get(oneOf([...TYPES.keys()])) ?? KeyType.Auto,
+    descending: oneOf(DIRECTIONS) === 'desc',
+    nullsFirst: oneOf(NULL_PLACES) === 'nullsfirst',
+  };
+}
+
+export function parseKeySpecs(option: string, specs: Specs): KeySpec[] {
+  return listSpecs(option, specs).map((spec) => keySpec(...splitModifiers(spec)));
+}
+
+/** A field that is read as it stands, or as a number. */
+export function plainField(name: string, type = KeyType.Text): KeySpec {
+  return { name, type, descending: false, nullsFirst: false };
+}
+
+/** A name that was not found may end in a misspelt modifier. */
+export function modifierHint(name: string): string {
+  return name.includes(':') ? ` (the modifiers are ${MODIFIERS.join(', ')})` : '';
+}
+
+export function needsCollator(keys: KeySpec[]): boolean {
+  return keys.some(({ type }) => type === KeyType.Locale);
+}
+
+/** The kernel's view of the keys, but for where they are. A collator applies its own direction. */
+export function fieldPlans(keys: KeySpec[]): FieldPlan[] {
+  const delimited = needsCollator(keys) ? KeyFlag.Delimited : 0;
+  return keys.map(({ type, descending, nullsFirst }) => ({
+    type,
+    flags:
+      delimited |
+      (descending && type !== KeyType.Locale ? KeyFlag.Descending : 0) |
+      (nullsFirst ? KeyFlag.NullsFirst : 0),
+  }));
+}
+
+export function spellings(
+  { dateFormat, decimal }: KeyOptions,
+  delimiter?: number,
+): Pick<ScanPlan, 'datePatterns' | 'decimalMark'> {
+  let decimalMark = delimiter === ';'.charCodeAt(0) ? DecimalMark.LikelyComma : DecimalMark.Unknown;
+  if (decimal !== undefined) {
+    decimalMark =
+      checkChoice('decimal', decimal, ['point', 'comma']) === 'point' ? DecimalMark.Point : DecimalMark.Comma;
+  }
+  return { datePatterns: datePatterns(dateFormat), decimalMark };
+}

@@ -1,0 +1,74 @@
+// Both sides of a join go into one sort. A last byte on each key puts a key's right rows before its left.
+
+import { optionError, show } from '../../base/errors.js';
+import { checkChoice } from '../../base/options.js';
+import type { Ordering } from '../../engine/workspace.js';
+import { collatedOrder } from '../../keys/collation.js';
+import { inTurn } from '../../keys/composites.js';
+import {
+  type KeyOptions,
+  type KeySpec,
+  keySpec,
+  listSpecs,
+  type Specs,
+  splitAt,
+  splitModifiers,
+} from '../../keys/key-spec.js';
+import type { Order } from '../../keys/type.js';
+
+const HOWS = ['inner', 'left', 'right', 'full', 'semi', 'anti'] as const;
+export type How = (typeof HOWS)[number];
+
+export interface JoiningOptions extends KeyOptions {
+  /** Named keys, such as `['id']`. `'user_id=id'` names the left's field and then the right's. */
+  on: Specs;
+  /** `inner` by default. `semi` and `anti` give the left rows that have a match, or none, unchanged. */
+  how?: How;
+}
+
+export enum Tag {
+  Right,
+  Left,
+  /** A key with an empty field, which matches nothing. */
+  EmptyLeft,
+  EmptyRight,
+}
+
+export interface JoinSide {
+  keys: KeySpec[];
+  tags: [Tag, Tag];
+}
+
+const BY_TAG: Order<number> = { load: (input) => input.byte(), compare: (a, b) => a - b };
+
+/** Modifiers may follow either name, and apply to both. */
+function parsePair(spec: string): KeySpec[] {
+  const [left, right = left, extra] = splitAt('=', spec).map((half) => half.trim());
+  if (!left || !right || extra !== undefined)
+    throw optionError(`on must be like id or user_id=id, but is ${show(spec)}`);
+  const halves = [left, right].map(splitModifiers);
+  const modifiers = halves.flatMap(([, own]) => own);
+  return halves.map(([name]) => keySpec(name, modifiers));
+}
+
+/** What the options of a join ask for, whatever the records come as. */
+export class Joining {
+  readonly how: How;
+  readonly left: JoinSide;
+  readonly right: JoinSide;
+  /** The order of keys without their tags, unless their bytes give it. */
+  readonly keyOrder: Order | undefined;
+  readonly ordering: Ordering;
+  /** Whether the output has only left rows, as they came. */
+  readonly filters: boolean;
+
+  constructor(options: JoiningOptions) {
+    const pairs = listSpecs('on', options?.on).map(parsePair);
+    this.how = checkChoice('how', options.how ?? 'inner', HOWS);
+    this.left = { keys: pairs.map(([left]) => left), tags: [Tag.Left, Tag.EmptyLeft] };
+    this.right = { keys: pairs.map(([, right]) => right), tags: [Tag.Right, Tag.EmptyRight] };
+    this.keyOrder = collatedOrder(this.left.keys, options);
+    this.ordering = { order: this.keyOrder && inTurn([this.keyOrder, BY_TAG]) };
+    this.filters = this.how === 'semi' || this.how === 'anti';
+  }
+}
