@@ -6,16 +6,16 @@ import { build } from 'esbuild';
 const dist = join(import.meta.dirname, '../dist');
 const common = { bundle: true, platform: 'node', format: 'esm', absWorkingDir: dist };
 
-// Loading its modules one by one is most of a small sort's time, so the command has those of `sort`
-// within it. The other commands stay outside, and share the class of errors with it.
-const OUTSIDE = /(?:^\.\/(?:group|join|run|relaunch)|\/errors)\.js$/;
+// Loading its modules one by one is most of a small sort's time, so the command has them within it.
+// Those of `run` stay outside, since jobs import them too, and share the class of errors with it.
 const leaveOutside = {
   name: 'leave outside',
-  setup: ({ onResolve }) =>
-    onResolve({ filter: OUTSIDE }, ({ path }) => ({
-      path: path.endsWith('errors.js') ? '../base/errors.js' : path,
-      external: true,
-    })),
+  setup({ onResolve }) {
+    onResolve({ filter: /\/errors\.js$/ }, () => ({ path: '../base/errors.js', external: true }));
+    onResolve({ filter: /^\.\/(?:run|relaunch)\.js$/ }, ({ path, kind }) =>
+      kind === 'dynamic-import' ? { path, external: true } : undefined,
+    );
+  },
 };
 await build({
   ...common,

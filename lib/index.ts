@@ -9,22 +9,22 @@ export {
   type Rejection,
   type Warning,
 } from './base/monitor.js';
-export type { Format } from './formats/items/index.js';
+export type { Format } from './formats/items.js';
 export { defineJob, type Job, type TaskContext } from './job/define.js';
 export { runJob, type RunJobOptions } from './job/run-job.js';
 export { quickSort, type Sortable, type Sorter } from './engine/quick-sort.js';
 export type { Batch } from './streams/batch.js';
 export type { Context, MapContext, ReduceContext } from './streams/context.js';
 export { type FormatOptions, formatStream } from './streams/format.js';
-export { type GroupOptions, groupStream } from './streams/group.js';
-export { type JoinOptions, joinStream } from './streams/join.js';
+export { type GroupOptions, groupStream } from './streams/objects.js';
+export { type JoinOptions, joinStream } from './streams/objects.js';
 export { type Emit, type MapOptions, type Mapper, mapStream } from './streams/map.js';
 export { type MergeOptions, mergeStream } from './streams/merge.js';
 export { type ParseOptions, parseStream } from './streams/parse.js';
 export { type PartitionOptions, partitionStream } from './streams/partition.js';
 export type { PartitionOutput } from './streams/partition-streams.js';
 export { type Reducer, type ReduceOptions, reduceStream, type Values } from './streams/reduce.js';
-export { mergeSorted, type SortOptions, sortStream } from './streams/sort.js';
+export { mergeSorted, type SortOptions, sortStream } from './streams/objects.js';
 export { mergeSortedText, type SortTextOptions, sortTextStream } from './streams/sort-text.js';
 export { type SortedRun, type SpillSortOptions, spillSortStream } from './streams/spill-sort.js';
 export type { DataInput, DataOutput } from './keys/data-io.js';

@@ -1,6 +1,11 @@
 export const LF = 0x0a;
 export const CR = 0x0d;
+export const TAB = 0x09;
+export const QUOTE = 0x22;
 export const NO_BYTES: Buffer = Buffer.alloc(0);
+
+/** Bytes as a string with one character for each, so that text in any encoding comes out as it went in. */
+export type Latin1 = string & { readonly encoding?: 'latin1' };
 
 const SHORT = 24;
 
@@ -46,7 +51,7 @@ export function decodeUtf8(bytes: Buffer, start: number, end: number): string {
   return bytes.toString('utf8', start, end);
 }
 
-export function decodeLatin1(bytes: Buffer, start: number, end: number): string {
+export function decodeLatin1(bytes: Buffer, start: number, end: number): Latin1 {
   if (end - start > SHORT) return bytes.toString('latin1', start, end);
   const codes = codeLists[end - start];
   for (let i = 0; i < codes.length; i++) codes[i] = bytes[start + i];
@@ -54,11 +59,11 @@ export function decodeLatin1(bytes: Buffer, start: number, end: number): string 
 }
 
 /** Text as its UTF-8 bytes, one to a character. */
-export function toLatin1(text: string): string {
+export function toLatin1(text: string): Latin1 {
   return Buffer.from(text).toString('latin1');
 }
 
-export function fromLatin1(bytes: string): string {
+export function fromLatin1(bytes: Latin1): string {
   return Buffer.from(bytes, 'latin1').toString();
 }
 

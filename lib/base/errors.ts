@@ -34,6 +34,47 @@ export interface ErrorDetails {
   offset?: number;
   /** Among objects: the position in their stream, counting from 1. */
   item?: number;
+  /** The field or column at fault, and the start of what it holds. */
+  field?: string;
+  value?: string;
+  /** The way out. */
+  advice?: Message;
+  /** Whether the error is one bad record, which the caller could have set aside. */
+  rejectable?: boolean;
+}
+
+/** An option that a message names, by its name in the library. */
+export interface NamedOption {
+  option: string;
+  value?: string | number | boolean;
+}
+
+/** Text that may name options, which the library and the command spell differently. It is plain JSON. */
+export type Message = string | readonly (string | NamedOption)[];
+
+export type Wording = (option: NamedOption) => string;
+
+export function option(name: string, value?: string | number | boolean): NamedOption {
+  return { option: name, value };
+}
+
+/** A template for a `Message`. */
+export function message(
+  strings: TemplateStringsArray,
+  ...parts: (Message | NamedOption | number)[]
+): Message {
+  return strings.flatMap((string, i) => [
+    string,
+    ...[parts[i] ?? ''].flat().map((part) => (typeof part === 'number' ? String(part) : part)),
+  ]);
+}
+
+const inLibrary: Wording = ({ option, value }) =>
+  value === undefined ? `the ${option} option` : `${option}: ${inspect(value)}`;
+
+export function worded(text: Message, wording = inLibrary): string {
+  if (typeof text === 'string') return text;
+  return text.map((part) => (typeof part === 'string' ? part : wording(part))).join('');
 }
 
 /** `file:line: `, or as much of it as is known. */
@@ -44,6 +85,15 @@ export function placeOf({ file, line, offset, item }: ErrorDetails): string {
   return file === undefined ? `line ${line}: ` : `${file}:${line}: `;
 }
 
+/** All that an error has to say: the place, the problem and the way out. */
+export function fullMessage(problem: Message, details: ErrorDetails): Message {
+  const { advice, rejectable } = details;
+  const stated = message`${placeOf(details)}${problem}`;
+  if (rejectable)
+    return message`${stated}; ${advice ?? 'correct it'}, or set such records aside with ${option('onReject')}`;
+  return advice === undefined ? stated : message`${stated}; ${advice}`;
+}
+
 /** Every error of Spillway's own. Match on `code`; messages may be reworded. */
 export class SpillwayError extends Error {
   override readonly name = 'SpillwayError';
@@ -51,13 +101,32 @@ export class SpillwayError extends Error {
   readonly file: string | undefined;
   readonly line: number | undefined;
   readonly offset: number | undefined;
+  /** The field or column at fault, and the start of what it holds. */
+  readonly field: string | undefined;
+  readonly value: string | undefined;
+  readonly #problem: Message;
+  readonly #details: ErrorDetails;
 
-  constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
-    super(placeOf(details) + message, 'cause' in details ? { cause: details.cause } : undefined);
+  constructor(code: ErrorCode, problem: Message, details: ErrorDetails = {}) {
+    super(worded(fullMessage(problem, details)), 'cause' in details ? { cause: details.cause } : undefined);
     this.code = code;
     this.file = details.file;
     this.line = details.line;
     this.offset = details.offset;
+    this.field = details.field;
+    this.value = details.value;
+    this.#problem = problem;
+    this.#details = details;
+  }
+
+  /** @internal What the message is made of, for a caller that words it otherwise. */
+  get facts(): { problem: Message; details: ErrorDetails } {
+    return { problem: this.#problem, details: this.#details };
+  }
+
+  /** @internal The same error with other details. */
+  with(details: ErrorDetails): SpillwayError {
+    return new SpillwayError(this.code, this.#problem, { ...this.#details, ...details });
   }
 }
 
@@ -76,33 +145,33 @@ export function withoutStack<T>(work: () => T): T {
   }
 }
 
-export function optionError(message: string): SpillwayError {
-  return new SpillwayError('ERR_SPILLWAY_OPTION', message);
+export function optionError(problem: Message): SpillwayError {
+  return new SpillwayError('ERR_SPILLWAY_OPTION', problem);
 }
 
-export function usageError(message: string, details?: ErrorDetails): SpillwayError {
-  return new SpillwayError('ERR_SPILLWAY_USAGE', message, details);
+export function usageError(problem: Message, details?: ErrorDetails): SpillwayError {
+  return new SpillwayError('ERR_SPILLWAY_USAGE', problem, details);
 }
 
-export function inputError(message: string, details?: ErrorDetails): SpillwayError {
-  return new SpillwayError('ERR_SPILLWAY_INPUT', message, details);
+export function inputError(problem: Message, details?: ErrorDetails): SpillwayError {
+  return new SpillwayError('ERR_SPILLWAY_INPUT', problem, details);
 }
 
-export function limitError(message: string, details?: ErrorDetails): SpillwayError {
-  return new SpillwayError('ERR_SPILLWAY_LIMIT', message, details);
+export function limitError(problem: Message, details?: ErrorDetails): SpillwayError {
+  return new SpillwayError('ERR_SPILLWAY_LIMIT', problem, details);
 }
 
 export function systemCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
-/** A failed system call, as "cannot `action`: why". `wayOut` follows when the disk is full. */
-export function ioError(action: string, cause: unknown, wayOut = 'free some space'): SpillwayError {
+/** A failed system call, as "cannot `action`: why". `ifFull` is the way out when the disk is full. */
+export function ioError(action: string, cause: unknown, ifFull: Message = 'free some space'): SpillwayError {
   if (cause instanceof SpillwayError) return cause;
-  const { code = '', errno = 0, message } = cause as NodeJS.ErrnoException;
-  const problem = `cannot ${action}: ${getSystemErrorMap().get(errno)?.[1] ?? message}`;
+  const { code = '', errno = 0, message: why } = cause as NodeJS.ErrnoException;
+  const problem = `cannot ${action}: ${getSystemErrorMap().get(errno)?.[1] ?? why}`;
   return ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(code)
-    ? new SpillwayError('ERR_SPILLWAY_DISK_FULL', `${problem}; ${wayOut}`, { cause })
+    ? new SpillwayError('ERR_SPILLWAY_DISK_FULL', problem, { cause, advice: ifFull })
     : new SpillwayError('ERR_SPILLWAY_IO', problem, { cause });
 }
 

@@ -1,6 +1,6 @@
 import type { Wait } from './async.js';
 import { cloneBytes } from './bytes.js';
-import { type SpillwayError, withoutStack } from './errors.js';
+import { type Message, type SpillwayError, withoutStack, worded } from './errors.js';
 import { warnOfUnknown } from './options.js';
 
 export interface Counters {
@@ -46,7 +46,16 @@ export interface Progress {
 }
 
 export interface Warning {
-  code: 'MIXED_KEY' | 'FORMATTED_NUMBERS' | 'TITLE_ROWS' | 'NO_MATCHES' | 'NOT_UTF8' | 'NO_EXECUTORS';
+  code:
+    | 'MIXED_KEY'
+    | 'FORMATTED_NUMBERS'
+    | 'TITLE_ROWS'
+    | 'EXTRA_CELLS'
+    | 'REPEATED_HEADER'
+    | 'GUESSED_QUOTE'
+    | 'NO_MATCHES'
+    | 'NOT_UTF8'
+    | 'NO_EXECUTORS';
   message: string;
 }
 
@@ -176,9 +185,9 @@ export class Monitor {
     this.#report();
   }
 
-  /** @internal */
-  warn(code: Warning['code'], message: string): void {
-    this.#options.onWarning?.({ code, message });
+  /** @internal The command and a job's tasks replace it, to word warnings in their own way. */
+  warn(code: Warning['code'], text: Message): void {
+    this.#options.onWarning?.({ code, message: worded(text) });
   }
 
   /** @internal Throws the error unless the caller takes rejected records. */

@@ -4,16 +4,27 @@ import { availableParallelism } from 'node:os';
 import { usableMemory } from '../base/machine.js';
 import { checkChoice, KiB, parseSize } from '../base/options.js';
 import type { ResourceOptions } from '../engine/workspace.js';
-import { checkTextOptions, type TextFormat, type TextOptions } from '../formats/text/options.js';
-import type { KeyOptions } from '../keys/key-spec.js';
-import type { TableOptions } from '../operators/row-output.js';
+import { parseSelect } from '../formats/columns.js';
+import { OUTPUT_FORMATS, type OutputOptions } from '../formats/files.js';
+import type { OpenOptions } from '../formats/text/input.js';
+import { checkTextOptions, TEXT_FORMATS, type TextFormat } from '../formats/text/options.js';
+import { STDIN } from '../io/file-source.js';
+import { type KeyOptions, nullWordsOf, spellings } from '../keys/key-spec.js';
 import type { Arguments, Flag } from './flags.js';
 
 const MAX_DEFAULT_THREADS = 4;
 
-export const KEY_FLAGS: Record<string, Flag> = {
+export function yielding(flags: Record<string, Flag>): Record<string, Flag> {
+  return Object.fromEntries(Object.entries(flags).map(([name, flag]) => [name, { ...flag, yields: true }]));
+}
+
+export const SPELLING_FLAGS: Record<string, Flag> = {
   'date-format': { value: 'FORMAT', help: 'how dates are spelled: DD/MM/YYYY, %m/%d/%y %H:%M, dmy' },
   decimal: { value: 'point|comma', help: 'the decimal mark, where 1,234 could mean two numbers' },
+};
+
+export const KEY_FLAGS: Record<string, Flag> = {
+  ...SPELLING_FLAGS,
   locale: { value: 'TAG', help: 'the language of locale keys, such as sv' },
 };
 
@@ -26,16 +37,38 @@ export const INPUT_FLAGS: Record<string, Flag> = {
   },
   'no-header': { help: 'CSV has no header, and columns are numbers from 1' },
   encoding: { value: 'NAME', help: 'decode the input, such as utf-16le; the output is UTF-8' },
+  ...yielding({
+    null: { value: 'WORD,...', help: 'cells that count as empty, such as NA' },
+    quote: { value: 'C|none', help: 'the quote character of CSV' },
+    backslash: { help: 'a backslash escapes, and \\N is empty, as in database dumps' },
+    comment: { value: 'PREFIX', help: 'leave out lines that start with it' },
+    skip: { value: 'N', help: 'leave out the first N lines of each file' },
+    records: { value: 'PATH', help: 'the records are the JSON array at PATH' },
+    union: { help: 'files may have different columns, matched by name' },
+    types: { value: 'NAME:TYPE,...', help: 'text, num or date, for CSV that becomes JSON' },
+    'keep-repeated-header': { help: 'take a row that repeats the header as a record' },
+  }),
   rejects: { value: 'FILE', help: 'put bad records in FILE, and go on' },
   'max-record': { value: 'SIZE', help: 'refuse longer records (default 256M)' },
 };
 
-export const OUTPUT_FLAG: Record<string, Flag> = {
-  output: { short: 'o', value: 'FILE', help: 'replace FILE once the result is whole; it may be an input' },
-};
+export const CONVERSION_FLAGS = yielding({
+  to: { value: 'FORMAT', help: `write ${OUTPUT_FORMATS.join(', ')}` },
+  select: { value: 'NAME,NEW=OLD,...', help: 'pick, order and rename the columns' },
+});
 
 export const ESCAPE_FLAG: Record<string, Flag> = {
   'escape-formulas': { help: "put ' before CSV cells that a spreadsheet would run" },
+};
+
+export const OUTPUT_FLAGS: Record<string, Flag> = {
+  output: {
+    short: 'o',
+    value: 'FILE',
+    help: 'replace FILE once the result is whole; its name may give the format',
+  },
+  ...CONVERSION_FLAGS,
+  ...ESCAPE_FLAG,
 };
 
 export const RESOURCE_FLAGS: Record<string, Flag> = {
@@ -67,11 +100,15 @@ export function resourceOptions(args: Arguments): ResourceOptions {
   };
 }
 
-export function inputOptions(args: Arguments): TextOptions & KeyOptions & { format?: TextFormat } {
+function formatOption(args: Arguments, flag: string): string | undefined {
+  return args.get(flag)?.toLowerCase().replace('jsonl', 'ndjson');
+}
+
+export function inputOptions(args: Arguments): OpenOptions {
   const delimiter = args.only('field-separator');
   const maxRecord = args.get('max-record');
   return {
-    format: args.get('format')?.toLowerCase().replace('jsonl', 'ndjson') as TextFormat | undefined,
+    format: formatOption(args, 'format') as TextFormat | undefined,
     delimiter: delimiter === '\\0' ? '\0' : delimiter,
     header: args.has('no-header') ? false : args.has('header') || undefined,
     encoding: args.get('encoding'),
@@ -79,13 +116,41 @@ export function inputOptions(args: Arguments): TextOptions & KeyOptions & { form
     dateFormat: args.get('date-format'),
     decimal: args.get('decimal') as KeyOptions['decimal'],
     locale: args.get('locale'),
+    nulls: args.list('null')?.flatMap((nulls) => nullWordsOf({ nulls })),
+    quote: args.only('quote'),
+    backslash: args.has('backslash') || undefined,
+    comment: args.only('comment'),
+    skip: args.integer('skip', 0),
+    records: args.only('records'),
+    union: args.has('union'),
+    types: args.list('types'),
+    keepRepeatedHeader: args.has('keep-repeated-header'),
   };
 }
 
-/** For the commands that read named fields and write new records. */
-export function tableOptions(args: Arguments): TableOptions {
-  const options = { ...inputOptions(args), escapeFormulas: args.has('escape-formulas') };
-  if (options.format !== undefined) checkChoice('--format', options.format, ['csv', 'tsv', 'ndjson', 'json']);
+/** For the commands that read records. Only `cat` can do without their fields. */
+export function tableOptions(args: Arguments, takesLines = false): OpenOptions {
+  const options = inputOptions(args);
+  const formats = TEXT_FORMATS.filter((format) => takesLines || format !== 'lines');
+  if (options.format !== undefined) checkChoice('--format', options.format, formats);
   checkTextOptions(options, options.format);
+  spellings(options);
   return options;
+}
+
+export function outputOptions(args: Arguments): OutputOptions {
+  const to = formatOption(args, 'to');
+  const select = args.list('select');
+  if (select) parseSelect(select);
+  return {
+    to: to === undefined ? undefined : checkChoice('--to', to, OUTPUT_FORMATS),
+    name: args.only('output'),
+    select,
+    escapeFormulas: args.has('escape-formulas') || undefined,
+  };
+}
+
+/** The operands, or standard input if there are none. */
+export function inputPaths({ operands }: Arguments): string[] {
+  return operands.length > 0 ? operands : [STDIN];
 }

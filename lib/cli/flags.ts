@@ -2,8 +2,11 @@
 
 import { parseArgs } from 'node:util';
 import { optionError, show } from '../base/errors.js';
+import { OUTPUT_FORMATS } from '../formats/files.js';
 
 export interface Flag {
+  /** Whether it came after the first release, whose flags keep their abbreviations. */
+  yields?: boolean;
   short?: string;
   /** What its value is called in the help. Without it, the flag takes none. */
   value?: string;
@@ -86,8 +89,17 @@ export function parseArguments(name: string, table: FlagTable, argv: string[]): 
     ]),
   );
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
+  const first = [...flags].filter(([, { yields }]) => !yields).map(([long]) => long);
+  function expanded(typed: string, i: number): string {
+    const earlier = expand(typed, first);
+    // Only its value tells --to from an abbreviation of --total-order.
+    const hasOwnValue =
+      argv[i].includes('=') || (OUTPUT_FORMATS as string[]).includes(argv[i + 1]?.toLowerCase());
+    if (flags.has(typed) && (earlier === undefined || hasOwnValue)) return typed;
+    return earlier ?? expand(typed, [...flags.keys()]) ?? typed;
+  }
   const args = argv.map((arg, i) =>
-    i < end ? arg.replace(/(?<=^--)[^=]+/, (long) => expand(long, [...flags.keys()]) ?? long) : arg,
+    i < end ? arg.replace(/(?<=^--)[^=]+/, (typed) => expanded(typed, i)) : arg,
   );
 
   const parsed = new Arguments(argv);

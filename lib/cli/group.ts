@@ -1,14 +1,11 @@
-import { Workspace } from '../engine/workspace.js';
-import { fileSource, STDIN } from '../io/file-source.js';
-import { groupText } from '../operators/group/group-text.js';
-import { Grouping } from '../operators/group/grouping.js';
+import { group, Grouping } from '../operators/group/group.js';
+import { filesAt } from '../rows/chain.js';
 import {
-  ESCAPE_FLAG,
   INPUT_FLAGS,
+  inputPaths,
   KEY_FLAGS,
-  OUTPUT_FLAG,
+  OUTPUT_FLAGS,
   RESOURCE_FLAGS,
-  resourceOptions,
   tableOptions,
 } from './common-flags.js';
 import type { Arguments, Command } from './flags.js';
@@ -16,19 +13,18 @@ import { writing } from './reporting.js';
 
 function run(args: Arguments): Promise<void> {
   const options = tableOptions(args);
-  const resources = resourceOptions(args);
   const grouping = new Grouping({ ...options, by: args.list('by'), agg: args.list('agg') });
-  const sources = (args.operands.length > 0 ? args.operands : [STDIN]).map((path) => fileSource(path));
-  return writing(args, (monitor, write) => {
-    const space = new Workspace({ ...resources, monitor }, grouping.ordering);
-    return space.useUp(() => groupText(space, sources, grouping, options, write));
+  return writing(args, {
+    inputs: [filesAt(inputPaths(args), { ...options, names: grouping.fields.map(({ name }) => name) })],
+    ordering: grouping.ordering,
+    operate: (space, [source], sink) => group(space, source, sink, grouping, true),
   });
 }
 
 export const command: Command = {
   usage: 'group --by KEY,... --agg AGGREGATE,... [OPTION]... [FILE]...',
-  about: `Writes one record for each key of CSV, TSV, NDJSON or a JSON array, in key order and in the
-same format. Sums are exact. Empty values are left out of aggregates.`,
+  about: `Writes one record for each key of CSV, TSV, NDJSON or a JSON array, in key order and, by
+default, in the same format. Sums are exact. Empty values are left out of aggregates.`,
   flags: {
     Groups: {
       by: { value: 'KEY,...', help: 'NAME[:num|date|text|nocase|natural|locale][:desc][:nullsfirst]' },
@@ -39,7 +35,7 @@ same format. Sums are exact. Empty values are left out of aggregates.`,
       ...KEY_FLAGS,
     },
     Input: INPUT_FLAGS,
-    Output: { ...OUTPUT_FLAG, ...ESCAPE_FLAG },
+    Output: OUTPUT_FLAGS,
     Resources: RESOURCE_FLAGS,
   },
   examples: [

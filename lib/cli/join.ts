@@ -1,29 +1,26 @@
 import { optionError } from '../base/errors.js';
-import { Workspace } from '../engine/workspace.js';
-import { namesFormat } from '../formats/text/sniff.js';
-import { fileSource, STDIN } from '../io/file-source.js';
-import { type JoinInput, joinText } from '../operators/join/join-text.js';
+import { columnsNamed, findColumn } from '../formats/columns.js';
+import { parseTypes } from '../formats/csv/types.js';
+import { formatNamedBy } from '../formats/text/sniff.js';
+import { STDIN } from '../io/file-source.js';
+import { joinRows } from '../operators/join/join.js';
 import { type How, Joining } from '../operators/join/joining.js';
-import {
-  ESCAPE_FLAG,
-  INPUT_FLAGS,
-  KEY_FLAGS,
-  OUTPUT_FLAG,
-  RESOURCE_FLAGS,
-  resourceOptions,
-  tableOptions,
-} from './common-flags.js';
+import { filesAt } from '../rows/chain.js';
+import { INPUT_FLAGS, KEY_FLAGS, OUTPUT_FLAGS, RESOURCE_FLAGS, tableOptions } from './common-flags.js';
 import { Arguments, type Command } from './flags.js';
 import { writing } from './reporting.js';
 
-/** The flags as one side sees them. `--format` and `--encoding` may have a value for each. */
+/** These may have a value for each side, divided by a comma. */
+const PER_SIDE = ['format', 'encoding', 'records', 'skip'];
+
+/** The flags as one side sees them. */
 function sideArguments(args: Arguments, side: number): Arguments {
   const { operands } = args;
   // With one name that gives a format and one that does not, a single --format is meant for the latter.
-  const byName = namesFormat(operands[side]) && !namesFormat(operands[1 - side]);
+  const byName = formatNamedBy(operands[side]) && !formatNamedBy(operands[1 - side]);
   const own = new Arguments();
   for (const [name, value] of args.flags) {
-    const values = name === 'format' || name === 'encoding' ? value.split(',') : [value];
+    const values = PER_SIDE.includes(name) ? value.split(',') : [value];
     if (values.length > 1 || name !== 'format' || !byName) own.flags.push([name, values[side] ?? value]);
   }
   return own;
@@ -36,23 +33,27 @@ function run(args: Arguments): Promise<void> {
   if (operands.length !== 2 || operands.every((path) => path === STDIN)) {
     throw optionError('join takes two files, LEFT and RIGHT; one of them may be - for standard input');
   }
-  const inputs = operands.map((path, side): JoinInput => ({
-    options: tableOptions(sideArguments(args, side)),
-    source: fileSource(path),
-  }));
+  const options = operands.map((_, side) => tableOptions(sideArguments(args, side)));
   const joining = new Joining({
-    ...inputs[0].options,
+    ...options[0],
     on: args.all('on'),
     how: args.get('how')?.toLowerCase() as How,
   });
-  const resources = resourceOptions(args);
-  return writing(args, async (monitor, write) => {
-    const space = new Workspace({ ...resources, monitor }, joining.ordering);
-    try {
-      await space.useUp(() => joinText(space, inputs, joining, write));
-    } finally {
-      for (const { source } of inputs) source.close();
-    }
+  return writing(args, {
+    inputs: [joining.left, joining.right].map(({ keys }, side) =>
+      filesAt([operands[side]], {
+        ...options[side],
+        names: keys.map(({ name }) => name),
+        partialTypes: true,
+      }),
+    ),
+    ordering: joining.ordering,
+    operate(space, [left, right], sink) {
+      const columns = [left, right].flatMap(({ table }) => table.columns.map(({ name }) => name));
+      for (const [name] of parseTypes(options[0].types))
+        if (columnsNamed(columns, name).length === 0) findColumn(columns, name, {});
+      return joinRows(space, left, right, sink, joining);
+    },
   });
 }
 
@@ -60,7 +61,8 @@ export const command: Command = {
   usage: 'join --on KEY,... [OPTION]... LEFT RIGHT',
   about: `Joins two files of CSV, TSV, NDJSON or JSON, which need not be sorted. The result is in key order
 and in the left's format: the left's columns, then the right's other columns. Empty keys match
-nothing. --format and --encoding may have a value for each side, as in --format ndjson,csv.`,
+nothing. --format, --encoding, --records and --skip may have a value for each side, as in
+--format ndjson,csv.`,
   flags: {
     Matching: {
       on: {
@@ -71,7 +73,7 @@ nothing. --format and --encoding may have a value for each side, as in --format 
       ...KEY_FLAGS,
     },
     Input: INPUT_FLAGS,
-    Output: { ...OUTPUT_FLAG, ...ESCAPE_FLAG },
+    Output: OUTPUT_FLAGS,
     Resources: RESOURCE_FLAGS,
   },
   examples: [

@@ -6,7 +6,7 @@ import { ClosedOutputError, optionError, show, SpillwayError } from '../base/err
 import { addressSpaceLimit } from '../base/machine.js';
 import { openOutput } from '../io/file-output.js';
 import { type Command, helpOf, parseArguments } from './flags.js';
-import { say } from './terminal.js';
+import { commandMessage, say } from './terminal.js';
 
 const EXIT_FAILURE = 2;
 
@@ -15,6 +15,7 @@ const SMALL_MEMORY_FLAG = '--disable-wasm-trap-handler';
 
 /** A command is loaded only when it runs, which keeps a small sort quick. */
 const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
+  ['cat', () => import('./cat.js')],
   ['sort', () => import('./sort.js')],
   ['group', () => import('./group.js')],
   ['join', () => import('./join.js')],
@@ -23,9 +24,10 @@ const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
 
 const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]...
 
-Sorts, groups, joins and runs MapReduce jobs on data larger than memory.
+Converts, sorts, groups, joins and runs MapReduce jobs on data larger than memory.
 
 Commands:
+  cat     convert between CSV, TSV, NDJSON and JSON, or show a table
   sort    sort lines, CSV, NDJSON or JSON
   group   count, sum and average by key
   join    join two files by key
@@ -34,6 +36,7 @@ Commands:
 spillway COMMAND --help lists a command's options. --version prints the version.
 
 Examples:
+  spillway cat --to ndjson sales.csv
   spillway sort --by city,amount:num:desc sales.csv
   spillway group --by city --agg count,sum:amount sales.csv
   spillway join --on city sales.csv cities.csv
@@ -71,7 +74,7 @@ function describe(error: unknown): string {
   if (!(error instanceof SpillwayError)) return `unexpected error; please report it\n${inspect(error)}`;
   const stack =
     error.code === 'ERR_SPILLWAY_JOB' && error.cause instanceof Error ? `\n${error.cause.stack}` : '';
-  return error.message + stack;
+  return commandMessage(error) + stack;
 }
 
 export async function main(argv: string[]): Promise<void> {

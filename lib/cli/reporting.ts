@@ -2,12 +2,14 @@
 
 import { awaitedLater } from '../base/async.js';
 import { ByteWriter } from '../base/bytes.js';
-import { ClosedOutputError, ioError, optionError } from '../base/errors.js';
+import { ClosedOutputError, ioError, optionError, worded } from '../base/errors.js';
 import { type Explain, Monitor, type RejectSink } from '../base/monitor.js';
-import { type FileOutput, followLinks, openOutput, type Write } from '../io/file-output.js';
+import { type FileOutput, followLinks, openOutput } from '../io/file-output.js';
+import { unstageAll } from '../io/staging.js';
+import { type Chain, runChain } from '../rows/chain.js';
+import { outputOptions, resourceOptions } from './common-flags.js';
 import type { Arguments } from './flags.js';
-import { cleanUpOnExit } from './signals.js';
-import { clearProgress, progressLine, say } from './terminal.js';
+import { asFlag, clearProgress, commandMessage, progressLine, say } from './terminal.js';
 
 /** The file of `--rejects`. Rejections come in the middle of other work, so they queue for it. */
 class RejectsFile implements RejectSink {
@@ -23,10 +25,7 @@ class RejectsFile implements RejectSink {
   }
 
   add(record: Buffer, explain: Explain): void {
-    this.firstError ??= explain(record).message.replace(
-      /; (?:correct|close|flatten) it.*|,? or set such records aside.*/,
-      '',
-    );
+    this.firstError ??= commandMessage(explain(record).with({ rejectable: false }));
     if (this.#queued.length === 0) this.#written = awaitedLater(this.#written.then(() => this.#flush()));
     this.#queued.append(record);
   }
@@ -44,6 +43,24 @@ class RejectsFile implements RejectSink {
     [this.#queued, this.#writing] = [this.#writing, this.#queued];
     await this.output.write(this.#writing.take());
   }
+}
+
+let installed = false;
+
+/**
+ * Removes unfinished outputs when a signal ends the process. Only commands that have such outputs ask
+ * for it, since a signal that is handled must wait for the event loop.
+ */
+async function cleanUpOnExit(): Promise<void> {
+  if (installed) return;
+  installed = true;
+  const { onExit } = await import('signal-exit');
+  // Node ignores it, so that a file at its size limit is an error. Left to signal-exit, it would be fatal.
+  process.on('SIGXFSZ', () => {});
+  onExit(() => {
+    unstageAll();
+    clearProgress();
+  });
 }
 
 function checkRejectsPath(path: string, args: Arguments): void {
@@ -67,13 +84,11 @@ export async function monitored(
   const path = args.only('rejects');
   if (path !== undefined) checkRejectsPath(path, args);
   if (path !== undefined || args.has('output')) await cleanUpOnExit();
-  const onProgress = await progressLine(!args.has('output'));
+  const onProgress = progressLine(!args.has('output'));
   const rejects =
     path === undefined ? undefined : new RejectsFile(await openOutput(path, { mustBeRead: true }));
-  const monitor = new Monitor({
-    onProgress,
-    onWarning: ({ message }) => say(`spillway: warning: ${message}`),
-  });
+  const monitor = new Monitor({ onProgress });
+  monitor.warn = (_code, text) => say(`spillway: warning: ${worded(text, asFlag)}`);
   monitor.rejects = rejects;
   let committed: Promise<void> | undefined;
   const commitRejects = async (): Promise<void> => (committed ??= rejects?.commit());
@@ -95,15 +110,13 @@ export async function monitored(
   if (args.has('stats')) say(JSON.stringify(monitor.counters));
 }
 
-/** As `monitored`, for work whose result goes to `-o` or to standard output. */
-export function writing(
-  args: Arguments,
-  work: (monitor: Monitor, write: Write) => Promise<void>,
-): Promise<void> {
+/** Runs a chain whose result goes to `-o` or to standard output. */
+export function writing(args: Arguments, chain: Omit<Chain, 'resources' | 'output'>): Promise<void> {
+  const whole = { ...chain, resources: resourceOptions(args), output: outputOptions(args) };
   return monitored(args, async (monitor, commitRejects) => {
     const output = await openOutput(args.only('output'));
     try {
-      await work(monitor, output.write);
+      await runChain(whole, monitor, output.write);
       // The output may replace the input, which until then holds the only copy of the rejects.
       await commitRejects();
       await output.commit();

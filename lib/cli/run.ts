@@ -1,11 +1,22 @@
 import { isMainThread } from 'node:worker_threads';
 import { optionError, show } from '../base/errors.js';
 import { parseSize } from '../base/options.js';
+import type { WriteOptions } from '../formats/item-format.js';
 import { openOutput } from '../io/file-output.js';
 import { launch, type LaunchOptions, type Prepared, prepareJob } from '../job/launch.js';
 import { affordableThreads } from '../job/local/parallel.js';
 import { supervised } from '../job/supervised.js';
-import { ESCAPE_FLAG, INPUT_FLAGS, inputOptions, RESOURCE_FLAGS, resourceOptions } from './common-flags.js';
+import {
+  CONVERSION_FLAGS,
+  ESCAPE_FLAG,
+  INPUT_FLAGS,
+  inputOptions,
+  outputOptions,
+  RESOURCE_FLAGS,
+  resourceOptions,
+  SPELLING_FLAGS,
+  yielding,
+} from './common-flags.js';
 import type { Arguments, Command } from './flags.js';
 import { monitored } from './reporting.js';
 import { STREAMING_FLAGS, streamingJob } from './streaming.js';
@@ -24,6 +35,10 @@ function pairsOf(args: Arguments, flag: string): Record<string, string> {
 /** How to make the program, and the operands that are its inputs. */
 function jobOf(args: Arguments): { prepare: () => Promise<Prepared>; inputs: string[] } {
   const streaming = streamingJob(args);
+  if (streaming && (args.has('to') || args.has('select')))
+    throw optionError(
+      'a Streaming program writes lines, which have no columns; pipe them to spillway cat --format tsv',
+    );
   if (streaming) return { prepare: async () => streaming, inputs: args.operands };
   const [path, ...inputs] = args.operands;
   if (path === undefined)
@@ -32,7 +47,7 @@ function jobOf(args: Arguments): { prepare: () => Promise<Prepared>; inputs: str
 }
 
 function optionsOf(args: Arguments, inputs: string[]): LaunchOptions {
-  const { delimiter, header, encoding, maxRecord } = inputOptions(args);
+  const { to, select, escapeFormulas } = outputOptions(args);
   const splitSize = args.get('split-size');
   return {
     ...resourceOptions(args),
@@ -48,8 +63,13 @@ function optionsOf(args: Arguments, inputs: string[]): LaunchOptions {
     master: args.only('master'),
     conf: args.has('conf') ? pairsOf(args, 'conf') : undefined,
     onSparkLog: args.has('verbose') ? say : undefined,
-    inputOptions: { delimiter, header, encoding, maxRecord },
-    outputOptions: { escapeFormulas: args.has('escape-formulas') || undefined },
+    inputOptions: {
+      ...inputOptions(args),
+      keepRepeatedHeader: args.has('keep-repeated-header') || undefined,
+    },
+    inputDefaults: { keepRepeatedHeader: false },
+    outputOptions: { escapeFormulas, select } as WriteOptions,
+    to,
   };
 }
 
@@ -77,8 +97,8 @@ async function run(args: Arguments): Promise<number | void> {
 export const command: Command = {
   usage: 'run JOB [OPTION]... [INPUT]...',
   about: `Runs a MapReduce job: a module whose default export is defineJob({ schema, map, reduce }).
-Inputs are files, folders or standard input. Files that end in .gz are read as gzip. In a
-folder, names that start with _ or . are skipped, so one job can read the output of another.`,
+Inputs are files, folders or standard input. Those that end in .gz, .zst, .br or .deflate are
+decompressed. In a folder, names that start with _ or . are skipped, so one job can read the output of another.`,
   flags: {
     Job: {
       param: { value: 'NAME=VALUE', help: 'for context.params; may be repeated' },
@@ -89,10 +109,12 @@ folder, names that start with _ or . are skipped, so one job can read the output
     Output: {
       output: { short: 'o', value: 'DIR', help: 'write part files and _SUCCESS, all or nothing' },
       overwrite: { help: 'replace DIR once the job has succeeded; it may be an input' },
+      ...CONVERSION_FLAGS,
       ...ESCAPE_FLAG,
     },
     Input: {
       ...INPUT_FLAGS,
+      ...yielding(SPELLING_FLAGS),
       format: { value: 'FORMAT', refusal: "a job names its own format, as in input: 'csv'" },
       'split-size': { value: 'SIZE', help: 'about how much one map task reads (default 16M)' },
     },

@@ -1,18 +1,23 @@
 import { optionError, show, SpillwayError } from '../base/errors.js';
-import type { Monitor } from '../base/monitor.js';
+import { textOrder } from '../formats/text/order.js';
+import { formatNamedBy } from '../formats/text/sniff.js';
 import { fileSource, STDIN } from '../io/file-source.js';
-import { TextSort, type TextSortOptions, textSortWorkspace } from '../operators/sort-text.js';
+import { checkSorted, mergeFiles } from '../operators/merge.js';
+import { type Selection, selector, sort } from '../operators/sort.js';
+import { type Chain, filesAt } from '../rows/chain.js';
 import {
+  ESCAPE_FLAG,
   INPUT_FLAGS,
   inputOptions,
+  inputPaths,
   KEY_FLAGS,
-  OUTPUT_FLAG,
+  OUTPUT_FLAGS,
   RESOURCE_FLAGS,
-  resourceOptions,
+  yielding,
 } from './common-flags.js';
 import { type Arguments, type Command, expand, type Flag } from './flags.js';
-import { monitored, writing } from './reporting.js';
-import { say } from './terminal.js';
+import { writing } from './reporting.js';
+import { commandMessage, isTerminal, say } from './terminal.js';
 
 const EXIT_DISORDER = 1;
 
@@ -57,7 +62,7 @@ function checkMode(args: Arguments): 'diagnose' | 'quiet' | undefined {
 
 async function pathsOf(args: Arguments): Promise<string[]> {
   const list = args.get('files0-from');
-  if (list === undefined) return args.operands.length > 0 ? args.operands : [STDIN];
+  if (list === undefined) return inputPaths(args);
   if (args.operands.length > 0)
     throw optionError(`--files0-from cannot be combined with the file ${args.operands[0]}`);
   const source = fileSource(list);
@@ -72,44 +77,54 @@ async function pathsOf(args: Arguments): Promise<string[]> {
   return paths;
 }
 
-function sortOptions(args: Arguments): TextSortOptions {
-  return {
-    ...inputOptions(args),
-    ...resourceOptions(args),
+/** Only a person is told, since a script that sorts CSV as lines means it. */
+function hintAtKeys(args: Arguments, paths: string[]): void {
+  const table = paths.find((path) => formatNamedBy(path) === 'csv');
+  if (table !== undefined && !args.has('format') && isTerminal())
+    say(`spillway: hint: ${table} is sorted as plain lines; to sort its rows by a column, use --by NAME`);
+}
+
+async function run(args: Arguments): Promise<number | void> {
+  const selection = {
+    unique: args.has('unique'),
+    keep: args.get('keep') as Selection['keep'],
+    limit: args.integer('limit', 0),
+  };
+  const order = {
     by: args.list('by'),
     keys: args.all('key'),
     letters: lettersOf(args),
     reverse: args.has('reverse'),
     stable: args.has('stable'),
     zeroTerminated: args.has('zero-terminated'),
-    unique: args.has('unique'),
-    keep: args.get('keep') as TextSortOptions['keep'],
-    limit: args.integer('limit', 0),
-    fanIn: args.integer('batch-size', 2),
   };
-}
-
-async function run(args: Arguments): Promise<number | void> {
-  const options = sortOptions(args);
+  const needsColumns = ['to', 'select', 'records', 'union'].some((flag) => args.has(flag));
+  const { ordering, open, keysOf } = textOrder(
+    { ...inputOptions(args), ...order, ...selection },
+    needsColumns,
+  );
   const check = checkMode(args);
-  const workspace = textSortWorkspace(options);
-  const sources = (await pathsOf(args)).map((path) => fileSource(path));
-  const perform = (monitor: Monitor, work: (sort: TextSort) => Promise<void>): Promise<void> => {
-    const space = Object.assign(workspace(), { monitor });
-    return space.useUp(() => work(new TextSort(space, sources, options)));
-  };
-  if (!check)
-    return writing(args, (monitor, write) =>
-      perform(monitor, (sort) => (args.has('merge') ? sort.merge(write) : sort.sort(write))),
-    );
+  const fanIn = args.integer('batch-size', 2);
+  selector(selection);
+  const paths = await pathsOf(args);
+  const files = filesAt(paths, open);
+  if (open.format === 'lines') hintAtKeys(args, paths);
+  if (check && files.sources.length > 1)
+    throw optionError(`-c checks one file, but ${files.sources[1].name} is a second`);
+  if (check && args.has('output')) throw optionError('-c writes nothing, so it cannot be combined with -o');
 
-  if (sources.length > 1) throw optionError(`-c checks one file, but ${sources[1].name} is a second`);
-  if (args.has('output')) throw optionError('-c writes nothing, so it cannot be combined with -o');
+  const operate: Chain['operate'] = (space, [source], sink) => {
+    const plan = { ...keysOf(source.table), ...selection, fanIn };
+    if (check) return checkSorted(space, source, plan);
+    return args.has('merge')
+      ? mergeFiles(space, source, sink, plan, files.sources.length)
+      : sort(space, source, sink, plan);
+  };
   try {
-    await monitored(args, (monitor) => perform(monitor, (sort) => sort.check()));
+    await writing(args, { inputs: [files], ordering, operate });
   } catch (error) {
-    if (!(error instanceof SpillwayError && error.code === 'ERR_SPILLWAY_UNSORTED')) throw error;
-    if (check === 'diagnose') say(`spillway: ${error.message}`);
+    if (!(check && error instanceof SpillwayError && error.code === 'ERR_SPILLWAY_UNSORTED')) throw error;
+    if (check === 'diagnose') say(`spillway: ${commandMessage(error)}`);
     return EXIT_DISORDER;
   }
 }
@@ -118,7 +133,8 @@ export const command: Command = {
   usage: 'sort [OPTION]... [FILE]...',
   about: `Sorts files, or standard input, of any size. Each record leaves as the bytes it came in.
 With --by, the input is CSV, TSV, NDJSON or a JSON array. Without it, the input is lines,
-and the result is that of LC_ALL=C sort. Files that end in .gz are read and written as gzip.`,
+and the result is that of LC_ALL=C sort. Files are read and written compressed if their names
+end in .gz, .zst, .br or .deflate.`,
   flags: {
     'Named keys': {
       by: { value: 'KEY,...', help: 'NAME[:num|date|text|nocase|natural|locale][:desc][:nullsfirst]' },
@@ -149,8 +165,8 @@ and the result is that of LC_ALL=C sort. Files that end in .gz are read and writ
         help: 'only check the order; exit with 1 if it is wrong',
       },
       'check-quietly': { short: 'C', help: 'the same, without a message' },
-      ...OUTPUT_FLAG,
     },
+    Output: { ...OUTPUT_FLAGS, ...yielding(ESCAPE_FLAG) },
     Input: {
       ...INPUT_FLAGS,
       'files0-from': { value: 'FILE', help: 'read the names of the inputs, each ended by a NUL' },

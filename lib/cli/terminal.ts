@@ -1,6 +1,7 @@
 // All that a command says on stderr: messages, and a progress line that makes way for them.
 
 import fs from 'node:fs';
+import { fullMessage, type SpillwayError, worded, type Wording } from '../base/errors.js';
 import { writeFully } from '../base/files.js';
 import type { Progress } from '../base/monitor.js';
 import { formatSize } from '../base/options.js';
@@ -32,6 +33,37 @@ export function say(line: string): void {
   print(`${line}\n`);
 }
 
+/** The flags that are not the library's names with hyphens. */
+const FLAG_NAMES: Record<string, string> = {
+  delimiter: '-t',
+  keys: '-k',
+  memory: '-S',
+  nulls: '--null',
+  onReject: '--rejects',
+  output: '-o',
+  tmpDir: '-T',
+  unique: '-u',
+  zeroTerminated: '-z',
+};
+
+/** An option as it would be typed in a shell. */
+export const asFlag: Wording = ({ option, value }) => {
+  const name = option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  if (value === false) return `--no-${name}`;
+  const flag = FLAG_NAMES[option] ?? `--${name}`;
+  if (value === undefined || value === true) return flag;
+  const text = String(value);
+  return `${flag} ${/^[\w%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`}`;
+};
+
+export function commandMessage({ facts }: SpillwayError): string {
+  return worded(fullMessage(facts.problem, facts.details), asFlag);
+}
+
+export function isTerminal(): boolean {
+  return statsOf(STDERR)?.isCharacterDevice() === true && process.getBuiltinModule('node:tty').isatty(STDERR);
+}
+
 export function clearProgress(): void {
   if (progressShown) print('');
 }
@@ -59,10 +91,8 @@ function statsOf(fd: number): fs.Stats | undefined {
 }
 
 /** Nothing unless stderr is a terminal. `toStdout` says that the result goes to standard output. */
-export async function progressLine(toStdout: boolean): Promise<((progress: Progress) => void) | undefined> {
-  if (!statsOf(STDERR)?.isCharacterDevice()) return undefined;
-  const { isatty } = await import('node:tty');
-  if (!isatty(STDERR) || process.env.TERM === 'dumb') return undefined;
+export function progressLine(toStdout: boolean): ((progress: Progress) => void) | undefined {
+  if (!isTerminal() || process.env.TERM === 'dumb') return undefined;
   // A pipe may well lead to a pager on the same terminal.
   const resultMayShow = toStdout && !statsOf(1)?.isFile();
   const startedAt = performance.now();

@@ -1,6 +1,7 @@
-import { ByteWriter, sameBytes } from '../base/bytes.js';
-import { CellReader, FrameReader, FrameWriter } from '../kernel/frames.js';
-import type { Segment, Span } from '../kernel/tasks.js';
+import { ByteWriter } from '../base/bytes.js';
+import { type CellReader, FrameReader, FrameWriter } from '../kernel/frames.js';
+import type { Segment } from '../kernel/tasks.js';
+import { GroupCursor, type GroupKey } from './group-cursor.js';
 import type { Workspace } from './workspace.js';
 
 /**
@@ -52,66 +53,17 @@ export function writeFolded(fold: Fold, slot: number, first: CellReader, out: Fr
   out.endFrame();
 }
 
-/** Applies a fold to one stream of sorted frames. */
-class Folding {
-  readonly out = new FrameWriter();
-  readonly #space: Workspace;
-  readonly #fold: Fold;
-  /** A copy of the current key's first frame, once the segment that held it has gone. */
-  #carried: Span | undefined;
-  /** The address of that frame, or 0 before the first. */
-  #first = 0;
-  #folded = false;
-
-  constructor(space: Workspace, fold: Fold) {
-    this.#space = space;
-    this.#fold = fold;
-  }
-
-  add(segment: Span): void {
-    const { kernel } = this.#space;
-    const first = new CellReader(kernel.heap.bytes);
-    const frame = new CellReader(kernel.heap.bytes);
-    if (this.#first) first.seek(this.#first);
-    for (let at = segment.start; at < segment.end; at = frame.end) {
-      frame.seek(at);
-      if (this.#first && this.#equal(first, frame)) {
-        if (!this.#folded) this.#fold.start(0, first);
-        this.#folded = true;
-        this.#fold.add(0, frame);
-      } else {
-        if (this.#first) this.#flush(first);
-        first.seek((this.#first = at));
-      }
-    }
-    if (!this.#first || this.#first === this.#carried?.start) return;
-    if (this.#carried) kernel.heap.free(this.#carried);
-    this.#carried = kernel.store(kernel.heap.slice(first));
-    this.#first = this.#carried.start;
-  }
-
-  end(): void {
-    if (this.#carried) this.#flush(new CellReader(this.#space.kernel.heap.bytes).seek(this.#first));
-  }
-
-  release(): void {
-    if (this.#carried) this.#space.kernel.heap.free(this.#carried);
-  }
-
-  #equal(a: FrameReader, b: FrameReader): boolean {
-    const { sorter, ordering } = this.#space;
-    if (ordering.order || ordering.valueBreaksTies) return sorter.compare(a.start, b.start) === 0;
-    const length = a.valueStart - a.keyStart;
-    return (
-      length === b.valueStart - b.keyStart && sameBytes(a.bytes, a.keyStart, b.bytes, b.keyStart, length)
-    );
-  }
-
-  #flush(first: CellReader): void {
-    if (this.#folded) writeFolded(this.#fold, 0, first, this.out);
-    else this.out.copyFrame(first);
-    this.#folded = false;
-  }
+/** Frames are one group when the sort calls them equal. */
+function sortKeyOf(space: Workspace): GroupKey {
+  const { order, valueBreaksTies } = space.ordering;
+  return {
+    order: order && {
+      load: (input) => order.load(input),
+      compare: (a, b) => (space.monitor.counters.mergeComparisons++, order.compare(a, b)),
+    },
+    endOf: valueBreaksTies ? ({ end }) => end : ({ valueStart }) => valueStart,
+    needsValue: true,
+  };
 }
 
 /** Gives a segment once it has `leastBytes`, or at the end. */
@@ -121,27 +73,47 @@ async function* folded(
   fold: Fold,
   leastBytes: number,
 ): AsyncGenerator<Segment> {
-  const folding = new Folding(space, fold);
+  const { kernel } = space;
+  const cursor = new GroupCursor(sortKeyOf(space));
+  const out = new FrameWriter();
+  let isFolding = false;
+
+  function endGroup(): void {
+    if (isFolding) writeFolded(fold, 0, cursor.first!, out);
+    else if (cursor.first) out.copyFrame(cursor.first);
+    isFolding = false;
+  }
+
+  function add(frames: Buffer): void {
+    for (cursor.load(frames); cursor.next();) {
+      if (cursor.beginsGroup) {
+        endGroup();
+        cursor.enter();
+        continue;
+      }
+      if (!isFolding) fold.start(0, cursor.first!);
+      isFolding = true;
+      fold.add(0, cursor.frame);
+    }
+  }
+
   function* drain(): Generator<Segment> {
-    const { count, largestFrame } = folding.out;
+    const { count, largestFrame } = out;
     if (count === 0) return;
-    const region = space.kernel.store(folding.out.take());
+    const region = kernel.store(out.take());
     try {
       yield { ...region, count, largestFrame };
     } finally {
-      space.kernel.heap.free(region);
+      kernel.heap.free(region);
     }
   }
-  try {
-    for await (const segment of segments) {
-      folding.add(segment);
-      if (folding.out.length >= leastBytes) yield* drain();
-    }
-    folding.end();
-    yield* drain();
-  } finally {
-    folding.release();
+
+  for await (const segment of segments) {
+    add(kernel.heap.slice(segment));
+    if (out.length >= leastBytes) yield* drain();
   }
+  endGroup();
+  yield* drain();
 }
 
 async function* limited(space: Workspace, segments: Segments, limit: number): AsyncGenerator<Segment> {

@@ -3,6 +3,7 @@ import { CellReader } from '../kernel/frames.js';
 import type { Segment } from '../kernel/tasks.js';
 import type { Combiner } from './combiner.js';
 import { FoldTable } from './fold-table.js';
+import { batchesOf, type RowSource, type Scan, type ScanRequest } from './rows.js';
 import { RunBuilder } from './run-builder.js';
 import type { Run } from './run.js';
 import { SortBuffer } from './sort-buffer.js';
@@ -46,14 +47,20 @@ export class Intake {
     space.monitor.beginPhase('sort', expectedBytes);
   }
 
+  /** Reads a source into the sort. Gives its scan, which is finished. */
+  async read(source: RowSource, request: ScanRequest): Promise<Scan> {
+    const { kernel, monitor, sorter } = this.#space;
+    const scan = await source.scan({ ...request, sorts: sorter.inKernel && !this.#table });
+    for await (const { frames, sorted, bytesRead } of batchesOf(scan)) {
+      await (sorted ? this.#addSorted(frames) : this.add(kernel.heap.slice(frames), frames.count));
+      monitor.advance(bytesRead);
+    }
+    return scan;
+  }
+
   /** Announces that about this many bytes of records will be kept whole. */
   expect(bytes = 0): void {
     if (!this.combiner && bytes > this.#space.budget.total) this.#space.store.openFile();
-  }
-
-  /** Whether frames had best be sorted by the scan that makes them, while they are still in its cache. */
-  get prefersSorted(): boolean {
-    return this.#space.sorter.inKernel && !this.#table;
   }
 
   /** What a merge of the runs must apply. */
@@ -73,12 +80,6 @@ export class Intake {
     await this.#buffer.add(frames.subarray(frame.end));
   }
 
-  async addSorted(frames: Segment): Promise<void> {
-    this.#count(frames.count);
-    await this.#buffer.flush();
-    await this.#builder.add(frames);
-  }
-
   async finish(): Promise<Run[]> {
     // If one table took all the frames, no two have the same key.
     if (this.#table && this.#isFirstTable) this.#builder.combiner = undefined;
@@ -87,6 +88,12 @@ export class Intake {
     const runs = await this.#builder.finish();
     this.#space.monitor.endPhase();
     return runs;
+  }
+
+  async #addSorted(frames: Segment): Promise<void> {
+    this.#count(frames.count);
+    await this.#buffer.flush();
+    await this.#builder.add(frames);
   }
 
   #count(records: number): void {

@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { ioError, SpillwayError } from '../base/errors.js';
+import { ioError, message, option, SpillwayError } from '../base/errors.js';
 import { readFully, writeFully } from '../base/files.js';
 
 const OWNER_ONLY = 0o600;
 /** Node has no name for Linux's flag. */
 const O_TMPFILE = 0o20000000 | fs.constants.O_DIRECTORY;
-const WAY_OUT = 'choose another temp folder with -T (tmpDir), or use --compress';
+const ELSEWHERE = message`choose another temp folder with ${option('tmpDir')}`;
+const WAY_OUT = message`${ELSEWHERE}, or use ${option('compress')}`;
 
 /** Opens a file that has no name, so that nothing is left of it however the process ends. */
 export function openNameless(folder: string): number {
@@ -24,8 +25,7 @@ export function openNameless(folder: string): number {
   } catch (cause) {
     if (fd !== undefined) fs.closeSync(fd);
     const error = ioError(`create a temp file in ${folder}`, cause, WAY_OUT);
-    if (error.code === 'ERR_SPILLWAY_IO') error.message += '; choose another temp folder with -T (tmpDir)';
-    throw error;
+    throw error.code === 'ERR_SPILLWAY_IO' ? error.with({ advice: ELSEWHERE }) : error;
   }
 }
 
@@ -72,11 +72,10 @@ export class TempFile {
   }
 
   corrupt(how: string, position: number): SpillwayError {
-    const message = `a temp file in ${this.folder} is corrupt at byte ${position}: ${how}`;
-    return new SpillwayError(
-      'ERR_SPILLWAY_CORRUPT',
-      `${message}; check that disk, or choose another with -T (tmpDir)`,
-    );
+    const problem = `a temp file in ${this.folder} is corrupt at byte ${position}: ${how}`;
+    return new SpillwayError('ERR_SPILLWAY_CORRUPT', problem, {
+      advice: message`check that disk, or ${ELSEWHERE}`,
+    });
   }
 
   /** Off the event loop, since freeing a large file takes a while. Nothing is lost if it fails. */

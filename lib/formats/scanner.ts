@@ -1,29 +1,37 @@
 // Runs the kernel's scanner over a span of whole records.
 
 import type { Kernel } from '../kernel/kernel.js';
-import { INDEX_ENTRY, MAX_NOTED_VALUE, NOTE_HEADER, Problem } from '../kernel/protocol.js';
-import { type ScanPlan, type ScanResult, scanWorkSize, sizeOf, type Span } from '../kernel/tasks.js';
+import { MAX_NOTED_VALUE, NOTE_HEADER, Problem } from '../kernel/protocol.js';
+import {
+  type Output,
+  type ScanPlan,
+  type ScanResult,
+  scanWorkSize,
+  sizeOf,
+  type Span,
+} from '../kernel/tasks.js';
 
 /** Where bad records are passed over, their log is this many times smaller than the scan's capacity. */
 const LOG_SHARES = 4;
 
-export interface ScanRequest {
+export interface SpanRequest {
   plan: ScanPlan;
   input: Span;
   /** For frames and their index. Input that needs more takes several scans. */
   capacity: number;
   sorts?: boolean;
+  /** Gives the frames in this layout, in their order of arrival. */
+  output?: Output;
 }
 
-export interface Scan extends ScanResult {
+export interface SpanScan extends ScanResult {
   /** The input that this scan took. */
   input: Span;
 }
 
 /** How much of a scan's capacity each byte of its input took. */
-export function growthOf({ frames, problems, input }: Scan): number {
-  const taken = Math.max(sizeOf(frames) + frames.count * INDEX_ENTRY, LOG_SHARES * sizeOf(problems));
-  return taken / Math.max(1, sizeOf(input));
+export function growthOf({ used, problems, input }: SpanScan): number {
+  return Math.max(used, LOG_SHARES * sizeOf(problems)) / Math.max(1, sizeOf(input));
 }
 
 /** Whether a problem leaves no way to go on. */
@@ -38,14 +46,23 @@ interface Started {
   log: Span;
 }
 
-function start(kernel: Kernel, { plan, input, capacity, sorts }: ScanRequest): Started {
+function start(kernel: Kernel, { plan, input, capacity, sorts, output }: SpanRequest): Started {
   const work = kernel.heap.allocate(scanWorkSize(plan, capacity));
-  const out = sorts ? kernel.heap.allocate(capacity) : undefined;
+  const out = sorts || output ? kernel.heap.allocate(capacity) : undefined;
   const log = kernel.heap.allocate(
     NOTE_HEADER + MAX_NOTED_VALUE + (plan.skipsBadRecords ? Math.floor(capacity / LOG_SHARES) : 0),
   );
-  const result = kernel.run({ op: 'scan', plan, input, work: work.start, capacity, out: out?.start, log });
-  // The work space of a finished sort can serve the next, while this one waits its turn.
+  const result = kernel.run({
+    op: 'scan',
+    plan,
+    input,
+    work: work.start,
+    capacity,
+    out: out?.start,
+    output,
+    log,
+  });
+  // The work space of a finished task can serve the next, while this one waits its turn.
   if (out)
     result.then(
       () => kernel.heap.free(work),
@@ -54,9 +71,9 @@ function start(kernel: Kernel, { plan, input, capacity, sorts }: ScanRequest): S
   return { result, region: out ?? work, log };
 }
 
-async function* finish(kernel: Kernel, request: ScanRequest, started: Started): AsyncGenerator<Scan> {
+async function* finish(kernel: Kernel, request: SpanRequest, started: Started): AsyncGenerator<SpanScan> {
   const { input } = request;
-  for (let from = input.start, { capacity } = request; ;) {
+  for (let from = input.start, { plan, capacity } = request; ;) {
     const result = await started.result;
     const { stop } = result;
     try {
@@ -65,10 +82,11 @@ async function* finish(kernel: Kernel, request: ScanRequest, started: Started): 
       kernel.heap.free(started.region);
       kernel.heap.free(started.log);
     }
-    if (stop === input.end) return;
+    if (stop === input.end || result.frames.count === plan.maxRecords) return;
+    if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - result.frames.count };
     if (stop === from) capacity = Math.max(2 * capacity, Math.ceil(1.25 * (input.end - from)));
     from = stop;
-    started = start(kernel, { ...request, capacity, input: { start: from, end: input.end } });
+    started = start(kernel, { ...request, plan, capacity, input: { start: from, end: input.end } });
   }
 }
 
@@ -76,21 +94,26 @@ async function* finish(kernel: Kernel, request: ScanRequest, started: Started): 
  * Starts at once, perhaps on another thread, and gives scans until the input is used up. The caller
  * must leave at a problem that the scan could not pass. A scan lasts until the next is asked for.
  */
-export function scanSpan(kernel: Kernel, request: ScanRequest): AsyncGenerator<Scan> {
+export function scanSpan(kernel: Kernel, request: SpanRequest): AsyncGenerator<SpanScan> {
   return finish(kernel, request, start(kernel, request));
 }
 
 /** Where the record starts that gave a scan's frame `index`, counting in order of arrival. */
 export function recordStartOf(
   kernel: Kernel,
-  { plan, capacity }: ScanRequest,
-  scan: Scan,
+  { plan, capacity }: SpanRequest,
+  scan: SpanScan,
   index: number,
 ): number {
   // Scratch space for a key can be several times as large as its record.
   const room = capacity + 8 * sizeOf(scan.input);
   const work = kernel.heap.allocate(scanWorkSize(plan, room));
-  const task = { plan: { ...plan, maxRecords: index }, input: scan.input, work: work.start, capacity: room };
+  const task = {
+    plan: { ...plan, maxRecords: index + 1 },
+    input: scan.input,
+    work: work.start,
+    capacity: room,
+  };
   const { lastRecord } = kernel.local.run({ op: 'scan', ...task });
   kernel.heap.free(work);
   return lastRecord;

@@ -1,5 +1,5 @@
 import { TextDecoder } from 'node:util';
-import { inputError, optionError, show } from '../base/errors.js';
+import { inputError, message, option, optionError, show } from '../base/errors.js';
 import { type ByteSource, chunkSource } from './source.js';
 
 export function decoderOf(encoding: string): TextDecoder {
@@ -24,7 +24,7 @@ async function* texts(source: ByteSource, named: TextDecoder): AsyncGenerator<st
     try {
       return decoder.decode(piece, { stream: piece !== undefined });
     } catch (cause) {
-      const problem = `the text here or soon after is not valid ${decoder.encoding}; check --encoding`;
+      const problem = message`the text here or soon after is not valid ${decoder.encoding}; check ${option('encoding')}`;
       throw inputError(problem, { file: source.name, line, cause });
     }
   };

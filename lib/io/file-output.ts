@@ -1,18 +1,14 @@
-import { once } from 'node:events';
 import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { awaitedLater, type Wait } from '../base/async.js';
 import { cloneBytes } from '../base/bytes.js';
-import { ClosedOutputError, ioError, SpillwayError, systemCode } from '../base/errors.js';
+import { ClosedOutputError, ioError, systemCode } from '../base/errors.js';
 import { writeFully } from '../base/files.js';
 import { MiB } from '../base/options.js';
+import { compressionOf } from './compression.js';
 import { Descriptor, windowsConsole } from './descriptor.js';
-import { isGzipName } from './file-source.js';
+import type { Write } from './source.js';
 import { rename, stagingPath, unstage } from './staging.js';
-
-/** Takes bytes that last only until it is done. */
-export type Write = (bytes: Buffer) => Wait;
 
 export interface FileOutput {
   write: Write;
@@ -82,8 +78,7 @@ function overwrite(target: string, staged: string): void {
       copyContents(kept, file.fd);
       file.close();
     } catch (cause) {
-      const { code, message } = ioError(`write ${target}`, cause);
-      throw new SpillwayError(code, `${message}; the whole result is in ${kept}`, { cause });
+      throw ioError(`write ${target}`, cause).with({ advice: `the whole result is in ${kept}` });
     }
     unstage(kept);
   } finally {
@@ -96,13 +91,8 @@ function createStaged(path: string, old: fs.Stats | undefined): Descriptor {
     return Descriptor.openFile(path, 'wx', old && 0o600);
   } catch (cause) {
     if (!old || !['EACCES', 'EROFS', 'EPERM'].includes(systemCode(cause) ?? '')) throw cause;
-    const { code, message } = ioError(
-      `create a file in ${dirname(path)}, where the result is gathered`,
-      cause,
-    );
-    throw new SpillwayError(code, `${message}; make that folder writable, or use > in place of -o`, {
-      cause,
-    });
+    const action = `create a file in ${dirname(path)}, where the result is gathered`;
+    throw ioError(action, cause).with({ advice: 'make that folder writable, or use > in place of -o' });
   }
 }
 
@@ -132,31 +122,6 @@ function replacing(target: string, old: fs.Stats | undefined): FileOutput {
   };
 }
 
-async function deflating(inner: FileOutput): Promise<FileOutput> {
-  const { pipeline } = await import('node:stream/promises');
-  const gzip = (await import('node:zlib')).createGzip({ chunkSize: 1 << 18 });
-  const written = awaitedLater(
-    pipeline(gzip, async (pieces: AsyncIterable<Buffer>) => {
-      for await (const piece of pieces) await inner.write(piece);
-    }),
-  );
-  return {
-    async write(bytes) {
-      if (!gzip.destroyed && !gzip.write(cloneBytes(bytes))) await once(gzip, 'drain').catch(() => {});
-      if (gzip.destroyed) await written;
-    },
-    async commit() {
-      gzip.end();
-      await written;
-      await inner.commit();
-    },
-    release() {
-      gzip.destroy();
-      inner.release();
-    },
-  };
-}
-
 /** Whether the path is a device, a pipe or a standard stream, and so cannot be replaced. */
 export function isStreamPath(path: string): boolean {
   if (STANDARD_PATHS.test(path)) return true;
@@ -167,12 +132,22 @@ export function isStreamPath(path: string): boolean {
 async function open(path: string): Promise<FileOutput> {
   const standard = STANDARD_PATHS.exec(path);
   if (standard) return standardOutput(Number(standard[2] ?? (standard[1] === 'out' ? 1 : 2)));
+  const compression = compressionOf(path, 'write');
   const old = fs.statSync(path, { throwIfNoEntry: false });
   const output =
     old && !old.isFile()
       ? direct(await Descriptor.openSpecial(path, 'w'))
       : replacing(followLinks(path), old);
-  return isGzipName(path) ? deflating(output) : output;
+  if (!compression) return output;
+  const compressor = compression.compress(output.write);
+  return {
+    write: compressor.write,
+    commit: () => compressor.end().then(output.commit),
+    release() {
+      compressor.release();
+      output.release();
+    },
+  };
 }
 
 /** What a write to a closed pipe gives. Windows says EOF. */

@@ -1,63 +1,52 @@
 import fs from 'node:fs';
-import type { Writable } from 'node:stream';
-import type { Gunzip } from 'node:zlib';
-import { awaitedLater } from '../base/async.js';
-import { inputError, ioError, systemCode } from '../base/errors.js';
+import type { SocketConstructorOpts } from 'node:net';
+import { join } from 'node:path';
+import { type Deferred, deferred } from '../base/async.js';
+import { copyBytes, NO_BYTES } from '../base/bytes.js';
+import { ioError } from '../base/errors.js';
+import { KiB } from '../base/options.js';
 import type { Span } from '../kernel/tasks.js';
+import { decompressed } from './compression.js';
 import { Descriptor, windowsConsole } from './descriptor.js';
 import { checkUnchanged, type FileStamp, stampOf, stampOpened } from './file-stamp.js';
-import { pipeSupply } from './pipe.js';
 import { ByteSource, type ByteSupply, chunkSource } from './source.js';
 
 export const STDIN = '-';
 
-export function isGzipName(path: string): boolean {
-  return /\.gz$/i.test(path);
-}
+/** What a pipe holds. */
+const PIPE_SIZE = 64 * KiB;
 
-/** Settles once the stream has taken the piece, or can take no more. */
-function written(stream: Writable, piece: Buffer): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => resolve(void stream.off('close', done));
-    stream.once('close', done).write(piece, done);
-  });
-}
-
-/** zlib takes a zero byte after a member as the end of all data, so what it leaves is checked here. */
-async function feedGunzip(source: ByteSource, gunzip: Gunzip): Promise<void> {
-  let ended = false;
-  for await (const piece of source.pieces()) {
-    const before = gunzip.bytesWritten;
-    if (!ended) await written(gunzip, piece);
-    if (gunzip.errored) return;
-    const unused = piece.subarray(gunzip.bytesWritten - before);
-    ended ||= unused.length > 0;
-    if (unused.some((byte) => byte !== 0))
-      throw inputError(
-        `cannot be read as gzip (more data follows zero bytes at offset ${gunzip.bytesWritten}); if it was joined from several files, name each of them`,
-        { file: source.name },
-      );
-  }
-  gunzip.end();
-}
-
-async function* inflated(source: ByteSource): AsyncGenerator<Buffer> {
-  const gunzip = (await import('node:zlib')).createGunzip({ chunkSize: 1 << 18 });
-  const fed = awaitedLater(feedGunzip(source, gunzip));
-  fed.catch((error: Error) => gunzip.destroy(error));
-  try {
-    yield* gunzip;
-    await fed;
-  } catch (cause) {
-    if (!systemCode(cause)?.startsWith('Z_')) throw cause;
-    const problem = `cannot be read as gzip (${(cause as Error).message}); check it with gzip -t`;
-    throw inputError(problem, { file: source.name, cause });
-  }
-}
-
-export function inflatedByName(source: ByteSource): ByteSource {
-  const { name = '' } = source;
-  return isGzipName(name) ? chunkSource(name, inflated(source), () => source.close()) : source;
+/**
+ * Reads a pipe or a socket through the event loop. A plain read cannot be cancelled, so a process that
+ * had failed would live on until the other end wrote again.
+ */
+async function pipeSupply(fd: number): Promise<ByteSupply> {
+  const { Socket } = await import('node:net');
+  const buffer = Buffer.allocUnsafe(PIPE_SIZE);
+  let rest = NO_BYTES;
+  /** Settles with the next piece, which is empty at the end. */
+  let next: Deferred<Buffer> = deferred();
+  const callback = (count: number): boolean => {
+    next.resolve(buffer.subarray(0, count));
+    // Pauses, since the buffer is in use until the piece has been read.
+    return false;
+  };
+  const socket = new Socket({ fd, writable: false, onread: { buffer, callback } } as SocketConstructorOpts);
+  socket.on('end', () => next.resolve(NO_BYTES)).on('error', (error) => next.reject(error));
+  socket.on('close', () => next.reject(new Error('it was closed')));
+  return {
+    async read(target) {
+      if (rest.length === 0) {
+        socket.resume();
+        rest = await next.promise;
+        next = deferred();
+      }
+      const count = copyBytes(rest.subarray(0, target.length), target, 0);
+      rest = rest.subarray(count);
+      return count;
+    },
+    close: () => void socket.destroy(),
+  };
 }
 
 /** What is known of a regular file ahead of its reading. */
@@ -99,7 +88,7 @@ async function openSupply(
   listed?: ListedFile,
 ): Promise<ByteSupply> {
   let file: Descriptor;
-  if (path === STDIN || path === '/dev/stdin') file = Descriptor.standard(0);
+  if (isStandardInput(path)) file = Descriptor.standard(0);
   else file = stats.isFile() ? Descriptor.openFile(path, 'r') : await Descriptor.openSpecial(path, 'r');
   if (stats.isFile()) return regularSupply(name, file, listed ?? { stamp: stampOf(stats) });
   if (canBePolled(stats)) return pipeSupply(file.fd);
@@ -110,9 +99,9 @@ async function openSupply(
 
 /**
  * A file, or `-` for standard input. It is checked now but opened at its first read, so that any number
- * can wait their turn. A `.gz` file is inflated.
+ * can wait their turn. It gives the bytes as they are stored.
  */
-export function fileSource(path: string, listed?: ListedFile): ByteSource {
+export function storedSource(path: string, listed?: ListedFile): ByteSource {
   const name = path === STDIN ? 'stdin' : path;
   let stats: fs.Stats;
   try {
@@ -140,6 +129,32 @@ export function fileSource(path: string, listed?: ListedFile): ByteSource {
   };
   const range = listed?.range;
   const size = range ? range.end - range.start : stats.size;
-  const source = new ByteSource(name, { read, close }, stats.isFile() ? size : undefined);
-  return inflatedByName(source);
+  return new ByteSource(name, { read, close }, stats.isFile() ? size : undefined);
+}
+
+/** As `storedSource`, but decompressed as the name says. */
+export function fileSource(path: string): ByteSource {
+  const stored = storedSource(path);
+  const source = decompressed(stored);
+  if (stored.size !== undefined && !isStandardInput(path)) source.reopen = () => fileSource(path);
+  return source;
+}
+
+/** What these lead to is not the same for every reader. */
+export function isStandardInput(path: string): boolean {
+  return path === STDIN || path === '/dev/stdin';
+}
+
+/**
+ * The path itself or, for a folder, its files by name and those of the folders within it. Names that start
+ * with _ or . are skipped as in Hadoop, which is what lets one job's output be read as an input.
+ */
+export function listFiles(path: string): string[] {
+  try {
+    if (path === STDIN || !fs.statSync(path).isDirectory()) return [path];
+    const names = fs.readdirSync(path).filter((name) => !/^[_.]/.test(name));
+    return names.sort().flatMap((name) => listFiles(join(path, name)));
+  } catch (cause) {
+    throw ioError(`read ${path}`, cause);
+  }
 }

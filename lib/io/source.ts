@@ -1,9 +1,13 @@
 import { types } from 'node:util';
+import type { Wait } from '../base/async.js';
 import { ByteWriter, copyBytes, NO_BYTES } from '../base/bytes.js';
 import { show, usageError } from '../base/errors.js';
 import { KiB } from '../base/options.js';
 
 const PIECE_SIZE = 64 * KiB;
+
+/** Takes bytes that last only until it is done. */
+export type Write = (bytes: Buffer) => Wait;
 
 export interface ByteSupply {
   /** Fills the start of `target`, and says how much: 0 at the end. */
@@ -17,6 +21,8 @@ export class ByteSource {
   readonly name: string | undefined;
   /** How many bytes there are, where that is known. */
   readonly size: number | undefined;
+  /** For a regular file: gives another reader of it, from its start. */
+  reopen: (() => ByteSource) | undefined;
   readonly #supply: ByteSupply;
   #ahead = NO_BYTES;
   /** Reused, since the start of a large record comes back after every chunk. */

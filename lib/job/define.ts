@@ -2,13 +2,8 @@
 
 import { optionError, show } from '../base/errors.js';
 import { checkFunction, warnOfUnknown } from '../base/options.js';
-import { type Format, itemFormat } from '../formats/items/index.js';
-import {
-  READ_OPTIONS,
-  type ReadOptions,
-  WRITE_OPTIONS,
-  type WriteOptions,
-} from '../formats/items/item-format.js';
+import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
+import { type Format, itemFormat } from '../formats/items.js';
 import type { Partitioner } from '../keys/partitioner.js';
 import { checkSchema, type Schema } from '../keys/schema.js';
 import type { Context, MapContext } from '../streams/context.js';

@@ -27,7 +27,7 @@ export function taskError(error: unknown): SpillwayError {
 /** Plain JSON. A structured clone would lose the class, the code and the place. */
 export type PackedError =
   | { thrown: unknown }
-  | { message: string; stack?: string; own: boolean; members: object; cause?: PackedError };
+  | { message: string; stack?: string; facts?: SpillwayError['facts']; members: object; cause?: PackedError };
 
 const MAX_CAUSES = 8;
 
@@ -41,7 +41,10 @@ export function packError(error: unknown, depth = 0): PackedError {
   return {
     message,
     stack,
-    own: error instanceof SpillwayError,
+    facts:
+      error instanceof SpillwayError
+        ? { ...error.facts, details: { ...error.facts.details, cause: undefined } }
+        : undefined,
     members: { ...Object.fromEntries(Object.entries(error).filter(([, value]) => isPlain(value))), name },
     cause: 'cause' in error && depth < MAX_CAUSES ? packError(error.cause, depth + 1) : undefined,
   };
@@ -49,11 +52,13 @@ export function packError(error: unknown, depth = 0): PackedError {
 
 export function unpackError(packed: PackedError): unknown {
   if (!('message' in packed)) return packed.thrown;
-  const { message, stack, own, members, cause } = packed;
-  const details = cause ? { cause: unpackError(cause) } : {};
-  if (!own) return Object.assign(new Error(message, details), members, { stack });
-  // The message has its place in it already.
-  return Object.assign(new SpillwayError((members as SpillwayError).code, message, details), members, {
-    stack,
+  const { message, stack, facts, members, cause } = packed;
+  const caused = cause ? { cause: unpackError(cause) } : {};
+  if (!facts) return Object.assign(new Error(message, caused), members, { stack });
+  delete facts.details.cause;
+  const error = new SpillwayError((members as SpillwayError).code, facts.problem, {
+    ...facts.details,
+    ...caused,
   });
+  return Object.assign(error, { stack });
 }

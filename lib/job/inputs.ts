@@ -1,11 +1,10 @@
 // Finds a job's inputs.
 
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { type Readable, Stream } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { ioError, optionError, show } from '../base/errors.js';
-import { fileSource, STDIN } from '../io/file-source.js';
+import { isStandardInput, listFiles, storedSource } from '../io/file-source.js';
 import { type FileStamp, stampOf } from '../io/file-stamp.js';
 import { type ByteSource, type Chunks, chunkSource } from '../io/source.js';
 import { nameOf } from '../streams/sources.js';
@@ -16,31 +15,20 @@ export type JobInput = string | URL | AsyncIterable<Uint8Array | string>;
 /** A regular file, which any thread can read; or a stream, which only this one can, and only once. */
 export type Input = { path: string; size: number; stamp: FileStamp } | { stream: ByteSource };
 
-/** As in Hadoop, which is what lets a job read another's output. */
-function isHidden(name: string): boolean {
-  return name.startsWith('_') || name.startsWith('.');
-}
-
-function inputsAt(path: string): Input[] {
+function inputAt(path: string): Input {
   try {
-    const stats = path === STDIN ? undefined : fs.statSync(path);
-    // What /dev/stdin and its like lead to is not the same for every reader.
-    if (stats?.isFile() && !path.startsWith('/dev/std'))
-      return [{ path, size: stats.size, stamp: stampOf(stats) }];
-    if (!stats?.isDirectory()) return [{ stream: fileSource(path) }];
-    return fs
-      .readdirSync(path)
-      .filter((name) => !isHidden(name))
-      .sort()
-      .flatMap((name) => inputsAt(join(path, name)));
+    const stats = isStandardInput(path) ? undefined : fs.statSync(path);
+    return stats?.isFile()
+      ? { path, size: stats.size, stamp: stampOf(stats) }
+      : { stream: storedSource(path) };
   } catch (cause) {
     throw ioError(`read ${path}`, cause);
   }
 }
 
 function inputsOf(given: JobInput, run: AbortController): Input[] {
-  if (typeof given === 'string') return inputsAt(given);
-  if (given instanceof URL) return inputsAt(fileURLToPath(given));
+  if (typeof given === 'string') return listFiles(given).map(inputAt);
+  if (given instanceof URL) return inputsOf(fileURLToPath(given), run);
   if (!(Symbol.asyncIterator in Object(given)))
     throw optionError(`an input must be a path or a stream of bytes, but is ${show(given)}`);
   const stream = given instanceof Stream ? (given as Stream as Readable) : undefined;

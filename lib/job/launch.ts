@@ -1,7 +1,7 @@
 // The start of a run: loads the job, picks the engine, and gives every failure one way out.
 
 import { setMaxListeners } from 'node:events';
-import { optionError } from '../base/errors.js';
+import { message, option, optionError } from '../base/errors.js';
 import { type Counters, Monitor } from '../base/monitor.js';
 import { checkChoice } from '../base/options.js';
 import { checkJob } from './define.js';
@@ -50,7 +50,9 @@ async function engineOf({ engine = 'local', master, conf }: LaunchOptions): Prom
   if (checkChoice('engine', engine, ['local', 'spark']) === 'spark')
     return (await import('./spark/engine.js')).runOnSpark;
   if (master === undefined && conf === undefined) return (await import('./local/engine.js')).runLocally;
-  throw optionError(`${master === undefined ? '--conf' : '--master'} is for Spark; add --engine spark`);
+  throw optionError(
+    message`${option(master === undefined ? 'conf' : 'master')} is for Spark; add ${option('engine', 'spark')}`,
+  );
 }
 
 export async function launch(prepare: () => Promise<Prepared>, options: LaunchOptions): Promise<Counters> {

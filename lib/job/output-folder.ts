@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { optionError, systemCode } from '../base/errors.js';
+import { message, option, optionError, systemCode } from '../base/errors.js';
 import { followLinks, keepOwner } from '../io/file-output.js';
 import { removeLeftovers, rename, stagingPath, unstage } from '../io/staging.js';
 import { type Folder, folderError } from './parts.js';
@@ -112,7 +112,9 @@ export class OutputFolder {
     if (!this.#old!.isDirectory())
       throw optionError(`${name} is a file, but a job's output is a folder; choose another name`);
     if (!overwrite)
-      throw optionError(`${name} already exists; choose another folder, or replace it with --overwrite`);
+      throw optionError(
+        message`${name} already exists; choose another folder, or replace it with ${option('overwrite')}`,
+      );
     const held = precious.find((path) => contains(this.#target, path));
     if (held)
       throw optionError(`replacing ${name} would remove ${held}; give the output a folder of its own`);

@@ -3,8 +3,8 @@
 import type { Monitor } from '../base/monitor.js';
 import type { Combiner } from '../engine/combiner.js';
 import type { ResourceOptions } from '../engine/workspace.js';
-import type { Format } from '../formats/items/index.js';
-import type { ReadOptions, WriteOptions } from '../formats/items/item-format.js';
+import type { ReadOptions, WriteOptions } from '../formats/item-format.js';
+import type { Format } from '../formats/items.js';
 import type { Partitioner } from '../keys/partitioner.js';
 import type { Schema } from '../keys/schema.js';
 import type { FrameBatch } from '../streams/batch.js';
@@ -17,6 +17,7 @@ export interface Task {
   params: Params;
   /** This thread's share. */
   resources: ResourceOptions;
+  output: Format;
 }
 
 export interface MapTask extends Task {

@@ -1,7 +1,7 @@
 // Tasks count on a monitor of their own, and report to the caller's. That is the same on every thread.
 
 import { decodeLatin1 } from '../base/bytes.js';
-import { type SpillwayError, withoutStack } from '../base/errors.js';
+import { type Message, type SpillwayError, withoutStack } from '../base/errors.js';
 import { type Counters, Monitor, type Progress, type RejectSink, type Warning } from '../base/monitor.js';
 import { type PackedError, packError, unpackError } from './failures.js';
 
@@ -10,7 +10,7 @@ export interface Report {
   counters: Counters;
   /** Bytes that the last merge has given. */
   merged: number;
-  warnings: Warning[];
+  warnings: { code: Warning['code']; text: Message }[];
   /** The records are Latin-1. Under `'records'`, only the first of a report has its error. */
   rejections: { record: string; error?: PackedError }[];
 }
@@ -41,8 +41,8 @@ export class Reporter {
         this.#mergedBefore = phase === 'output' ? done : 0;
         this.flush(merged);
       },
-      onWarning: (warning) => this.#warnings.push(warning),
     });
+    this.monitor.warn = (code, text) => void this.#warnings.push({ code, text });
     if (wanted === 'none') return;
     const wantsErrors = wanted === 'errors';
     const add: RejectSink['add'] = (record, explain) => {
@@ -78,9 +78,13 @@ export function addCounters(total: Counters, { custom, ...own }: Counters, sign 
     total.custom[name] = (total.custom[name] ?? 0) + sign * amount;
 }
 
+/** Each task that meets these reports them. */
+const ONCE_A_RUN: Warning['code'][] = ['REPEATED_HEADER', 'GUESSED_QUOTE'];
+
 /** Passes reports on to the caller's monitor. */
 export class Tally {
   readonly monitor: Monitor;
+  readonly #warned = new Set<Warning['code']>();
   #phase: Progress['phase'] | undefined;
 
   constructor(monitor: Monitor) {
@@ -97,7 +101,10 @@ export class Tally {
   count({ counters, merged, warnings }: Report): void {
     // The monitor counts rejected records itself.
     addCounters(this.monitor.counters, { ...counters, rejected: 0 });
-    for (const { code, message } of warnings) this.monitor.warn(code, message);
+    for (const { code, text } of warnings) {
+      if (!this.#warned.has(code)) this.monitor.warn(code, text);
+      if (ONCE_A_RUN.includes(code)) this.#warned.add(code);
+    }
     if (this.#phase) this.monitor.advance(counters.bytesRead + (this.#phase === 'sort' ? 0 : merged));
   }
 

@@ -1,12 +1,8 @@
 import type { Counters } from '../base/monitor.js';
 import { type Size, warnOfUnknown } from '../base/options.js';
 import { RESOURCE_OPTIONS, type ResourceOptions } from '../engine/workspace.js';
-import {
-  READ_OPTIONS,
-  type ReadOptions,
-  WRITE_OPTIONS,
-  type WriteOptions,
-} from '../formats/items/item-format.js';
+import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
+import type { Format } from '../formats/items.js';
 import type { TextOptions } from '../formats/text/options.js';
 import type { Params } from '../streams/context.js';
 import { STAGE_OPTIONS, type StageOptions } from '../streams/stage.js';
@@ -42,6 +38,10 @@ export interface RunJobOptions extends StageOptions, ResourceOptions {
   /** These override the job's own, one by one. */
   inputOptions?: TextOptions;
   outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'escapeFormulas'>;
+  /** @internal For the command: options that the job's own override, and a format in place of the job's. */
+  inputDefaults?: ReadOptions;
+  /** @internal */
+  to?: Format;
 }
 
 /** Runs a job, or the module that exports one by default. It gives the whole output, or fails. */
@@ -64,6 +64,8 @@ export async function runJob<Item, K, V, Accumulator, Out>(
     'conf',
     'inputOptions',
     'outputOptions',
+    'inputDefaults',
+    'to',
   ]);
   // Any of the job's own options can be overridden, though not every one can pass to a thread.
   warnOfUnknown("runJob's inputOptions", options.inputOptions as ReadOptions, READ_OPTIONS);

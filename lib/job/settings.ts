@@ -2,9 +2,8 @@ import { optionError, show } from '../base/errors.js';
 import { checkInteger, MiB, parseSize } from '../base/options.js';
 import { budgetBytes } from '../engine/budget.js';
 import type { ResourceOptions } from '../engine/workspace.js';
-import { itemFormat } from '../formats/items/index.js';
-import type { Formatter, ReadOptions } from '../formats/items/item-format.js';
-import { checkTextOptions } from '../formats/text/options.js';
+import type { Formatter, ReadOptions } from '../formats/item-format.js';
+import { checkReadOptions, createFormatter, type Format } from '../formats/items.js';
 import { assigner } from '../keys/partitioner.js';
 import type { Params } from '../streams/context.js';
 import { partitionCount } from '../streams/partition.js';
@@ -23,7 +22,7 @@ export interface Settings {
   params: Params;
   resources: ResourceOptions & { memory: number };
   /** Of the program's own options, which may hold classes. */
-  overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions'>;
+  overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions' | 'inputDefaults' | 'to'>;
   rejects: RejectsWanted;
 }
 
@@ -33,12 +32,17 @@ function overridden<Options extends object>(own: Options | undefined, given: Opt
 }
 
 export function readOptionsOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): ReadOptions {
-  return overridden(program.inputOptions, overrides.inputOptions);
+  return overridden(overridden(overrides.inputDefaults, program.inputOptions), overrides.inputOptions);
 }
 
-export function formatterOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): Formatter {
-  return itemFormat(program.output).createFormatter(
-    overridden(program.outputOptions, overrides.outputOptions),
+export function outputFormatOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): Format {
+  return overrides.to ?? program.output;
+}
+
+export function formatterOf(program: Program, settings: Pick<Settings, 'overrides'>): Formatter {
+  return createFormatter(
+    outputFormatOf(program, settings),
+    overridden(program.outputOptions, settings.overrides.outputOptions),
   );
 }
 
@@ -69,8 +73,9 @@ function checkParams(params: Params): Params {
 export function settingsOf(program: Program, options: RunJobOptions): Settings {
   const { memory, tmpDir, compress, parallel = 1, params = {}, splitSize = DEFAULT_SPLIT_SIZE } = options;
   const partitions = partitionsOf(program, options);
-  const overrides = { inputOptions: options.inputOptions, outputOptions: options.outputOptions };
-  checkTextOptions(readOptionsOf(program, { overrides }), program.input);
+  const { inputOptions, outputOptions, inputDefaults, to } = options;
+  const overrides = { inputOptions, outputOptions, inputDefaults, to };
+  checkReadOptions(program.input, readOptionsOf(program, { overrides }));
   formatterOf(program, { overrides });
   return {
     partitions,

@@ -3,15 +3,13 @@
 
 import { Monitor } from '../base/monitor.js';
 import { KiB } from '../base/options.js';
-import { memberNames } from '../formats/items/csv.js';
-import type { Format } from '../formats/items/index.js';
+import { type Format, itemFormat } from '../formats/items.js';
 import { SequenceInput } from '../formats/sequence/input.js';
 import { type SequenceBookmark, sequencePieces } from '../formats/sequence/pieces.js';
 import { readChunk } from '../formats/text/chunks.js';
 import type { Bookmark } from '../formats/text/input.js';
-import { openText } from '../formats/text/open.js';
-import type { TextFormat } from '../formats/text/options.js';
-import { fileSource, isGzipName } from '../io/file-source.js';
+import { isCompressed } from '../io/compression.js';
+import { storedSource } from '../io/file-source.js';
 import { stampShared } from '../io/file-stamp.js';
 import type { ByteSource } from '../io/source.js';
 import { parserWorkspace } from '../streams/parse.js';
@@ -36,8 +34,8 @@ export type Split = Input & { piece?: Piece };
 
 /** The size above which a file that is not compressed is cut. */
 export function largestWholeFile(program: Program, settings: Settings): number {
-  const splittable =
-    SPLITTABLE.includes(program.input) && readOptionsOf(program, settings).encoding === undefined;
+  const { encoding, records } = readOptionsOf(program, settings);
+  const splittable = SPLITTABLE.includes(program.input) && encoding === undefined && !records;
   return splittable ? settings.splitSize : Number.MAX_SAFE_INTEGER;
 }
 
@@ -55,32 +53,19 @@ export async function* piecesOf(
   // Even pieces, so that no thread is left with one more than the others for the sake of a short last one.
   const splitSize = Math.ceil(size / Math.ceil(size / settings.splitSize));
   const inputOptions = readOptionsOf(program, settings);
-  const own = new Monitor({ onWarning: ({ code, message }) => monitor.warn(code, message) });
+  const own = new Monitor();
+  own.warn = (code, text) => monitor.warn(code, text);
   const space = parserWorkspace({ monitor: own });
   const { heap, local } = space.kernel;
-  const { columns = [] } = inputOptions;
   try {
     if (program.input === 'sequence')
       return yield* sequencePieces(new SequenceInput(space, source, inputOptions), size, splitSize, monitor);
-    const input = await openText(space, source, {
-      ...inputOptions,
-      format: program.input as TextFormat,
-      names: [...columns],
-    });
+    const input = await itemFormat(program.input).open!(space, source, inputOptions);
     monitor.counters.bytesRead += own.counters.bytesRead;
     monitor.counters.emptyRows += own.counters.emptyRows;
     if (!input) return;
-    // A bad header is best reported here, where its line is known.
-    if (input.columns) memberNames(input, columns);
-    const { dialect, lineEnding, maxRecordSize, width } = input;
-    const layout = {
-      format: input.format,
-      dialect,
-      lineEnding,
-      maxRecordSize,
-      width,
-      columns: input.columns,
-    };
+    const { format, dialect, lineEnding, maxRecordSize, header, columns, columnTypes } = input;
+    const layout = { format, dialect, lineEnding, maxRecordSize, header, columns, columnTypes };
 
     for (let start = own.counters.bytesRead, end = start, { line } = input; start < size; start = end) {
       const bookmark = { ...layout, line };
@@ -108,13 +93,13 @@ export async function* splitsOf(
   monitor: Monitor,
 ): AsyncGenerator<Split> {
   for (const input of inputs) {
-    if ('stream' in input || isGzipName(input.path) || input.size <= largestWholeFile(program, settings)) {
+    if ('stream' in input || isCompressed(input.path) || input.size <= largestWholeFile(program, settings)) {
       yield input;
       continue;
     }
     // Each task opens the file anew, and must find the one that was cut here.
     const stamp = stampShared(input.path, input.stamp);
-    const source = fileSource(input.path, { stamp, range: { start: 0, end: input.size } });
+    const source = storedSource(input.path, { stamp, range: { start: 0, end: input.size } });
     for await (const piece of piecesOf(source, input.size, program, settings, monitor))
       yield { ...input, stamp, piece };
   }
@@ -123,5 +108,5 @@ export async function* splitsOf(
 export function sourceOf(split: Split): ByteSource {
   return 'stream' in split
     ? split.stream
-    : fileSource(split.path, { stamp: split.stamp, range: split.piece });
+    : storedSource(split.path, { stamp: split.stamp, range: split.piece });
 }

@@ -3,6 +3,7 @@
 import { shareEventLoop } from '../base/async.js';
 import type { Monitor } from '../base/monitor.js';
 import type { Combiner } from '../engine/combiner.js';
+import { decompressed } from '../io/compression.js';
 import type { ByteSource } from '../io/source.js';
 import { type Flow, FrameBatch, keyOffset } from '../streams/batch.js';
 import type { Origin } from '../streams/context.js';
@@ -14,7 +15,7 @@ import { type Band, byPartition } from './bands.js';
 import { partName, type Parts, partsOf, type Target } from './parts.js';
 import type { Program, Reduction, Task } from './program.js';
 import { type EncodedKey, rangePartitioner, type Sample } from './sample.js';
-import { formatterOf, readOptionsOf, type Settings } from './settings.js';
+import { formatterOf, outputFormatOf, readOptionsOf, type Settings } from './settings.js';
 import type { Piece } from './splits.js';
 import { drive, tap } from './steps.js';
 
@@ -58,15 +59,18 @@ export class Tasks {
 
   /** Runs the map over one split, and ends `next`. It closes the source. */
   async map<Out>(
-    source: ByteSource,
+    stored: ByteSource,
     bookmark: Piece['bookmark'] | undefined,
     next: Step<Out>,
   ): Promise<void> {
     const { program, monitor, run } = this;
-    const origin: Origin = { file: source.name };
+    const origin: Origin = { file: stored.name };
     const options = { ...readOptionsOf(program, this.settings), bookmark };
     const space = parserWorkspace({ monitor });
+    let source = stored;
     try {
+      // A Streaming program may unpack its own input, and a SequenceFile names its own codec.
+      source = decompressed(stored, options.unsplit || program.input === 'sequence');
       await drive(run, program.map({ ...this.#task(), origin }, next as Step<unknown>), (mapper) =>
         space.use(async () => {
           for await (const { items, lines } of readItems(space, source, program.input, options)) {
@@ -142,6 +146,7 @@ export class Tasks {
   }
 
   #task(): Task {
-    return { monitor: this.monitor, params: this.settings.params, resources: this.settings.resources };
+    const { params, resources } = this.settings;
+    return { monitor: this.monitor, params, resources, output: outputFormatOf(this.program, this.settings) };
   }
 }

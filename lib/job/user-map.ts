@@ -3,7 +3,7 @@
 import { types } from 'node:util';
 import { isThenable, type Wait } from '../base/async.js';
 import { show, usageError } from '../base/errors.js';
-import { stringifyJson } from '../formats/items/json-text.js';
+import { stringifyJson } from '../formats/json/values.js';
 import { FrameWriter } from '../kernel/frames.js';
 import { writeRecord } from '../keys/schema.js';
 import { mapContext } from '../streams/context.js';
@@ -37,7 +37,7 @@ function textOf(value: unknown): Uint8Array {
 }
 
 /** A key with a value is written as Hadoop's text output does, or else as an object. */
-function pairOf({ output = 'lines' }: AnyJob, key: unknown, value: unknown): unknown {
+function pairOf({ output }: MapTask, key: unknown, value: unknown): unknown {
   return output === 'lines' ? Buffer.concat([textOf(key), Buffer.from('\t'), textOf(value)]) : { key, value };
 }
 
@@ -52,7 +52,7 @@ function directStep(job: AnyJob, mapper: AnyMapper, task: MapTask, next: Step<un
     if (!open) throw usageError('emit was called after the mapper had finished; return or await its promise');
     if (job.schema) writeRecord(job.schema, key, value, checked);
     checked.length = 0;
-    const item = value === undefined ? key : pairOf(job, key, value);
+    const item = value === undefined ? key : pairOf(task, key, value);
     if (item === undefined || item === null)
       throw usageError(`cannot emit ${show(item)}; wrap it in an object`);
     monitor.counters.mapOut++;

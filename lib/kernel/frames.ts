@@ -1,21 +1,23 @@
 // Frames and cells as JavaScript reads and writes them. protocol.ts has their layout.
 
-import { ByteReader, ByteWriter, decodeLatin1, decodeUtf8 } from '../base/bytes.js';
+import { ByteReader, ByteWriter, decodeLatin1, decodeUtf8, type Latin1 } from '../base/bytes.js';
 import {
   CELL_HEADER,
   CELL_KIND_BITS,
-  type CellKind,
+  CellKind,
   FRAME_HEADER,
   NOTE_HEADER,
+  POSITION_SIZE,
   Problem,
 } from './protocol.js';
 import type { Span } from './tasks.js';
 
-/** A cell's bytes are held as Latin-1, so that they come out unchanged whatever their encoding. */
 export interface Cell {
   kind: CellKind;
-  bytes: string;
+  bytes: Latin1;
 }
+
+export const MISSING: Cell = { kind: CellKind.Missing, bytes: '' };
 
 export function frameSize(view: DataView, frame: number): number {
   return FRAME_HEADER + view.getUint32(frame, true) + view.getUint32(frame + 4, true);
@@ -104,6 +106,13 @@ export class FrameWriter extends ByteWriter {
     this.endCell(start, kind);
   }
 
+  /** Says which position the next cell has. */
+  position(position: number): void {
+    const start = this.advance(CELL_HEADER + POSITION_SIZE);
+    this.view.setUint32(start + CELL_HEADER, position, true);
+    this.endCell(start, CellKind.Position);
+  }
+
   clear(): void {
     this.length = this.count = this.largestFrame = 0;
   }
@@ -125,10 +134,13 @@ export class CellReader extends FrameReader {
   cellKind = 0 as CellKind;
   cellStart = 0;
   cellEnd = 0;
+  /** Of the cell that `nextValue` found. */
+  position = -1;
 
   override seek(start: number): this {
     super.seek(start);
     this.cellEnd = this.valueStart;
+    this.position = -1;
     return this;
   }
 
@@ -141,6 +153,13 @@ export class CellReader extends FrameReader {
     return true;
   }
 
+  /** As `nextCell`, but it follows each `Position`, and stops only at values. */
+  nextValue(): boolean {
+    for (this.position++; this.nextCell(); this.position = this.view.getUint32(this.cellStart, true))
+      if (this.cellKind !== CellKind.Position) return true;
+    return false;
+  }
+
   cellText(): string {
     return decodeUtf8(this.bytes, this.cellStart, this.cellEnd);
   }
@@ -149,15 +168,8 @@ export class CellReader extends FrameReader {
     return { kind: this.cellKind, bytes: this.cellBytes() };
   }
 
-  cellBytes(): string {
+  cellBytes(): Latin1 {
     return decodeLatin1(this.bytes, this.cellStart, this.cellEnd);
-  }
-
-  /** The text of each cell that is left in this frame. */
-  cellTexts(): string[] {
-    const texts = [];
-    while (this.nextCell()) texts.push(this.cellText());
-    return texts;
   }
 }
 

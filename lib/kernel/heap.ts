@@ -1,4 +1,4 @@
-import { SpillwayError } from '../base/errors.js';
+import { message, option, SpillwayError } from '../base/errors.js';
 import { addressSpaceLimit } from '../base/machine.js';
 import { formatSize, GiB, KiB } from '../base/options.js';
 import { PADDING } from './protocol.js';
@@ -80,8 +80,8 @@ export class Heap {
     try {
       this.memory.grow(Math.ceil((target - this.bytes.length) / PAGE));
     } catch (cause) {
-      const message = `cannot grow the sort's memory to ${formatSize(size)}; lower the budget (-S) or --max-record`;
-      throw new SpillwayError('ERR_SPILLWAY_MEMORY', message, { cause });
+      const problem = message`cannot grow the sort's memory to ${formatSize(size)}; lower ${option('memory')} or ${option('maxRecord')}`;
+      throw new SpillwayError('ERR_SPILLWAY_MEMORY', problem, { cause });
     }
     this.bytes = Buffer.from(this.memory.buffer);
     this.view = new DataView(this.memory.buffer);

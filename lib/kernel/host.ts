@@ -1,10 +1,10 @@
 // What the kernel asks of JavaScript: Unicode case, floating point, and taking notes.
 
 import { isUtf8 } from 'node:buffer';
-import type { Sighting } from './protocol.js';
+import type { Observation } from './protocol.js';
 
-export interface SightingNote {
-  sighting: Sighting;
+export interface ObservationNote {
+  observation: Observation;
   field: number;
   recordStart: number;
 }
@@ -30,15 +30,15 @@ function foldCase(text: string): string {
 }
 
 export class Host {
-  sightings: SightingNote[] = [];
+  observations: ObservationNote[] = [];
   readonly imports: Record<string, (...args: number[]) => unknown>;
 
   constructor(memory: WebAssembly.Memory) {
     const slice = (start: number, end: number): Buffer =>
       Buffer.from(memory.buffer, start >>> 0, (end - start) >>> 0);
     this.imports = {
-      reportSighting: (sighting, field, recordStart) => {
-        this.sightings.push({ sighting, field, recordStart: recordStart >>> 0 });
+      reportObservation: (observation, field, recordStart) => {
+        this.observations.push({ observation, field, recordStart: recordStart >>> 0 });
       },
       foldCase: (start, end, out) => {
         const text = slice(start, end);

@@ -1,8 +1,18 @@
 // The one typed wrapper around the WebAssembly module. WebAssembly hands back addresses as signed
 // integers, hence each `>>> 0`.
 
+import { copyBytes, QUOTE } from '../base/bytes.js';
 import { Host } from './host.js';
-import { DecimalMark, FIELD_SIZE, type Layout, Syntax } from './protocol.js';
+import {
+  ColumnType,
+  DecimalMark,
+  FIELD_SIZE,
+  INDEX_ENTRY,
+  type Layout,
+  MAX_COMMENT,
+  Quoting,
+  Syntax,
+} from './protocol.js';
 import {
   type Dialect,
   FRAMES,
@@ -13,7 +23,10 @@ import {
   type ScanPlan,
   type ScanResult,
   type ScanTask,
+  sizeOf,
   type Span,
+  type Spelling,
+  spellingSize,
   type Task,
   unpackSlices,
 } from './tasks.js';
@@ -35,24 +48,46 @@ interface Exports {
   addToMerge(start: number, last: number): void;
   finishMerge(out: number): number;
   beginFields(table: number, keys: number): void;
-  addField(type: number, flags: number): void;
+  addField(type: number, flags: number, columnType: number): void;
   setColumns(column: number, offset: number, endColumn: number, endOffset: number): void;
   setPath(start: number, end: number): void;
   setDatePatterns(start: number, end: number): void;
   setDecimalMark(mark: DecimalMark): void;
   setLimits(recordSize: number, records: number, skipBadRecords: boolean): void;
-  setPayload(payload: number, tag: number, emptyTag: number): void;
+  setPayload(payload: number, suffix: number, ifEmpty: number): void;
   setLocating(enabled: boolean): void;
   setLog(start: number, end: number): void;
   beginScan(start: number, end: number): void;
   scanLines(start: number, end: number, terminator: number, delimiter: number): number;
-  setCsvDialect(terminator: number, delimiter: number, padded: boolean): void;
-  scanCsv(start: number, end: number, width: number): number;
+  setComment(low: bigint, high: bigint, length: number): void;
+  setNullWords(start: number, end: number): void;
+  setCsvDialect(terminator: number, delimiter: number, width: number, padded: boolean): void;
+  setCsvQuoting(quoting: Quoting, quote: number, backslash: boolean): void;
+  setCsvColumns(start: number, refusesExtraCells: boolean): void;
+  setCsvHeader(start: number, end: number): void;
+  scanCsv(start: number, end: number): number;
   scanNdjson(start: number, end: number, terminator: number): number;
   scanJsonArray(start: number, end: number): number;
   scanCells(start: number, end: number): number;
   lastCsvBoundary(start: number, end: number): number;
   lastArrayBoundary(start: number, end: number): number;
+  setSpelling(
+    syntax: Syntax,
+    columns: number,
+    count: number,
+    slots: number,
+    positions: number,
+    cr: boolean,
+  ): void;
+  setCsvSpelling(
+    delimiter: number,
+    quoting: Quoting,
+    quote: number,
+    backslash: boolean,
+    formulas: boolean,
+  ): void;
+  spellFrames(start: number, end: number, out: number, outEnd: number): number;
+  spelledEnd: { value: number };
   framesEnd: { value: number };
   notesEnd: { value: number };
   recordCount: { value: number };
@@ -66,6 +101,14 @@ const NONE = -1;
 
 /** Past this many slices, sorting their frames afresh is faster than playing them through a tree. */
 const MAX_TREE_SLICES = 8;
+
+function quotingOf({
+  quoting = Quoting.Always,
+  quote = QUOTE,
+  backslash = false,
+}: Dialect): [Quoting, number, boolean] {
+  return [quoting, quote, backslash];
+}
 
 /** The kernel as one thread sees it. */
 export class Instance {
@@ -101,8 +144,9 @@ export class Instance {
   }
 
   /** The end of the last record that is certainly whole; `start` if there is none. */
-  lastBoundary({ syntax, terminator, delimiter, padded = false }: Dialect, { start, end }: Span): number {
-    this.#exports.setCsvDialect(terminator, delimiter, padded);
+  lastBoundary(dialect: Dialect, { start, end }: Span): number {
+    const { syntax, terminator } = dialect;
+    this.#setDialect(dialect);
     if (syntax === Syntax.Csv) return this.#exports.lastCsvBoundary(start, end) >>> 0;
     if (syntax === Syntax.JsonArray) return this.#exports.lastArrayBoundary(start, end) >>> 0;
     return start + Buffer.from(this.#memory.buffer, start, end - start).lastIndexOf(terminator) + 1;
@@ -119,6 +163,18 @@ export class Instance {
     this.#setOutput(output);
     for (const frame of frames) out = this.#exports.emit(out, frame);
     return out >>> 0;
+  }
+
+  /**
+   * Writes the cells of frames as rows, for as long as they fit in `work` after `spellingSize` bytes.
+   * Returns the text, and the first frame that is not in it.
+   */
+  spell(frames: Span, spelling: Spelling, output: Output, work: Span): { text: Span; stop: number } {
+    const start = work.start + spellingSize(spelling);
+    this.#loadSpelling(spelling, work.start);
+    this.#setOutput(output);
+    const stop = this.#exports.spellFrames(frames.start, frames.end, start, work.end) >>> 0;
+    return { text: { start, end: this.#exports.spelledEnd.value >>> 0 }, stop };
   }
 
   run<T extends Task>(task: T): ResultOf<T>;
@@ -154,7 +210,7 @@ export class Instance {
     return this.#exports.finishMerge(out) >>> 0;
   }
 
-  #scan({ plan, input, work, capacity, out, log = { start: 0, end: 0 } }: ScanTask): ScanResult {
+  #scan({ plan, input, work, capacity, out, output, log = { start: 0, end: 0 } }: ScanTask): ScanResult {
     const kernel = this.#exports;
     const start = work + planSize(plan);
     this.#loadPlan(plan, work);
@@ -163,52 +219,84 @@ export class Instance {
     const stop = this.#scanRecords(plan, input) >>> 0;
 
     let frames = { start, end: kernel.framesEnd.value >>> 0 };
-    if (out !== undefined) {
+    const used = sizeOf(frames) + kernel.recordCount.value * INDEX_ENTRY;
+    if (out !== undefined && output) frames = { start: out, end: this.emit(frames, out, output) };
+    else if (out !== undefined) {
       const alignedEnd = Math.ceil(frames.end / 16) * 16;
       frames = { start: out, end: this.#sort([frames], alignedEnd, out, FRAMES) };
     }
     return {
       frames: { ...frames, count: kernel.recordCount.value, largestFrame: kernel.largestFrame.value },
+      used,
       stop,
       lastRecord: kernel.recordStart.value >>> 0,
       lines: kernel.count(input.start, stop, plan.terminator),
       emptyRows: kernel.emptyRows.value,
       arrayClosed: kernel.arrayClosed.value !== 0,
       problems: { start: log.start, end: kernel.notesEnd.value >>> 0 },
-      sightings: this.#host.sightings.splice(0),
+      observations: this.#host.observations.splice(0),
     };
+  }
+
+  #setDialect(dialect: Dialect): void {
+    const { terminator, delimiter, width = 0, padded = false, comment = '' } = dialect;
+    const prefix = Buffer.alloc(MAX_COMMENT);
+    const length = prefix.write(comment);
+    this.#exports.setComment(prefix.readBigUInt64LE(0), prefix.readBigUInt64LE(8), length);
+    this.#exports.setCsvDialect(terminator, delimiter, width, padded);
+    this.#exports.setCsvQuoting(...quotingOf(dialect));
+  }
+
+  #loadSpelling(spelling: Spelling, at: number): void {
+    const { dialect, escapeFormulas = false, endsWithCr = false, columns, columnCount, positions } = spelling;
+    new Uint8Array(this.#memory.buffer).set(columns, at);
+    const slots = positions === undefined ? 0 : at + columns.length;
+    this.#exports.setSpelling(dialect.syntax, at, columnCount, slots, positions ?? 0, endsWithCr);
+    this.#exports.setCsvSpelling(dialect.delimiter, ...quotingOf(dialect), escapeFormulas);
   }
 
   #loadPlan(plan: ScanPlan, table: number): void {
     const kernel = this.#exports;
     const fields = [...plan.keys, ...(plan.values ?? [])];
     const memory = Buffer.from(this.#memory.buffer);
-    let textEnd = table + fields.length * FIELD_SIZE;
-    const place = (text = ''): [number, number] => [
-      textEnd,
-      (textEnd += memory.subarray(textEnd, textEnd + Buffer.byteLength(text)).write(text)),
-    ];
+    let end = table + fields.length * FIELD_SIZE;
+    const place = (bytes: Uint8Array): [number, number] => [end, (end = copyBytes(bytes, memory, end))];
+    const placeText = (text = '', encoding?: 'latin1'): [number, number] =>
+      place(Buffer.from(text, encoding));
 
     kernel.beginFields(table, plan.keys.length);
-    for (const { type, flags, column = 0, offset = 0, endColumn = NONE, endOffset = 0, path } of fields) {
-      kernel.addField(type, flags);
+    for (const field of fields) {
+      const { column = 0, offset = 0, endColumn = NONE, endOffset = 0 } = field;
+      kernel.addField(field.type, field.flags, field.columnType ?? ColumnType.Raw);
       kernel.setColumns(column, offset, endColumn, endOffset);
-      kernel.setPath(...place(path));
+      kernel.setPath(...placeText(field.path));
     }
-    kernel.setDatePatterns(...place(plan.datePatterns));
+    this.#setDialect(plan);
+    kernel.setDatePatterns(...placeText(plan.datePatterns));
+    kernel.setNullWords(...placeText(plan.nullWords));
+    kernel.setCsvHeader(...placeText(plan.header, 'latin1'));
+    kernel.setCsvColumns(
+      plan.columns ? place(new Uint8Array(plan.columns.buffer))[0] : 0,
+      !plan.allowsExtraCells,
+    );
     kernel.setDecimalMark(plan.decimalMark ?? DecimalMark.Unknown);
-    kernel.setLimits(plan.maxRecordSize, plan.maxRecords ?? NONE, plan.skipsBadRecords);
-    kernel.setCsvDialect(plan.terminator, plan.delimiter, plan.padded ?? false);
+    kernel.setLimits(
+      plan.maxRecordSize,
+      Math.min(plan.maxRecords ?? Infinity, 2 ** 32 - 1),
+      plan.skipsBadRecords,
+    );
     kernel.setLocating(plan.locates ?? false);
-    kernel.setPayload(plan.payload, ...(plan.tags ?? [NONE, NONE]));
+    kernel.setPayload(plan.payload, ...(plan.keySuffixes ?? [NONE, NONE]));
+    if (plan.spelling) this.#loadSpelling(plan.spelling, end);
+    else kernel.setSpelling(Syntax.Cells, 0, 0, 0, 0, false);
   }
 
-  #scanRecords({ syntax, terminator, delimiter, width = 0 }: ScanPlan, { start, end }: Span): number {
+  #scanRecords({ syntax, terminator, delimiter }: ScanPlan, { start, end }: Span): number {
     switch (syntax) {
       case Syntax.Lines:
         return this.#exports.scanLines(start, end, terminator, delimiter);
       case Syntax.Csv:
-        return this.#exports.scanCsv(start, end, width);
+        return this.#exports.scanCsv(start, end);
       case Syntax.Ndjson:
         return this.#exports.scanNdjson(start, end, terminator);
       case Syntax.JsonArray:

@@ -1,9 +1,11 @@
 import { awaitedLater } from '../base/async.js';
 import { copyBytes } from '../base/bytes.js';
+import { KiB } from '../base/options.js';
+import { frameSize } from './frames.js';
 import { KERNEL_BASE64 } from './generated/binary.js';
 import { Heap } from './heap.js';
 import { Instance } from './instance.js';
-import type { ResultOf, Span, Task } from './tasks.js';
+import { type Output, type ResultOf, type Span, type Spelling, spellingSize, type Task } from './tasks.js';
 import { threadPolicy, Threads } from './threads.js';
 
 interface Core {
@@ -21,6 +23,8 @@ const idleCores: WeakRef<Core>[] = [];
 
 /** Ends the threads of a sort whose runs were dropped before they reached a merge. */
 const abandoned = new FinalizationRegistry<Threads>((threads) => void threads.stop(new Error('abandoned')));
+
+const SPELLED_AT_ONCE = 256 * KiB;
 
 /** Looking at an idle core keeps it from the collector for a while, so only the latest few are compared. */
 const COMPARED_CORES = 4;
@@ -82,6 +86,21 @@ export class Kernel {
     return region;
   }
 
+  /** Spells the rows of cells in the frames, some at a time. Each text lasts until the next is asked for. */
+  *spell({ start, end }: Span, spelling: Spelling, output: Output): Generator<Span> {
+    for (let capacity = SPELLED_AT_ONCE; start < end;) {
+      const work = this.heap.allocate(spellingSize(spelling) + capacity);
+      try {
+        const { text, stop } = this.local.spell({ start, end }, spelling, output, work);
+        if (stop > start) yield text;
+        else capacity = Math.max(2 * capacity, frameSize(this.heap.view, start) + SPELLED_AT_ONCE);
+        start = stop;
+      } finally {
+        this.heap.free(work);
+      }
+    }
+  }
+
   stopThreads(reason: unknown): Promise<void> {
     // The threads keep the reason, whose stack may hold this kernel. The registry would then hold both for good.
     abandoned.unregister(this);
@@ -95,5 +114,15 @@ export class Kernel {
   recycle(): void {
     this.heap.reset(this.local.staticEnd);
     idleCores.push(new WeakRef(this.#core));
+  }
+}
+
+/** For a caller that holds no kernel between its calls. */
+export function withKernel<T>(work: (kernel: Kernel) => T): T {
+  const kernel = new Kernel(1, false, 2 * SPELLED_AT_ONCE);
+  try {
+    return work(kernel);
+  } finally {
+    kernel.recycle();
   }
 }

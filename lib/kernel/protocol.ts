@@ -26,7 +26,10 @@ export const MAX_JSON_DEPTH = 1000;
 /** The most that an aggregated number's digits and exponent may add up to. */
 export const MAX_SUMMED_DIGITS = 2000;
 
-/** A cell is `| length << CELL_KIND_BITS | kind: u32le | bytes |`. */
+/**
+ * A cell is `| length << CELL_KIND_BITS | kind: u32le | bytes |`. In a row, each cell is in the position
+ * after that of the one before it, unless a `Position` comes between them.
+ */
 export const CELL_HEADER = 4;
 export const CELL_KIND_BITS = 3;
 
@@ -37,10 +40,49 @@ export enum CellKind {
   Number,
   /** `true` or `false`. */
   Boolean,
-  /** A JSON object or array, or a JavaScript value that the kernel only carries. */
+  /** JSON text, or a JavaScript value that the kernel only carries. */
   Compound,
   /** How many values a combiner has counted. No scanner writes it. */
   Count,
+  /** No value: `| the next cell's position: u32le | its member's name |`. A scanner gives only the name. */
+  Position,
+  /** The first cells of a CSV row, as they are to be written. */
+  Verbatim,
+}
+
+export const POSITION_SIZE = 4;
+
+/** What a CSV cell becomes. Under all but `Raw`, an empty one is missing. */
+export enum ColumnType {
+  Raw,
+  Text,
+  /** Spelled as a JSON number, or so but for a decimal comma. */
+  PointNumber,
+  CommaNumber,
+  /** In any spelling that `KeyType.Num` reads. */
+  Number,
+  /** Becomes text in ISO 8601. */
+  Date,
+}
+
+/** A scan's plan has a word for each CSV column: `position << COLUMN_TYPE_BITS | type`. */
+export const COLUMN_TYPE_BITS = 3;
+
+/**
+ * One column of a spelled row:
+ *
+ *     | position: u32 | decimal comma: u8 | optional: u8 | unused: u16 | label's offset: u32 | its length: u32 |
+ */
+export const SPELLED_COLUMN_SIZE = 16;
+
+/** The longest prefix of a comment: one vector. */
+export const MAX_COMMENT = 16;
+
+export enum Quoting {
+  None,
+  Always,
+  /** As in TSV, which has quotes only if a spreadsheet saved it. */
+  Guessed,
 }
 
 export enum Syntax {
@@ -52,18 +94,19 @@ export enum Syntax {
   Cells,
 }
 
-/** What a scanner puts in a frame's value. */
+/** What a scanner puts in a frame's value, after a cell for each field that is not a key. */
 export enum Payload {
+  None,
   /** The record's own bytes, less its terminator. */
   Record,
   /** A line, encoded so that byte order is descending order. */
   ReversedLine,
-  /** A CSV row without its carriage return, padded with empty cells to the header's width. */
-  FullRow,
-  /** One cell for each field that is not a key. */
-  Fields,
-  /** Every cell of a CSV row; or two for each member of a JSON object: its name and its JSON text. */
-  AllCells,
+  /** A JSON record without its line breaks. */
+  OneLine,
+  /** One `Verbatim` cell: a CSV row without its line ending, padded with empty cells to the header's width. */
+  Verbatim,
+  /** Every cell of a CSV row; or a `Position` and the JSON text of each member of a JSON object. */
+  Cells,
 }
 
 /** How sorted frames are written out. */
@@ -132,21 +175,24 @@ export enum Problem {
   AmbiguousNumber,
   OutOfRange,
   NotADate,
+  /** A cell is not a number as those at the top of its column are. */
+  NotOfItsType,
   /** The array itself is broken, so no later record can be found. */
   BrokenArray,
 }
 
 /**
  * A scan logs each problem in the kernel's memory, since every record may have one. A note is five
- * words and then the start of the value at fault. The field is -1 if the whole record is.
+ * words and then the start of the value at fault. The field is -1 if the whole record is, and the
+ * columns of a CSV row are numbered after the plan's fields.
  *
  *     | problem | field | record start | record end | value length | value |
  */
 export const NOTE_HEADER = 20;
 export const MAX_NOTED_VALUE = 400;
 
-/** What a field was seen to hold. Each is reported once in a scan. */
-export enum Sighting {
+/** What a field was seen to hold or, for the last four, a row to be. Each is reported once in a scan. */
+export enum Observation {
   Present = 1,
   Number = 2,
   Text = 4,
@@ -158,4 +204,9 @@ export enum Sighting {
   /** A number such as 1.234 or 1,234, whose mark was taken as decimal. */
   GuessedPoint = 64,
   GuessedComma = 128,
+  ExtraCells = 256,
+  RepeatedHeader = 512,
+  /** Under `Quoting.Guessed`: a quote that its line does not close was taken as text, or else as quoting. */
+  PlainQuote = 1024,
+  QuotedRows = 2048,
 }

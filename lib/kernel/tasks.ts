@@ -1,7 +1,9 @@
 // Tasks are plain data, so any thread can run one. Each reads and writes only the memory that it names.
 
-import type { SightingNote } from './host.js';
+import { type Latin1, NO_BYTES } from '../base/bytes.js';
+import type { ObservationNote } from './host.js';
 import {
+  type ColumnType,
   type DecimalMark,
   FIELD_SIZE,
   HISTOGRAM_SIZE,
@@ -10,6 +12,8 @@ import {
   Layout,
   PADDING,
   type Payload,
+  type Quoting,
+  SPELLED_COLUMN_SIZE,
   type Syntax,
 } from './protocol.js';
 
@@ -34,6 +38,8 @@ export interface FieldPlan {
   endOffset?: number;
   /** For JSON. */
   path?: string;
+  /** For a CSV field that is not a key. */
+  columnType?: ColumnType;
 }
 
 /** How text divides into records and columns. */
@@ -44,23 +50,79 @@ export interface Dialect {
   delimiter: number;
   /** For CSV: spaces follow the delimiters, as in `a, b`, and are not part of the cells. */
   padded?: boolean;
+  /** For CSV: `Quoting.Always` with `"` by default. */
+  quoting?: Quoting;
+  quote?: number;
+  backslash?: boolean;
+  /** For CSV: how many cells a row has. By default, any number. */
+  width?: number;
+  /** Lines that start with it are no records. */
+  comment?: string;
+}
+
+/** How to write rows of cells as text. */
+export interface Spelling {
+  /** CSV in this dialect, or for any other syntax, JSON objects. */
+  dialect: Dialect;
+  escapeFormulas?: boolean;
+  /** In a scan: the row is to lie among records that have kept their carriage returns. */
+  endsWithCr?: boolean;
+  /** From `packColumns`. */
+  columns: Uint8Array;
+  columnCount: number;
+  /** How many positions the columns draw on. Without it, cells keep the row's order. */
+  positions?: number;
+}
+
+export interface SpelledColumn {
+  position: number;
+  /** For JSON: the member's name in quotes, and a colon. */
+  label?: Uint8Array;
+  decimalComma?: boolean;
+  /** For JSON: a missing cell is left out, and not written as null. */
+  optional?: boolean;
+}
+
+export function packColumns(columns: SpelledColumn[]): Pick<Spelling, 'columns' | 'columnCount'> {
+  const labels = columns.map(({ label = NO_BYTES }) => label);
+  let offset = columns.length * SPELLED_COLUMN_SIZE;
+  const words = Uint32Array.from(
+    columns.flatMap(({ position, decimalComma = false, optional = false }, i) => {
+      const { length } = labels[i];
+      return [position, Number(decimalComma) | (Number(optional) << 8), (offset += length) - length, length];
+    }),
+  );
+  // A copy, or all of the pool that a small Buffer lies in would be sent to each thread.
+  return {
+    columns: new Uint8Array(Buffer.concat([new Uint8Array(words.buffer), ...labels])),
+    columnCount: columns.length,
+  };
 }
 
 /** How to turn text into frames. */
 export interface ScanPlan extends Dialect {
   keys: FieldPlan[];
-  payload: Payload;
-  /** For `Payload.Fields`. */
+  /** Each is a cell at the start of a frame's value. */
   values?: FieldPlan[];
-  /** How many cells a CSV row has, for the payloads that need to know. */
-  width?: number;
+  payload: Payload;
+  /** For `Payload.Cells` of CSV: each column's position and type. */
+  columns?: Uint32Array;
+  /** Replaces the cells of each frame's value by a row of text. */
+  spelling?: Spelling;
+  /** Whether a CSV row with cells past the width is only observed. Under `Payload.Cells` it never is. */
+  allowsExtraCells?: boolean;
+  /** A CSV row with these bytes is left out. */
+  header?: Latin1;
   /** A last byte for every key, and another for keys that have an empty field. */
-  tags?: [number, number];
+  keySuffixes?: [number, number];
   /** Starts each key with the addresses of its record's start and end, as two u32le. Not for lines. */
   locates?: boolean;
   decimalMark?: DecimalMark;
+  /** These two have one on each line. */
   datePatterns?: string;
+  nullWords?: string;
   maxRecordSize: number;
+  /** The scan stops with this frame. */
   maxRecords?: number;
   skipsBadRecords: boolean;
 }
@@ -82,8 +144,10 @@ export interface ScanTask {
   work: number;
   /** How much the frames and their index may take. The scan stops early if they would take more. */
   capacity: number;
-  /** `capacity` bytes for the frames in sorted order. Without it, they are left in `work` as they came. */
+  /** `capacity` bytes for the frames, sorted or in a layout. Without it, they are left in `work` as they came. */
   out?: number;
+  /** Without it, `out` gets the frames in sorted order. */
+  output?: Output;
   /** For notes of problems. The scan stops early when it is full. */
   log?: Span;
 }
@@ -96,6 +160,8 @@ export interface Segment extends Span {
 
 export interface ScanResult {
   frames: Segment;
+  /** How much of the capacity they took. */
+  used: number;
   /** The first byte of input that was not taken. */
   stop: number;
   /** Where the record that was looked at last starts. */
@@ -105,7 +171,7 @@ export interface ScanResult {
   arrayClosed: boolean;
   /** The notes in the task's log. */
   problems: Span;
-  sightings: SightingNote[];
+  observations: ObservationNote[];
 }
 
 /** Sorted frames, from the one at `start` through the one at `last`. */
@@ -154,11 +220,19 @@ export type Task = ScanTask | SortTask | MergeTask;
 /** Sorts and merges give the end of their output. */
 export type ResultOf<T extends Task> = T extends ScanTask ? ScanResult : number;
 
+/** The bytes that the kernel needs to hold a spelling, with a word for each position. */
+export function spellingSize({ columns, positions = 0 }: Spelling): number {
+  return columns.length + 4 * positions + PADDING;
+}
+
 /** The bytes at the start of a scan's work space that hold its plan. */
-export function planSize({ keys, values = [], datePatterns = '' }: ScanPlan): number {
+export function planSize(plan: ScanPlan): number {
+  const { keys, values = [], datePatterns = '', nullWords = '', header = '', columns, spelling } = plan;
   const fields = [...keys, ...values];
-  const text = fields.map(({ path = '' }) => path).join('') + datePatterns;
-  return fields.length * FIELD_SIZE + Buffer.byteLength(text);
+  const text = fields.map(({ path = '' }) => path).join('') + datePatterns + nullWords;
+  const tables =
+    fields.length * FIELD_SIZE + (columns?.byteLength ?? 0) + (spelling ? spellingSize(spelling) : 0);
+  return tables + Buffer.byteLength(text) + header.length;
 }
 
 export function scanWorkSize(plan: ScanPlan, capacity: number): number {

@@ -1,6 +1,6 @@
 import type { Worker } from 'node:worker_threads';
 import { type Deferred, deferred } from '../base/async.js';
-import { SpillwayError } from '../base/errors.js';
+import { message, option, SpillwayError } from '../base/errors.js';
 import { MiB } from '../base/options.js';
 import { WORKER_SOURCE } from './generated/worker-source.js';
 import type { ResultOf, Task } from './tasks.js';
@@ -69,8 +69,8 @@ export class Threads {
     const thread: Thread = { worker, waiting: [] };
     const died = (cause: unknown): void => {
       const why = cause instanceof Error ? cause.message : `exit code ${String(cause)}`;
-      const message = `a worker thread died (${why}); try again with --parallel 1`;
-      this.#fail(new SpillwayError('ERR_SPILLWAY_WORKER', message, { cause }));
+      const problem = message`a worker thread died (${why}); try again with ${option('parallel', 1)}`;
+      this.#fail(new SpillwayError('ERR_SPILLWAY_WORKER', problem, { cause }));
     };
     const { waitsForStart } = threadPolicy;
     if (waitsForStart) this.#ready.push(thread);

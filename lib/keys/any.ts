@@ -1,13 +1,13 @@
 // Any value that structuredClone can copy, as a tag and then its bytes. What JSON has is written here,
-// at several times the speed of V8's serializer, which takes the rest. Each value stands alone, so it
-// can be read in any order and on any thread.
+// at several times the speed of V8's serializer, which takes the rest. Without a registry of shapes,
+// each value stands alone, and can be read on any thread.
 
 import { types } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { type ByteReader, type ByteWriter, decodeUtf8 } from '../base/bytes.js';
 import { MAX_JSON_DEPTH } from '../kernel/protocol.js';
 import { checkHasMembers, isPlainObject, tooDeep } from './json.js';
-import { readShape, writeShape } from './shapes.js';
+import { readShape, type ShapeRegistry, writeShape } from './shapes.js';
 import { defineType, Mismatch, type Type } from './type.js';
 
 enum Tag {
@@ -93,18 +93,18 @@ function writeMembers(
   names: string[] | undefined,
   out: ByteWriter,
   depth: number,
-  local: boolean,
+  shapes?: ShapeRegistry,
 ): void {
   if (depth >= MAX_JSON_DEPTH) throw tooDeep(members);
   let i = 0;
   try {
-    for (; i < members.length; i++) writeValue(members[i], out, depth + 1, local);
+    for (; i < members.length; i++) writeValue(members[i], out, shapes, depth + 1);
   } catch (error) {
     throw Mismatch.within(names?.[i] ?? i, error);
   }
 }
 
-function writeValue(value: unknown, out: ByteWriter, depth: number, local: boolean): void {
+export function writeValue(value: unknown, out: ByteWriter, shapes?: ShapeRegistry, depth = 0): void {
   if (typeof value === 'string') return writeString(value, out);
   if (typeof value === 'number') {
     if (!Object.is(value | 0, value)) return writeFloat(Tag.Float64, value, out);
@@ -116,19 +116,18 @@ function writeValue(value: unknown, out: ByteWriter, depth: number, local: boole
   if (Array.isArray(value)) {
     out.byte(Tag.Array);
     out.uint32(value.length);
-    return writeMembers(value, undefined, out, depth, local);
+    return writeMembers(value, undefined, out, depth, shapes);
   }
   if (typeof value === 'object' && isPlainObject(value)) {
     const names = Object.keys(value);
     out.byte(Tag.Object);
-    writeShape(names, out, local);
-    return writeMembers(Object.values(value), names, out, depth, local);
+    writeShape(names, out, shapes);
+    return writeMembers(Object.values(value), names, out, depth, shapes);
   }
   return value instanceof Date ? writeFloat(Tag.Date, value.getTime(), out) : writeCloned(value, out);
 }
 
-/** Reads what `writeLocalValue` wrote. */
-export function readValue(input: ByteReader): unknown {
+export function readValue(input: ByteReader, shapes?: ShapeRegistry): unknown {
   const tag: Tag = input.byte();
   if (tag >= Tag.Ascii) return decodeUtf8(input.bytes, input.advance(tag - Tag.Ascii), input.at);
   switch (tag) {
@@ -142,13 +141,13 @@ export function readValue(input: ByteReader): unknown {
       return decodeUtf8(input.bytes, input.advance(input.uint32()), input.at);
     case Tag.Array: {
       const array = [];
-      for (let left = input.uint32(); left > 0; left--) array.push(readValue(input));
+      for (let left = input.uint32(); left > 0; left--) array.push(readValue(input, shapes));
       return array;
     }
     case Tag.Object: {
-      const { names, template } = readShape(input);
+      const { names, template } = readShape(input, shapes);
       const object = { ...template };
-      for (let i = 0; i < names.length; i++) object[names[i]] = readValue(input);
+      for (let i = 0; i < names.length; i++) object[names[i]] = readValue(input, shapes);
       return object;
     }
     case Tag.Cloned:
@@ -159,15 +158,10 @@ export function readValue(input: ByteReader): unknown {
   }
 }
 
-/** As `t.any`, but shorter and faster, for a value that the same thread will read. */
-export function writeLocalValue(value: unknown, out: ByteWriter): void {
-  writeValue(value, out, 0, true);
-}
-
 export const any: Type<unknown> = defineType<unknown>('any', {
   write(value, out) {
     const length = out.advance(4);
-    writeValue(value, out, 0, false);
+    writeValue(value, out);
     out.view.setUint32(length, out.length - length - 4);
   },
   read(input) {

@@ -4,7 +4,7 @@ import { decodeUtf8 } from '../base/bytes.js';
 import { optionError, show } from '../base/errors.js';
 import { KeyType, NULL_FIRST, NULL_LAST } from '../kernel/protocol.js';
 import { inTurn } from './composites.js';
-import { type KeyOptions, type KeySpec, needsCollator, spellings } from './key-spec.js';
+import { type KeyOptions, type KeySpec, needsCollator, nullWordsOf, spellings } from './key-spec.js';
 import type { Order } from './type.js';
 
 function collatorOf(locale: string | undefined): Intl.Collator {
@@ -45,6 +45,7 @@ function byCollator({ compare }: Intl.Collator, descending: boolean): Order<stri
 export function collatedOrder(keys: KeySpec[], options: KeyOptions): Order | undefined {
   const { locale, dateFormat } = options;
   spellings(options);
+  nullWordsOf(options);
   if (dateFormat !== undefined && !keys.some(({ type }) => type === KeyType.Date))
     throw optionError('a date format applies to keys of that type, such as day:date');
   if (!needsCollator(keys)) {

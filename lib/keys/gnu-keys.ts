@@ -1,6 +1,6 @@
 // GNU sort's -k: F[.C][OPTS][,F[.C][OPTS]]
 
-import { optionError, show } from '../base/errors.js';
+import { message, option, optionError, show } from '../base/errors.js';
 import { KeyFlag, KeyType } from '../kernel/protocol.js';
 import type { FieldPlan } from '../kernel/tasks.js';
 
@@ -43,7 +43,9 @@ function orderOf(atStart: string, atEnd: string): FieldPlan {
 function parseKey(spec: string, globalLetters: string): FieldPlan {
   const match = KEY.exec(spec);
   if (!match)
-    throw optionError(`the key ${show(spec)} must be like 2,2n or 1.3,1.5r; for named keys, use --by`);
+    throw optionError(
+      message`the key ${show(spec)} must be like 2,2n or 1.3,1.5r; for named keys, use ${option('by')}`,
+    );
   const [, column, offset = '1', atStart, endColumn, endOffset = '0', atEnd = ''] = match;
   if ([column, offset, endColumn].some((count) => Number(count) === 0)) {
     throw optionError(`the key ${show(spec)} has a zero, but fields and characters count from 1`);

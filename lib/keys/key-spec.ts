@@ -1,6 +1,6 @@
 // Named keys, as `--by` and `by` spell them: name[:modifier]...
 
-import { optionError, show } from '../base/errors.js';
+import { message, option, optionError, show } from '../base/errors.js';
 import { checkChoice } from '../base/options.js';
 import { DecimalMark, KeyFlag, KeyType } from '../kernel/protocol.js';
 import type { FieldPlan, ScanPlan } from '../kernel/tasks.js';
@@ -17,15 +17,21 @@ export interface KeyOptions {
   decimal?: 'point' | 'comma';
   /** The language of `locale` keys, such as `'sv'`. By default, the system's. */
   locale?: string;
+  /** Values that count as empty, such as `['NA', '-']`. A string may hold several, divided by commas. */
+  nulls?: string | readonly string[];
 }
 
-export const KEY_OPTIONS = ['dateFormat', 'decimal', 'locale'] as const;
+export const KEY_OPTIONS = ['dateFormat', 'decimal', 'locale', 'nulls'] as const;
 
 export interface KeySpec {
   name: string;
   type: KeyType;
   descending: boolean;
   nullsFirst: boolean;
+  /** For a field that is not a key: whether it reaches the output as it came, and so with its type. */
+  isShown?: boolean;
+  /** Whether the name is a column's number, from 1, also where the columns have names. */
+  isNumbered?: boolean;
 }
 
 /** The name of the field that is an item itself. */
@@ -52,13 +58,13 @@ export function unescapeName(name: string): string {
   return name.replace(/\\([,:=])/g, '$1');
 }
 
-export function listSpecs(option: string, specs: Specs): string[] {
+export function listSpecs(name: string, specs: Specs): string[] {
   const list: unknown[] = [specs].flat();
   if (list.length === 0 || !list.every((spec) => typeof spec === 'string')) {
-    throw optionError(`${option} must be a name or a list of names, but is ${show(specs)}`);
+    throw optionError(`${name} must be a name or a list of names, but is ${show(specs)}`);
   }
   const split = list.flatMap((spec) => splitAt(',', spec));
-  if (split.includes('')) throw optionError(`${option} has an empty name in ${show(specs)}`);
+  if (split.includes('')) throw optionError(`${name} has an empty name in ${show(specs)}`);
   return split;
 }
 
@@ -86,8 +92,8 @@ export function keySpec(name: string, modifiers: string[]): KeySpec {
   };
 }
 
-export function parseKeySpecs(option: string, specs: Specs): KeySpec[] {
-  return listSpecs(option, specs).map((spec) => keySpec(...splitModifiers(spec)));
+export function parseKeySpecs(name: string, specs: Specs): KeySpec[] {
+  return listSpecs(name, specs).map((spec) => keySpec(...splitModifiers(spec)));
 }
 
 /** A field that is read as it stands, or as a number. */
@@ -114,6 +120,14 @@ export function fieldPlans(keys: KeySpec[]): FieldPlan[] {
       (descending && type !== KeyType.Locale ? KeyFlag.Descending : 0) |
       (nullsFirst ? KeyFlag.NullsFirst : 0),
   }));
+}
+
+export function nullWordsOf({ nulls = [] }: Pick<KeyOptions, 'nulls'>): string[] {
+  const words: unknown =
+    typeof nulls === 'string' ? splitAt(',', nulls).map((word) => word.replaceAll('\\,', ',')) : nulls;
+  if (Array.isArray(words) && words.every((word) => typeof word === 'string' && !word.includes('\n')))
+    return (words as string[]).filter((word) => word !== '');
+  throw optionError(message`${option('nulls')} must be a list of words, but is ${show(nulls)}`);
 }
 
 export function spellings(

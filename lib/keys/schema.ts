@@ -36,7 +36,6 @@ function leadingFields(key: Type<unknown>, names: readonly string[]): Codec<unkn
   return struct(Object.fromEntries(fields.slice(0, names.length))).codec;
 }
 
-export function schema<K, V = void>({ key, value, groupBy }: SchemaOptions<K, V>): Schema<K, V>;
 export function schema<K, V = void>(options: SchemaOptions<K, V>): Schema<K, V> {
   warnOfUnknown('schema', options, ['key', 'value', 'groupBy']);
   const { key, value = none as Type<V>, groupBy } = options;

@@ -1,16 +1,15 @@
 // The names of an object's members. Records mostly have the same few shapes, so these are cached.
 
 import { type ByteReader, type ByteWriter, sameBytes } from '../base/bytes.js';
-import { KiB, MiB } from '../base/options.js';
+import { KiB } from '../base/options.js';
 
 export interface Shape {
   names: string[];
   /** The names as a JSON array. */
+  text: string;
   bytes: Buffer;
   /** Assigning to a copy of it is safe even for a member named __proto__. */
   template: Record<string, unknown>;
-  /** Its place in `numbered`, once it has one. */
-  number?: number;
 }
 
 const CACHED_SHAPE_BYTES = 4 * KiB;
@@ -18,22 +17,45 @@ const CACHE_SLOTS = 64;
 const byNames = new Array<Shape | undefined>(CACHE_SLOTS);
 const byBytes = new Array<Shape | undefined>(CACHE_SLOTS);
 
-/** Shapes that this thread writes as a number. They are kept for good, so there is a limit. */
-const numbered: Shape[] = [];
-const numberedByText = new Map<string, Shape>();
 const MAX_NUMBERED = 1024;
-let numberedRoom = MiB / 4;
+const MAX_NUMBERED_BYTES = 256 * KiB;
 
 /** A header from here up is a shape's number. Below, it is the length of the names that follow. */
 const FIRST_NUMBER = 2 ** 30 - MAX_NUMBERED;
 
-function shapeOf(names: string[], cache: (Shape | undefined)[], slot: number): Shape {
+/** Numbers the shapes of one stream, whose objects then need not each carry their names. */
+export class ShapeRegistry {
+  readonly shapes: Shape[] = [];
+  readonly #numbers = new Map<string, number>();
+  #room = MAX_NUMBERED_BYTES;
+
+  find(text: string): Shape | undefined {
+    return this.shapes[this.#numbers.get(text) ?? this.shapes.length];
+  }
+
+  /** Nothing for a new shape once the registry is full. */
+  numberOf(shape: Shape): number | undefined {
+    const known = this.#numbers.get(shape.text);
+    if (known !== undefined || this.shapes.length === MAX_NUMBERED || shape.bytes.length > this.#room)
+      return known;
+    this.#room -= shape.bytes.length;
+    this.#numbers.set(shape.text, this.shapes.length);
+    return this.shapes.push(shape) - 1;
+  }
+}
+
+function shapeOf(
+  names: string[],
+  cache: (Shape | undefined)[],
+  slot: number,
+  registry?: ShapeRegistry,
+): Shape {
   const text = JSON.stringify(names);
-  const shape = numberedByText.get(text) ?? {
+  const shape = registry?.find(text) ?? {
     names,
+    text,
     bytes: Buffer.from(text),
     template: Object.fromEntries(names.map((name) => [name, null])),
-    number: undefined,
   };
   if (shape.bytes.length <= CACHED_SHAPE_BYTES) cache[slot] = shape;
   return shape;
@@ -45,27 +67,20 @@ function hasNames(shape: Shape | undefined, names: string[]): shape is Shape {
   return true;
 }
 
-function giveNumber(shape: Shape): void {
-  if (numbered.length === MAX_NUMBERED || shape.bytes.length > numberedRoom) return;
-  numberedRoom -= shape.bytes.length;
-  shape.number = numbered.push(shape) - 1;
-  numberedByText.set(shape.bytes.toString(), shape);
-}
-
-/** What is written as `local` is shorter, but only this thread can read it. */
-export function writeShape(names: string[], out: ByteWriter, local: boolean): void {
+/** What is written with a registry is shorter, and can be read only with that registry. */
+export function writeShape(names: string[], out: ByteWriter, registry?: ShapeRegistry): void {
   const slot = (names.length * 7 + (names.length && names[0].length)) % CACHE_SLOTS;
   const cached = byNames[slot];
-  const shape = hasNames(cached, names) ? cached : shapeOf(names, byNames, slot);
-  if (local && shape.number === undefined) giveNumber(shape);
-  if (local && shape.number !== undefined) return out.uint32(FIRST_NUMBER + shape.number);
+  const shape = hasNames(cached, names) ? cached : shapeOf(names, byNames, slot, registry);
+  const number = registry?.numberOf(shape);
+  if (number !== undefined) return out.uint32(FIRST_NUMBER + number);
   out.uint32(shape.bytes.length);
   out.append(shape.bytes);
 }
 
-export function readShape(input: ByteReader): Shape {
+export function readShape(input: ByteReader, registry?: ShapeRegistry): Shape {
   const header = input.uint32();
-  if (header >= FIRST_NUMBER) return numbered[header - FIRST_NUMBER];
+  if (header >= FIRST_NUMBER) return registry!.shapes[header - FIRST_NUMBER];
   const start = input.advance(header);
   const shape = byBytes[header % CACHE_SLOTS];
   if (shape?.bytes.length === header && sameBytes(shape.bytes, 0, input.bytes, start, header)) return shape;

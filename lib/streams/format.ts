@@ -1,8 +1,8 @@
 import type { Transform } from 'node:stream';
 import { after, shareEventLoop, type Wait } from '../base/async.js';
 import { KiB, warnOfUnknown } from '../base/options.js';
-import { type Format, itemFormat } from '../formats/items/index.js';
-import { type Formatter, WRITE_OPTIONS, type WriteOptions } from '../formats/items/item-format.js';
+import { type Formatter, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
+import { createFormatter, type Format } from '../formats/items.js';
 import { Mismatch } from '../keys/type.js';
 import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
@@ -27,6 +27,7 @@ export function formatStep(formatter: Formatter, next: Step<Buffer>): Step<unkno
   }
 
   function flush(): Wait {
+    add(formatter.flush?.() ?? '');
     if (size === 0) return undefined;
     const bytes = pieces.length > 0 ? Buffer.concat([...pieces, Buffer.from(text)]) : Buffer.from(text);
     [pieces, text, size] = [[], '', 0];
@@ -83,7 +84,7 @@ export function promptly(step: ReturnType<typeof formatStep>): Step<unknown> {
 /** Items in, bytes out. An item that the format cannot hold is an error. */
 export function formatStream(format: Format, options: FormatOptions = {}): Transform {
   warnOfUnknown('formatStream', options, [...STAGE_OPTIONS, ...WRITE_OPTIONS]);
-  const formatter = itemFormat(format).createFormatter(options);
+  const formatter = createFormatter(format, options);
   return new Stage<unknown, Buffer>('items', 'bytes', options, (next) =>
     promptly(formatStep(formatter, next)),
   );

@@ -1,9 +1,8 @@
 import type { Transform } from 'node:stream';
 import { warnOfUnknown } from '../base/options.js';
 import { Workspace } from '../engine/workspace.js';
-import { type Format, itemFormat } from '../formats/items/index.js';
-import { type Items, READ_OPTIONS, type ReadOptions } from '../formats/items/item-format.js';
-import { checkTextOptions } from '../formats/text/options.js';
+import { type Items, READ_OPTIONS, type ReadOptions } from '../formats/item-format.js';
+import { checkReadOptions, type Format, itemFormat } from '../formats/items.js';
 import { type ByteSource, chunkSource } from '../io/source.js';
 import { workspaceStep } from './pull.js';
 import { pushAll, Stage, STAGE_OPTIONS, type StageOptions } from './stage.js';
@@ -36,8 +35,7 @@ export async function* readItems(
 // eslint-disable-next-line @typescript-eslint/no-unused-vars -- it documents the items at the call
 export function parseStream<_Item = unknown>(format: Format, options: ParseOptions = {}): Transform {
   warnOfUnknown('parseStream', options, [...STAGE_OPTIONS, ...READ_OPTIONS, 'name']);
-  itemFormat(format);
-  checkTextOptions(options, format);
+  checkReadOptions(format, options);
   return new Stage<Buffer, unknown>('bytes', 'items', options, (next) =>
     workspaceStep(
       () => parserWorkspace(options),

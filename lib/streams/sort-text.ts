@@ -1,19 +1,23 @@
 import type { Readable, Transform } from 'node:stream';
 import { cloneBytes } from '../base/bytes.js';
-import { warnOfUnknown } from '../base/options.js';
+import { checkInteger, warnOfUnknown } from '../base/options.js';
+import { plannedWorkspace, type ResourceOptions, type Workspace } from '../engine/workspace.js';
+import { createSink, openFiles } from '../formats/files.js';
 import { TEXT_OPTIONS } from '../formats/text/options.js';
-import type { Write } from '../io/file-output.js';
-import { type Chunks, chunkSource } from '../io/source.js';
-import { SELECTION_OPTIONS } from '../operators/selection.js';
-import { TextSort, type TextSortOptions, textSortWorkspace } from '../operators/sort-text.js';
-import { ITEM_STAGE_OPTIONS } from './items.js';
+import { textOrder, type TextOrderOptions } from '../formats/text/order.js';
+import { type ByteSource, type Chunks, chunkSource, type Write } from '../io/source.js';
+import { mergeFiles } from '../operators/merge.js';
+import { type Selection, SELECTION_OPTIONS, selector, sort } from '../operators/sort.js';
+import { ITEM_STAGE_OPTIONS } from './objects.js';
 import { workspaceStep } from './pull.js';
 import { fromSources, nameOf } from './sources.js';
 import { Stage, type StageOptions, type Step } from './stage.js';
 
-export interface SortTextOptions extends StageOptions, TextSortOptions {
+export interface SortTextOptions extends StageOptions, ResourceOptions, TextOrderOptions, Selection {
   /** What to call the input in messages. Its extension may give the format. */
   name?: string;
+  /** The most spills or inputs that one merge reads. */
+  fanIn?: number;
 }
 
 const MERGE_OPTIONS = [
@@ -21,6 +25,7 @@ const MERGE_OPTIONS = [
   ...TEXT_OPTIONS,
   ...SELECTION_OPTIONS,
   'format',
+  'union',
   'by',
   'keys',
   'reverse',
@@ -40,14 +45,38 @@ function writerTo(next: Step<Buffer>): Write {
   };
 }
 
+type Work = (space: Workspace, sources: ByteSource[], next: Step<Buffer>) => Promise<void>;
+
+/** Checks the options, and gives the workspace that they need and the work itself. */
+function textSort(options: SortTextOptions, merges: boolean): [() => Workspace, Work] {
+  const { ordering, open, keysOf } = textOrder(options);
+  const { unique, keep, limit, fanIn } = options;
+  selector(options);
+  if (fanIn !== undefined) checkInteger('fanIn', fanIn, 2);
+  const run: Work = async (space, sources, next) => {
+    try {
+      const source = await openFiles(space, sources, open);
+      const plan = { ...keysOf(source.table), unique, keep, limit, fanIn };
+      await (merges ? mergeFiles : sort)(
+        space,
+        source,
+        createSink(space, source, {}, writerTo(next)),
+        plan,
+        sources.length,
+      );
+    } finally {
+      for (const source of sources) source.close();
+    }
+  };
+  return [plannedWorkspace(options, ordering), run];
+}
+
 /** Bytes in, the same records' bytes out, sorted. It builds no objects, and is the fastest way to sort. */
 export function sortTextStream(options: SortTextOptions = {}): Transform {
   warnOfUnknown('sortTextStream', options, [...MERGE_OPTIONS, 'name']);
-  const workspace = textSortWorkspace(options);
+  const [workspace, run] = textSort(options, false);
   return new Stage<Buffer, Buffer>('bytes', 'bytes', options, (next) =>
-    workspaceStep(workspace, next, (space, chunks) =>
-      new TextSort(space, [chunkSource(options.name, chunks)], options).sort(writerTo(next)),
-    ),
+    workspaceStep(workspace, next, (space, chunks) => run(space, [chunkSource(options.name, chunks)], next)),
   );
 }
 
@@ -57,9 +86,12 @@ export function mergeSortedText(
   options: Omit<SortTextOptions, 'name'> = {},
 ): Readable {
   warnOfUnknown('mergeSortedText', options, MERGE_OPTIONS);
-  const workspace = textSortWorkspace(options);
-  return fromSources<Buffer>(inputs, 'bytes', options, workspace, (space, next) => {
-    const sources = inputs.map((input, i) => chunkSource(nameOf(input, `input ${i + 1}`), input));
-    return new TextSort(space, sources, options).merge(writerTo(next));
-  });
+  const [workspace, run] = textSort(options, true);
+  return fromSources<Buffer>(inputs, 'bytes', options, workspace, (space, next) =>
+    run(
+      space,
+      inputs.map((input, i) => chunkSource(nameOf(input, `input ${i + 1}`), input)),
+      next,
+    ),
+  );
 }

@@ -82,7 +82,7 @@ tap.test('nothing after a zero byte of gzip is dropped', async (t) => {
     spillway('sort in.gz', { cwd: folderWith(t, { 'in.gz': Buffer.concat(parts) }) });
   // The second size puts the next member at the very start of a read.
   for (const zeros of [1, 65536 - a.length, 200_000]) {
-    t.match(await sorted(a, Buffer.alloc(zeros), b), { code: 2, stderr: /in\.gz: .*more data follows zero/ });
+    t.has(await sorted(a, Buffer.alloc(zeros), b), { code: 0, stdout: 'a\nb\n' });
     t.has(await sorted(b, a, Buffer.alloc(zeros)), { code: 0, stdout: 'a\nb\n' });
   }
   t.match(await sorted(a, Buffer.from('text')), { code: 2, stderr: /in\.gz: cannot be read as gzip/ });

@@ -89,7 +89,7 @@ tap.test('a huge size is refused without reading on', async (test) => {
 
 tap.test('compressed bytes are not inflated beyond what they may hold', async (test) => {
   const bomb = Buffer.alloc(20 << 20);
-  const limit = { code: 'ERR_SPILLWAY_LIMIT', message: /--max-record/ };
+  const limit = { code: 'ERR_SPILLWAY_LIMIT', message: /maxRecord/ };
   const record = await writeSequence([{ key: 'a', value: bomb }], { compression: 'record' });
   await test.rejects(readSequence(record, { maxRecord: '1M' }), limit);
   await test.rejects(readSequence(await blockOf('01', [hex('01'), bomb])), { code, message: /declares/ });

@@ -228,7 +228,7 @@ tap.test('a job or an option that cannot work is refused before anything is read
     [{ ...keyed, partitioner: map }, { partitions: 2, totalOrder: true }, /chooses the partitions itself/],
     [keyed, { params: { n: 1 } }, /params\.n must be a string/],
     [keyed, { input: 7 }, /an input must be a path or a stream/],
-    [keyed, { master: 'local' }, /add --engine spark/],
+    [keyed, { master: 'local' }, /add engine: 'spark'/],
   ];
   for (const [job, options, message] of refusals)
     await t.rejects(outputOf(job, options), { code: 'ERR_SPILLWAY_OPTION', message });

@@ -48,7 +48,7 @@ tap.test('what Spark cannot run is refused, with the reason and the way out', as
   });
   const refusals = [
     [example('word-count'), { output: 'out' }, /name files or folders/],
-    [example('word-count'), { input: 'in' }, /give -o DIR/],
+    [example('word-count'), { input: 'in' }, /give a folder with the output option/],
     [{ map() {} }, { input: 'in', output: 'out' }, /only a job module/],
   ];
   for (const [job, options, message] of refusals)

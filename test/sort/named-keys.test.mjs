@@ -106,7 +106,7 @@ tap.test('numbers as people spell them', async (test) => {
   await inOrder(test, 'k:num', ['1,234', '2', '1.234'], { decimal: 'comma' });
   await test.rejects(sortText('k\n2\n"1,234"\n', 'k:num'), {
     line: 3,
-    message: /"1,234".*two numbers.*--decimal/,
+    message: /"1,234".*two numbers.*decimal: 'point'/,
   });
   await test.rejects(sortText('k\n1\n12abc\n', 'k:num'), { line: 3, message: /"k" holds "12abc"/ });
 });
@@ -134,7 +134,7 @@ property(
 tap.test('a guess at the decimal mark does not outlive evidence against it', async (test) => {
   await test.rejects(sortText('k\tn\n1.234\n2.500,50\n', 'k:num'), {
     line: 2,
-    message: /two numbers.* at line 3; .*--decimal/,
+    message: /two numbers.* at line 3; .*decimal: 'point'/,
   });
   await test.rejects(sortText('k;n\n0.5\n1,234\n', 'k:num'), { line: 3, message: /two numbers/ });
   await test.rejects(
@@ -147,7 +147,7 @@ tap.test('a guess at the decimal mark does not outlive evidence against it', asy
 tap.test('a collator never merges bytes that it cannot read', async (test) => {
   await test.rejects(sortText(Buffer.from('k\na\nMüller\nMöller\n', 'latin1'), 'k:locale'), {
     line: 3,
-    message: /--encoding/,
+    message: /encoding: '/,
   });
 });
 
@@ -171,10 +171,10 @@ tap.test('dates as people spell them', async (test) => {
   await inOrder(test, 'k:date', ['03/04/24 11:00 AM', '03/04/24 01:00 PM'], {
     dateFormat: '%m/%d/%y %I:%M %p',
   });
-  await test.rejects(sortText('k\n03/04/2024\n', 'k:date'), /--date-format/);
+  await test.rejects(sortText('k\n03/04/2024\n', 'k:date'), /dateFormat: 'dmy'/);
   await test.rejects(
     sortText('k\n13/01/2026\n', 'k:date', { dateFormat: 'mdy' }),
-    /as --date-format spells it/,
+    /as the dateFormat option spells it/,
   );
   test.throws(() => sortText('', 'k', { dateFormat: 'mdy' }), /day:date/);
   await test.rejects(sortText('k\n2023-02-29\n', 'k:date'), /is not a date/);

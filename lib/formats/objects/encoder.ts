@@ -2,25 +2,21 @@
 // are ordered by the same code as files.
 
 import { types } from 'node:util';
+import { toLatin1 } from '../../base/bytes.js';
 import { show, usageError } from '../../base/errors.js';
+import type { ScanRequest } from '../../engine/rows.js';
 import { FrameWriter } from '../../kernel/frames.js';
-import { CellKind, KeyType } from '../../kernel/protocol.js';
-import { writeLocalValue } from '../../keys/any.js';
+import { CellKind, KeyType, Payload } from '../../kernel/protocol.js';
+import { writeValue } from '../../keys/any.js';
+import { checkHasMembers } from '../../keys/json.js';
 import { type KeySpec, WHOLE_ITEM } from '../../keys/key-spec.js';
 import { valueAt } from '../../keys/paths.js';
+import type { ShapeRegistry } from '../../keys/shapes.js';
 import { Mismatch } from '../../keys/type.js';
+import type { MemberTable } from '../columns.js';
 
 const ZERO = 0x30;
 const BILLION = 1e9;
-
-/** What is taken from each item. */
-export interface ItemLayout {
-  keys: KeySpec[];
-  /** Become the frame's value, in place of the item. All but numbers are carried as `t.any`. */
-  values?: KeySpec[];
-  /** Sees each item before it is encoded. */
-  inspect?: (item: unknown) => void;
-}
 
 export interface EncodedItems {
   /** They last until the encoder's next item. */
@@ -94,29 +90,39 @@ function writeSpelling(value: unknown, type: KeyType, out: FrameWriter): CellKin
 }
 
 /** An empty string takes no bytes, by which the kernel knows that it is empty. */
-function writeCopy(value: unknown, out: FrameWriter): CellKind {
+function writeCopy(value: unknown, out: FrameWriter, shapes: ShapeRegistry): CellKind {
   if (value === undefined || value === null) return CellKind.Missing;
   if (value === '') return CellKind.Text;
-  writeLocalValue(value, out);
+  writeValue(value, out, shapes);
   return CellKind.Compound;
 }
 
 /** This copy is only for a rejection, so an item that cannot be copied is no error. */
-function writeForRejection(item: unknown, out: FrameWriter): void {
+function writeForRejection(item: unknown, out: FrameWriter, shapes: ShapeRegistry): void {
   const start = out.length;
   try {
-    writeLocalValue(item, out);
+    writeValue(item, out, shapes);
   } catch (error) {
     if (!(error instanceof Mismatch)) throw error;
     out.length = start;
-    writeLocalValue(show(item), out);
+    writeValue(show(item), out);
   }
 }
 
+/** What an encoder shares with its source. */
+export interface EncoderContext {
+  shapes: ShapeRegistry;
+  members: MemberTable;
+  nullWords: Set<string>;
+  /** Keeps each item whole, even if only its fields are wanted. */
+  takesRejects: boolean;
+}
+
 export class ItemEncoder {
-  readonly #layout: ItemLayout;
+  readonly #request: ScanRequest;
+  readonly #context: EncoderContext;
+  readonly #keyCount: number;
   readonly #fields: KeySpec[];
-  readonly #takesRejects: boolean;
   /** Whether items are records with fields, and so cannot be bytes. */
   readonly #expectsRecords: boolean;
   readonly #frames = new FrameWriter();
@@ -124,12 +130,13 @@ export class ItemEncoder {
   #firstMembers: string[] = [];
   #count = 0;
 
-  /** `takesRejects` keeps each item whole, even if only its `values` are wanted. */
-  constructor(layout: ItemLayout, takesRejects = false) {
-    this.#layout = layout;
-    this.#fields = [...layout.keys, ...(layout.values ?? [])];
-    this.#takesRejects = takesRejects;
-    this.#expectsRecords = !!layout.values || layout.keys.some(({ name }) => name !== WHOLE_ITEM);
+  constructor(request: ScanRequest, context: EncoderContext) {
+    const { keys = [], fields = [], payload } = request;
+    this.#request = request;
+    this.#context = context;
+    this.#keyCount = keys.length;
+    this.#fields = [...keys, ...fields];
+    this.#expectsRecords = payload !== Payload.Record || keys.some(({ name }) => name !== WHOLE_ITEM);
     this.#present = this.#fields.map(() => false);
   }
 
@@ -140,6 +147,8 @@ export class ItemEncoder {
 
   add(item: unknown): void {
     const out = this.#frames;
+    const { payload } = this.#request;
+    const { shapes, takesRejects } = this.#context;
     this.#count++;
     if (this.#expectsRecords && ArrayBuffer.isView(item) && types.isUint8Array(item)) {
       throw usageError("expected records, but got bytes; put a parseStream first, as in parseStream('csv')", {
@@ -149,12 +158,12 @@ export class ItemEncoder {
     if (this.#count === 1 && this.#expectsRecords && typeof item === 'object')
       this.#firstMembers = Object.keys(item ?? {});
     try {
-      this.#layout.inspect?.(item);
       out.beginKey();
       for (let i = 0; i < this.#fields.length; i++) this.#addField(i, item);
       out.beginValue();
-      if (!this.#layout.values) writeLocalValue(item, out);
-      else if (this.#takesRejects) writeForRejection(item, out);
+      if (payload === Payload.Record) writeValue(item, out, shapes);
+      else if (payload === Payload.Cells) this.#addMembers(item);
+      else if (takesRejects) writeForRejection(item, out, shapes);
       out.endFrame();
     } catch (error) {
       throw Mismatch.reported(`item ${this.#count}`, error);
@@ -173,11 +182,36 @@ export class ItemEncoder {
   #addField(i: number, item: unknown): void {
     const out = this.#frames;
     const { name, type } = this.#fields[i];
-    const value = name === WHOLE_ITEM ? item : valueAt(item, name);
+    const { shapes, nullWords } = this.#context;
+    let value = name === WHOLE_ITEM ? item : valueAt(item, name);
     if (value !== undefined) this.#present[i] = true;
-    const isRead = i < this.#layout.keys.length || type === KeyType.Num;
+    if (nullWords.size > 0 && typeof value !== 'object' && nullWords.has(String(value))) value = null;
+    const isRead = i < this.#keyCount || type === KeyType.Num;
     const start = out.beginCell();
-    out.endCell(start, isRead ? writeSpelling(value, type, out) : writeCopy(value, out));
+    out.endCell(start, isRead ? writeSpelling(value, type, out) : writeCopy(value, out, shapes));
+  }
+
+  #addMembers(item: unknown): void {
+    if (typeof item !== 'object' || item === null || Symbol.iterator in item)
+      throw new Mismatch('an object with named members', item);
+    const out = this.#frames;
+    const { firstPosition = 0 } = this.#request;
+    const { shapes, members } = this.#context;
+    const names = Object.keys(item);
+    if (names.length === 0) checkHasMembers(item);
+    let expected = -1;
+    for (const name of names) {
+      const { position } = members.find(name) ?? members.add(name, name, toLatin1(name));
+      if (position !== expected) out.position(firstPosition + position);
+      expected = position + 1;
+      const cell = out.beginCell();
+      try {
+        writeValue((item as Record<string, unknown>)[name], out, shapes, 1);
+      } catch (error) {
+        throw Mismatch.within(name, error);
+      }
+      out.endCell(cell, CellKind.Compound);
+    }
   }
 }
 

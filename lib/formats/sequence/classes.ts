@@ -3,8 +3,8 @@
 import { types } from 'node:util';
 import { type ErrorDetails, inputError, optionError } from '../../base/errors.js';
 import { readTextBytes, writeTextBytes } from '../../keys/hadoop/content.js';
-import { codecOf, type JavaForm, Mismatch, type Type } from '../../keys/type.js';
 import * as writables from '../../keys/hadoop/writables.js';
+import { codecOf, type JavaForm, Mismatch, type Type } from '../../keys/type.js';
 
 export type Part = 'key' | 'value';
 export type Form = JavaForm<unknown>;

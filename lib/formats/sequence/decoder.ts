@@ -4,7 +4,7 @@ import { inputError, SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
 import { KiB } from '../../base/options.js';
 import { DataReader } from '../../keys/data-io.js';
-import type { Items } from '../items/item-format.js';
+import type { Items } from '../item-format.js';
 import { type Form, isText, type Part, TEXT_BYTES } from './classes.js';
 import type { SequenceInput } from './input.js';
 

@@ -1,4 +1,4 @@
-import type { ItemFormat, ReadOptions } from '../items/item-format.js';
+import type { ItemFormat, ReadOptions } from '../item-format.js';
 import { type Form, formToRead, givenForm, isText, type Part, TEXT_BYTES } from './classes.js';
 import { ItemDecoder } from './decoder.js';
 import { SequenceFormatter } from './formatter.js';

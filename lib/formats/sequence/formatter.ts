@@ -3,7 +3,7 @@ import { optionError } from '../../base/errors.js';
 import { checkChoice } from '../../base/options.js';
 import { DataWriter } from '../../keys/data-io.js';
 import { Mismatch } from '../../keys/type.js';
-import type { Formatter, WriteOptions } from '../items/item-format.js';
+import type { Formatter, WriteOptions } from '../item-format.js';
 import { type Form, formSuitedTo, givenForm, isText, type Part, TEXT_BYTES } from './classes.js';
 import { type CodecName, CODECS } from './codecs.js';
 import { type Header, headerBytes } from './header.js';

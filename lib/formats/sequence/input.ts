@@ -1,5 +1,12 @@
 import { ByteReader, NO_BYTES } from '../../base/bytes.js';
-import { type ErrorDetails, inputError, limitError, type SpillwayError } from '../../base/errors.js';
+import {
+  type ErrorDetails,
+  inputError,
+  limitError,
+  message,
+  option,
+  type SpillwayError,
+} from '../../base/errors.js';
 import { formatSize } from '../../base/options.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { ByteSource } from '../../io/source.js';
@@ -105,12 +112,18 @@ export class SequenceInput {
   }
 
   damaged(problem: string, details?: ErrorDetails, wayOut = RESTORE): SpillwayError {
-    const message = `the SequenceFile is damaged: this ${this.#unit} ${problem}; ${wayOut}`;
-    return inputError(message, { ...this.place, ...details });
+    return inputError(`the SequenceFile is damaged: this ${this.#unit} ${problem}`, {
+      ...this.place,
+      ...details,
+      advice: wayOut,
+    });
   }
 
   tooLarge(): SpillwayError {
     const problem = `this ${this.#unit} is over the limit of ${formatSize(this.maxRecordSize)} for a record`;
-    return limitError(`${problem}; raise --max-record, unless the SequenceFile is damaged`, this.place);
+    return limitError(
+      message`${problem}; raise ${option('maxRecord')}, unless the SequenceFile is damaged`,
+      this.place,
+    );
   }
 }

@@ -2,7 +2,7 @@ import { ByteReader } from '../../base/bytes.js';
 import { MiB } from '../../base/options.js';
 import { DataReader } from '../../keys/data-io.js';
 import { readVInt, vintSize } from '../../keys/hadoop/vint.js';
-import type { Items } from '../items/item-format.js';
+import type { Items } from '../item-format.js';
 import type { CodecName } from './codecs.js';
 import type { ItemDecoder } from './decoder.js';
 import type { Header } from './header.js';

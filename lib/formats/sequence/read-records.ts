@@ -1,5 +1,5 @@
 import { ByteReader } from '../../base/bytes.js';
-import type { Items } from '../items/item-format.js';
+import type { Items } from '../item-format.js';
 import type { ItemDecoder } from './decoder.js';
 import type { Header } from './header.js';
 import type { SequenceInput } from './input.js';

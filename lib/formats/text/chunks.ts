@@ -5,7 +5,7 @@ import type { Span } from '../../kernel/tasks.js';
 import type { TextInput } from './input.js';
 
 /** Room for the line ending that the last record may lack. */
-const SPARE = 2;
+const SPARE = 3;
 
 /** Up to this size, an eager read looks for a whole record after every piece. */
 const ALWAYS_SEARCHED = 256 * KiB;
@@ -62,8 +62,8 @@ export async function readChunk(
   }
   let end = region.start + length;
   if (dialect.syntax !== Syntax.JsonArray && heap.bytes[end - 1] !== dialect.terminator) {
-    // The file may have been cut between the two bytes of a CRLF.
-    const missing = heap.bytes[end - 1] === lineEnding.charCodeAt(0) ? lineEnding.slice(1) : lineEnding;
+    // The file may have been cut within a CRLF.
+    const missing = heap.bytes[end - 1] === lineEnding.charCodeAt(0) ? lineEnding.slice(-1) : lineEnding;
     end += heap.slice({ start: end, end: end + SPARE }).write(missing, 'latin1');
   }
   return { region, start: region.start, end };

@@ -1,10 +1,35 @@
+// Opens a source as text: settles its encoding and its format, and reads what stands above its header.
+
+import { ByteWriter, CR, type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
+import { type ErrorDetails, inputError, type Message, message, option } from '../../base/errors.js';
 import type { Workspace } from '../../engine/workspace.js';
+import { decoded } from '../../io/encoding.js';
 import type { ByteSource } from '../../io/source.js';
-import { Payload, Syntax } from '../../kernel/protocol.js';
-import type { Dialect, ScanPlan } from '../../kernel/tasks.js';
-import { fieldPlans, type KeyOptions, type KeySpec, spellings } from '../../keys/key-spec.js';
-import { findColumn } from './columns.js';
-import type { TextFormat, TextOptions } from './options.js';
+import { type ColumnType, Syntax } from '../../kernel/protocol.js';
+import type { Dialect } from '../../kernel/tasks.js';
+import type { Specs } from '../../keys/key-spec.js';
+import { tooLong } from '../problems.js';
+import { maxRecordSize, type TableOptions, type TextFormat } from './options.js';
+import { formatOf, lineEndingOf, peekSample } from './sniff.js';
+
+const BOM = Buffer.from('\ufeff');
+
+/** As a delimiter of lines: blanks divide the columns. */
+const BLANKS = -1;
+
+/** What the first bytes of a file show it to be, if that is not text. */
+/* eslint-disable no-control-regex -- these are bytes */
+const SIGNATURES: [RegExp, string, Message][] = [
+  [/^\xff\xfe/, 'the text is not UTF-8', message`give ${option('encoding', 'utf-16le')}`],
+  [/^\xfe\xff/, 'the text is not UTF-8', message`give ${option('encoding', 'utf-16be')}`],
+  [/^\x1f\x8b/, 'this is gzip data', 'pipe it through gunzip, or name a file that ends in .gz'],
+  [/^\(\xb5\/\xfd/, 'this is zstd data', 'pipe it through zstd -d, or name a file that ends in .zst'],
+  [/^PK\x03\x04/, 'this is a zip archive or a workbook', 'unpack it, or save it as CSV'],
+];
+/* eslint-enable no-control-regex */
+
+/** What opening needs of a workspace. */
+export type Reading = Pick<Workspace, 'kernel' | 'monitor'>;
 
 /** A source whose format and dialect are known. */
 export interface TextInput {
@@ -18,39 +43,49 @@ export interface TextInput {
   line: number;
   /** These were read from above the first record, and are empty where the file has none. */
   bom: Buffer;
+  /** Excel's `sep=` line. */
+  separatorLine: Buffer;
+  /** Titles, comments and skipped lines. */
   titles: Buffer;
-  header: Buffer;
-  columns?: string[];
-  /** The same as Latin-1, which keeps their bytes. */
-  columnBytes?: string[];
-  /** How many cells a CSV row has. */
-  width?: number;
+  header: Latin1;
+  /** Whether any of `titles` was only guessed to be one. */
+  guessedTitles?: boolean;
+  /** The header's cells. */
+  columns?: Latin1[];
+  /** The types of the columns, where they were settled before the file was split. */
+  columnTypes?: ColumnType[];
   /** The white space before the first element of a JSON array. */
   indent?: string;
 }
 
 /** What a reader must know to start at a record in the middle of a file. It is plain JSON. */
-export type Bookmark = Omit<TextInput, 'source' | 'bom' | 'titles' | 'header'>;
+export type Bookmark = Omit<TextInput, 'source' | 'bom' | 'separatorLine' | 'titles'>;
 
-export interface OpenOptions extends TextOptions {
-  /** @internal The source starts here, and has no header. */
+export interface OpenOptions extends TableOptions {
+  /** The source starts here, and has no header. */
   bookmark?: Bookmark;
-  /** By default, that of the source's name or content. */
-  format?: TextFormat;
   /** Columns by which to know a CSV header. */
   names?: string[];
-  zeroTerminated?: boolean;
+  /** The types of CSV columns, such as `'zip:text,qty:num'`. */
+  types?: Specs;
+  /** Whether `types` may name columns of another table, as in a join. */
+  partialTypes?: boolean;
+  /** Whether `titles` are wanted. There may be any number of skipped lines. */
+  keepsTitles?: boolean;
 }
 
-export function isCsv({ dialect }: TextInput): boolean {
-  return dialect.syntax === Syntax.Csv;
+/** Reads a format's header. Returns false if there is nothing but white space. */
+export type ReadHeader = (reading: Reading, input: TextInput, options: OpenOptions) => Promise<boolean>;
+
+export function placeIn({ source, line }: TextInput): ErrorDetails {
+  return { file: source.name, line };
 }
 
 /** Passes over bytes that were peeked at. */
-export function take(space: Workspace, input: TextInput, size: number): Buffer {
+export function take({ monitor }: Reading, input: TextInput, size: number): Buffer {
   const taken = input.source.take(size);
   for (let at = 0; (at = taken.indexOf(input.dialect.terminator, at) + 1) > 0;) input.line++;
-  space.monitor.counters.bytesRead += taken.length;
+  monitor.counters.bytesRead += taken.length;
   return Buffer.from(taken);
 }
 
@@ -58,30 +93,71 @@ export function terminated(line: Buffer, { dialect, lineEnding }: TextInput): Bu
   return line.at(-1) === dialect.terminator ? line : Buffer.concat([line, Buffer.from(lineEnding)]);
 }
 
-/** A plan for the input, with its keys and further fields found by name. */
-export function planScan(
-  space: Workspace,
-  input: TextInput,
-  keys: KeySpec[] = [],
-  values: KeySpec[] = [],
-  options: KeyOptions = {},
-): ScanPlan {
-  const located = (fields: KeySpec[]): ScanPlan['keys'] =>
-    fieldPlans(fields).map((field, i) => {
-      const { name } = fields[i];
-      return isCsv(input)
-        ? { ...field, column: findColumn(input.columns, name, { file: input.source.name }) }
-        : { ...field, path: name };
-    });
-  return {
-    ...input.dialect,
-    // One column has no delimiter to go by.
-    ...spellings(options, input.width === 1 ? undefined : input.dialect.delimiter),
-    keys: located(keys),
-    values: located(values),
-    payload: Payload.Record,
-    width: input.width,
-    maxRecordSize: input.maxRecordSize,
-    skipsBadRecords: space.monitor.takesRejects,
+/** The next line with its terminator, or what is left. It stays unread. */
+export async function peekLine(input: TextInput): Promise<Buffer> {
+  const { source, dialect, maxRecordSize } = input;
+  const ahead = await source.peek(
+    (bytes) => bytes.includes(dialect.terminator) || bytes.length > maxRecordSize,
+  );
+  const size = ahead.indexOf(dialect.terminator) + 1 || ahead.length;
+  if (size > maxRecordSize + 1) throw tooLong({ syntax: Syntax.Lines, maxRecordSize }, placeIn(input));
+  return ahead.subarray(0, size);
+}
+
+async function skipPreamble(reading: Reading, input: TextInput, options: OpenOptions): Promise<void> {
+  const { skip = 0, comment, keepsTitles, format } = options;
+  if (skip === 0 && comment === undefined) return;
+  if (format !== 'lines' && lineEndingOf(await peekSample(input.source, 1)) === '\r')
+    input.dialect.terminator = CR;
+  const prefix = Buffer.from(comment ?? '');
+  const kept = new ByteWriter();
+  for (let line; (line = await peekLine(input)).length > 0;) {
+    const isComment = prefix.length > 0 && line.subarray(0, prefix.length).equals(prefix);
+    // Blank lines between comments would hide those after them.
+    const isBlank = format !== 'lines' && prefix.length > 0 && line.every((byte) => byte <= 0x20);
+    if (input.line > skip && !isComment && !isBlank) break;
+    const taken = take(reading, input, line.length);
+    if (keepsTitles) kept.append(taken);
+  }
+  input.titles = kept.written();
+}
+
+async function skipBom(reading: Reading, input: TextInput): Promise<void> {
+  const first = await input.source.peek((bytes) => bytes.length > BOM.length || bytes.includes(LF));
+  const signature = SIGNATURES.find(([pattern]) => pattern.test(first.toString('latin1', 0, 4)));
+  if (signature) throw inputError(signature[1], { file: input.source.name, advice: signature[2] });
+  if (first.subarray(0, BOM.length).equals(BOM)) input.bom = take(reading, input, BOM.length);
+}
+
+/** Gives nothing for an empty source. Closing `source` is still up to the caller. */
+export async function openText(
+  reading: Reading,
+  source: ByteSource,
+  options: OpenOptions,
+  readHeader: ReadHeader,
+): Promise<TextInput | undefined> {
+  const above = { bom: NO_BYTES, separatorLine: NO_BYTES, titles: NO_BYTES };
+  if (options.bookmark) return { ...options.bookmark, ...above, source };
+  if (options.encoding !== undefined) source = decoded(source, options.encoding);
+  const lineEnding = options.zeroTerminated ? '\0' : '\n';
+  const input: TextInput = {
+    ...above,
+    source,
+    format: 'lines',
+    dialect: {
+      syntax: Syntax.Lines,
+      terminator: lineEnding.charCodeAt(0),
+      delimiter: BLANKS,
+      comment: options.comment,
+    },
+    lineEnding,
+    maxRecordSize: maxRecordSize(options),
+    line: 1,
+    header: '',
   };
+  if ((await source.peek(({ length }) => length > 0)).length === 0) return undefined;
+  if (options.format !== 'lines') await skipBom(reading, input);
+  await skipPreamble(reading, input, options);
+  input.format = options.format ?? (await formatOf(source));
+  return (await readHeader(reading, input, options)) ? input : undefined;
 }

@@ -1,7 +1,10 @@
-import { LF } from '../../base/bytes.js';
-import { optionError, show } from '../../base/errors.js';
-import { GiB, MiB, parseSize, type Size } from '../../base/options.js';
+import { LF, TAB } from '../../base/bytes.js';
+import { message, option, optionError, show } from '../../base/errors.js';
+import { checkInteger, GiB, MiB, parseSize, type Size } from '../../base/options.js';
 import { decoderOf } from '../../io/encoding.js';
+import { MAX_COMMENT, Quoting } from '../../kernel/protocol.js';
+import type { Dialect } from '../../kernel/tasks.js';
+import { type KeyOptions, nullWordsOf } from '../../keys/key-spec.js';
 
 export const TEXT_FORMATS = ['lines', 'csv', 'tsv', 'ndjson', 'json'] as const;
 export type TextFormat = (typeof TEXT_FORMATS)[number];
@@ -16,9 +19,45 @@ export interface TextOptions {
   encoding?: string;
   /** A longer record is an error. 256M by default, and at most 1G. */
   maxRecord?: Size;
+  /** Cells that count as empty, such as `['NA', '-']`. A string may hold several, divided by commas. */
+  nulls?: string | readonly string[];
+  /** For CSV: one ASCII character, or `'none'`. By default `"`, which TSV may also have as plain text. */
+  quote?: string;
+  /** For CSV: a backslash escapes the next character, and `\N` is empty, as in a database dump. */
+  backslash?: boolean;
+  /** Lines that start with this are left out. */
+  comment?: string;
+  /** How many lines to leave out at the top. */
+  skip?: number;
+  /** For JSON: the path of the array that holds the records, such as `'data.items'`. */
+  records?: string;
+  /** For CSV: whether a row that repeats the header is a record. True by default. */
+  keepRepeatedHeader?: boolean;
 }
 
-export const TEXT_OPTIONS = ['delimiter', 'header', 'encoding', 'maxRecord'] as const;
+/** How the commands read one or more files as a table. */
+export interface TableOptions extends TextOptions, KeyOptions {
+  /** By default, that of the name or the content. */
+  format?: TextFormat;
+  /** Files may have different columns, which are matched by name. */
+  union?: boolean;
+  /** For lines: they end with NUL. */
+  zeroTerminated?: boolean;
+}
+
+export const TEXT_OPTIONS = [
+  'delimiter',
+  'header',
+  'encoding',
+  'maxRecord',
+  'nulls',
+  'quote',
+  'backslash',
+  'comment',
+  'skip',
+  'records',
+  'keepRepeatedHeader',
+] as const;
 
 const DEFAULT_MAX_RECORD = 256 * MiB;
 
@@ -40,9 +79,33 @@ export function csvDelimiterByte(delimiter: string): number {
   return byte;
 }
 
+/** Without the option, TSV's quotes are guessed at. */
+export function quotingFor({ quote }: TextOptions, delimiter: number): Pick<Dialect, 'quoting' | 'quote'> {
+  if (quote === undefined) return { quoting: delimiter === TAB ? Quoting.Guessed : Quoting.Always };
+  if (/^(?:none)?$/i.test(quote)) return { quoting: Quoting.None };
+  if (/^[!-[\]-~]$/.test(quote) && quote.charCodeAt(0) !== delimiter)
+    return { quoting: Quoting.Always, quote: quote.charCodeAt(0) };
+  throw optionError(
+    message`${option('quote')} must be none, or one ASCII character that is neither the delimiter nor a backslash, but is ${show(quote)}`,
+  );
+}
+
 /** Fails now, and not at the first record, if the options cannot work. */
 export function checkTextOptions(options: TextOptions, format: string | undefined): void {
+  const { comment, skip = 0, records = '' } = options;
   maxRecordSize(options);
+  nullWordsOf(options);
+  quotingFor(options, 0);
+  checkInteger('skip', skip, 0);
+  if (typeof records !== 'string')
+    throw optionError(`records must be a path such as data.items, but is ${show(records)}`);
+  if (
+    comment !== undefined &&
+    (typeof comment !== 'string' || !/^.+$/.test(comment) || Buffer.byteLength(comment) > MAX_COMMENT)
+  )
+    throw optionError(
+      message`${option('comment')} must be 1 to ${MAX_COMMENT} bytes on one line, but is ${show(comment)}`,
+    );
   if (options.encoding !== undefined) decoderOf(options.encoding);
   if (options.delimiter !== undefined)
     (format === 'lines' ? delimiterByte : csvDelimiterByte)(options.delimiter);

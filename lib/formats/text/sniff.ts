@@ -1,10 +1,12 @@
 // What the top of a file says about it.
 
-import { CR, LF } from '../../base/bytes.js';
+import { CR, LF, QUOTE } from '../../base/bytes.js';
+import { formatExtension } from '../../io/compression.js';
+import type { ByteSource } from '../../io/source.js';
 import type { TextFormat } from './options.js';
 
 /** How near the top a header must be. */
-const SAMPLE_ROWS = 64;
+export const SAMPLE_ROWS = 64;
 
 /** Past this, a sample makes do with the rows that it has. */
 export const SAMPLE_BYTES = 1 << 20;
@@ -15,41 +17,51 @@ const EXTENSIONS: Record<string, TextFormat> = {
   tab: 'tsv',
   ndjson: 'ndjson',
   jsonl: 'ndjson',
+  json: 'json',
 };
 
-const QUOTE = 0x22;
+const STARTS_OBJECT = /^\{\s*["}]/;
 const BEFORE_CELL = [...Buffer.from(',;\t| \r\n')];
 
 /**
  * Where the sample ends, if `ahead` has all of it. It never depends on how much more has come. It ends
  * outside quotes, whichever the delimiter, unless those of its first row stay open for too long.
  */
-export function sampleEnd(ahead: Buffer): number | undefined {
+export function sampleEnd(ahead: Buffer, wanted = SAMPLE_ROWS, quote = QUOTE): number | undefined {
   let rowsEnd = 0;
   let quoted = false;
-  for (let at = 0, rows = 0; at < ahead.length - 1; at++) {
+  for (let at = 0, rows = 0; at < ahead.length - Number(ahead.at(-1) !== LF); at++) {
     if (at >= SAMPLE_BYTES && rowsEnd > 0) return rowsEnd;
-    if (ahead[at] === QUOTE) {
-      if (quoted && ahead[at + 1] === QUOTE) at++;
+    if (ahead[at] === quote) {
+      if (quoted && ahead[at + 1] === quote) at++;
       else quoted = !quoted && (at === 0 || BEFORE_CELL.includes(ahead[at - 1]));
-    } else if (ahead[at] === LF || (ahead[at] === CR && ahead[at + 1] !== LF)) {
+    } else if (ahead[at] === LF || (ahead[at] === CR && ahead[at + 1] !== LF && ahead[at + 1] !== CR)) {
       if (quoted && at < SAMPLE_BYTES) continue;
       rowsEnd = at + 1;
-      if (++rows === SAMPLE_ROWS) return rowsEnd;
+      if (++rows === wanted) return rowsEnd;
     }
   }
   return undefined;
+}
+
+/** The first rows, or the first bytes if those are very long. They stay unread. */
+export async function peekSample(source: ByteSource, rows = SAMPLE_ROWS): Promise<Buffer> {
+  const ahead = await source.peek(
+    (bytes) => bytes.length > SAMPLE_BYTES || sampleEnd(bytes, rows) !== undefined,
+  );
+  return ahead.subarray(0, sampleEnd(ahead, rows) ?? SAMPLE_BYTES);
 }
 
 /** The commonest, outside quoted cells. */
 export function lineEndingOf(sample: Buffer): string {
   const counts = new Map([['\n', 0]]);
   const unquoted = sample.toString('latin1').replace(/(?<=^|[,;\t|\r\n])"[^"]*(?:""[^"]*)*"/g, '');
-  for (const [ending] of unquoted.matchAll(/\r\n?|\n/g)) counts.set(ending, (counts.get(ending) ?? 0) + 1);
+  for (const [ending] of unquoted.matchAll(/\r{0,2}\n|\r/g))
+    counts.set(ending, (counts.get(ending) ?? 0) + 1);
   return [...counts].reduce((most, each) => (each[1] > most[1] ? each : most))[0];
 }
 
-function isJson(text: string): boolean {
+export function isJson(text: string): boolean {
   try {
     JSON.parse(text);
     return true;
@@ -58,23 +70,22 @@ function isJson(text: string): boolean {
   }
 }
 
-function extensionOf(name = ''): string {
-  return /\.(\w+)(?:\.gz)?$/.exec(name.toLowerCase())?.[1] ?? '';
-}
-
-export function namesFormat(name: string): boolean {
-  return Object.hasOwn(EXTENSIONS, extensionOf(name)) || extensionOf(name) === 'json';
+export function formatNamedBy(name: string | undefined): TextFormat | undefined {
+  const extension = formatExtension(name);
+  return Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined;
 }
 
 /** By the extension, or else by the content. A `.json` file often has one record on each line. */
-export function formatOf(name: string | undefined, head: Buffer): TextFormat {
-  const extension = extensionOf(name);
-  if (Object.hasOwn(EXTENSIONS, extension)) return EXTENSIONS[extension];
-  const text = head.toString('latin1', 0, SAMPLE_BYTES).trimStart();
+export async function formatOf(source: ByteSource): Promise<TextFormat> {
+  const named = formatNamedBy(source.name);
+  if (named && named !== 'json') return named;
+  const textOf = (sample: Buffer): string => sample.toString('latin1').trimStart();
+  // One line settles this, so a slow stream of it is not held up.
+  if (STARTS_OBJECT.test(textOf(await peekSample(source, 1)))) return 'ndjson';
+  const text = textOf(await peekSample(source));
   if (/^\[\s*(?:[-\d"[\]{]|true|false|null|$)/.test(text)) {
     const [, firstLine] = /^([^\n]*)\n\s*\S/.exec(text) ?? [];
     return firstLine && isJson(firstLine) ? 'ndjson' : 'json';
   }
-  if (/^\{\s*["}]/.test(text)) return 'ndjson';
-  return extension === 'json' ? 'json' : 'csv';
+  return STARTS_OBJECT.test(text) ? 'ndjson' : (named ?? 'csv');
 }

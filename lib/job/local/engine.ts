@@ -1,6 +1,7 @@
 // Runs a job on this machine.
 
-import { isGzipName, STDIN } from '../../io/file-source.js';
+import { isCompressed } from '../../io/compression.js';
+import { STDIN } from '../../io/file-source.js';
 import { openDestination } from '../destination.js';
 import { type Input, listInputs } from '../inputs.js';
 import type { Engine } from '../launch.js';
@@ -11,7 +12,7 @@ import { runHere } from './serial.js';
 
 /** How many bytes will be read, if that is known. */
 function sizeOf(inputs: Input[]): number | undefined {
-  const sizes = inputs.map((input) => ('stream' in input || isGzipName(input.path) ? NaN : input.size));
+  const sizes = inputs.map((input) => ('stream' in input || isCompressed(input.path) ? NaN : input.size));
   return sizes.reduce((total, size) => total + size, 0) || undefined;
 }
 

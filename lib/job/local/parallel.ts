@@ -2,12 +2,13 @@
 
 import { addressSpaceLimit, openFilesLimit } from '../../base/machine.js';
 import { clamp, GiB, KiB, MiB } from '../../base/options.js';
-import { isGzipName } from '../../io/file-source.js';
+import { isCompressed } from '../../io/compression.js';
 import type { ByteSource } from '../../io/source.js';
 import { bandsOf } from '../bands.js';
 import { concatenates } from '../parts.js';
 import type { Recipe } from '../program.js';
 import { Sample } from '../sample.js';
+import { outputFormatOf } from '../settings.js';
 import type { MapOrder, Order, Outcome } from './messages.js';
 import { type Perform, Pool } from './pool.js';
 import { type Shift, shiftSize, shiftsOf } from './shifts.js';
@@ -21,7 +22,7 @@ const ADDRESS_SPACE_PER_THREAD = 3 * GiB;
 
 /** Less input than this is done before the workers would have paid for their start. */
 const WORTH_THREADS = 16 * MiB;
-const GZIP_RATIO = 4;
+const COMPRESSION_RATIO = 4;
 
 /** More bands than threads, so that one large band does not idle the rest. */
 const BANDS_PER_THREAD = 4;
@@ -29,8 +30,8 @@ const MAX_HELD_OUTPUT = 16 * MiB;
 const STREAM_PIECE = 256 * KiB;
 
 /** Whether tasks can put out their parts independently of each other. */
-function partsAreApart({ target, program }: Work): boolean {
-  return 'folder' in target || concatenates(program.output);
+function partsAreApart({ target, program, settings }: Work): boolean {
+  return 'folder' in target || concatenates(outputFormatOf(program, settings));
 }
 
 /** How many workers the limits of this process allow. */
@@ -44,8 +45,11 @@ export function threadsFor(work: Work, optional: boolean): number {
   if (!work.program.reduction && !partsAreApart(work)) return 1;
   if (optional) {
     const files = work.inputs.filter((input) => 'path' in input);
-    const size = files.reduce((sum, { path, size }) => sum + size * (isGzipName(path) ? GZIP_RATIO : 1), 0);
-    const oneTask = files.length === 1 && (isGzipName(files[0].path) || size <= splitSize);
+    const size = files.reduce(
+      (sum, { path, size }) => sum + size * (isCompressed(path) ? COMPRESSION_RATIO : 1),
+      0,
+    );
+    const oneTask = files.length === 1 && (isCompressed(files[0].path) || size <= splitSize);
     if (size < WORTH_THREADS || oneTask) return 1;
   }
   return clamp(affordableThreads(), 1, resources.parallel!);

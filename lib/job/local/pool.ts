@@ -3,7 +3,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { type Deferred, deferred } from '../../base/async.js';
-import { SpillwayError, systemCode } from '../../base/errors.js';
+import { message, option, SpillwayError, systemCode } from '../../base/errors.js';
 import type { TempFile } from '../../engine/temp-file.js';
 import { unpackError } from '../failures.js';
 import type { Report } from '../reports.js';
@@ -27,9 +27,9 @@ export function deathError(cause: unknown): SpillwayError {
     systemCode(cause) === 'ERR_WORKER_OUT_OF_MEMORY'
       ? 'it ran out of memory; keep less in the job, or raise --max-old-space-size'
       : cause instanceof Error
-        ? `${cause.message}; try again with --parallel 1`
+        ? message`${cause.message}; try again with ${option('parallel', 1)}`
         : `exit code ${String(cause)}; the job called process.exit, or waits for a promise that never settles`;
-  return new SpillwayError('ERR_SPILLWAY_WORKER', `a worker thread died: ${why}`, { cause });
+  return new SpillwayError('ERR_SPILLWAY_WORKER', message`a worker thread died: ${why}`, { cause });
 }
 
 class Thread {

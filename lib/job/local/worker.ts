@@ -2,7 +2,7 @@
 
 import { parentPort, workerData } from 'node:worker_threads';
 import { type Deferred, deferred } from '../../base/async.js';
-import { fileSource } from '../../io/file-source.js';
+import { storedSource } from '../../io/file-source.js';
 import { chunkSource } from '../../io/source.js';
 import { mergeStep } from '../../streams/merge.js';
 import type { Step } from '../../streams/stage.js';
@@ -58,7 +58,7 @@ async function mapEach<Out>(
   outputOf: (task: number) => Step<Out>,
 ): Promise<void> {
   for (const { task, name, stamp, piece } of shift) {
-    const source = stamp ? fileSource(name, { stamp, range: piece }) : chunkSource(name, askedBytes());
+    const source = stamp ? storedSource(name, { stamp, range: piece }) : chunkSource(name, askedBytes());
     await tasks.map(source, piece?.bookmark, outputOf(task));
   }
 }

@@ -29,7 +29,7 @@ export interface Following {
 function sparkError(problem: string): SpillwayError {
   return new SpillwayError(
     'ERR_SPILLWAY_SPARK',
-    `Spark failed (--verbose shows its log): ${problem.split(/\n\s*at /)[0].trim()}`,
+    `Spark failed (spillway run --verbose shows its log): ${problem.split('\n\tat ')[0].trim()}`,
   );
 }
 

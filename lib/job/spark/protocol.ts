@@ -20,6 +20,8 @@ export interface Plan {
   settings: Settings;
   reduces: boolean;
   largestWholeFile: number;
+  /** The extensions of files that are compressed, and so stay whole. */
+  compressed: string[];
   /** Files of this machine's file system come listed. Any other name is a URI for Hadoop to list. */
   inputs: ({ name: string; uri: string; size: number } | { name: string })[];
   /** A folder that the caller will commit, or a URI for the driver to. */

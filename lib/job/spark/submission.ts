@@ -2,7 +2,8 @@
 
 import { basename } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { optionError, show } from '../../base/errors.js';
+import { message, option, optionError, show } from '../../base/errors.js';
+import { COMPRESSED_EXTENSIONS } from '../../io/compression.js';
 import { listInputs } from '../inputs.js';
 import type { Prepared } from '../launch.js';
 import type { RunJobOptions } from '../run-job.js';
@@ -32,8 +33,11 @@ export type Place = { path: string } | { uri: string };
 export function placeOf(role: string, given: unknown): Place {
   const name = given instanceof URL ? given.href : given;
   if (typeof name !== 'string' || name === '-' || name === '') {
-    const example = role === 'input' ? 'name files or folders' : 'give -o DIR';
-    throw optionError(`on Spark the ${role} is a path or a URI that the whole cluster can reach; ${example}`);
+    const example =
+      role === 'input' ? 'name files or folders' : message`give a folder with ${option('output')}`;
+    throw optionError(
+      message`on Spark the ${role} is a path or a URI that the whole cluster can reach; ${example}`,
+    );
   }
   if (name.startsWith('file:/')) return { path: fileURLToPath(name) };
   return /^[a-z][a-z\d+.-]+:\//i.test(name) ? { uri: name } : { path: name };
@@ -94,6 +98,7 @@ export async function submissionOf(prepared: Prepared, options: RunJobOptions): 
     settings,
     reduces: program.reduction !== undefined,
     largestWholeFile: largestWholeFile(program, settings),
+    compressed: COMPRESSED_EXTENSIONS,
   };
   return { submit, jar, args, files, plan };
 }

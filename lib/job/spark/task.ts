@@ -3,7 +3,6 @@
 import { Monitor } from '../../base/monitor.js';
 import { combined } from '../../engine/combiner.js';
 import { Workspace } from '../../engine/workspace.js';
-import { inflatedByName } from '../../io/file-source.js';
 import { chunkSource } from '../../io/source.js';
 import { FrameReader } from '../../kernel/frames.js';
 import type { Segment } from '../../kernel/tasks.js';
@@ -40,7 +39,7 @@ const HANDLERS: Handlers = {
   },
 
   async map(tasks, { task, name, piece }, input) {
-    const source = inflatedByName(chunkSource(name, input));
+    const source = chunkSource(name, input);
     if (!tasks.program.reduction) {
       const parts = partsOf(tasks);
       await tasks.map(source, piece?.bookmark, parts.open(name));

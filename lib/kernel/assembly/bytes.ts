@@ -11,6 +11,7 @@ export const MINUS: u32 = 0x2d;
 export const POINT: u32 = 0x2e;
 export const ZERO: u32 = 0x30;
 export const COLON: u32 = 0x3a;
+export const BACKSLASH: u32 = 0x5c;
 
 /** @inline */
 export function byteAt(at: usize): u32 {
@@ -141,8 +142,9 @@ export function count(start: usize, end: usize, byte: u32): u32 {
   let total: u32 = 0;
   let at = start;
   for (; at + 16 <= end; at += 16) total += popcnt(i8x16.bitmask(equalTo(v128.load(at), byte)));
-  for (; at < end; at++) total += <u32>(byteAt(at) == byte);
-  return total;
+  return at < end
+    ? total + popcnt(i8x16.bitmask(v128.and(equalTo(v128.load(at), byte), firstLanes(end - at))))
+    : total;
 }
 
 /** Whether the range starts with a lower-case ASCII word, in either case. */

@@ -1,6 +1,6 @@
 // Calls back into JavaScript. See ../host.ts.
 
-export declare function reportSighting(sighting: i32, field: i32, recordStart: usize): void;
+export declare function reportObservation(observation: i32, field: i32, recordStart: usize): void;
 
 /** Writes the text without case to `out`, and returns its end. At most three times as long. */
 export declare function foldCase(start: usize, end: usize, out: usize): usize;

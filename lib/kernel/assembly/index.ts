@@ -10,7 +10,8 @@ export { addToMerge, beginMerge, finishMerge } from './merge';
 export { emit, emitAll, setLayout } from './output';
 export { addToSort, beginSort, finishSort } from './radix';
 export { scanCells } from './scan/cells';
-export { lastCsvBoundary, scanCsv, setCsvDialect } from './scan/csv';
+export { scanCsv, setCsvColumns, setCsvHeader } from './scan/csv';
+export { lastCsvBoundary, setCsvDialect, setCsvQuoting } from './scan/csv-syntax';
 export { addField, beginFields, setColumns, setPath } from './scan/fields';
 export {
   beginScan,
@@ -20,6 +21,7 @@ export {
   notesEnd,
   recordCount,
   recordStart,
+  setComment,
   setLimits,
   setLocating,
   setLog,
@@ -27,6 +29,9 @@ export {
 } from './scan/framer';
 export { arrayClosed, lastArrayBoundary, scanJsonArray, scanNdjson } from './scan/json';
 export { scanLines } from './scan/lines';
+export { setNullWords } from './scan/values';
+export { setCsvSpelling } from './spell/csv';
+export { setSpelling, spelledEnd, spellFrames } from './spell/rows';
 
 /** Where the kernel's constants end, and the caller's memory begins. */
 export function staticEnd(): usize {

@@ -37,6 +37,12 @@ function putRestoredLine(out: usize, start: usize, length: usize, terminator: u3
 }
 
 /** @inline */
+export function putSeparator(out: usize): usize {
+  store<u64>(out, separator);
+  return out + separatorLength;
+}
+
+/** @inline */
 export function emit(out: usize, frame: usize): usize {
   if (layout == Layout.Frames) return copy(out, frame, frameSize(frame));
   const value = frame + FRAME_HEADER + keyLength(frame);
@@ -44,8 +50,7 @@ export function emit(out: usize, frame: usize): usize {
     layout == Layout.Values
       ? copy(out, value, valueLength(frame))
       : putRestoredLine(out, value, valueLength(frame) - 1, <u8>separator);
-  store<u64>(end, separator);
-  return end + separatorLength;
+  return putSeparator(end);
 }
 
 export function emitAll(out: usize, start: usize, end: usize): usize {

@@ -4,39 +4,48 @@ import { optionError, show } from '../../base/errors.js';
 import type { Cell } from '../../kernel/frames.js';
 import { CellKind, KeyType } from '../../kernel/protocol.js';
 import { type KeySpec, plainField, splitAt, splitModifiers, unescapeName } from '../../keys/key-spec.js';
-import { type Accumulator, countOf, Counts, Extremes, Firsts, Lasts, Sums } from './accumulators.js';
+import {
+  type Accumulator,
+  countOf,
+  Counts,
+  Extremes,
+  Firsts,
+  Lasts,
+  type Numbers,
+  Sums,
+} from './accumulators.js';
 import { divide, parseDecimal, spell } from './decimal.js';
-import type { Numbers } from './numbers.js';
 
 /** One reading of a field, and what is kept of it. */
-interface Part {
+interface AggregateState {
   type: KeyType;
+  isShown?: boolean;
   create(numbers: Numbers): Accumulator;
 }
 
 interface AggregateFunction {
-  parts: Part[];
-  /** Gets the number of records, and a cell for each part: a record's own, or what an accumulator gave. */
+  states: AggregateState[];
+  /** Gets the number of records, and a cell for each state: a record's own, or what an accumulator gave. */
   result(records: string, first: Cell, second: Cell): Cell;
 }
 
 export interface Aggregate extends AggregateFunction {
   /** Of its column in the output. */
   name: string;
-  /** One for each part. */
+  /** One for each state. */
   fields: KeySpec[];
 }
 
-const COUNTS: Part = { type: KeyType.Text, create: (numbers) => new Counts(numbers) };
-const SUMS: Part = { type: KeyType.Num, create: (numbers) => new Sums(numbers) };
+const COUNTS: AggregateState = { type: KeyType.Text, create: (numbers) => new Counts(numbers) };
+const SUMS: AggregateState = { type: KeyType.Num, create: (numbers) => new Sums(numbers) };
 
 function number(spelling: string | number): Cell {
   return { kind: CellKind.Number, bytes: String(spelling) };
 }
 
-function kept(type: KeyType, create: Part['create']): AggregateFunction {
+function kept(type: KeyType, create: AggregateState['create']): AggregateFunction {
   return {
-    parts: [{ type, create }],
+    states: [{ type, create, isShown: type === KeyType.Text }],
     result: (_records, cell) => (cell.bytes ? cell : { ...cell, kind: CellKind.Missing }),
   };
 }
@@ -52,12 +61,12 @@ function mean(_records: string, sum: Cell, count: Cell): Cell {
   return sum.bytes ? number(divide(parseDecimal(sum.bytes), countOf(count))) : sum;
 }
 
-const COUNT_OF_RECORDS: AggregateFunction = { parts: [], result: number };
+const COUNT_OF_RECORDS: AggregateFunction = { states: [], result: number };
 
 const FUNCTIONS = new Map<string, AggregateFunction>([
-  ['count', { parts: [COUNTS], result: (_records, count) => number(countOf(count)) }],
-  ['sum', { parts: [SUMS], result: plainSum }],
-  ['mean', { parts: [SUMS, COUNTS], result: mean }],
+  ['count', { states: [COUNTS], result: (_records, count) => number(countOf(count)) }],
+  ['sum', { states: [SUMS], result: plainSum }],
+  ['mean', { states: [SUMS, COUNTS], result: mean }],
   ['min', kept(KeyType.Num, (numbers) => new Extremes(numbers, 1))],
   ['max', kept(KeyType.Num, (numbers) => new Extremes(numbers, -1))],
   ['first', kept(KeyType.Text, () => new Firsts())],
@@ -78,10 +87,10 @@ export function parseAggregate(spec: string): Aggregate {
     throw optionError(
       `the aggregate ${show(spec)} takes no modifier; for the latest date, sort by it and then use last:${rest[0]}`,
     );
-  if (!field && chosen.parts.length > 0) throw optionError(`${verb} needs a field, as in ${verb}:amount`);
+  if (!field && chosen.states.length > 0) throw optionError(`${verb} needs a field, as in ${verb}:amount`);
   return {
     ...chosen,
     name: alias ? unescapeName(alias) : field ? `${verb}_${field}` : verb,
-    fields: chosen.parts.map(({ type }) => plainField(field, type)),
+    fields: chosen.states.map(({ type, isShown }) => ({ ...plainField(field, type), isShown })),
   };
 }

@@ -26,7 +26,7 @@ export interface JoiningOptions extends KeyOptions {
   how?: How;
 }
 
-export enum Tag {
+export enum Side {
   Right,
   Left,
   /** A key with an empty field, which matches nothing. */
@@ -34,12 +34,12 @@ export enum Tag {
   EmptyRight,
 }
 
-export interface JoinSide {
+interface JoinKeys {
   keys: KeySpec[];
-  tags: [Tag, Tag];
+  keySuffixes: [Side, Side];
 }
 
-const BY_TAG: Order<number> = { load: (input) => input.byte(), compare: (a, b) => a - b };
+const BY_SIDE: Order<number> = { load: (input) => input.byte(), compare: (a, b) => a - b };
 
 /** Modifiers may follow either name, and apply to both. */
 function parsePair(spec: string): KeySpec[] {
@@ -54,21 +54,26 @@ function parsePair(spec: string): KeySpec[] {
 /** What the options of a join ask for, whatever the records come as. */
 export class Joining {
   readonly how: How;
-  readonly left: JoinSide;
-  readonly right: JoinSide;
-  /** The order of keys without their tags, unless their bytes give it. */
+  readonly left: JoinKeys;
+  readonly right: JoinKeys;
+  /** The order of keys without their last bytes, unless their bytes give it. */
   readonly keyOrder: Order | undefined;
   readonly ordering: Ordering;
   /** Whether the output has only left rows, as they came. */
   readonly filters: boolean;
+  /** Whether that side's rows without a match are written. */
+  readonly keepsLeft: boolean;
+  readonly keepsRight: boolean;
 
   constructor(options: JoiningOptions) {
     const pairs = listSpecs('on', options?.on).map(parsePair);
     this.how = checkChoice('how', options.how ?? 'inner', HOWS);
-    this.left = { keys: pairs.map(([left]) => left), tags: [Tag.Left, Tag.EmptyLeft] };
-    this.right = { keys: pairs.map(([, right]) => right), tags: [Tag.Right, Tag.EmptyRight] };
+    this.left = { keys: pairs.map(([left]) => left), keySuffixes: [Side.Left, Side.EmptyLeft] };
+    this.right = { keys: pairs.map(([, right]) => right), keySuffixes: [Side.Right, Side.EmptyRight] };
     this.keyOrder = collatedOrder(this.left.keys, options);
-    this.ordering = { order: this.keyOrder && inTurn([this.keyOrder, BY_TAG]) };
+    this.ordering = { order: this.keyOrder && inTurn([this.keyOrder, BY_SIDE]) };
     this.filters = this.how === 'semi' || this.how === 'anti';
+    this.keepsLeft = ['left', 'full', 'anti'].includes(this.how);
+    this.keepsRight = ['right', 'full'].includes(this.how);
   }
 }

@@ -55,8 +55,10 @@ object Driver {
   private def oneTaskEach(spark: SparkContext, splits: Seq[(Split, Int)]) =
     spark.parallelize(splits, splits.size.max(1))
 
-  private def splitsOf(spark: SparkContext, tasks: Tasks, listed: Seq[Split], largestWhole: Long): Seq[Split] = {
-    def isCut(file: Split) = file.end > largestWhole && !file.name.matches("(?is).*\\.gz")
+  private def splitsOf(spark: SparkContext, tasks: Tasks, listed: Seq[Split], plan: JsonNode): Seq[Split] = {
+    val compressed = (0 until plan.get("compressed").size).map(i => "." + plan.get("compressed").get(i).asText)
+    def isCut(file: Split) =
+      file.end > plan.get("largestWholeFile").asLong && !compressed.exists(file.name.toLowerCase(java.util.Locale.ROOT).endsWith)
     val files = listed.map(file => if (isCut(file)) tasks.stamped(file) else file)
     val large = files.zipWithIndex.filter { case (file, _) => isCut(file) }
     val pieces = if (large.isEmpty) Map.empty[Int, List[String]] else oneTaskEach(spark, large)
@@ -92,7 +94,7 @@ object Driver {
     val tasks = new Tasks(spark.getConf.get("spark.spillway.node", "node"), settings.toString, output.attempts.toUri,
       spark.broadcast(new SerializableConfiguration(spark.hadoopConfiguration)), reports)
     val files = Json.elements(plan.get("inputs")).flatMap(filesOf(_, spark.hadoopConfiguration))
-    val splits = splitsOf(spark, tasks, files, plan.get("largestWholeFile").asLong)
+    val splits = splitsOf(spark, tasks, files, plan)
     val maps = oneTaskEach(spark, splits.zipWithIndex)
     if (!plan.get("reduces").asBoolean)
       return output.keep("m", maps.map { case (split, i) => tasks.write(tasks.read("map", i, split)) }.collect())

@@ -15,6 +15,7 @@ import {
   peek,
   PLUS,
   POINT,
+  put,
   putBigEndian,
   skipBlanks,
   skipDigits,
@@ -261,4 +262,37 @@ export function putDate(out: usize, start: usize, stop: usize): usize {
     pattern = patternEnd + 1;
   }
   return fail(Problem.NotADate);
+}
+
+function putPadded(out: usize, value: i32, digits: i32): usize {
+  for (let i = digits - 1; i >= 0; i--, value /= 10) put(out + i, ZERO + (value % 10));
+  return out + digits;
+}
+
+export const MAX_ISO_DATE = 40;
+
+/** Respells a date in ISO 8601: as a day if it has no time, and otherwise as an instant in UTC. */
+export function putIsoDate(out: usize, start: usize, stop: usize): usize {
+  if (!putDate(out, start, stop)) return 0;
+  const biased = seconds + <i64>BIASED_DAYS_TO_1970 * SECONDS_IN_DAY;
+  if (biased < 0 || biased / SECONDS_IN_DAY > 2 * BIASED_DAYS_TO_1970) return fail(Problem.NotADate);
+  const days = <i32>(biased / SECONDS_IN_DAY) - BIASED_DAYS_TO_1970;
+  const time = <i32>(biased % SECONDS_IN_DAY);
+  // A year has 146097 / 400 days on average, so this starts at most two years late.
+  for (year = 1971 + <i32>((<i64>days * 400) / 146097); daysBefore(year, 1) > days;) year--;
+  for (month = 12; daysBefore(year, month) > days;) month--;
+
+  if (<u32>year <= 9999) out = putPadded(out, year, 4);
+  else out = putPadded(put(out, year < 0 ? MINUS : PLUS), abs(year), 6);
+  out = putPadded(put(out, MINUS), month, 2);
+  out = putPadded(put(out, MINUS), days - daysBefore(year, month) + 1, 2);
+  if (hour == UNSET && time == 0 && nanoseconds == 0) return out;
+  out = putPadded(put(out, char('T')), time / 3600, 2);
+  out = putPadded(put(out, COLON), (time / 60) % 60, 2);
+  out = putPadded(put(out, COLON), time % 60, 2);
+  if (nanoseconds) {
+    const digits = nanoseconds % 1000 ? 9 : nanoseconds % 1_000_000 ? 6 : 3;
+    out = putPadded(put(out, POINT), nanoseconds, 9) - 9 + digits;
+  }
+  return put(out, char('Z'));
 }

@@ -1,6 +1,6 @@
 // Numbers as people and spreadsheets write them: 10,5 and 1,234.50 and 1.234,50 and 1 234 and (12).
 
-import { DecimalMark, Problem, Sighting } from '../../protocol';
+import { DecimalMark, Observation, Problem } from '../../protocol';
 import {
   byteAt,
   char,
@@ -30,7 +30,7 @@ const RIGHT_QUOTE: u32 = 0x9980e2;
 let decimalMark: i32 = DecimalMark.Unknown;
 
 /** What the last number showed of the decimal mark, or 0. */
-export let markSighting: i32 = 0;
+export let markObservation: i32 = 0;
 
 export function setDecimalMark(mark: i32): void {
   decimalMark = mark;
@@ -75,21 +75,21 @@ function readGrouped(start: usize, end: usize): usize {
   const separator = peek(leadEnd, end);
   let integerEnd = skipGroups(digits, leadEnd, end);
 
-  markSighting = 0;
+  markObservation = 0;
   // No exponent follows a group of thousands.
   if (toLower(peek(integerEnd, end)) == char('e')) integerEnd = leadEnd;
   if (integerEnd == leadEnd + 4 && integerEnd == end && mayBeDecimalMark(separator)) {
     const doubtful = separator == COMMA ? DecimalMark.Unknown : DecimalMark.LikelyComma;
     if (decimalMark == doubtful) return fail(Problem.AmbiguousNumber);
     integerEnd = leadEnd;
-    markSighting = separator == COMMA ? Sighting.GuessedComma : Sighting.GuessedPoint;
+    markObservation = separator == COMMA ? Observation.GuessedComma : Observation.GuessedPoint;
   }
   const mark = peek(integerEnd, end);
   const hasMark = mark == COMMA || mark == POINT;
-  if (!markSighting && (hasMark || separator == COMMA || separator == POINT)) {
-    markSighting = (hasMark ? mark == COMMA : separator == POINT)
-      ? Sighting.DecimalComma
-      : Sighting.DecimalPoint;
+  if (!markObservation && (hasMark || separator == COMMA || separator == POINT)) {
+    markObservation = (hasMark ? mark == COMMA : separator == POINT)
+      ? Observation.DecimalComma
+      : Observation.DecimalPoint;
   }
   if (hasMark && !mayBeDecimalMark(mark)) return fail(Problem.NotANumber);
   if (integerEnd == leadEnd && mark != COMMA) return readNumber(start, end) ? end : fail(Problem.NotANumber);

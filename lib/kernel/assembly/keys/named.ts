@@ -1,11 +1,11 @@
 // The keys of `--by`. Each starts with a byte between NULL_FIRST and NULL_LAST, also when inverted.
 
-import { CellKind, KeyType, Problem, Sighting } from '../../protocol';
+import { CellKind, KeyType, Observation, Problem } from '../../protocol';
 import { byteAt, char, COMMA, compareBytes, copy, find, put, skipBlanks, trimBlanks } from '../bytes';
 import { borrow, fail, problem } from '../scratch';
 import { putDate } from './date';
 import { isShortest, putDecimal, putShortestSpelling, readNumber, SPELLING_GROWTH } from './decimal';
-import { markSighting, readFormattedNumber } from './formatted-number';
+import { markObservation, readFormattedNumber } from './formatted-number';
 import { putCaselessText, putNaturalText, putText } from './text';
 
 /** Above the first byte of every number. */
@@ -15,7 +15,7 @@ const TEXT_CLASS: u32 = 0xf0;
 const SHORTEST: u32 = 2;
 
 /** What the last key or number turned out to be, or 0. */
-export let keySighting: i32 = 0;
+export let keyObservation: i32 = 0;
 
 /** Follows a number with what orders its spellings as text. The usual spelling costs one byte. */
 function putSpellingOrder(out: usize, start: usize, end: usize): usize {
@@ -32,38 +32,38 @@ function putAuto(out: usize, start: usize, end: usize): usize {
     const from = skipBlanks(start, end);
     const to = trimBlanks(from, end);
     if (from < to && readNumber(from, to)) {
-      keySighting = Sighting.Number;
+      keyObservation = Observation.Number;
       out = putDecimal(out);
       return isShortest && to - from == end - start ? put(out, SHORTEST) : putSpellingOrder(out, start, end);
     }
     const formatted =
       find(from, to, COMMA) < to &&
       (readFormattedNumber(from, to) != 0 || problem == Problem.AmbiguousNumber);
-    keySighting = formatted ? Sighting.FormattedNumber : Sighting.Text;
+    keyObservation = formatted ? Observation.FormattedNumber : Observation.Text;
   } else {
-    keySighting = Sighting.Text;
+    keyObservation = Observation.Text;
   }
   return putText(put(out, TEXT_CLASS), start, end);
 }
 
 /** Reads a cell of `KeyType.Num` into ./decimal. A JSON number has no local spelling. @inline */
 export function readNum(start: usize, end: usize, kind: i32): usize {
-  keySighting = 0;
+  keyObservation = 0;
   if (kind == CellKind.Number) return readNumber(start, end) ? end : fail(Problem.NotANumber);
   const read = readFormattedNumber(start, end);
-  keySighting = markSighting;
+  keyObservation = markObservation;
   return read;
 }
 
 /** The cell is not empty. @inline */
 export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, type: i32): usize {
-  keySighting = 0;
+  keyObservation = 0;
   if (kind == CellKind.Compound) return fail(Problem.NotAValue);
   if (type == KeyType.Num) return readNum(start, end, kind) ? putDecimal(out) : 0;
 
   if (kind == CellKind.Number && readNumber(start, end)) {
     if (type == KeyType.Auto) {
-      keySighting = Sighting.Number;
+      keyObservation = Observation.Number;
       return put(putDecimal(out), SHORTEST);
     }
     const spelling = borrow(end - start + SPELLING_GROWTH);

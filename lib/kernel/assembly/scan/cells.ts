@@ -3,7 +3,7 @@
 import { CELL_HEADER, CELL_KIND_BITS, FRAME_HEADER, Payload } from '../../protocol';
 import { frameSize, keyLength } from '../frame';
 import { field, fieldCount } from './fields';
-import { admits, beginRecord, endRecord, payload, putBytes, putKeys, putValueFields } from './framer';
+import { admits, beginRecord, beginValue, endRecord, payload, putBytes, putKeys } from './framer';
 
 export function scanCells(at: usize, end: usize): usize {
   for (let next = at; at < end; at = next) {
@@ -16,10 +16,9 @@ export function scanCells(at: usize, end: usize): usize {
       field(i).hold(header & ((1 << CELL_KIND_BITS) - 1), start, cell, false);
     }
     const keyEnd = admits(next) ? putKeys() : 0;
-    let valueEnd: usize;
-    if (!keyEnd) valueEnd = 0;
-    else if (payload == Payload.Fields) valueEnd = putValueFields(keyEnd);
-    else valueEnd = putBytes(keyEnd, at + FRAME_HEADER + keyLength(at), next);
+    let valueEnd = beginValue(keyEnd);
+    if (valueEnd && payload == Payload.Record)
+      valueEnd = putBytes(valueEnd, at + FRAME_HEADER + keyLength(at), next);
     if (!endRecord(keyEnd, valueEnd, next)) return at;
   }
   return end;

@@ -15,8 +15,9 @@ export class Field {
   /** A JSON path, with dots. */
   path: usize;
   pathEnd: usize;
-  /** The sightings already reported. */
-  sightings: i32;
+  columnType: i32;
+  /** The observations already reported. */
+  observations: i32;
 
   // What the current record holds.
   kind: i32;
@@ -55,11 +56,12 @@ export function beginFields(start: usize, keys: i32): void {
   keyCount = keys;
 }
 
-export function addField(type: i32, flags: i32): void {
+export function addField(type: i32, flags: i32, columnType: i32): void {
   const added = field(fieldCount++);
   added.type = type;
   added.flags = flags;
-  added.sightings = 0;
+  added.columnType = columnType;
+  added.observations = 0;
 }
 
 /** Applies to the field that was added last. */

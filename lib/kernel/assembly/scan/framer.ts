@@ -3,8 +3,8 @@
 
 import {
   CELL_HEADER,
-  CELL_KIND_BITS,
   CellKind,
+  ColumnType,
   FRAME_HEADER,
   INDEX_ENTRY,
   KeyFlag,
@@ -13,17 +13,19 @@ import {
   NOTE_HEADER,
   NULL_FIRST,
   NULL_LAST,
+  Observation,
   Payload,
   Problem,
-  Sighting,
 } from '../../protocol';
-import { copy, invert, put, skipBlanks, trimBlanks } from '../bytes';
-import { reportSighting } from '../host';
+import { copy, CR, firstLanes, invert, put, skipBlanks, trimBlanks } from '../bytes';
+import { reportObservation } from '../host';
 import { isSummable, putShortestSpelling, SPELLING_GROWTH } from '../keys/decimal';
 import { putGnuKey } from '../keys/gnu';
-import { keySighting, putNamedKey, readNum } from '../keys/named';
+import { keyObservation, putNamedKey, readNum } from '../keys/named';
 import { claim, fail, problem, resetSpace } from '../scratch';
+import { endsWithCr, isSpelling, spellRow } from '../spell/rows';
 import { Field, field, fieldCount, keyCount } from './fields';
+import { endCell, isNullWord, putTyped, TYPED_GROWTH } from './values';
 
 const NO_FIELD = -1;
 
@@ -42,15 +44,24 @@ let logEnd: usize = 0;
 let maxRecordSize: usize = 0;
 let maxRecords: u32 = 0;
 let skipsBadRecords = false;
-let tag: i32 = -1;
-let tagIfEmpty: i32 = -1;
+let suffix: i32 = -1;
+let suffixIfEmpty: i32 = -1;
 let locates = false;
+let commentPrefix = i8x16.splat(0);
+/** A bit for each byte of the prefix. */
+let commentMask = 0;
+/** The observations of rows that have been reported. */
+let rowObservations = 0;
+
+// What the current record failed on.
 let failedField: i32 = NO_FIELD;
+let failedStart: usize = 0;
+let failedEnd: usize = 0;
 
 export function beginScan(start: usize, end: usize): void {
   framesEnd = start;
   spaceEnd = end;
-  recordCount = largestFrame = emptyRows = 0;
+  recordCount = largestFrame = emptyRows = rowObservations = 0;
   failedField = NO_FIELD;
 }
 
@@ -60,17 +71,41 @@ export function setLog(start: usize, end: usize): void {
   logEnd = end;
 }
 
+/** The scan stops with frame number `records`. */
 export function setLimits(recordSize: usize, records: u32, skipBadRecords: bool): void {
   maxRecordSize = recordSize;
   maxRecords = records;
   skipsBadRecords = skipBadRecords;
 }
 
-/** Unless negative, a tag is one more byte of key: `emptyTag` if any field of the key is empty. */
-export function setPayload(newPayload: i32, newTag: i32, emptyTag: i32): void {
+/** Unless negative, a suffix is one more byte of key: `ifEmpty` if any field of the key is empty. */
+export function setPayload(newPayload: i32, newSuffix: i32, ifEmpty: i32): void {
   payload = newPayload;
-  tag = newTag;
-  tagIfEmpty = emptyTag;
+  suffix = newSuffix;
+  suffixIfEmpty = ifEmpty;
+}
+
+/** The prefix is little-endian. */
+export function setComment(low: u64, high: u64, length: i32): void {
+  commentPrefix = i64x2(low, high);
+  commentMask = (1 << length) - 1;
+}
+
+/** @inline */
+export function startsComment(at: usize, end: usize): bool {
+  if (!commentMask) return false;
+  const matches = v128.and(i8x16.eq(v128.load(at), commentPrefix), firstLanes(end - at));
+  return (i8x16.bitmask(matches) & commentMask) == commentMask;
+}
+
+/** @inline */
+export function hasObservedRow(observation: i32): bool {
+  return (rowObservations & observation) != 0;
+}
+
+export function observeRow(observation: i32): void {
+  if (!hasObservedRow(observation)) reportObservation(observation, NO_FIELD, recordStart);
+  rowObservations |= observation;
 }
 
 /** Starts each key with where its record starts and where the next may: two addresses. */
@@ -89,20 +124,21 @@ export function beginRecord(start: usize): void {
 }
 
 /** @inline */
-function sight(i: i32, sighting: i32): void {
-  if (field(i).sightings & sighting) return;
-  field(i).sightings |= sighting;
-  reportSighting(sighting, i, recordStart);
+function observe(i: i32, observation: i32): void {
+  if (field(i).observations & observation) return;
+  field(i).observations |= observation;
+  reportObservation(observation, i, recordStart);
 }
 
 /** Whether the field has no value. Blanks around a number or a date are dropped. @inline */
 function isEmpty(i: i32): bool {
   const cell = field(i);
-  if (cell.end) sight(i, Sighting.Present);
+  if (cell.end) observe(i, Observation.Present);
   if (cell.type == KeyType.Num || cell.type == KeyType.Date) {
     cell.start = skipBlanks(cell.start, cell.end);
     cell.end = trimBlanks(cell.start, cell.end);
   }
+  if (isNullWord(cell.start, cell.end)) cell.clear();
   return cell.kind == CellKind.Missing || cell.start == cell.end;
 }
 
@@ -112,9 +148,16 @@ function keyBound(key: Field): u64 {
   return (<u64>(key.end - key.start) + SPELLING_GROWTH) * growth;
 }
 
-function failAt(i: i32): usize {
+/** Says which field or column the problem is in, and what that holds. */
+export function failOn(i: i32, start: usize, end: usize): usize {
   failedField = i;
+  failedStart = start;
+  failedEnd = end;
   return 0;
+}
+
+function failAt(i: i32): usize {
+  return failOn(i, field(i).start, field(i).end);
 }
 
 /** Writes the keys of a line, and returns their end. @inline */
@@ -133,7 +176,7 @@ export function putGnuKeys(): usize {
 /** Writes the named keys, and returns their end. */
 export function putKeys(): usize {
   let out = framesEnd + FRAME_HEADER + (locates ? 8 : 0);
-  let lastByte = tag;
+  let lastByte = suffix;
   // A frame without fields takes room too.
   if (!keyCount && !claim(out, 1)) return 0;
   for (let i = 0; i < keyCount; i++) {
@@ -143,11 +186,11 @@ export function putKeys(): usize {
     let end: usize;
     if (isEmpty(i)) {
       end = put(start, key.flags & KeyFlag.NullsFirst ? NULL_FIRST : NULL_LAST);
-      lastByte = tagIfEmpty;
+      lastByte = suffixIfEmpty;
     } else {
       end = putNamedKey(start, key.start, key.end, key.kind, key.type);
       if (!end) return failAt(i);
-      if (keySighting) sight(i, keySighting);
+      if (keyObservation) observe(i, keyObservation);
       if (key.flags & KeyFlag.Descending) invert(start, end);
     }
     if (start > out) store<u32>(out, end - start);
@@ -161,25 +204,22 @@ export function putBytes(out: usize, start: usize, end: usize): usize {
   return claim(out, end - start) ? copy(out, start, end - start) : 0;
 }
 
-/** Completes a cell whose bytes were written from `cell + CELL_HEADER` to `end`. @inline */
-export function endCell(cell: usize, end: usize, kind: i32): usize {
-  store<u32>(cell, ((end - cell - CELL_HEADER) << CELL_KIND_BITS) | kind);
-  return end;
-}
-
 /** Writes the fields after the keys as cells. Those of `KeyType.Num` get their shortest spelling. */
-export function putValueFields(out: usize): usize {
+function putValueFields(out: usize): usize {
   for (let i = keyCount; i < fieldCount; i++) {
     const cell = field(i);
     const text = out + CELL_HEADER;
-    if (!claim(text, cell.end - cell.start + SPELLING_GROWTH)) return 0;
+    if (!claim(text, cell.end - cell.start + TYPED_GROWTH)) return 0;
     if (isEmpty(i)) {
-      out = endCell(out, text, cell.type == KeyType.Num ? CellKind.Missing : cell.kind);
+      const isTyped = cell.type == KeyType.Num || cell.columnType != ColumnType.Raw;
+      out = endCell(out, text, isTyped ? CellKind.Missing : cell.kind);
+    } else if (cell.columnType > ColumnType.Text) {
+      if (!(out = putTyped(out, cell.start, cell.end, cell.columnType))) return failAt(i);
     } else if (cell.type != KeyType.Num) {
       out = endCell(out, copy(text, cell.start, cell.end - cell.start), cell.kind);
     } else {
       if (!readNum(cell.start, cell.end, cell.kind)) return failAt(i);
-      if (keySighting) sight(i, keySighting);
+      if (keyObservation) observe(i, keyObservation);
       if (!isSummable()) return fail(Problem.OutOfRange) | failAt(i);
       out = endCell(out, putShortestSpelling(text), CellKind.Number);
     }
@@ -187,16 +227,21 @@ export function putValueFields(out: usize): usize {
   return out;
 }
 
+/** Starts the value after the keys, unless those failed. Returns where the payload goes. @inline */
+export function beginValue(keyEnd: usize): usize {
+  return keyEnd && fieldCount > keyCount ? putValueFields(keyEnd) : keyEnd;
+}
+
 /** Returns false if the log is full. */
 function noteProblem(i: i32, next: usize): bool {
-  const length: usize = i < 0 ? 0 : min<usize>(field(i).end - field(i).start, MAX_NOTED_VALUE);
+  const length: usize = i < 0 ? 0 : min<usize>(failedEnd - failedStart, MAX_NOTED_VALUE);
   if (logEnd - notesEnd < length + NOTE_HEADER) return false;
   store<i32>(notesEnd, problem);
   store<i32>(notesEnd, i, 4);
   store<u32>(notesEnd, recordStart, 8);
   store<u32>(notesEnd, next, 12);
   store<u32>(notesEnd, length, 16);
-  notesEnd = copy(notesEnd + NOTE_HEADER, i < 0 ? 0 : field(i).start, length);
+  notesEnd = copy(notesEnd + NOTE_HEADER, failedStart, length);
   return true;
 }
 
@@ -210,12 +255,19 @@ export function reject(next: usize): bool {
 
 /** Whether the record that ends at `end` may be framed. @inline */
 export function admits(end: usize): bool {
-  if (end - recordStart > maxRecordSize) return <bool>fail(Problem.TooLong);
-  return recordCount < maxRecords || <bool>fail(Problem.NoRoom);
+  return end - recordStart <= maxRecordSize || <bool>fail(Problem.TooLong);
+}
+
+/** Replaces a row's cells by their spelling. */
+function respell(cells: usize, cellsEnd: usize): usize {
+  let end = spellRow(cellsEnd, cells, cellsEnd);
+  if (end && endsWithCr) end = put(end, CR);
+  return end ? copy(cells, cellsEnd, end - cellsEnd) : 0;
 }
 
 /** Keeps the frame, or rejects the record if `valueEnd` is 0. Returns whether the scan goes on. @inline */
 export function endRecord(keyEnd: usize, valueEnd: usize, next: usize): bool {
+  if (valueEnd && isSpelling()) valueEnd = respell(keyEnd, valueEnd);
   if (!valueEnd) return reject(next);
   const frame = framesEnd;
   store<u32>(frame, keyEnd - frame - FRAME_HEADER);
@@ -227,6 +279,5 @@ export function endRecord(keyEnd: usize, valueEnd: usize, next: usize): bool {
   largestFrame = max(largestFrame, <u32>(valueEnd - frame));
   framesEnd = valueEnd;
   spaceEnd -= INDEX_ENTRY;
-  recordCount++;
-  return true;
+  return ++recordCount < maxRecords;
 }

@@ -1,16 +1,16 @@
 // Finds fields by path in a JSON value, in the same pass that checks it.
 
-import { CELL_HEADER, CellKind, Problem } from '../../protocol';
-import { byteAt, char, COMMA, commonLength, copy, isDigit, peek, POINT, QUOTE, ZERO } from '../bytes';
+import { CELL_HEADER, CellKind, POSITION_SIZE, Problem } from '../../protocol';
+import { byteAt, char, COMMA, commonLength, isDigit, peek, POINT, QUOTE, ZERO } from '../bytes';
 import { borrow, claim, fail } from '../scratch';
 import { Field, field, fieldCount } from './fields';
-import { endCell } from './framer';
 import {
   CLOSE_OBJECT,
   closerOf,
   invalid,
   OPEN_OBJECT,
   opensCompound,
+  putOneLine,
   putUnescapedString,
   skipColon,
   skipName,
@@ -18,6 +18,7 @@ import {
   skipValue,
   stringEscaped,
 } from './json-syntax';
+import { endCell, hasNullWords, isNullWord } from './values';
 
 /** @inline */
 function holdValue(target: Field, start: usize, end: usize, escaped: bool): void {
@@ -124,6 +125,12 @@ export function findFields(start: usize, end: usize): usize {
   return valueEnd;
 }
 
+/** Whether a string or a number is a null word. `spare` has room for a copy. */
+function spellsNull(start: usize, end: usize, spare: usize): bool {
+  if (byteAt(start) != QUOTE) return isNullWord(start, end);
+  return isNullWord(spare, putUnescapedString(spare, start + 1, end - 1));
+}
+
 /** Writes the name and the JSON text of each member of a valid value, as cells. */
 export function putMembers(out: usize, at: usize, end: usize): usize {
   if (byteAt(at) != OPEN_OBJECT) return fail(Problem.NotAnObject);
@@ -132,9 +139,15 @@ export function putMembers(out: usize, at: usize, end: usize): usize {
     const nameEnd = skipName(name, end);
     const value = skipColon(nameEnd, end);
     at = skipValue(value, end, 1);
-    if (!claim(out, at - name + 2 * CELL_HEADER)) return 0;
-    out = endCell(out, putUnescapedString(out + CELL_HEADER, name + 1, nameEnd - 1), CellKind.Text);
-    out = endCell(out, copy(out + CELL_HEADER, value, at - value), CellKind.Compound);
+    if (!claim(out, at - name + 2 * CELL_HEADER + POSITION_SIZE)) return 0;
+    out = endCell(
+      out,
+      putUnescapedString(out + CELL_HEADER + POSITION_SIZE, name + 1, nameEnd - 1),
+      CellKind.Position,
+    );
+    const text = out + CELL_HEADER;
+    if (hasNullWords() && spellsNull(value, at, text)) out = endCell(out, text, CellKind.Missing);
+    else out = endCell(out, putOneLine(text, value, at), CellKind.Compound);
   }
   return out;
 }

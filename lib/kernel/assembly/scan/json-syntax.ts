@@ -4,6 +4,7 @@
 import { MAX_JSON_DEPTH, Problem } from '../../protocol';
 import {
   atMost,
+  BACKSLASH,
   byteAt,
   char,
   COLON,
@@ -12,8 +13,10 @@ import {
   CR,
   equalTo,
   find,
+  findEither,
   isBlank,
   isDigit,
+  LF,
   MINUS,
   peek,
   PLUS,
@@ -27,18 +30,17 @@ import {
 } from '../bytes';
 import { fail } from '../scratch';
 
-export const BACKSLASH: u32 = 0x5c;
 export const OPEN_ARRAY: u32 = 0x5b;
 export const CLOSE_ARRAY: u32 = 0x5d;
 export const OPEN_OBJECT: u32 = 0x7b;
 export const CLOSE_OBJECT: u32 = 0x7d;
 
-const ESCAPE_NAMES = '"\\/bfnrt';
-const ESCAPE_VALUES = '"\\/\b\f\n\r\t';
+export const ESCAPE_NAMES = '"\\/bfnrt';
+export const ESCAPE_VALUES = '"\\/\b\f\n\r\t';
 // Little-endian.
 const TRUE: u32 = 0x65757274;
 const ALSE: u32 = 0x65736c61;
-const NULL: u32 = 0x6c6c756e;
+export const NULL: u32 = 0x6c6c756e;
 
 /** Whether the last string had an escape. */
 export let stringEscaped = false;
@@ -102,7 +104,7 @@ export function skipString(at: usize, end: usize): usize {
 }
 
 /** @inline */
-function skipNumber(at: usize, end: usize): usize {
+export function skipNumber(at: usize, end: usize): usize {
   const digits = at + <usize>(peek(at, end) == MINUS);
   at = skipDigits(digits, end);
   if (at == digits || (byteAt(digits) == ZERO && at > digits + 1)) return invalid();
@@ -189,4 +191,15 @@ export function putUnescapedString(out: usize, at: usize, end: usize): usize {
     }
     out = putUtf8(out, code);
   }
+}
+
+/** Copies a valid value. One that spans lines loses all white space outside its strings. */
+export function putOneLine(out: usize, at: usize, end: usize): usize {
+  if (findEither(at, end, LF, CR) == end) return copy(out, at, end - at);
+  while ((at = skipSpace(at, end)) < end) {
+    const next = byteAt(at) == QUOTE ? skipString(at, end) : at + 1;
+    out = copy(out, at, next - at);
+    at = next;
+  }
+  return out;
 }

@@ -1,47 +1,55 @@
 // JSON records: one on each line, or the elements of one array.
 
 import { Payload, Problem } from '../../protocol';
-import { byteAt, COMMA, equalTo, findEither, findLineEnd, peek, QUOTE } from '../bytes';
-import { fail, problem } from '../scratch';
+import { BACKSLASH, byteAt, COMMA, equalTo, findEither, findLineEnd, peek, QUOTE, SPACE } from '../bytes';
+import { claim, fail, problem } from '../scratch';
 import {
   admits,
   beginRecord,
+  beginValue,
   countEmptyRow,
   endRecord,
   payload,
   putBytes,
   putKeys,
-  putValueFields,
   reject,
+  startsComment,
 } from './framer';
 import { findFields, putMembers } from './json-fields';
 import {
-  BACKSLASH,
   CLOSE_ARRAY,
   CLOSE_OBJECT,
   invalid,
   OPEN_OBJECT,
   opensCompound,
+  putOneLine,
   skipSpace,
 } from './json-syntax';
 
 /** Whether the last `scanJsonArray` reached the closing bracket. */
 export let arrayClosed = false;
 
+/** @inline */
+function putPayload(out: usize, start: usize, end: usize): usize {
+  if (payload == Payload.Record) return putBytes(out, start, end);
+  start = skipSpace(start, end);
+  if (payload == Payload.Cells) return putMembers(out, start, end);
+  while (byteAt(end - 1) <= SPACE) end--;
+  return claim(out, end - start) ? putOneLine(out, start, end) : 0;
+}
+
 /** Frames the record from `start` to `end`, whose fields have been found unless it is not `valid`. */
 function frameRecord(start: usize, end: usize, next: usize, valid: bool): bool {
   const keyEnd = valid && admits(end) ? putKeys() : 0;
-  let valueEnd: usize;
-  if (!keyEnd) valueEnd = 0;
-  else if (payload == Payload.Record) valueEnd = putBytes(keyEnd, start, end);
-  else if (payload == Payload.Fields) valueEnd = putValueFields(keyEnd);
-  else valueEnd = putMembers(keyEnd, skipSpace(start, end), end);
+  let valueEnd = beginValue(keyEnd);
+  if (valueEnd && payload != Payload.None) valueEnd = putPayload(valueEnd, start, end);
   return endRecord(keyEnd, valueEnd, next);
 }
 
 export function scanNdjson(at: usize, end: usize, terminator: u32): usize {
   for (let lineEnd = at; at < end; at = lineEnd + 1) {
     lineEnd = findLineEnd(at, end, terminator);
+    if (startsComment(at, lineEnd)) continue;
     const value = skipSpace(at, lineEnd);
     if (value == lineEnd) {
       countEmptyRow();

@@ -5,7 +5,7 @@ import { equalTo, find, findLineEnd, LF, skipBlanks, SPACE, TAB } from '../bytes
 import { putReversedLine } from '../output';
 import { claim } from '../scratch';
 import { Field, field, keyCount } from './fields';
-import { admits, beginRecord, endRecord, payload, putBytes, putGnuKeys } from './framer';
+import { admits, beginRecord, endRecord, payload, putBytes, putGnuKeys, startsComment } from './framer';
 
 /** As an end column: the key runs to the end of the line. */
 const LINE_END = u32.MAX_VALUE;
@@ -64,13 +64,13 @@ function putLine(out: usize, start: usize, end: usize, terminator: u32): usize {
 
 /** Like every scanner, takes whole records and returns where it stopped. */
 export function scanLines(at: usize, end: usize, terminator: u32, delimiter: i32): usize {
-  while (at < end) {
-    const lineEnd = findLineEnd(at, end, terminator);
+  for (let lineEnd = at; at < end; at = lineEnd + 1) {
+    lineEnd = findLineEnd(at, end, terminator);
+    if (startsComment(at, lineEnd)) continue;
     beginRecord(at);
     for (let i = 0; i < keyCount; i++) locate(field(i), at, lineEnd, delimiter);
     const keyEnd = admits(lineEnd) ? putGnuKeys() : 0;
     if (!endRecord(keyEnd, keyEnd ? putLine(keyEnd, at, lineEnd, terminator) : 0, lineEnd + 1)) return at;
-    at = lineEnd + 1;
   }
   return end;
 }

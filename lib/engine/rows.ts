@@ -1,0 +1,135 @@
+// What sources, operators and sinks agree on. A row is the value of a frame: either the record's own
+// bytes, which only a sink of the same format can take, or cells, which any can.
+
+import { type Latin1, toLatin1 } from '../base/bytes.js';
+import type { ErrorDetails } from '../base/errors.js';
+import type { Payload } from '../kernel/protocol.js';
+import type { FieldPlan, Output, Segment, Span, Spelling } from '../kernel/tasks.js';
+import type { KeySpec } from '../keys/key-spec.js';
+
+export interface Column {
+  name: string;
+  /** The name as the file has it, which may not be UTF-8. */
+  bytes: Latin1;
+  /** Of its cell in a row. */
+  position: number;
+  /** What to call it, if its name is blank, in a format that needs one. */
+  ordinal?: string;
+  /** Whether a number that was computed for it has a decimal comma, where the format allows one. */
+  decimalComma?: boolean;
+}
+
+export function columnNamed(name: string, position: number): Column {
+  return { name, bytes: toLatin1(name), position };
+}
+
+/** What rows of cells hold. A cell whose position has no column is not written. */
+export interface Table {
+  columns: Column[];
+  /** Whether the columns' names are only their numbers. */
+  headerless?: boolean;
+  /** Whether each row has its own members in its own order. A source finds such columns as it is read. */
+  sparse?: boolean;
+}
+
+/** What a sink asks of the rows that it gets from a source. */
+export interface RowForm {
+  payload: Payload;
+  /** Says which columns of text must have their types. */
+  typed?: (column: string) => boolean;
+  /** Whether bytes that are not UTF-8 would make the output invalid. */
+  needsUtf8?: boolean;
+  /** For `Payload.Cells`: spells each row as it is read. */
+  spelling?: Spelling;
+}
+
+/** What an operator asks of a source. */
+export interface ScanRequest extends RowForm {
+  keys?: KeySpec[];
+  /** In place of `keys`, for a source of lines. */
+  lineKeys?: FieldPlan[];
+  /** For a join, whose keys only match: a last byte for every key, and another if it has an empty field. */
+  keySuffixes?: [number, number];
+  /** Each gives a cell at the start of the value. */
+  fields?: KeySpec[];
+  /** Is added to the position of every cell of the payload. */
+  firstPosition?: number;
+  /** Whether a record with more cells than the header passes with a warning, if it stays as it came. */
+  allowsExtraCells?: boolean;
+  /** Whether the source had best sort each batch, while it is still in the cache. */
+  sorts?: boolean;
+  /** Gives each batch in this layout. */
+  output?: Output;
+  /** Gives rows as soon as they have come, and holds one small batch at a time. */
+  eager?: boolean;
+  /** For the frames of one batch. */
+  capacity?: number;
+  /** Reads no further than this many rows. */
+  limit?: number;
+}
+
+/** What a sort orders rows by. */
+export interface SortKeys extends Pick<ScanRequest, 'keys' | 'lineKeys'> {
+  /** For lines: whether the line that breaks ties is in descending order. */
+  reversesLines?: boolean;
+}
+
+/** Frames in the kernel's memory. They last until the next batch is asked for. */
+export interface RowBatch {
+  frames: Segment;
+  sorted: boolean;
+  /** How much of the source they took, for progress. */
+  bytesRead: number;
+  /** The record that gave a frame, counting in order of arrival. It takes a while. */
+  locate(index: number): { place: ErrorDetails; text?: string };
+}
+
+export interface Scan<Batch = RowBatch> {
+  /** One for each file or stream, in order. None is opened before it is read. */
+  inputs: AsyncGenerator<Batch>[];
+  /** Reports what only the whole input can show, such as a field that no record has. */
+  finish(leftUnread?: boolean): Promise<void>;
+  /** For one of the request's `fields`: whether its numbers have decimal commas. */
+  hasDecimalComma(field: number): boolean;
+}
+
+/** Rows that are read once. Whoever opens a source closes it. */
+export interface RowSource {
+  /** In bytes, if that is known. */
+  readonly size: number | undefined;
+  readonly table: Table;
+  /** False if the records differ too much to be written one after another as they came. */
+  readonly keepsRecords: boolean;
+  /** The column that a key or a field names, if it is one of the table's. */
+  columnOf(name: string): Column | undefined;
+  /** For a sparse table: makes its columns these fields, which may be paths into members. */
+  narrow?(fields: string[]): void;
+  scan(request: ScanRequest): Promise<Scan>;
+}
+
+export interface RowWriter {
+  /** If it is given, the writer takes rows of cells only once they are spelled so. */
+  readonly spelling?: Spelling;
+  /** The layout that it takes them in. */
+  readonly output: Output;
+  /** The rows need only last for the call. */
+  add(rows: Span): Promise<void>;
+  end(): Promise<void>;
+}
+
+/** Where rows go. A sink is made for one source, whose own bytes it may be able to take. */
+export interface RowSink {
+  readonly form: RowForm;
+  /** Whether a row may begin with a `CellKind.Verbatim` from that source. */
+  readonly takesVerbatim?: boolean;
+  /** The only columns that it writes. */
+  readonly selected?: string[];
+  /** Without a table, the rows are records in `form`. */
+  open(table?: Table): RowWriter;
+}
+
+/** All batches of a scan in turn. */
+export async function* batchesOf<Batch>(scan: Scan<Batch>): AsyncGenerator<Batch> {
+  for (const input of scan.inputs) yield* input;
+  await scan.finish();
+}

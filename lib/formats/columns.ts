@@ -1,0 +1,147 @@
+// Finds columns by their names.
+
+import { type Latin1, toLatin1 } from '../base/bytes.js';
+import {
+  type ErrorDetails,
+  inputError,
+  limitError,
+  type Message,
+  message,
+  option,
+  optionError,
+  show,
+} from '../base/errors.js';
+import type { Column, RowSink, Table } from '../engine/rows.js';
+import { Payload } from '../kernel/protocol.js';
+import { listSpecs, modifierHint, type Specs, splitAt, unescapeName } from '../keys/key-spec.js';
+
+const LISTED_COLUMNS = 60;
+
+export function looseName(name: string): string {
+  return name.trim().normalize().toLowerCase();
+}
+
+/** The columns with this name or, if there are none, with this name but for case and surrounding spaces. */
+export function columnsNamed(columns: string[], name: string): number[] {
+  const where = (matches: (column: string) => boolean): number[] =>
+    columns.flatMap((column, i) => (matches(column) ? [i] : []));
+  const exact = where((column) => column === name);
+  return exact.length > 0 ? exact : where((column) => looseName(column) === looseName(name));
+}
+
+export function listColumns(columns: string[]): string {
+  const more = columns.length > LISTED_COLUMNS ? ` and ${columns.length - LISTED_COLUMNS} more` : '';
+  return (
+    columns
+      .slice(0, LISTED_COLUMNS)
+      .map((name) => show(name))
+      .join(', ') + more
+  );
+}
+
+function unknownColumnHint(columns: string[], name: string): Message {
+  if (columns.some((column) => column.includes('\ufffd')))
+    return message`; for text that is not UTF-8, give ${option('encoding')}`;
+  if (columns.some((column) => column.startsWith(`${name},`))) return '; write a comma within a name as \\,';
+  if (columns[0]?.startsWith('{') || columns.length === 1)
+    return message`${modifierHint(name)}; if that is not the header, check ${option('format')}, ${option('delimiter')} and ${option('skip')}`;
+  return /^\d+$/.test(name)
+    ? message`; to count columns from 1, use ${option('header', false)}`
+    : modifierHint(name);
+}
+
+/** The position of a column, from 0. Without a header, a name is a number from 1. */
+export function findColumn(columns: string[] | undefined, name: string, place: ErrorDetails): number {
+  if (!columns) {
+    if (/^[1-9]\d{0,8}$/.test(name.trim())) return Number(name) - 1;
+    throw optionError(`without a header, a column is a number from 1, not ${show(name)}`);
+  }
+  const found = columnsNamed(columns, name);
+  if (found.length === 1) return found[0];
+  if (found.length === 0) {
+    throw inputError(
+      message`there is no column ${show(name)}; the columns are ${listColumns(columns)}${unknownColumnHint(columns, name)}`,
+      { ...place, field: name },
+    );
+  }
+  const which = found.map((i) => `${i + 1} (${show(columns[i])})`).join(' or ');
+  const wayOut = columns[found[0]] === name ? 'rename one' : 'spell it exactly';
+  throw inputError(`${show(name)} could be column ${which}; ${wayOut}`, place);
+}
+
+/** As many as a spreadsheet has. */
+const MAX_MEMBERS = 16384;
+
+/** The columns of records that name their own members, in the order they were first seen. */
+export class MemberTable implements Table {
+  readonly columns: Column[] = [];
+  readonly sparse = true;
+  readonly #positions = new Map<string, number>();
+  readonly #file: string | undefined;
+
+  constructor(file: string | undefined) {
+    this.#file = file;
+  }
+
+  /** `key` is the name in whichever form the source has it. */
+  find(key: string): Column | undefined {
+    return this.columns[this.#positions.get(key) ?? this.columns.length];
+  }
+
+  add(key: string, name: string, bytes: Latin1): Column {
+    const position = this.columns.length;
+    if (position === MAX_MEMBERS) {
+      const problem = `the records have more than ${MAX_MEMBERS} different members, and each would be a column`;
+      throw limitError(problem, { file: this.#file, advice: 'nest those whose names are data' });
+    }
+    this.#positions.set(key, position);
+    return (this.columns[position] = { name, bytes, position });
+  }
+}
+
+/** One column of `--select`. */
+export interface Selected {
+  field: string;
+  /** The new name, if it has one. */
+  alias?: string;
+}
+
+/** `a,b,new=old`. */
+export function parseSelect(specs: Specs): Selected[] {
+  const selected = listSpecs('select', specs).map((spec) => {
+    const [field, alias, extra] = splitAt('=', spec).map(unescapeName).reverse();
+    if (field && alias !== '' && extra === undefined) return { field, alias };
+    throw optionError(message`${option('select')} takes NAME or NEW=OLD, but has ${show(spec)}`);
+  });
+  const names = selected.map(({ field, alias = field }) => alias);
+  const repeated = names.find((name, i) => names.indexOf(name) < i);
+  if (repeated === undefined) return selected;
+  throw optionError(`two columns would be named ${show(repeated)}; rename one, as in other=${repeated}`);
+}
+
+/** A sink that writes only the selected columns, in their order. */
+export function selecting(sink: RowSink, selected: Selected[], file?: string): RowSink {
+  const fields = selected.map(({ field }) => field);
+  const { typed } = sink.form;
+  return {
+    form: {
+      ...sink.form,
+      payload: Payload.Cells,
+      typed: typed && ((name) => fields.map(looseName).includes(looseName(name))),
+    },
+    selected: fields,
+    open({ columns, headerless } = { columns: [] }) {
+      const names = columns.map(({ name }) => name);
+      const pick = ({ field, alias }: Selected): Column => {
+        const column = columns[findColumn(names, field, { file })];
+        return alias === undefined ? column : { ...column, name: alias, bytes: toLatin1(alias) };
+      };
+      // An empty input has no columns to find, and no rows.
+      if (columns.length === 0) return sink.open({ columns });
+      return sink.open({
+        columns: selected.map(pick),
+        headerless: headerless && !selected.some(({ alias }) => alias),
+      });
+    },
+  };
+}

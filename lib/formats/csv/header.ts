@@ -1,0 +1,155 @@
+// Finds the delimiter and the header of a CSV file from its first rows.
+
+import { fromLatin1, type Latin1 } from '../../base/bytes.js';
+import { CellReader } from '../../kernel/frames.js';
+import type { Kernel } from '../../kernel/kernel.js';
+import { Payload } from '../../kernel/protocol.js';
+import type { Dialect, ScanPlan, Span } from '../../kernel/tasks.js';
+import { columnsNamed } from '../columns.js';
+import { scanSpan } from '../scanner.js';
+
+const SPACE = 0x20;
+
+/** A row that is not empty. Its span is within the sample, and includes its line ending. */
+export interface SampleRow extends Span {
+  cells: string[];
+  cellBytes: Latin1[];
+  /** How many cells are not blank, and how far they reach. */
+  filled: number;
+  reach: number;
+}
+
+export interface CsvLayout {
+  dialect: Dialect;
+  rows: SampleRow[];
+  /** The header's position in `rows`. */
+  header: number;
+  hasNames: boolean;
+}
+
+/** The sample is whole lines. Rows that are not well formed are left out. */
+export async function rowsOf(
+  kernel: Kernel,
+  sample: Buffer,
+  dialect: Dialect,
+  more?: Partial<ScanPlan>,
+): Promise<SampleRow[]> {
+  const input = kernel.store(sample);
+  const plan: ScanPlan = {
+    ...dialect,
+    keys: [],
+    payload: Payload.Cells,
+    locates: true,
+    maxRecordSize: sample.length,
+    skipsBadRecords: true,
+    ...more,
+  };
+  const rows: SampleRow[] = [];
+  for await (const { frames } of scanSpan(kernel, { plan, input, capacity: 4096 + 2 * sample.length })) {
+    for (const frame = new CellReader(kernel.heap.slice(frames)); frame.next();) {
+      const { start, end } = frame.recordSpan();
+      const cellBytes = [];
+      while (frame.nextCell()) cellBytes.push(frame.cellBytes());
+      const cells = cellBytes.map(fromLatin1);
+      const blank = cells.map((cell) => cell.trim() === '');
+      const filled = blank.filter((isBlank) => !isBlank).length;
+      rows.push({
+        start: start - input.start,
+        end: end - input.start,
+        cells,
+        cellBytes,
+        filled,
+        reach: blank.lastIndexOf(false) + 1,
+      });
+    }
+  }
+  kernel.heap.free(input);
+  return rows;
+}
+
+/** By shape alone: a title is narrower than the table, and is either short or set off by an empty row. */
+function headerByShape(rows: SampleRow[]): number {
+  const lateReaches = rows.slice(rows.length >> 1).map(({ reach }) => reach);
+  const tableReach = lateReaches.sort((a, b) => a - b)[lateReaches.length >> 1];
+  const firstFull = rows.findIndex(({ reach }) => reach >= tableReach);
+  // With no rows under it, that row is more likely data.
+  if (firstFull === rows.length - 1) return 0;
+  let header = firstFull;
+  while (
+    header > 0 &&
+    rows[header - 1].end === rows[header].start &&
+    rows[header - 1].filled > Math.max(1, tableReach / 2)
+  )
+    header--;
+  return header;
+}
+
+/** Headers seldom hold numbers. Taking such a row for one would lose it, and all the rows above it. */
+function continuesData(rows: SampleRow[], index: number): boolean {
+  return (
+    rows[index - 1]?.end === rows[index].start &&
+    rows[index].cells.some((cell) => /^[-+]?[\d.,]+$/.test(cell))
+  );
+}
+
+export function hasColumns(row: SampleRow | undefined, names: string[]): boolean {
+  return !!row && names.every((name) => columnsNamed(row.cells, name).length > 0);
+}
+
+function layoutOf(dialect: Dialect, rows: SampleRow[], names: string[]): CsvLayout {
+  const hasNames = (row?: SampleRow): boolean => hasColumns(row, names);
+  const byShape = headerByShape(rows);
+  if (names.length === 0)
+    return { dialect, rows, header: continuesData(rows, byShape) ? 0 : byShape, hasNames: true };
+  let header = rows.findIndex(hasNames);
+  // A name may be a word of a title, or a value of the data.
+  if (header < 0 || (header > byShape && continuesData(rows, header)))
+    return { dialect, rows, header: byShape, hasNames: false };
+  if (rows[header].filled === 1 && hasNames(rows[byShape])) header = byShape;
+  else if (hasNames(rows[header + 1]) && rows[header + 1].start > rows[header].end) header++;
+  return { dialect, rows, header, hasNames: true };
+}
+
+/** Whether a space follows each of the header's delimiters, as when a person has typed it. */
+function hasPaddedHeader(sample: Buffer, { dialect, rows, header }: CsvLayout): boolean {
+  const unquoted = sample.toString('latin1', rows[header].start, rows[header].end).replace(/"[^"]*"/g, '');
+  const [, ...later] = unquoted.split(String.fromCharCode(dialect.delimiter));
+  return later.length > 0 && later.every((cell) => cell.startsWith(' '));
+}
+
+/** What speaks for a layout, the weightiest first. */
+function merits({ rows, header, hasNames }: CsvLayout): number[] {
+  const width = rows[header].cells.length;
+  const table = rows.slice(header);
+  const regular = table.filter(({ cells }) => cells.length === width).length;
+  return [Number(hasNames), Number(width > 1), Number(regular === table.length), regular, width];
+}
+
+/**
+ * The sample is whole lines. `names` are columns that the header should have; without a header, it is
+ * undefined. Of equally good dialects, the first wins. Gives nothing if the sample has no rows.
+ */
+export async function findCsvLayout(
+  kernel: Kernel,
+  sample: Buffer,
+  dialects: Dialect[],
+  names: string[] | undefined,
+): Promise<CsvLayout | undefined> {
+  const layouts: CsvLayout[] = [];
+  // Any delimiter that does not occur gives the same rows, so one of those is enough.
+  const absent = dialects.find(({ delimiter }) => !sample.includes(delimiter));
+  for (const plain of dialects.filter((each) => each === absent || sample.includes(each.delimiter))) {
+    for (const padded of names && sample.includes(Buffer.of(plain.delimiter, SPACE))
+      ? [true, false]
+      : [false]) {
+      const dialect = { ...plain, padded };
+      const rows = await rowsOf(kernel, sample, dialect);
+      if (rows.length === 0) continue;
+      const layout = names ? layoutOf(dialect, rows, names) : { dialect, rows, header: 0, hasNames: true };
+      if (!padded || hasPaddedHeader(sample, layout)) layouts.push(layout);
+    }
+  }
+  const ranked = layouts.map((layout) => ({ layout, merits: merits(layout) }));
+  ranked.sort((a, b) => b.merits.map((merit, i) => merit - a.merits[i]).find((lead) => lead !== 0) ?? 0);
+  return ranked[0]?.layout;
+}

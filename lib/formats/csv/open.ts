@@ -1,0 +1,143 @@
+// Opens CSV: settles its line ending and its dialect, and reads its header.
+
+import { CR, LF, QUOTE, TAB } from '../../base/bytes.js';
+import { placeOf } from '../../base/errors.js';
+import { KiB } from '../../base/options.js';
+import { Quoting, Syntax } from '../../kernel/protocol.js';
+import type { Dialect } from '../../kernel/tasks.js';
+import { findColumn } from '../columns.js';
+import { tooLong, unclosedQuote } from '../problems.js';
+import {
+  type OpenOptions,
+  placeIn,
+  type ReadHeader,
+  type Reading,
+  take,
+  terminated,
+  type TextInput,
+} from '../text/input.js';
+import { csvDelimiterByte, quotingFor } from '../text/options.js';
+import { lineEndingOf, SAMPLE_BYTES, SAMPLE_ROWS, sampleEnd } from '../text/sniff.js';
+import { type CsvLayout, findCsvLayout, hasColumns } from './header.js';
+
+const DELIMITERS = [...Buffer.from(',;\t|')];
+
+/** Excel's line that names the delimiter. Saving the file again may add quotes, or empty cells. */
+const SEPARATOR_LINE = /^("?)sep=([^"\r\n\x80-\xff])\1\2*(?:\r{0,2}\n|\r|$)/i;
+
+/** Whole rows from the top. They stay unread. */
+async function peekRows(input: TextInput, options: OpenOptions, rows: number): Promise<Buffer> {
+  const { source, maxRecordSize } = input;
+  const { quoting, quote = QUOTE } = quotingFor(options, 0);
+  const endOf = (bytes: Buffer): number | undefined =>
+    sampleEnd(bytes, rows, quoting === Quoting.None ? -1 : quote);
+  const limit = maxRecordSize + SAMPLE_BYTES;
+  const ahead = await source.peek((bytes) => endOf(bytes) !== undefined || bytes.length > limit);
+  const sample = ahead.subarray(0, endOf(ahead));
+  if (sample.length <= limit) return sample;
+  // The scan will refuse the long line when it gets there.
+  const wholeLines = sample.subarray(0, sample.lastIndexOf(LF, SAMPLE_BYTES) + 1);
+  if (wholeLines.length > 0) return wholeLines;
+  throw tooLong({ syntax: Syntax.Lines, maxRecordSize }, placeIn(input));
+}
+
+function skipEmptyRows(reading: Reading, input: TextInput, size: number): void {
+  const { line } = input;
+  take(reading, input, size);
+  reading.monitor.counters.emptyRows += input.line - line;
+}
+
+async function layoutIn(
+  { kernel }: Reading,
+  input: TextInput,
+  sample: Buffer,
+  options: OpenOptions,
+): Promise<CsvLayout | undefined> {
+  const { delimiter, header = true, names = [], backslash, comment } = options;
+  input.lineEnding = lineEndingOf(sample);
+  const terminator = (input.dialect.terminator = input.lineEnding === '\r' ? CR : LF);
+  const dialectOf = (delimiter: number): Dialect => ({
+    syntax: Syntax.Csv,
+    terminator,
+    delimiter,
+    backslash,
+    comment,
+    ...quotingFor(options, delimiter),
+  });
+  const find = (delimiters: number[]): Promise<CsvLayout | undefined> =>
+    findCsvLayout(kernel, terminated(sample, input), delimiters.map(dialectOf), header ? names : undefined);
+  if (delimiter !== undefined) return find([csvDelimiterByte(delimiter)]);
+  const byTabs = input.format === 'tsv' ? await find([TAB]) : undefined;
+  return byTabs?.hasNames ? byTabs : find(DELIMITERS.filter((each) => each !== options.quote?.charCodeAt(0)));
+}
+
+/** Whether the options say that this row is the first of the table, and it does not look like a title. */
+function needsNoSearch({ rows: [row] }: CsvLayout, { header, skip, names = [] }: OpenOptions): boolean {
+  if (header === false) return true;
+  const isFull = row.filled === row.cells.length && row.filled > 1;
+  return hasColumns(row, names) && (skip !== undefined || (isFull && header === true));
+}
+
+function takeHeader(
+  reading: Reading,
+  input: TextInput,
+  sample: Buffer,
+  layout: CsvLayout,
+  options: OpenOptions,
+): void {
+  const { rows, header } = layout;
+  const { names = [], union } = options;
+  const { start, end, cells, cellBytes, filled } = rows[header];
+  const firstText = sample.findIndex((byte) => byte > 0x20 && byte !== input.dialect.delimiter);
+  const emptyBytes =
+    input.titles.length > 0
+      ? 0
+      : Math.min(start, sample.lastIndexOf(input.dialect.terminator, firstText) + 1);
+  skipEmptyRows(reading, input, emptyBytes);
+  input.titles = Buffer.concat([input.titles, take(reading, input, start - emptyBytes)]);
+  input.guessedTitles = header > 0;
+
+  const place = placeIn(input);
+  if (!union) for (const name of names) findColumn(cells, name, place);
+  const above = rows[header - 1];
+  const looksLikeData = above?.end === start && above.filled >= filled;
+  if (header > 0 && (names.length === 0 || looksLikeData))
+    reading.monitor.warn(
+      'TITLE_ROWS',
+      `${placeOf(place)}this is taken as the header, and the rows above it as titles`,
+    );
+  input.header = terminated(take(reading, input, end - start), input).toString('latin1');
+  input.columns = cellBytes;
+}
+
+/** Gives the options with the delimiter that a `sep=` line names, unless they have one. */
+async function takeSeparatorLine(
+  reading: Reading,
+  input: TextInput,
+  options: OpenOptions,
+): Promise<OpenOptions> {
+  const [line, , delimiter] =
+    SEPARATOR_LINE.exec((await peekRows(input, options, 1)).toString('latin1', 0, KiB)) ?? [];
+  if (line === undefined) return options;
+  input.dialect.terminator = line.endsWith('\r') ? CR : LF;
+  input.separatorLine = take(reading, input, line.length);
+  return { ...options, delimiter: options.delimiter ?? delimiter };
+}
+
+export const readCsvHeader: ReadHeader = async (reading, input, given) => {
+  const options = await takeSeparatorLine(reading, input, given);
+  // One row may be enough, and then a slow stream is not held up.
+  let rows = given.delimiter === undefined ? SAMPLE_ROWS : 1;
+  for (let sample; (sample = await peekRows(input, options, rows)).length > 0; rows = SAMPLE_ROWS) {
+    const layout = await layoutIn(reading, input, sample, options);
+    if (rows === 1 && !(layout && needsNoSearch(layout, options))) continue;
+    if (layout) {
+      input.dialect = { ...layout.dialect, width: layout.rows[layout.header].cells.length };
+      if (options.header ?? true) takeHeader(reading, input, sample, layout, options);
+      return true;
+    }
+    if (sample.includes('"')) throw unclosedQuote(sample.toString().trim(), placeIn(input));
+    skipEmptyRows(reading, input, sample.length);
+  }
+  return false;
+};

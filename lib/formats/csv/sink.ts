@@ -1,0 +1,70 @@
+// Writes CSV: records as they came, or rows that the kernel spells.
+
+import { cloneBytes, LF } from '../../base/bytes.js';
+import type { Column, RowSink } from '../../engine/rows.js';
+import { FrameWriter } from '../../kernel/frames.js';
+import type { Kernel } from '../../kernel/kernel.js';
+import { CellKind, Layout, Payload, Syntax } from '../../kernel/protocol.js';
+import { type Dialect, packColumns, type Spelling } from '../../kernel/tasks.js';
+import { positionsOf, recordWriter, type SinkContext, TextWriter } from '../text/writer.js';
+
+export function plainCsv(delimiter: number): Dialect {
+  return { syntax: Syntax.Csv, terminator: LF, delimiter };
+}
+
+/** Without columns, every cell of a row is written. */
+export function csvSpelling(dialect: Dialect, columns?: Column[], escapeFormulas?: boolean): Spelling {
+  return {
+    dialect,
+    escapeFormulas,
+    ...packColumns(columns ?? []),
+    positions: columns && positionsOf(columns),
+  };
+}
+
+/** The rows of cells in these frames as text. */
+export function spelledText(kernel: Kernel, frames: Buffer, spelling: Spelling, separator: string): Buffer {
+  const region = kernel.store(frames);
+  const texts = Array.from(kernel.spell(region, spelling, { layout: Layout.Values, separator }), (text) =>
+    cloneBytes(kernel.heap.slice(text)),
+  );
+  kernel.heap.free(region);
+  return texts.length === 1 ? texts[0] : Buffer.concat(texts);
+}
+
+function headerFrame(columns: Column[]): Buffer {
+  const out = new FrameWriter();
+  out.beginKey();
+  out.beginValue();
+  for (const { bytes } of columns) out.cell({ kind: CellKind.Text, bytes });
+  out.endFrame();
+  return out.written();
+}
+
+/** `delimiter` applies unless the output is like the input. */
+export function csvSink(context: SinkContext, delimiter: number): RowSink {
+  const { space, like, escapeFormulas, hasNulls } = context;
+  const dialect = like?.dialect ?? plainCsv(delimiter);
+  const separator = like?.lineEnding.replace('\r\r', '\r') ?? '\n';
+  const keepsRecords = like !== undefined && !escapeFormulas;
+  return {
+    form: { payload: keepsRecords ? Payload.Record : Payload.Cells },
+    takesVerbatim: keepsRecords && !dialect.padded && !hasNulls,
+    open(table) {
+      if (!table) return recordWriter(context, like!);
+      const { columns, headerless } = table;
+      const top = like ? [like.bom, like.separatorLine] : [];
+      if (!headerless && columns.length > 0)
+        top.push(
+          spelledText(
+            space.kernel,
+            headerFrame(columns),
+            csvSpelling(dialect, undefined, escapeFormulas),
+            separator,
+          ),
+        );
+      const spelling = csvSpelling(dialect, columns, escapeFormulas);
+      return new TextWriter(context, { top, separator, spelling, empty: context.source ? top : [] });
+    },
+  };
+}

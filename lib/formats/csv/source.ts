@@ -1,0 +1,269 @@
+// One or more files of CSV as a table. Columns are matched by name, so files may have them in any order.
+
+import { fromLatin1, type Latin1 } from '../../base/bytes.js';
+import { type ErrorDetails, inputError, type Message, message, option, show } from '../../base/errors.js';
+import type { Column, Scan, Table } from '../../engine/rows.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { COLUMN_TYPE_BITS, ColumnType, Observation, Payload } from '../../kernel/protocol.js';
+import type { FieldPlan, Spelling } from '../../kernel/tasks.js';
+import { fieldPlans, type KeyOptions, type KeySpec, nullWordsOf } from '../../keys/key-spec.js';
+import { columnsNamed, findColumn, listColumns, looseName } from '../columns.js';
+import type { FieldStats } from '../field-stats.js';
+import { extraCellsAdvice } from '../problems.js';
+import type { TextFiles } from '../text/files.js';
+import type { TextInput } from '../text/input.js';
+import type { TextBatch } from '../text/scan.js';
+import { type FormatPlan, type TextRequest, TextSource } from '../text/source.js';
+import { csvSpelling } from './sink.js';
+import { inferTypes, parseTypes, sampleCells, type SampledCell, TYPED_ROWS } from './types.js';
+
+const SEMICOLON = 0x3b;
+
+/** The column of a field that one file lacks. No row has that many cells. */
+const ABSENT = 2 ** 30;
+
+/** Names as they are compared between files. Of several that are the same, the first matches the first. */
+function matchKeys(names: string[]): string[] {
+  const counts = new Map<string, number>();
+  return names
+    .map(looseName)
+    .map((name) => `${counts.set(name, (counts.get(name) ?? 0) + 1).get(name)} ${name}`);
+}
+
+function namesOf({ columns, dialect }: TextInput): Latin1[] {
+  return columns ?? Array.from({ length: dialect.width ?? 0 }, (_, i) => String(i + 1));
+}
+
+export class CsvSource extends TextSource {
+  readonly table: Table;
+  readonly #positions = new Map<string, number>();
+  /** By position, once a scan has asked for them. */
+  #types: ColumnType[] | undefined;
+
+  private constructor(space: Workspace, files: TextFiles) {
+    super(space, files);
+    this.table = { columns: [], headerless: !files.first!.columns };
+    this.#addColumns(files.first!);
+  }
+
+  static async open(space: Workspace, files: TextFiles): Promise<CsvSource> {
+    const source = new CsvSource(space, files);
+    const { length } = source.table.columns;
+    if (files.options.union) for await (const input of files.previews()) source.#addColumns(input);
+    source.keepsRecords = source.table.columns.length === length;
+    for (const [name] of parseTypes(files.options.types))
+      source.#positionOf(name, files.options.partialTypes);
+    return source;
+  }
+
+  columnOf(name: string): Column | undefined {
+    return this.table.columns[this.#positionOf(name)];
+  }
+
+  override async scan(request: TextRequest): Promise<Scan<TextBatch>> {
+    const { typed, payload, fields = [] } = request;
+    if (typed) {
+      const shown = fields.filter(({ isShown }) => isShown).map(({ name }) => this.#positionOf(name));
+      const isNeeded = ({ name, position }: Column): boolean =>
+        shown.includes(position) || (payload === Payload.Cells && typed(name));
+      this.#types =
+        this.files.first!.columnTypes ?? (await this.typesOf(this.table.columns.filter(isNeeded)));
+    }
+    return super.scan(request);
+  }
+
+  /** The type of every column, by position. Only those that are `needed` are judged, and the rest are text. */
+  async typesOf(needed: Column[]): Promise<ColumnType[]> {
+    const { options, first } = this.files;
+    const named = new Map(
+      parseTypes(options.types).map(([name, type]) => [this.#positionOf(name, true), type]),
+    );
+    const types = this.table.columns.map(() => ColumnType.Text);
+    for (const { position } of needed) types[position] = named.get(position) ?? ColumnType.Text;
+    const unnamed = needed.filter(({ position }) => !named.has(position));
+    const samples = await this.#sample(unnamed);
+    const likely = first!.dialect.delimiter === SEMICOLON && first!.dialect.width !== 1 ? 'comma' : 'point';
+    const columns = unnamed.map(({ name, position }): [string, SampledCell[]] => [
+      name,
+      samples.get(position)!,
+    ]);
+    const inferred = inferTypes(this.space.monitor, columns, { stated: options.decimal, likely });
+    unnamed.forEach(({ position }, i) => (types[position] = inferred[i]));
+    return types;
+  }
+
+  protected plan(input: TextInput, request: TextRequest, stats: FieldStats): FormatPlan {
+    const { keys = [], fields = [], payload, firstPosition = 0 } = request;
+    const positions = this.#positionsIn(input);
+    const located = (specs: KeySpec[]): FieldPlan[] =>
+      fieldPlans(specs).map((field, i) => {
+        const { name, isNumbered, isShown } = specs[i];
+        const position = isNumbered ? Number(name) - 1 : this.#positionOf(name);
+        const column = input.columns ? positions.indexOf(position) : position;
+        return {
+          ...field,
+          column: column < 0 ? ABSENT : column,
+          columnType: isShown ? this.#types?.[position] : undefined,
+        };
+      });
+    // A column of the header exists even if every row is too short for it.
+    if (input.columns) stats.noteAllPresent();
+    const plan: FormatPlan = {
+      keys: located(keys),
+      values: located(fields),
+      header: this.#repeatedHeaderOf(input),
+    };
+    const isAlike = this.#isLikeFirst(input, positions);
+    if (payload === Payload.Cells || (payload !== Payload.None && !isAlike)) {
+      const word = (position: number): number =>
+        ((firstPosition + position) << COLUMN_TYPE_BITS) | (this.#types?.[position] ?? ColumnType.Raw);
+      if (input.dialect.width) plan.columns = Uint32Array.from(positions, word);
+      plan.payload = Payload.Cells;
+      if (payload === Payload.Record) plan.spelling = this.#spellingOfFirst();
+    } else if (!input.columns && payload !== Payload.Verbatim) {
+      // Without a header, rows may have any width for as long as they are not taken apart.
+      plan.width = undefined;
+    }
+    return plan;
+  }
+
+  protected async describe({ dialect }: TextInput): Promise<Message> {
+    return `the first row has ${dialect.width} columns`;
+  }
+
+  protected override observeRow(observation: Observation, place: ErrorDetails, text: string): void {
+    const quoted = option('quote', '"');
+    const plain = option('quote', 'none');
+    if (observation === Observation.ExtraCells)
+      this.warnOnce(
+        'EXTRA_CELLS',
+        place,
+        `this row has more cells than the header, and is left as it is; ${extraCellsAdvice(text)}`,
+      );
+    else if (observation === Observation.RepeatedHeader)
+      this.warnOnce(
+        'REPEATED_HEADER',
+        place,
+        message`rows that repeat the header are left out; to keep them, give ${option('keepRepeatedHeader', true)}`,
+      );
+    else if (observation === Observation.PlainQuote)
+      this.warnOnce(
+        'GUESSED_QUOTE',
+        place,
+        message`a quote that starts a cell here is taken as plain text; say which is meant with ${plain} or ${quoted}`,
+      );
+    else
+      this.warnOnce(
+        'GUESSED_QUOTE',
+        place,
+        message`a quoted cell here spans two lines that could each be a row; say which is meant with ${quoted} or ${plain}`,
+      );
+  }
+
+  /** A field of whole numbers shows no mark. It follows the others only among semicolons, as a spreadsheet saves them. */
+  protected override decimalMarkOf(stats: FieldStats, field: number): KeyOptions['decimal'] {
+    const hasCommas = stats.fields.some((_, each) => stats.decimalMarkOf(each) === 'comma');
+    const followed = hasCommas && this.files.first!.dialect.delimiter === SEMICOLON ? 'comma' : undefined;
+    return super.decimalMarkOf(stats, field) ?? followed;
+  }
+
+  #addColumns(input: TextInput): void {
+    const { columns } = this.table;
+    const names = namesOf(input);
+    matchKeys(names.map(fromLatin1)).forEach((key, i) => {
+      if (this.#positions.has(key)) return;
+      const position = columns.length;
+      this.#positions.set(key, position);
+      columns.push({ name: fromLatin1(names[i]), bytes: names[i], position, ordinal: String(position + 1) });
+    });
+  }
+
+  /** If the column is `optional`, one that is not there gives -1. */
+  #positionOf(name: string, optional = false): number {
+    const names = this.table.columns.map((column) => column.name);
+    if (optional && columnsNamed(names, name).length === 0) return -1;
+    return findColumn(this.table.headerless ? undefined : names, name, {
+      file: this.files.first!.source.name,
+    });
+  }
+
+  /** The position in the table of each of the input's columns. */
+  #positionsIn(input: TextInput): number[] {
+    const { files, table } = this;
+    if (!input.columns) {
+      input.dialect.width &&= table.columns.length;
+      return table.columns.map(({ position }) => position);
+    }
+    const names = input.columns.map(fromLatin1);
+    const positions = matchKeys(names).map((key) => this.#positions.get(key) ?? -1);
+    const added = names.filter((_, i) => positions[i] < 0);
+    const lacked = files.options.union
+      ? []
+      : table.columns.filter(({ position }) => !positions.includes(position));
+    if (added.length === 0 && lacked.length === 0) return positions;
+    const differences = [
+      added.length > 0 ? `has ${listColumns(added)}` : [],
+      lacked.length > 0 ? `lacks ${listColumns(lacked.map(({ name }) => name))}` : [],
+    ];
+    throw inputError(
+      `its header differs from that of ${files.first!.source.name}: it ${differences.flat().join(', and ')}`,
+      {
+        file: input.source.name,
+        advice: message`to take the columns of all files, give ${option('union', true)}`,
+      },
+    );
+  }
+
+  /** Whether the input's records can lie among those of the first. */
+  #isLikeFirst(input: TextInput, positions: number[]): boolean {
+    const { dialect } = this.files.first!;
+    const sameDelimiter = input.dialect.delimiter === dialect.delimiter || dialect.width === 1;
+    if (!this.files.options.union) {
+      this.checkTerminator(input);
+      const advice = message`to take them together all the same, give ${option('union', true)}`;
+      if (!sameDelimiter)
+        throw this.files.mismatch(
+          input,
+          (each) => `the delimiter ${show(String.fromCharCode(each.dialect.delimiter))}`,
+          advice,
+        );
+    }
+    const sameColumns =
+      positions.length === this.table.columns.length && positions.every((position, i) => position === i);
+    return sameColumns && sameDelimiter && input.dialect.terminator === dialect.terminator;
+  }
+
+  #spellingOfFirst(): Spelling {
+    const { dialect, lineEnding } = this.files.first!;
+    return { ...csvSpelling(dialect, this.table.columns), endsWithCr: lineEnding.endsWith('\r\n') };
+  }
+
+  #repeatedHeaderOf({ header, dialect }: TextInput): Latin1 | undefined {
+    const skips = this.files.options.keepRepeatedHeader === false && (dialect.width ?? 0) > 1;
+    return skips ? header.replace(/[\r\n]+$/, '') : undefined;
+  }
+
+  /** The cells of each column in the first rows that have it, which may be in several files. */
+  async #sample(columns: Column[]): Promise<Map<number, SampledCell[]>> {
+    const samples = new Map(columns.map(({ position }) => [position, [] as SampledCell[]]));
+    const rowsLeft = new Map(columns.map(({ position }) => [position, TYPED_ROWS]));
+    const nullWords = nullWordsOf(this.files.options).join('\n');
+    if (columns.length === 0) return samples;
+    for await (const input of this.files.previews()) {
+      const positions = this.#positionsIn(input);
+      const count = positions.reduce((most, position) => Math.max(most, rowsLeft.get(position) ?? 0), 0);
+      if (count === 0) continue;
+      const rows = await sampleCells(this.space.kernel, input, count, {
+        nullWords,
+        header: this.#repeatedHeaderOf(input),
+      });
+      positions.forEach((position, i) => {
+        const taken = rows.slice(0, rowsLeft.get(position) ?? 0);
+        samples.get(position)?.push(...taken.flatMap((row) => row[i] ?? []));
+        if (taken.length > 0) rowsLeft.set(position, rowsLeft.get(position)! - taken.length);
+      });
+      if ([...rowsLeft.values()].every((left) => left === 0)) break;
+    }
+    return samples;
+  }
+}

@@ -1,0 +1,86 @@
+// What a format provides, so that `parseStream`, `formatStream` and jobs can use it.
+
+import type { Workspace } from '../engine/workspace.js';
+import type { ByteSource } from '../io/source.js';
+import type { KeyOptions, Specs } from '../keys/key-spec.js';
+import type { SequenceClasses, SequenceCompression } from './sequence/options.js';
+import type { TextInput } from './text/input.js';
+import { TEXT_OPTIONS, type TextOptions } from './text/options.js';
+
+export interface ReadOptions
+  extends TextOptions, Pick<KeyOptions, 'dateFormat' | 'decimal'>, SequenceClasses {
+  /**
+   * For CSV: types of columns, such as `'zip:text,qty:num,at:date'`. With it, the other columns are numbers
+   * or text as their first 1,000 rows show, and an empty cell is null. Without it, every cell is a string.
+   */
+  types?: Specs;
+  /** For `lines`, and for Text in a SequenceFile: gives the bytes as they are, in place of a string. */
+  buffers?: boolean;
+  /** @internal For `lines`: an item is a Buffer of many whole lines, with their line feeds. */
+  unsplit?: boolean;
+  /** For CSV: columns that the header must have. They help to find it below a title. Without a header, the names of all columns. */
+  columns?: readonly string[];
+}
+
+export const READ_OPTIONS = [
+  ...TEXT_OPTIONS,
+  'key',
+  'value',
+  'buffers',
+  'unsplit',
+  'columns',
+  'types',
+  'dateFormat',
+  'decimal',
+] as const;
+
+export interface WriteOptions extends SequenceClasses, SequenceCompression {
+  /** For CSV: a comma by default, or a tab for TSV. */
+  delimiter?: string;
+  /** For CSV: whether to write the names of the columns first. True by default, unless the items are arrays. */
+  header?: boolean;
+  /** For CSV: the members to write, in order. By default those of the first item, and any other is an error. */
+  columns?: readonly string[];
+  /** For CSV: puts an apostrophe before text that a spreadsheet would run as a formula. */
+  escapeFormulas?: boolean;
+  /** Picks, orders and renames members, as in `'a,b,new=old'`. Each may be a path. */
+  select?: Specs;
+  /** @internal As for reading. */
+  unsplit?: boolean;
+}
+
+export const WRITE_OPTIONS = [
+  'delimiter',
+  'header',
+  'columns',
+  'escapeFormulas',
+  'select',
+  'unsplit',
+  'key',
+  'value',
+  'compression',
+  'codec',
+] as const;
+
+/** Items that were read together. */
+export interface Items {
+  items: unknown[];
+  /** The line on which each starts or, in a format without lines, its number. */
+  lines: number[];
+}
+
+/** Turns items into text or bytes. Either call may give nothing yet. What it gives is the caller's. */
+export interface Formatter {
+  format(item: unknown): string | Uint8Array;
+  /** Gives what it holds only to save time. */
+  flush?(): string | Uint8Array;
+  end(): string | Uint8Array;
+}
+
+export interface ItemFormat {
+  /** For text that can be split between records: reads as far as the first. */
+  open?(space: Workspace, source: ByteSource, options: ReadOptions): Promise<TextInput | undefined>;
+  /** Gives items as soon as their bytes have come. Bad records go to the monitor's `reject`. */
+  read(space: Workspace, source: ByteSource, options: ReadOptions): AsyncIterable<Items>;
+  createFormatter(options: WriteOptions): Formatter;
+}

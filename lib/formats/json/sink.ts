@@ -1,0 +1,80 @@
+// Writes JSON: records as they came, or objects that the kernel spells.
+
+import { isUtf8 } from 'node:buffer';
+import { type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
+import type { Column, RowSink, Table } from '../../engine/rows.js';
+import { Payload, Syntax } from '../../kernel/protocol.js';
+import { packColumns, type SpelledColumn, type Spelling } from '../../kernel/tasks.js';
+import { notUtf8 } from '../problems.js';
+import { type Framing, positionsOf, recordWriter, type SinkContext, TextWriter } from '../text/writer.js';
+
+/** The kernel writes separators of up to eight bytes, one of them the comma. */
+const MAX_INDENT = 7;
+
+/** The three bytes that the kernel makes of an escape such as \ud800, which are not UTF-8. */
+const LONE_SURROGATE = /\xed[\xa0-\xbf][\x80-\xbf]/g;
+
+function labelOf(name: Latin1): Buffer {
+  const escaped = (bytes: string): string =>
+    `\\u${(0xd000 | ((bytes.charCodeAt(1) & 0x3f) << 6) | (bytes.charCodeAt(2) & 0x3f)).toString(16)}`;
+  return Buffer.from(`${JSON.stringify(name).replace(LONE_SURROGATE, escaped)}:`, 'latin1');
+}
+
+/** A reader keeps only one of two members with the same name, so the later gets a number. */
+function memberColumns(columns: Column[]): SpelledColumn[] {
+  const taken = new Set(columns.map(({ bytes }) => bytes));
+  const used = new Set<Latin1>();
+  return columns.map(({ name, bytes, position, ordinal }) => {
+    const optional = ordinal !== undefined && name.trim() === '';
+    const wanted = optional ? ordinal : bytes;
+    let member = wanted;
+    for (let count = 2; used.has(member) || (member !== bytes && taken.has(member)); count++)
+      member = `${wanted}_${count}`;
+    used.add(member);
+    return { position, optional, label: labelOf(member) };
+  });
+}
+
+function jsonSpelling({ columns, sparse }: Table): Spelling {
+  const dialect = { syntax: Syntax.Ndjson, terminator: LF, delimiter: 0 };
+  const members = memberColumns(columns);
+  const positions = positionsOf(columns);
+  if (!sparse) return { dialect, ...packColumns(members), positions };
+  const byPosition = Array.from({ length: positions }, (_, position): SpelledColumn => ({ position }));
+  for (const member of members) byPosition[member.position] = member;
+  return { dialect, ...packColumns(byPosition) };
+}
+
+function arrayFraming({ source, like, isAskedFor }: SinkContext): Framing {
+  const { lineEnding = '\n', indent: own = '\n', bom = NO_BYTES } = like ?? {};
+  const indent = own.length <= MAX_INDENT ? own : lineEnding;
+  return {
+    top: [bom, Buffer.from(`[${indent}`)],
+    separator: `,${indent}`,
+    bottom: `${indent.includes('\n') ? lineEnding : ''}]${lineEnding}`,
+    empty: source || isAskedFor ? [bom, Buffer.from(`[]${lineEnding}`)] : [],
+  };
+}
+
+export function jsonSink(context: SinkContext, format: 'json' | 'ndjson'): RowSink {
+  const { source, like, hasTypes } = context;
+  const isFromJson = source?.format.endsWith('json') ?? false;
+  return {
+    form: {
+      payload: like ? Payload.Record : isFromJson ? Payload.OneLine : Payload.Cells,
+      // CSV that is joined to JSON gives strings unless its types are named.
+      typed: hasTypes || !isFromJson ? () => true : undefined,
+      needsUtf8: !like,
+    },
+    open(table) {
+      if (like && !table && format === 'ndjson') return recordWriter(context, like);
+      if (!like && source && !isUtf8(Buffer.from(source.header, 'latin1')))
+        throw notUtf8({ file: source.source.name, line: source.line - 1 });
+      const framing =
+        format === 'json'
+          ? arrayFraming(context)
+          : { top: like ? [like.bom] : [], separator: like?.lineEnding ?? '\n' };
+      return new TextWriter(context, { ...framing, spelling: table && jsonSpelling(table) });
+    },
+  };
+}

@@ -1,0 +1,163 @@
+// JSON records: one on each line, or the elements of one array.
+
+import { CR, decodeLatin1, fromLatin1, LF, sameBytes, toLatin1 } from '../../base/bytes.js';
+import { inputError, type Message, message, show } from '../../base/errors.js';
+import { KiB } from '../../base/options.js';
+import { type Column, columnNamed, type Scan, type Table } from '../../engine/rows.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { chunkSource } from '../../io/source.js';
+import { CellReader } from '../../kernel/frames.js';
+import { CellKind, Payload, POSITION_SIZE, Syntax } from '../../kernel/protocol.js';
+import type { FieldPlan } from '../../kernel/tasks.js';
+import { fieldPlans, type KeySpec, plainField } from '../../keys/key-spec.js';
+import { MemberTable } from '../columns.js';
+import { AS_NDJSON } from '../problems.js';
+import type { TextFiles } from '../text/files.js';
+import { placeIn, type ReadHeader, type Reading, take, type TextInput } from '../text/input.js';
+import type { TextBatch } from '../text/scan.js';
+import { isJson, SAMPLE_BYTES } from '../text/sniff.js';
+import { type FormatPlan, type TextRequest, TextSource } from '../text/source.js';
+import { inspectDocument, recordsAt } from './wrapped.js';
+
+const JSON_SPACE = [...Buffer.from(' \t\r\n')];
+
+/** How much of a document is read to tell it from a first record that is broken. */
+const INSPECTED_BYTES = 64 * KiB;
+
+const isText = (byte: number): boolean => !JSON_SPACE.includes(byte);
+
+/** An object that spans lines is valid JSON, but each of its lines would be a bad record. */
+async function checkRecordsAreLines(input: TextInput, firstLine: Buffer): Promise<void> {
+  const text = firstLine.toString().trim();
+  if (!text.startsWith('{') || isJson(text)) return;
+  const ahead = (await input.source.peek(({ length }) => length >= INSPECTED_BYTES)).subarray(
+    0,
+    INSPECTED_BYTES,
+  );
+  if (!ahead.subarray(firstLine.length).some(isText)) return;
+  const { isValid, advice = 'put each record on one line, as jq -c does, or all of them in one array' } =
+    await inspectDocument(ahead);
+  if (isValid)
+    throw inputError('this JSON object spans several lines, but each line must be a record', {
+      ...placeIn(input),
+      advice,
+    });
+}
+
+async function openLines(input: TextInput): Promise<void> {
+  const ahead = await input.source.peek(
+    (bytes) =>
+      (bytes.includes(LF, bytes.findIndex(isText)) && bytes.some(isText)) || bytes.length > SAMPLE_BYTES,
+  );
+  const lineEnd = ahead.subarray(0, SAMPLE_BYTES).indexOf(LF, Math.max(0, ahead.findIndex(isText)));
+  input.dialect.syntax = Syntax.Ndjson;
+  if (ahead[lineEnd - 1] === CR) input.lineEnding = '\r\n';
+  else if (lineEnd < 0 && ahead.includes('}\r{')) [input.dialect.terminator, input.lineEnding] = [CR, '\r'];
+  if (lineEnd >= 0) await checkRecordsAreLines(input, ahead.subarray(0, lineEnd));
+}
+
+async function openArray(reading: Reading, input: TextInput): Promise<boolean> {
+  const { source, maxRecordSize: limit } = input;
+  const opening = (await source.peek((bytes) => bytes.some(isText) || bytes.length > limit)).findIndex(
+    isText,
+  );
+  if (opening < 0) return false;
+  take(reading, input, opening);
+  const ahead = await source.peek((bytes) => bytes.subarray(1).some(isText) || bytes.length > limit);
+  const [, indent] = /^\[([ \t\r\n]*)/.exec(ahead.toString('latin1', 0, 64)) ?? [];
+  if (indent === undefined) {
+    const start = (await source.peek(({ length }) => length >= INSPECTED_BYTES)).subarray(0, INSPECTED_BYTES);
+    const { advice: wrapped } = await inspectDocument(start);
+    const advice = wrapped ? message`${AS_NDJSON}; ${wrapped}` : AS_NDJSON;
+    throw inputError(`expected a JSON array, but found ${show(start.toString('utf8', 0, 100))}`, {
+      ...placeIn(input),
+      advice,
+    });
+  }
+  Object.assign(input, { indent, lineEnding: indent.includes('\r\n') ? '\r\n' : '\n' });
+  input.dialect.syntax = Syntax.JsonArray;
+  return true;
+}
+
+export const readJsonHeader: ReadHeader = async (reading, input, { records }) => {
+  if (records) {
+    const { source } = input;
+    input.source = chunkSource(source.name, recordsAt(source, records, input.line), () => source.close());
+    input.format = 'json';
+  }
+  return input.format === 'json' ? openArray(reading, input) : openLines(input).then(() => true);
+};
+
+export class JsonSource extends TextSource {
+  table: Table;
+  readonly #members: MemberTable;
+  /** The fields that are the columns, once the table is narrowed to them. */
+  #narrowed: KeySpec[] | undefined;
+
+  constructor(space: Workspace, files: TextFiles) {
+    super(space, files);
+    this.table = this.#members = new MemberTable(files.name);
+  }
+
+  /** Only the array of records counts, and that may be a small part of the file. */
+  override get size(): number | undefined {
+    return this.files.options.records ? undefined : super.size;
+  }
+
+  columnOf(name: string): Column | undefined {
+    return this.#members.find(toLatin1(name));
+  }
+
+  narrow(fields: string[]): void {
+    const names = [...new Set(fields)];
+    this.#narrowed = names.map((name) => ({ ...plainField(name), isShown: true }));
+    this.table = { columns: names.map(columnNamed) };
+  }
+
+  override scan(request: TextRequest): Promise<Scan<TextBatch>> {
+    if (request.payload !== Payload.Cells) return super.scan(request);
+    if (this.#narrowed) return super.scan({ ...request, fields: this.#narrowed, payload: Payload.None });
+    // Members get their positions in order of arrival.
+    return super.scan({ ...request, sorts: false });
+  }
+
+  protected plan(input: TextInput, { keys = [], fields = [] }: TextRequest): FormatPlan {
+    this.checkTerminator(input);
+    const located = (specs: KeySpec[]): FieldPlan[] =>
+      fieldPlans(specs).map((field, i) => ({ ...field, path: specs[i].name }));
+    return { keys: located(keys), values: located(fields) };
+  }
+
+  protected async describe({ dialect }: TextInput, text: Buffer): Promise<Message> {
+    const shown = show(text.toString('utf8', 0, KiB).replace(/\s+/g, ' '));
+    const check = `check its spelling, letter case and path against the first records, ${shown}`;
+    const { advice } = dialect.syntax === Syntax.Ndjson ? await inspectDocument(text) : {};
+    return advice ? message`${check}; ${advice}` : check;
+  }
+
+  /** Fills in the position of each member, whose name the scan has left there. */
+  protected override complete({ frames }: TextBatch, { payload, firstPosition = 0 }: TextRequest): void {
+    if (payload !== Payload.Cells) return;
+    const members = this.#members;
+    const frame = new CellReader(this.space.kernel.heap.slice(frames));
+    const { bytes, view } = frame;
+    // Records mostly have their members in one order, which saves making a string of each name.
+    const previous: { start: number; length: number; position: number }[] = [];
+    while (frame.next()) {
+      for (let i = 0; frame.nextCell();) {
+        if (frame.cellKind !== CellKind.Position) continue;
+        const start = frame.cellStart + POSITION_SIZE;
+        const length = frame.cellEnd - start;
+        if (previous[i]?.length !== length || !sameBytes(bytes, previous[i].start, bytes, start, length)) {
+          const name = decodeLatin1(bytes, start, frame.cellEnd);
+          previous[i] = {
+            start,
+            length,
+            position: (members.find(name) ?? members.add(name, fromLatin1(name), name)).position,
+          };
+        }
+        view.setUint32(frame.cellStart, firstPosition + previous[i++].position, true);
+      }
+    }
+  }
+}

@@ -1,0 +1,104 @@
+// JSON text to values and back, without loss.
+
+import { types } from 'node:util';
+import { Assembler } from 'stream-json/core/assembler.js';
+import { jsonParser, type Token } from 'stream-json/core/parser.js';
+import { MAX_JSON_DEPTH } from '../../kernel/protocol.js';
+import { checkHasMembers, tooDeep } from '../../keys/json.js';
+import { Mismatch } from '../../keys/type.js';
+
+/** 2^53 has this many digits. */
+const UNSAFE_DIGITS = 16;
+const LONG_INTEGER = /(?:^|[:,[\s])-?\d{16,}(?![\d.eE])/;
+
+function isDigit(byte: number): boolean {
+  return byte >= 0x30 && byte <= 0x39;
+}
+
+/** A quick test for many records at once. It looks at few bytes, since any long run covers one of them. */
+export function hasLongDigitRun(bytes: Buffer): boolean {
+  for (let probe = UNSAFE_DIGITS - 1; probe < bytes.length; probe += UNSAFE_DIGITS) {
+    const last = probe;
+    while (last - probe < UNSAFE_DIGITS && isDigit(bytes[probe])) probe--;
+    if (last - probe === UNSAFE_DIGITS) return true;
+  }
+  return false;
+}
+
+/** A number, or a bigint for an integer that a number could not hold. */
+export function exactNumber(text: string): number | bigint {
+  const number = Number(text);
+  return Number.isSafeInteger(number) || /[.eE]/.test(text) ? number : BigInt(text);
+}
+
+/** JSON.parse shows no number's digits, so stream-json assembles what has a long integer. */
+function assemble(text: string): unknown {
+  const tokenize = jsonParser({ streamValues: false, maxDepth: Infinity, maxPackedLength: Infinity });
+  const assembler = new Assembler();
+  // The space ends a number that stands alone.
+  for (const token of (tokenize(`${text} `) as { values: Token[] }).values) {
+    assembler.consume(
+      token.name === 'numberValue'
+        ? { name: 'stringValue', value: exactNumber(token.value) as never }
+        : token,
+    );
+  }
+  return assembler.current;
+}
+
+/** Throws a SyntaxError as JSON.parse does. */
+export function parseJson(text: string, mayHaveLongInteger = true): unknown {
+  const value: unknown = JSON.parse(text);
+  return mayHaveLongInteger && LONG_INTEGER.test(text) ? assemble(text) : value;
+}
+
+function stringifyMember(name: string, value: unknown, depth: number): string | undefined {
+  try {
+    return stringifyExactly(name, value, depth + 1);
+  } catch (error) {
+    throw Mismatch.within(name, error);
+  }
+}
+
+/** What JSON.stringify writes in the value's place: the result of its `toJSON`, and out of any box. */
+export function jsonValueOf(name: string, given: unknown): unknown {
+  const toJSON = (given as { toJSON?: (name: string) => unknown } | undefined)?.toJSON;
+  const value = typeof toJSON === 'function' ? toJSON.call(given, name) : given;
+  if (value === null && types.isDate(given)) throw new Mismatch('a valid Date', given);
+  return typeof value === 'object' && types.isBoxedPrimitive(value) ? value!.valueOf() : value;
+}
+
+/** From Node 21 on, JSON.rawJSON wraps text that is to be written as it stands. */
+const { isRawJSON } = JSON as { isRawJSON?: (value: unknown) => boolean };
+
+/** Gives nothing for a value that JSON leaves out. */
+function stringifyExactly(name: string, given: unknown, depth: number): string | undefined {
+  const value = jsonValueOf(name, given);
+  if (typeof value === 'bigint') return String(value);
+  if (typeof value === 'number' && !Number.isFinite(value)) throw new Mismatch('a finite number', value);
+  if (typeof value !== 'object' || value === null || isRawJSON?.(value)) return JSON.stringify(value);
+  if (depth >= MAX_JSON_DEPTH) throw tooDeep(value);
+  if (Array.isArray(value))
+    return `[${Array.from(value, (member, i) => stringifyMember(String(i), member, depth) ?? 'null').join(',')}]`;
+  if (types.isMap(value) || types.isSet(value) || types.isPromise(value))
+    throw new Mismatch('a JSON value', value);
+  checkHasMembers(value);
+  let members = '';
+  for (const [key, member] of Object.entries(value)) {
+    const text = stringifyMember(key, member, depth);
+    if (text !== undefined) members += `${members && ','}${JSON.stringify(key)}:${text}`;
+  }
+  return `{${members}}`;
+}
+
+/** As JSON.stringify, but it writes a bigint, and throws a `Mismatch` where that would write null or {}. */
+export function stringifyJson(value: unknown): string {
+  if (typeof value === 'function' || typeof value === 'symbol') throw new Mismatch('a JSON value', value);
+  try {
+    const text = JSON.stringify(value);
+    if (!text.includes('null') && !text.includes('{}')) return text;
+  } catch {
+    // A bigint or a cycle. Either shows again below.
+  }
+  return stringifyExactly('', value, 0) ?? 'null';
+}

@@ -1,0 +1,186 @@
+// What to tell the user about a record that the kernel would not take.
+
+import { LF } from '../base/bytes.js';
+import {
+  type ErrorDetails,
+  inputError,
+  limitError,
+  type Message,
+  message,
+  option,
+  show,
+  type SpillwayError,
+} from '../base/errors.js';
+import { formatSize } from '../base/options.js';
+import { DecimalMark, MAX_JSON_DEPTH, MAX_SUMMED_DIGITS, Problem, Syntax } from '../kernel/protocol.js';
+import type { Dialect, ScanPlan } from '../kernel/tasks.js';
+import { datePatterns } from '../keys/date-patterns.js';
+import { WHOLE_ITEM } from '../keys/key-spec.js';
+
+const SHOWN_BYTES = 1 << 20;
+
+/** Words that people write for a value that is missing. */
+export const USUAL_NULL = /^(?:#?n\/?a|null|none|nil|nan|\\n|--?|\?|\.)$/i;
+
+export const DECIMAL_ADVICE = message`say which with ${option('decimal', 'point')} or ${option('decimal', 'comma')}`;
+
+export const AS_NDJSON = message`for one record on each line, use ${option('format', 'ndjson')}`;
+
+export function tooLong(
+  { syntax, maxRecordSize }: Pick<ScanPlan, 'syntax' | 'maxRecordSize'>,
+  place: ErrorDetails,
+): SpillwayError {
+  let suspect: Message = '';
+  if (syntax === Syntax.Csv || syntax === Syntax.JsonArray) suspect = 'look for an unclosed quote here, or ';
+  if (syntax === Syntax.Ndjson && place.line === 1)
+    suspect = message`name an array within it with ${option('records')}, or `;
+  const advice = message`${suspect}raise ${option('maxRecord')}`;
+  return limitError(`the record is longer than ${formatSize(maxRecordSize)}`, { ...place, advice });
+}
+
+function badInput(problem: Message, place: ErrorDetails, advice?: Message): SpillwayError {
+  return inputError(problem, { ...place, advice, rejectable: true });
+}
+
+function invalidJson(text: string, place: ErrorDetails): SpillwayError {
+  if (text.trim() === '')
+    return inputError('invalid JSON: a comma has no element after it', {
+      ...place,
+      advice: 'remove it, unless the file was cut short',
+    });
+  if (text.trim() === '[')
+    return inputError('this line starts a JSON array', {
+      ...place,
+      advice: message`for one array of records, use ${option('format', 'json')}`,
+    });
+  let cause: Error | undefined;
+  try {
+    if (text.length < SHOWN_BYTES) JSON.parse(text);
+  } catch (error) {
+    cause = error as Error;
+  }
+  const position = /at position (\d+)/.exec(cause?.message ?? '')?.[1];
+  const where = position === undefined ? 'in' : `at character ${Number(position) + 1} of`;
+  return badInput(`invalid JSON ${where} ${show(text.trim())}`, { ...place, cause });
+}
+
+export function unclosedQuote(text: string, place: ErrorDetails): SpillwayError {
+  return badInput(
+    `a quote is not closed in ${show(text)}`,
+    place,
+    message`close it, or if quotes are plain text give ${option('quote', 'none')}`,
+  );
+}
+
+/** A rejected record ends its line. An element of an array has no line ending of its own. */
+export function asRejected({ syntax }: Dialect, record: Buffer): Buffer {
+  return syntax === Syntax.JsonArray ? Buffer.concat([record, Buffer.of(LF)]) : record;
+}
+
+export function notUtf8(place: ErrorDetails): SpillwayError {
+  const advice = message`name its encoding, as in ${option('encoding', 'windows-1252')}`;
+  return inputError('the text is not valid UTF-8', { ...place, advice });
+}
+
+/** The likely reason why a row has more cells than the header. */
+export function extraCellsAdvice(row: string): string {
+  return /\r[^\r\n]/.test(row)
+    ? 'it holds a bare CR, so give all rows the same line ending'
+    : 'quote cells that hold the delimiter';
+}
+
+type Complaint = [what: Message, advice?: Message];
+
+function numberComplaint(value: string, { decimalMark }: ScanPlan): Complaint {
+  if (/^[-\s(]*\p{Sc}|[\p{Sc}%]$/u.test(value))
+    return ['is not a plain number', 'save the column without its currency or percent sign'];
+  const isStated = decimalMark === DecimalMark.Point || decimalMark === DecimalMark.Comma;
+  return [
+    isStated && /\d[.,]\d/.test(value)
+      ? message`is not a number with the decimal mark that ${option('decimal')} gives`
+      : 'is not a number',
+  ];
+}
+
+function dateComplaint(value: string, plan: ScanPlan): Complaint {
+  if (plan.datePatterns !== datePatterns(undefined))
+    return [message`is not a date as ${option('dateFormat')} spells it`, 'correct the one or the other'];
+  return /^\d\d?[-/. ]\d\d?[-/. ]\d\d/.test(value)
+    ? [
+        'is not a date in a known order',
+        message`give the order with ${option('dateFormat', 'dmy')} or ${option('dateFormat', 'mdy')}`,
+      ]
+    : ['is not a date', message`give its spelling with ${option('dateFormat')}`];
+}
+
+function complaintOf(problem: Problem, name: string, value: string, plan: ScanPlan): Complaint {
+  const isNullWord = USUAL_NULL.test(value);
+  const asNull = message`if it stands for no value, give ${option('nulls', value)}`;
+  switch (problem) {
+    case Problem.NotAValue:
+      return ['is an object or an array', 'name a member of it, as in user.id or tags.0'];
+    case Problem.AmbiguousNumber:
+      return ['could mean two numbers', DECIMAL_ADVICE];
+    case Problem.OutOfRange:
+      return [`is infinite or spans more than ${MAX_SUMMED_DIGITS} digits`];
+    case Problem.NotOfItsType:
+      return [
+        'is not a number as others in that column are',
+        message`${asNull}, or else ${option('types', `${name}:text`)}`,
+      ];
+    case Problem.NotADate:
+      return isNullWord ? ['is not a date', asNull] : dateComplaint(value, plan);
+    default:
+      return isNullWord ? ['is not a number', asNull] : numberComplaint(value, plan);
+  }
+}
+
+export function badField(
+  problem: Problem,
+  field: string,
+  value: string,
+  plan: ScanPlan,
+  place: ErrorDetails,
+): SpillwayError {
+  if (field === WHOLE_ITEM)
+    return inputError(`${show(value)} has no order of its own; give by or compare`, place);
+  const [what, advice] = complaintOf(problem, field, value, plan);
+  return badInput(
+    message`the field ${show(field)} holds ${show(value)}, which ${what}`,
+    { ...place, field, value },
+    advice,
+  );
+}
+
+export function badRecord(
+  problem: Problem,
+  record: Buffer,
+  plan: ScanPlan,
+  place: ErrorDetails,
+): SpillwayError {
+  const text = record.toString('utf8', 0, SHOWN_BYTES).trimEnd();
+  switch (problem) {
+    case Problem.TooLong:
+      return tooLong(plan, place);
+    case Problem.TooDeep:
+      return limitError(`the record is nested more than ${MAX_JSON_DEPTH} deep`, {
+        ...place,
+        advice: 'flatten it',
+        rejectable: true,
+      });
+    case Problem.UnclosedQuote:
+      return unclosedQuote(text, place);
+    case Problem.TooManyCells:
+      return badInput(
+        `${show(text)} has more cells than the header's ${plan.width}`,
+        place,
+        extraCellsAdvice(text),
+      );
+    case Problem.NotAnObject:
+      return badInput(`${show(text)} is not a JSON object`, place);
+    case Problem.BrokenArray:
+      return inputError(`${show(text)} is not part of the JSON array`, { ...place, advice: AS_NDJSON });
+    default:
+      return invalidJson(text, place);
+  }
+}

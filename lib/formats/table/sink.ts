@@ -1,0 +1,116 @@
+// A table that is aligned for people to read.
+
+import { KiB } from '../../base/options.js';
+import type { Column, RowSink } from '../../engine/rows.js';
+import { CellReader } from '../../kernel/frames.js';
+import { CellKind, Payload } from '../../kernel/protocol.js';
+import { FRAMES } from '../../kernel/tasks.js';
+import type { SinkContext } from '../text/writer.js';
+
+/** How many rows set the widths. */
+const MEASURED_ROWS = 1000;
+
+/** A longer cell runs over, or it would pad every other row to its length. */
+const MAX_WIDTH = 200;
+const FLUSH_SIZE = 64 * KiB;
+const GAP = '  ';
+
+const NUMBER = /^[-+]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?$/i;
+
+/** These would move the cursor, start an escape sequence, or turn the direction of text around. */
+const CONTROL = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+const ESCAPES: Record<string, string> = { '\t': '\\t', '\n': '\\n', '\r': '\\r' };
+
+/** What a terminal shows in two cells, and in none. */
+const WIDE = /[\p{Script=Han}\p{Script=Hangul}\u3000-\u30ff\uff01-\uff60\p{Emoji_Presentation}]/u;
+const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u;
+
+function escaped(text: string): string {
+  return text.replace(
+    CONTROL,
+    (control) => ESCAPES[control] ?? `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  let width = 0;
+  for (const character of text) width += ZERO_WIDTH.test(character) ? 0 : WIDE.test(character) ? 2 : 1;
+  return width;
+}
+
+/** Holds the first rows back, until they have set the widths. */
+export class AlignedTable {
+  #header: string[] | undefined;
+  #held: string[][] | undefined = [];
+  readonly #widths: number[] = [];
+  readonly #isNumeric: boolean[] = [];
+
+  readonly add = (cells: readonly string[], isHeader: boolean): string => {
+    const row = cells.map(escaped);
+    if (!this.#held) return this.#lineOf(row);
+    row.forEach((cell, i) => {
+      this.#widths[i] = Math.max(this.#widths[i] ?? 0, Math.min(widthOf(cell), MAX_WIDTH));
+      if (!isHeader && cell !== '') this.#isNumeric[i] = (this.#isNumeric[i] ?? true) && NUMBER.test(cell);
+    });
+    if (isHeader) this.#header = row;
+    return !isHeader && this.#held.push(row) === MEASURED_ROWS ? this.end() : '';
+  };
+
+  readonly end = (): string => {
+    const rows = [...(this.#header ? [this.#header] : []), ...(this.#held ?? [])];
+    this.#header = this.#held = undefined;
+    return rows.map((row) => this.#lineOf(row)).join('');
+  };
+
+  #lineOf(row: string[]): string {
+    const padded = row.map((cell, i) => {
+      const padding = ' '.repeat(Math.max(0, (this.#widths[i] ?? 0) - widthOf(cell)));
+      return this.#isNumeric[i] ? padding + cell : cell + padding;
+    });
+    return `${padded.join(GAP).trimEnd()}\n`;
+  }
+}
+
+function shownText(cell: CellReader): string {
+  const text = cell.cellText();
+  if (cell.cellKind !== CellKind.Compound) return text;
+  return text.startsWith('"') ? (JSON.parse(text) as string) : text === 'null' ? '' : text;
+}
+
+export function tableSink({ space, write, source }: SinkContext): RowSink {
+  return {
+    form: { payload: Payload.Cells },
+    open({ columns, headerless } = { columns: [] }) {
+      const table = new AlignedTable();
+      const put = async (text: string): Promise<void> => (text === '' ? undefined : write(Buffer.from(text)));
+      let hasRows = false;
+      if (!headerless && columns.length > 0)
+        table.add(
+          columns.map(({ name }) => name),
+          true,
+        );
+      return {
+        output: FRAMES,
+        async add(rows) {
+          let text = '';
+          for (const frame = new CellReader(space.kernel.heap.slice(rows)); frame.next(); hasRows = true) {
+            const cells = new Map<number, [text: string, isNumber: boolean]>();
+            while (frame.nextValue())
+              cells.set(frame.position, [shownText(frame), frame.cellKind === CellKind.Number]);
+            const shown = ({ position, decimalComma }: Column): string => {
+              const [cell = '', isNumber] = cells.get(position) ?? [];
+              return isNumber && decimalComma ? cell.replace('.', ',') : cell;
+            };
+            text += table.add(columns.map(shown), false);
+            if (text.length < FLUSH_SIZE) continue;
+            await put(text);
+            text = '';
+          }
+          await put(text);
+        },
+        end: () => put(hasRows || source ? table.end() : ''),
+      };
+    },
+  };
+}

@@ -1,0 +1,96 @@
+// The order that the options of a text sort ask for.
+
+import { message, option, optionError } from '../../base/errors.js';
+import { checkChoice } from '../../base/options.js';
+import type { SortKeys, Table } from '../../engine/rows.js';
+import type { Ordering } from '../../engine/workspace.js';
+import { KeyType } from '../../kernel/protocol.js';
+import { collatedOrder } from '../../keys/collation.js';
+import { parseGnuKeys } from '../../keys/gnu-keys.js';
+import { type KeySpec, parseKeySpecs, plainField, type Specs } from '../../keys/key-spec.js';
+import type { OpenOptions } from './input.js';
+import { checkTextOptions, type TableOptions, TEXT_FORMATS, type TextFormat } from './options.js';
+
+export interface TextOrderOptions extends TableOptions {
+  /** `lines` without `by`. With it, by default, what the name or the content of the input shows. */
+  format?: TextFormat;
+  /** Named keys, such as `['user', 'ts:desc']`. */
+  by?: Specs;
+  /** For lines: keys as GNU sort's `-k` takes them, such as `['1,1n', '2,2nr']`. */
+  keys?: readonly string[];
+  /** As GNU sort's `-r`. With `by`, it turns every key around. */
+  reverse?: boolean;
+  /** For lines: equal keys keep their order, as they always do with `by`. Otherwise the whole line decides. */
+  stable?: boolean;
+  /** @internal The letters of GNU sort's global options, such as `bn`. */
+  letters?: string;
+}
+
+export interface TextOrder {
+  ordering: Ordering;
+  open: OpenOptions;
+  /** CSV without `by` is ordered by all its columns. */
+  keysOf(table: Table): SortKeys;
+}
+
+/** What a global option means for a named key without a type. */
+const LETTER_TYPES: Record<string, KeyType> = {
+  n: KeyType.Num,
+  g: KeyType.Num,
+  f: KeyType.NoCase,
+  V: KeyType.Natural,
+};
+
+function lineOrder(options: TextOrderOptions, unique: boolean): TextOrder {
+  const { keys = [], letters = '', reverse = false, stable } = options;
+  if (options.by !== undefined)
+    throw optionError(message`lines have no names to sort by; use ${option('keys')}, or another format`);
+  const lineKeys = parseGnuKeys([keys].flat(), reverse ? `${letters}r` : letters);
+  const valueBreaksTies = lineKeys.length === 0 || !(stable || unique);
+  return {
+    ordering: { valueBreaksTies, order: collatedOrder([], options) },
+    open: { ...options, format: 'lines', keepsTitles: true },
+    keysOf: () => ({ lineKeys, reversesLines: valueBreaksTies && reverse }),
+  };
+}
+
+function namedOrder(options: TextOrderOptions): TextOrder {
+  const { by, format, letters = '', reverse = false } = options;
+  if (options.keys?.length)
+    throw optionError(
+      message`${option('keys')} applies to lines; name a column with ${option('by')}, or number it with ${option('header', false)}`,
+    );
+  if (options.zeroTerminated)
+    throw optionError(message`${option('zeroTerminated')} applies to lines, not to named keys`);
+  const needsKeys = (): Error =>
+    optionError(message`JSON needs ${option('by')}, to say which fields to sort by`);
+  if (by === undefined && format?.endsWith('json')) throw needsKeys();
+  if (letters && !(letters in LETTER_TYPES)) {
+    throw optionError(
+      `-${letters} does not apply to named keys; give each its type, as in name:nocase or size:num`,
+    );
+  }
+  const adjusted = (key: KeySpec): KeySpec => ({
+    ...key,
+    type: key.type === KeyType.Auto && letters ? LETTER_TYPES[letters] : key.type,
+    descending: key.descending !== reverse,
+  });
+  const keys = by === undefined ? [] : parseKeySpecs('by', by).map(adjusted);
+  function allColumns({ columns, sparse }: Table): KeySpec[] {
+    if (sparse) throw needsKeys();
+    return columns.map((_, i) => adjusted({ ...plainField(String(i + 1), KeyType.Auto), isNumbered: true }));
+  }
+  return {
+    ordering: { order: collatedOrder(keys, options) },
+    open: { ...options, names: keys.map(({ name }) => name), keepsTitles: true },
+    keysOf: (table) => ({ keys: by === undefined ? allColumns(table) : keys }),
+  };
+}
+
+/** Checks the options too. Without keys or a format the input is lines, unless its columns are needed. */
+export function textOrder(options: TextOrderOptions & { unique?: boolean }, needsColumns = false): TextOrder {
+  const format = options.format ?? (options.by === undefined && !needsColumns ? 'lines' : undefined);
+  if (format !== undefined) checkChoice('format', format, TEXT_FORMATS);
+  checkTextOptions(options, format);
+  return format === 'lines' ? lineOrder(options, options.unique ?? false) : namedOrder(options);
+}

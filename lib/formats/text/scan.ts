@@ -1,0 +1,162 @@
+// Turns one input into frames: reads chunks, keeps the threads busy with them, and reports in order.
+
+import { type ErrorDetails, inputError } from '../../base/errors.js';
+import type { Explain } from '../../base/monitor.js';
+import { clamp, KiB } from '../../base/options.js';
+import { FIRST_SEGMENT } from '../../engine/budget.js';
+import type { RowBatch, ScanRequest } from '../../engine/rows.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { ProblemReader } from '../../kernel/frames.js';
+import { type Observation, Syntax } from '../../kernel/protocol.js';
+import { type Dialect, type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
+import { asRejected, badField, badRecord, tooLong } from '../problems.js';
+import { growthOf, isFatal, recordStartOf, scanSpan, type SpanRequest, type SpanScan } from '../scanner.js';
+import { type Chunk, readChunk } from './chunks.js';
+import { placeIn, type TextInput } from './input.js';
+
+/** A chunk aims to fill this share of a scan's capacity, since the next may be denser than the last. */
+const FILL = 0.92;
+const FIRST_GROWTH = 4;
+const LEAST_CHUNK = KiB;
+const REJECTS_PER_TURN = 1024;
+
+export type PlaceAt = (address: number) => ErrorDetails & { line: number };
+
+export interface TextBatch extends RowBatch {
+  /** The records as they were read. */
+  text: Span;
+  placeAt: PlaceAt;
+}
+
+export interface TextScan extends Pick<ScanRequest, 'sorts' | 'output' | 'eager' | 'capacity'> {
+  plan: ScanPlan;
+  /** The name of each of the plan's fields, and then of each column. */
+  names: string[];
+  /** A field of -1 is the row itself, whose first line is `text`. */
+  observe(field: number, observation: Observation, place: () => ErrorDetails, text: () => string): void;
+}
+
+/** Fastest when asked about addresses in rising order. */
+function placer(
+  { kernel }: Workspace,
+  { source, dialect, line: firstLine }: TextInput,
+  start: number,
+): PlaceAt {
+  let known = start;
+  let line = firstLine;
+  return (address) => {
+    if (address < known) [known, line] = [start, firstLine];
+    line += kernel.local.count(known, address, dialect.terminator);
+    known = address;
+    return { file: source.name, line };
+  };
+}
+
+/** Enough of the line at an address for a message. */
+function lineAt({ kernel }: Workspace, { terminator }: Dialect, start: number, { end }: Span): string {
+  const text = kernel.heap.bytes.toString('utf8', start, Math.min(start + 4 * KiB, end));
+  return text.split(String.fromCharCode(terminator))[0].replace(/\r+$/, '');
+}
+
+async function report(
+  space: Workspace,
+  { plan, names, observe }: TextScan,
+  scan: SpanScan,
+  placeAt: PlaceAt,
+): Promise<void> {
+  for (const { field, observation, recordStart } of scan.observations)
+    observe(
+      field,
+      observation,
+      () => placeAt(recordStart),
+      () => lineAt(space, plan, recordStart, scan.input),
+    );
+  const note = new ProblemReader(space.kernel.heap.slice(scan.problems));
+  for (let i = 0; note.next(); i++) {
+    const { problem, field } = note;
+    const value = note.value();
+    const record = space.kernel.heap.bytes.subarray(note.recordStart, note.recordEnd);
+    const place = placeAt(note.recordStart);
+    const explain: Explain = (kept) =>
+      field < 0 ? badRecord(problem, kept, plan, place) : badField(problem, names[field], value, plan, place);
+    if (isFatal(problem) || !plan.skipsBadRecords) throw explain(record);
+    space.monitor.reject(asRejected(plan, record), explain);
+    if (i % REJECTS_PER_TURN === 0) await space.checkpoint();
+  }
+  space.monitor.counters.emptyRows += scan.emptyRows;
+  space.monitor.counters.bytesRead += sizeOf(scan.input);
+}
+
+/** The text of an array's element starts at the comma before it, which may be on an earlier line. */
+function lineOfNextRecord({ source, dialect, line }: TextInput): number {
+  if (dialect.syntax !== Syntax.JsonArray) return line;
+  const [gap] = /^.?\s*/.exec(source.take(KiB).toString())!;
+  return line + gap.split('\n').length - 1;
+}
+
+/** With a plan that has `maxRecords`, it ends after that many, and the last batch's text may lack its last record. */
+export async function* scanText(
+  space: Workspace,
+  input: TextInput,
+  options: TextScan,
+): AsyncGenerator<TextBatch> {
+  const { kernel, budget } = space;
+  const { sorts = false, output, eager = false, capacity: fullCapacity = budget.segment } = options;
+  const pending: { chunk: Chunk; request: SpanRequest; scans: AsyncGenerator<SpanScan> }[] = [];
+  let { plan } = options;
+  // What is left of a limit is known only once the chunk before is done.
+  const lanes = eager || plan.maxRecords !== undefined ? 1 : budget.lanes;
+  const { size } = input.source;
+  let growth = FIRST_GROWTH;
+  let arrayClosed = false;
+
+  function batchOf(request: SpanRequest, scan: SpanScan, placeAt: PlaceAt): TextBatch {
+    const { frames, input: text } = scan;
+    function locate(index: number): ReturnType<RowBatch['locate']> {
+      const start = recordStartOf(kernel, request, scan, index);
+      return { place: placeAt(start), text: lineAt(space, plan, start, text) };
+    }
+    return { frames, sorted: sorts, bytesRead: sizeOf(text), locate, text, placeAt };
+  }
+
+  async function* finishOldest(): AsyncGenerator<TextBatch> {
+    const { chunk, request, scans } = pending.shift()!;
+    try {
+      for await (const scan of scans) {
+        const placeAt = placer(space, input, scan.input.start);
+        await report(space, options, scan, placeAt);
+        input.line += scan.lines;
+        ({ arrayClosed } = scan);
+        if (scan.frames.count > 0 || sizeOf(scan.problems) > 0) growth = growthOf(scan);
+        if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - scan.frames.count };
+        if (lanes > 1 && size === undefined) kernel.expect(sizeOf(scan.input));
+        yield batchOf(request, scan, placeAt);
+        await space.checkpoint();
+      }
+    } finally {
+      kernel.heap.free(chunk.region);
+    }
+  }
+
+  if (lanes > 1) kernel.expect(size ?? 0);
+  let chunk: Awaited<ReturnType<typeof readChunk>>;
+  for (
+    let capacity = Math.min(FIRST_SEGMENT, fullCapacity);
+    ;
+    capacity = Math.min(2 * capacity, fullCapacity)
+  ) {
+    if (plan.maxRecords === 0) return;
+    chunk = await readChunk(kernel, input, clamp((capacity * FILL) / growth, LEAST_CHUNK, capacity), eager);
+    if (typeof chunk === 'string') break;
+    const request = { plan, input: { start: chunk.start, end: chunk.end }, capacity, sorts, output };
+    pending.push({ chunk, request, scans: scanSpan(kernel, request) });
+    // A chunk that outgrew its room holds a huge record, and one of those at a time is enough.
+    const allowed = sizeOf(chunk) > fullCapacity ? 0 : lanes - 1;
+    while (pending.length > allowed) yield* finishOldest();
+  }
+  while (pending.length > 0) yield* finishOldest();
+
+  if (chunk === 'too long') throw tooLong(plan, { ...placeIn(input), line: lineOfNextRecord(input) });
+  if (plan.syntax === Syntax.JsonArray && !arrayClosed)
+    throw inputError('the JSON array is not closed; the file may have been cut short', placeIn(input));
+}

@@ -1,0 +1,150 @@
+// The one row writer: spells a row of cells as CSV or as a JSON object.
+
+import {
+  CELL_HEADER,
+  CELL_KIND_BITS,
+  CellKind,
+  FRAME_HEADER,
+  SPELLED_COLUMN_SIZE,
+  Syntax,
+} from '../../protocol';
+import { byteAt, COMMA, copy, isBlank, put } from '../bytes';
+import { frameSize, keyLength } from '../frame';
+import { putSeparator } from '../output';
+import { CLOSE_OBJECT, OPEN_OBJECT } from '../scan/json-syntax';
+import { claim, resetSpace } from '../scratch';
+import { outDelimiter, putCsvCell } from './csv';
+import { putJsonValue } from './json';
+
+let syntax: i32 = Syntax.Cells;
+/** Each of these has SPELLED_COLUMN_SIZE bytes, and their labels follow. */
+let columns: usize = 0;
+let columnCount: u32 = 0;
+/** For each position, the address of the current row's cell, or 0. Without them, cells keep the row's order. */
+let slots: usize = 0;
+let slotCount: u32 = 0;
+export let endsWithCr = false;
+
+export let spelledEnd: usize = 0;
+
+/** With `Syntax.Cells`, rows stay as they are. In the row's order, `columns` are by position. */
+export function setSpelling(
+  newSyntax: i32,
+  start: usize,
+  count: u32,
+  slotsStart: usize,
+  positions: u32,
+  cr: bool,
+): void {
+  endsWithCr = cr;
+  syntax = newSyntax;
+  columns = start;
+  columnCount = count;
+  slots = slotsStart;
+  slotCount = positions;
+}
+
+/** @inline */
+export function isSpelling(): bool {
+  return syntax != Syntax.Cells;
+}
+
+/** @inline */
+function kindOf(cell: usize): i32 {
+  return cell ? load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1) : CellKind.Missing;
+}
+
+/** @inline */
+function endOf(cell: usize): usize {
+  const length: u32 = cell ? load<u32>(cell) >> CELL_KIND_BITS : 0;
+  return cell + CELL_HEADER + length;
+}
+
+/** Follows the member with a comma. A column without a label is left out. @inline */
+function putMember(out: usize, column: usize, cell: usize): usize {
+  const labelLength = load<u32>(column, 12);
+  if (!labelLength || (load<bool>(column, 5) && kindOf(cell) == CellKind.Missing)) return out;
+  if (!claim(out, labelLength)) return 0;
+  out = copy(out, columns + load<u32>(column, 8), labelLength);
+  return (out = putJsonValue(out, kindOf(cell), cell + CELL_HEADER, endOf(cell))) ? put(out, COMMA) : 0;
+}
+
+/** Follows the cell with a delimiter. @inline */
+function putField(out: usize, cell: usize, decimalComma: bool, forcesQuotes: bool): usize {
+  out = putCsvCell(out, kindOf(cell), cell + CELL_HEADER, endOf(cell), decimalComma, forcesQuotes);
+  return out ? put(out, outDelimiter) : 0;
+}
+
+/** Of two cells with one position, the later counts. @inline */
+function fillSlots(cell: usize, end: usize): void {
+  for (let done: usize = 0; done < 4 * slotCount; done += 16) v128.store(slots + done, i8x16.splat(0));
+  for (let position: u32 = 0; cell < end; cell = endOf(cell)) {
+    if (kindOf(cell) == CellKind.Position) position = load<u32>(cell, CELL_HEADER);
+    else if (position < slotCount) store<u32>(slots + 4 * position++, cell);
+  }
+}
+
+/** @inline */
+function cellFor(column: usize): usize {
+  return load<u32>(slots + 4 * load<u32>(column));
+}
+
+function putObject(start: usize, cell: usize, end: usize): usize {
+  if (!claim(start, 2)) return 0;
+  let out = put(start, OPEN_OBJECT);
+  if (slots) {
+    fillSlots(cell, end);
+    for (let i: u32 = 0, column = columns; out && i < columnCount; i++, column += SPELLED_COLUMN_SIZE)
+      out = putMember(out, column, cellFor(column));
+  } else {
+    for (let position: u32 = 0; out && cell < end; cell = endOf(cell)) {
+      if (kindOf(cell) == CellKind.Position) position = load<u32>(cell, CELL_HEADER);
+      else if (position < columnCount) out = putMember(out, columns + SPELLED_COLUMN_SIZE * position++, cell);
+    }
+  }
+  return out ? put(max(out - 1, start + 1), CLOSE_OBJECT) : 0;
+}
+
+function putCsvRow(start: usize, cell: usize, end: usize, quotesFirst: bool): usize {
+  let out = start;
+  if (!slots) {
+    for (; out && cell < end; cell = endOf(cell))
+      out = putField(out, cell, false, quotesFirst && out == start);
+    return out ? max(out - 1, start) : 0;
+  }
+  let column = columns;
+  const lastColumn = columns + SPELLED_COLUMN_SIZE * columnCount;
+  if (cell < end && kindOf(cell) == CellKind.Verbatim) {
+    if (!claim(out, endOf(cell) - cell)) return 0;
+    out = put(copy(out, cell + CELL_HEADER, endOf(cell) - cell - CELL_HEADER), outDelimiter);
+    // It stands for all columns before the position that follows it.
+    const next = load<u32>(endOf(cell), CELL_HEADER);
+    while (column < lastColumn && load<u32>(column) < next) column += SPELLED_COLUMN_SIZE;
+  }
+  fillSlots(cell, end);
+  for (; out && column < lastColumn; column += SPELLED_COLUMN_SIZE)
+    out = putField(out, cellFor(column), load<bool>(column, 4), quotesFirst && out == start);
+  return out ? max(out - 1, start) : 0;
+}
+
+/** Writes the cells from `cells` to `end` as a row without its line ending. Returns 0 if there is no room. */
+export function spellRow(out: usize, cells: usize, end: usize): usize {
+  if (syntax != Syntax.Csv) return putObject(out, cells, end);
+  const rowEnd = putCsvRow(out, cells, end, false);
+  for (let at = out; at < rowEnd; at++) if (byteAt(at) != outDelimiter && !isBlank(byteAt(at))) return rowEnd;
+  // A reader would skip a row of blank cells.
+  return rowEnd ? putCsvRow(out, cells, end, true) : 0;
+}
+
+/** Spells the frames' values in the current layout, for as long as they fit. Returns where it stopped. */
+export function spellFrames(frame: usize, end: usize, out: usize, outEnd: usize): usize {
+  for (spelledEnd = out; frame < end; frame += frameSize(frame)) {
+    resetSpace(spelledEnd, outEnd);
+    const rowEnd = claim(spelledEnd, 0)
+      ? spellRow(spelledEnd, frame + FRAME_HEADER + keyLength(frame), frame + frameSize(frame))
+      : 0;
+    if (!rowEnd) break;
+    spelledEnd = putSeparator(rowEnd);
+  }
+  return frame;
+}

@@ -1,0 +1,129 @@
+// Merges inputs that are sorted already, or checks that one is.
+
+import { show, SpillwayError } from '../base/errors.js';
+import { clamp, KiB } from '../base/options.js';
+import { batchesOf, type RowBatch, type RowSink, type RowSource } from '../engine/rows.js';
+import type { StreamedRun } from '../engine/run.js';
+import type { Workspace } from '../engine/workspace.js';
+import { FrameReader } from '../kernel/frames.js';
+import { Payload } from '../kernel/protocol.js';
+import { FRAMES, type Segment, type Span } from '../kernel/tasks.js';
+import { passThrough } from './output.js';
+import { type SortPlan, sortRequest, writeMerged } from './sort.js';
+
+/** Each open input holds a descriptor, and 64 of those must be enough. */
+const DEFAULT_OPEN_INPUTS = 16;
+
+/** Passes on the batches' frames for as long as they are in order. If `strict`, equal keys are not. */
+async function* inOrder(
+  space: Workspace,
+  batches: AsyncGenerator<RowBatch>,
+  strict: boolean,
+  advice?: string,
+): AsyncGenerator<Segment> {
+  const { kernel, sorter, monitor } = space;
+  /** A copy of the last frame so far. */
+  let last: Span | undefined;
+  try {
+    for await (const { frames, locate } of batches) {
+      const frame = new FrameReader(kernel.heap.bytes);
+      for (
+        let at = frames.start, previous = last?.start, index = 0;
+        at < frames.end;
+        previous = at, at = frame.seek(at).end, index++
+      ) {
+        if (previous === undefined || sorter.compare(previous, at) < Number(!strict)) continue;
+        const { place, text } = locate(index);
+        const problem = text === undefined ? 'it is out of order' : `disorder: ${show(text)}`;
+        throw new SpillwayError('ERR_SPILLWAY_UNSORTED', problem, { ...place, advice });
+      }
+      if (frames.count === 0) continue;
+      if (last) kernel.heap.free(last);
+      last = kernel.store(kernel.heap.slice(frame));
+      monitor.counters.records += frames.count;
+      yield frames;
+    }
+  } finally {
+    if (last) kernel.heap.free(last);
+  }
+}
+
+/** An input that the user has sorted. Its frames are not asked for until a merge reads it. */
+class PresortedRun implements StreamedRun {
+  /** So far. */
+  count = 0;
+  /** False while input is left, as it may be for good under a limit. */
+  ended = false;
+  readonly size = 0;
+  readonly largestFrame = 0;
+  readonly blockSize = KiB;
+  readonly #space: Workspace;
+  readonly #segments: AsyncGenerator<Segment>;
+  #rest: Span = { start: 0, end: 0 };
+
+  constructor(space: Workspace, batches: AsyncGenerator<RowBatch>) {
+    this.#space = space;
+    this.#segments = inOrder(
+      space,
+      batches,
+      false,
+      'sort this input first, or sort all of them in place of merging',
+    );
+  }
+
+  async read(target: Span): Promise<number> {
+    const { kernel, monitor } = this.#space;
+    if (this.#rest.start === this.#rest.end) {
+      const next = await this.#segments.next();
+      this.ended = next.done === true;
+      if (next.done) return 0;
+      this.#rest = { ...next.value };
+      this.count += next.value.count;
+      monitor.counters.mergeIn += next.value.count;
+    }
+    const { start, end } = this.#rest;
+    this.#rest.start = Math.min(end, start + target.end - target.start);
+    return kernel.local.emit({ start, end: this.#rest.start }, target.start, FRAMES) - target.start;
+  }
+
+  async release(): Promise<void> {
+    await this.#segments.return(undefined);
+  }
+}
+
+/** Each of the source's inputs must be sorted already. `openInputs` of them are read at once. */
+export async function mergeSortedRows(
+  space: Workspace,
+  source: RowSource,
+  sink: RowSink,
+  plan: SortPlan,
+  openInputs: number,
+): Promise<void> {
+  const [form, writer] = passThrough(space, source, sink, true);
+  // An input's text takes as much again as its frames.
+  const capacity = clamp(space.budget.total / (8 * openInputs), 4 * KiB, 256 * KiB);
+  const scan = await source.scan({ ...sortRequest(plan, form), eager: true, capacity });
+  const runs = scan.inputs.map((batches) => new PresortedRun(space, batches));
+  await writeMerged(space, runs, plan, writer);
+  await scan.finish(!runs.every(({ ended }) => ended));
+  await writer.end();
+}
+
+/** As `mergeSortedRows`, for any number of files. */
+export function mergeFiles(
+  space: Workspace,
+  source: RowSource,
+  sink: RowSink,
+  plan: SortPlan,
+  files: number,
+): Promise<void> {
+  const { fanIn = DEFAULT_OPEN_INPUTS } = plan;
+  return mergeSortedRows(space, source, sink, { ...plan, fanIn }, Math.min(fanIn, files));
+}
+
+/** Throws ERR_SPILLWAY_UNSORTED unless the source is sorted. */
+export async function checkSorted(space: Workspace, source: RowSource, plan: SortPlan): Promise<void> {
+  const scan = await source.scan({ ...sortRequest(plan, { payload: Payload.Record }), eager: true });
+  const segments = inOrder(space, batchesOf(scan), plan.unique ?? false);
+  while (!(await segments.next()).done);
+}

@@ -1,0 +1,113 @@
+// How an operator's rows reach a sink: rows that it makes, and rows that it only passes on.
+
+import type { Wait } from '../base/async.js';
+import { KiB } from '../base/options.js';
+import type { RowForm, RowSink, RowSource, RowWriter } from '../engine/rows.js';
+import type { Workspace } from '../engine/workspace.js';
+import { FrameReader, FrameWriter } from '../kernel/frames.js';
+import { Payload } from '../kernel/protocol.js';
+import { FRAMES, sizeOf, type Span } from '../kernel/tasks.js';
+import { Spool } from './spool.js';
+
+/** Rows are written once they have this many bytes. */
+const BUFFERED_BYTES = 64 * KiB;
+
+/** Spells the frames' rows or lays them out, as the writer wants. */
+async function writeFrames({ kernel }: Workspace, writer: RowWriter, frames: Span): Promise<void> {
+  const { spelling, output } = writer;
+  if (spelling) {
+    for (const text of kernel.spell(frames, spelling, output)) await writer.add(text);
+  } else if (output === FRAMES) {
+    await writer.add(frames);
+  } else {
+    const out = kernel.heap.allocate(sizeOf(frames));
+    await writer.add({ start: out.start, end: kernel.local.emit(frames, out.start, output) });
+    kernel.heap.free(out);
+  }
+}
+
+async function writeBytes(space: Workspace, writer: RowWriter, frames: Buffer): Promise<void> {
+  const region = space.kernel.store(frames);
+  await writeFrames(space, writer, region);
+  space.kernel.heap.free(region);
+  await space.checkpoint();
+}
+
+/** Takes rows one at a time. */
+export class RowBuffer {
+  readonly #out = new FrameWriter();
+  readonly #space: Workspace;
+  readonly #writer: RowWriter;
+
+  constructor(space: Workspace, writer: RowWriter) {
+    this.#space = space;
+    this.#writer = writer;
+  }
+
+  /** Gives the writer for the row's bytes or cells. */
+  beginRow(): FrameWriter {
+    this.#out.beginKey();
+    this.#out.beginValue();
+    return this.#out;
+  }
+
+  endRow(): Wait {
+    this.#out.endFrame();
+    return this.#out.length >= BUFFERED_BYTES ? this.#flush() : undefined;
+  }
+
+  async end(): Promise<void> {
+    await this.#flush();
+    await this.#writer.end();
+  }
+
+  #flush(): Promise<void> {
+    return writeBytes(this.#space, this.#writer, this.#out.take());
+  }
+}
+
+/** For a table whose columns are known only once its source has been read. */
+function lateWriter(space: Workspace, open: () => RowWriter, spool: Spool | undefined): RowWriter {
+  let writer: RowWriter | undefined;
+  return {
+    output: FRAMES,
+    async add(rows) {
+      if (!spool) return writeFrames(space, (writer ??= open()), rows);
+      for (const frame = new FrameReader(space.kernel.heap.slice(rows)); frame.next();) {
+        const wait = spool.add(frame);
+        if (wait) await wait;
+      }
+    },
+    async end() {
+      writer ??= open();
+      for (const frames of spool?.batches() ?? []) await writeBytes(space, writer, frames);
+      spool?.clear();
+      await writer.end();
+    },
+  };
+}
+
+/**
+ * For rows that leave unchanged: the form in which to read them, and a writer that takes that. They keep
+ * their own bytes if they can. `streams` says that some are written before the last is read.
+ */
+export function passThrough(
+  space: Workspace,
+  source: RowSource,
+  sink: RowSink,
+  streams: boolean,
+): [RowForm, RowWriter] {
+  if (sink.form.payload !== Payload.Cells && source.keepsRecords) return [sink.form, sink.open()];
+  const form = { ...sink.form, payload: Payload.Cells };
+  if (sink.selected) source.narrow?.(sink.selected);
+  const { table } = source;
+  if (table.sparse)
+    return [form, lateWriter(space, () => sink.open(table), streams ? new Spool(space) : undefined)];
+  // The scan spells each row, on any thread, while its cells are still in the cache.
+  const writer = sink.open(table);
+  const { spelling, output } = writer;
+  return [
+    { ...form, spelling },
+    { output, add: (rows) => writer.add(rows), end: () => writer.end() },
+  ];
+}
