@@ -11,6 +11,8 @@ const LAYERS = 'cli job rows streams operators formats io engine keys kernel bas
 
 const layerRules = LAYERS.map((layer, depth) => ({
   files: [`lib/${layer}/**/*.ts`],
+  // The kernel's source has folders of its own, and cannot import TypeScript.
+  ignores: ['lib/kernel/assembly/**'],
   rules: {
     'no-restricted-imports': [
       'error',

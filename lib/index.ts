@@ -11,7 +11,8 @@ export {
 } from './base/monitor.js';
 export type { Format } from './formats/items.js';
 export { defineJob, type Job, type TaskContext } from './job/define.js';
-export { runJob, type RunJobOptions } from './job/run-job.js';
+export { runJob } from './job/run-job.js';
+export type { RunJobOptions } from './job/settings.js';
 export { quickSort, type Sortable, type Sorter } from './engine/quick-sort.js';
 export type { Batch } from './streams/batch.js';
 export type { Context, MapContext, ReduceContext } from './streams/context.js';
@@ -22,7 +23,7 @@ export { type Emit, type MapOptions, type Mapper, mapStream } from './streams/ma
 export { type MergeOptions, mergeStream } from './streams/merge.js';
 export { type ParseOptions, parseStream } from './streams/parse.js';
 export { type PartitionOptions, partitionStream } from './streams/partition.js';
-export type { PartitionOutput } from './streams/partition-streams.js';
+export type { PartitionOutput } from './streams/reduce.js';
 export { type Reducer, type ReduceOptions, reduceStream, type Values } from './streams/reduce.js';
 export { mergeSorted, type SortOptions, sortStream } from './streams/objects.js';
 export { mergeSortedText, type SortTextOptions, sortTextStream } from './streams/sort-text.js';

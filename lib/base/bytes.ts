@@ -173,3 +173,15 @@ export class ByteReader {
     return this.bytes.subarray(this.advance(size), this.at);
   }
 }
+
+/**
+ * FNV-1a, then MurmurHash3's finalizer so that the low bits are as good as the high ones. It decides which
+ * partition a key is in, and so the order of output. It never changes.
+ */
+export function hashBytes(bytes: Uint8Array, start: number, end: number): number {
+  let hash = 0x811c9dc5;
+  for (let at = start; at < end; at++) hash = Math.imul(hash ^ bytes[at], 0x01000193);
+  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
+  return hash ^ (hash >>> 16);
+}

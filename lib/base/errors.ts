@@ -186,3 +186,27 @@ export function show(value: unknown): string {
     inspect(value, { depth: 1, breakLength: Infinity, maxArrayLength: 5 }).replace(/\n\s*/g, ' '),
   );
 }
+
+/** A value that does not fit. Each struct or object on the way out adds to its path. */
+export class Mismatch extends Error {
+  readonly #path: (string | number)[] = [];
+
+  constructor(expected: string, value: unknown, description = show(value)) {
+    super(`must be ${expected}, but is ${description}`);
+  }
+
+  /** Notes that the error, if it is a mismatch, came from within a field. */
+  static within(field: string | number, error: unknown): unknown {
+    if (error instanceof Mismatch) error.#path.unshift(field);
+    return error;
+  }
+
+  /** The error as users see it. `root` names the whole value. */
+  static reported(root: string, error: unknown): unknown {
+    if (!(error instanceof Mismatch)) return error;
+    return new SpillwayError(
+      'ERR_SPILLWAY_TYPE',
+      `${[root, ...error.#path.slice(0, 10)].join('.')} ${error.message}`,
+    );
+  }
+}

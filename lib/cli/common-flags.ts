@@ -1,8 +1,8 @@
 // The flags that several commands share, and the library's options for them.
 
 import { availableParallelism } from 'node:os';
-import { usableMemory } from '../base/machine.js';
 import { checkChoice, KiB, parseSize } from '../base/options.js';
+import { usableMemory } from '../base/system.js';
 import type { ResourceOptions } from '../engine/workspace.js';
 import { parseSelect } from '../formats/columns.js';
 import { OUTPUT_FORMATS, type OutputOptions } from '../formats/files.js';

@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import { inspect } from 'node:util';
 import { ClosedOutputError, optionError, show, SpillwayError } from '../base/errors.js';
-import { addressSpaceLimit } from '../base/machine.js';
+import { addressSpaceLimit } from '../base/system.js';
 import { openOutput } from '../io/file-output.js';
 import { type Command, helpOf, parseArguments } from './flags.js';
 import { commandMessage, say } from './terminal.js';

@@ -3,9 +3,10 @@ import { optionError, show } from '../base/errors.js';
 import { parseSize } from '../base/options.js';
 import type { WriteOptions } from '../formats/item-format.js';
 import { openOutput } from '../io/file-output.js';
-import { launch, type LaunchOptions, type Prepared, prepareJob } from '../job/launch.js';
+import type { LaunchOptions, Prepared } from '../job/engine.js';
+import { supervised } from '../job/failures.js';
+import { launch, prepareJob } from '../job/launch.js';
 import { affordableThreads } from '../job/local/parallel.js';
-import { supervised } from '../job/supervised.js';
 import {
   CONVERSION_FLAGS,
   ESCAPE_FLAG,
@@ -88,7 +89,7 @@ async function run(args: Arguments): Promise<number | void> {
   const staged = [...args.all('output'), ...args.all('rejects')];
   const runsUserCode = options.engine !== 'spark' && !streamingJob(args);
   if (isMainThread && runsUserCode && staged.length > 0 && affordableThreads() >= 1)
-    return (await import('./job-thread.js')).runOnWorker(['run', ...args.argv], staged);
+    return (await import('./relaunch.js')).runOnWorker(['run', ...args.argv], staged);
   await monitored(args, async (monitor, beforeCommit) => {
     await supervised(({ signal }) => launch(prepare, { ...options, monitor, signal, beforeCommit }));
   });

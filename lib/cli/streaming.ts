@@ -2,7 +2,7 @@
 
 import { optionError, show } from '../base/errors.js';
 import { delimiterByte } from '../formats/text/options.js';
-import type { Prepared } from '../job/launch.js';
+import type { Prepared } from '../job/engine.js';
 import { makeProgram, type StreamingJob, streamingRecipe } from '../job/streaming/program.js';
 import type { KeyLayout } from '../job/streaming/records.js';
 import { parseGnuKeys } from '../keys/gnu-keys.js';

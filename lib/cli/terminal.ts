@@ -2,9 +2,9 @@
 
 import fs from 'node:fs';
 import { fullMessage, type SpillwayError, worded, type Wording } from '../base/errors.js';
-import { writeFully } from '../base/files.js';
 import type { Progress } from '../base/monitor.js';
 import { formatSize } from '../base/options.js';
+import { writeFully } from '../base/system.js';
 import { windowsConsole } from '../io/descriptor.js';
 
 const STDERR = 2;

@@ -1,5 +1,5 @@
-import { addressSpaceLimit, usableMemory } from '../base/machine.js';
 import { checkInteger, clamp, GiB, KiB, MiB, parseSize, type Size } from '../base/options.js';
+import { addressSpaceLimit, usableMemory } from '../base/system.js';
 import { heapLimit } from '../kernel/heap.js';
 import { threadPolicy } from '../kernel/threads.js';
 

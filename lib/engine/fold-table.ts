@@ -1,9 +1,9 @@
 import { KiB } from '../base/options.js';
 import { CellReader, FrameWriter } from '../kernel/frames.js';
 import { type Fold, writeFolded } from './combiner.js';
-import { hashOfTag, isLong, sameLongKey, writeTag } from './key-tags.js';
+import { hashOfFingerprint, isLong, sameLongKey, writeFingerprint } from './fingerprint.js';
 
-/** A bucket is a key's tag, and then its slot plus one. A long key's tag ends with where its frame is. */
+/** A bucket is a key's fingerprint, and then its slot plus one. A long key's ends with where its frame is. */
 const BUCKET = 4;
 const SLOT = 3;
 const FIRST_BUCKETS = 256;
@@ -26,9 +26,9 @@ export class FoldTable {
   readonly #firsts = new FrameWriter();
   /** Probed in turn. At most 3 in 4 are used. */
   #buckets = new Int32Array(BUCKET * FIRST_BUCKETS);
-  // For each frame of a block: where it starts, its tag and hash, and its slot.
+  // For each frame of a block: where it starts, its fingerprint and hash, and its slot.
   readonly #starts = new Int32Array(BLOCK_FRAMES);
-  readonly #tags = new Int32Array(BUCKET * BLOCK_FRAMES);
+  readonly #fingerprints = new Int32Array(BUCKET * BLOCK_FRAMES);
   readonly #slots = new Int32Array(BLOCK_FRAMES);
 
   constructor(fold: Fold) {
@@ -46,8 +46,14 @@ export class FoldTable {
   addBlock(frame: CellReader): void {
     const count = this.#readBlock(frame);
     const fold = this.#fold;
-    const [buckets, starts, tags, slots] = [this.#buckets, this.#starts, this.#tags, this.#slots];
-    for (let i = 0; i < count; i++) touched[i] = buckets[tags[BUCKET * i + SLOT] & (buckets.length - BUCKET)];
+    const [buckets, starts, fingerprints, slots] = [
+      this.#buckets,
+      this.#starts,
+      this.#fingerprints,
+      this.#slots,
+    ];
+    for (let i = 0; i < count; i++)
+      touched[i] = buckets[fingerprints[BUCKET * i + SLOT] & (buckets.length - BUCKET)];
     for (let i = 0; i < count; i++) slots[i] = this.#find(frame, i);
     if (fold.touch) for (let i = 0; i < count; i++) touched[i] = fold.touch(Math.max(0, slots[i]));
     for (let i = 0; i < count; i++) if (slots[i] !== STARTED) fold.add(slots[i], frame.seek(starts[i]));
@@ -66,13 +72,13 @@ export class FoldTable {
   }
 
   #readBlock(frame: CellReader): number {
-    const tags = this.#tags;
+    const fingerprints = this.#fingerprints;
     const end = frame.end + BLOCK_SIZE;
     let count = 0;
     for (; count < BLOCK_FRAMES && frame.end < end && frame.next(); count++) {
       this.#starts[count] = frame.start;
-      writeTag(frame, tags, BUCKET * count);
-      tags[BUCKET * count + SLOT] = hashOfTag(tags, BUCKET * count);
+      writeFingerprint(frame, fingerprints, BUCKET * count);
+      fingerprints[BUCKET * count + SLOT] = hashOfFingerprint(fingerprints, BUCKET * count);
     }
     return count;
   }
@@ -80,24 +86,28 @@ export class FoldTable {
   /** The slot of a frame of the block, unless the frame is its key's first and has started one. */
   #find(frame: CellReader, i: number): number {
     const buckets = this.#buckets;
-    const tags = this.#tags;
-    const tag = BUCKET * i;
+    const fingerprints = this.#fingerprints;
+    const fingerprint = BUCKET * i;
     const mask = buckets.length - BUCKET;
-    let bucket = tags[tag + SLOT] & mask;
+    let bucket = fingerprints[fingerprint + SLOT] & mask;
     for (; buckets[bucket + SLOT] !== 0; bucket = (bucket + BUCKET) & mask) {
-      if (buckets[bucket] !== tags[tag] || buckets[bucket + 1] !== tags[tag + 1]) continue;
-      const same = isLong(tags, tag)
+      if (
+        buckets[bucket] !== fingerprints[fingerprint] ||
+        buckets[bucket + 1] !== fingerprints[fingerprint + 1]
+      )
+        continue;
+      const same = isLong(fingerprints, fingerprint)
         ? sameLongKey(frame.seek(this.#starts[i]), this.#firsts.view, buckets[bucket + 2])
-        : buckets[bucket + 2] === tags[tag + 2];
+        : buckets[bucket + 2] === fingerprints[fingerprint + 2];
       if (same) return buckets[bucket + SLOT] - 1;
     }
-    this.#insert(bucket, tag, frame.seek(this.#starts[i]));
+    this.#insert(bucket, fingerprint, frame.seek(this.#starts[i]));
     return STARTED;
   }
 
-  #insert(bucket: number, tag: number, frame: CellReader): void {
+  #insert(bucket: number, fingerprint: number, frame: CellReader): void {
     const buckets = this.#buckets;
-    for (let word = 0; word < SLOT; word++) buckets[bucket + word] = this.#tags[tag + word];
+    for (let word = 0; word < SLOT; word++) buckets[bucket + word] = this.#fingerprints[fingerprint + word];
     if (isLong(buckets, bucket)) buckets[bucket + 2] = this.#firsts.length;
     this.#firsts.copyFrame(frame);
     this.#fold.start(this.keys, frame);
@@ -111,7 +121,7 @@ export class FoldTable {
     const mask = buckets.length - BUCKET;
     for (let from = 0; from < old.length; from += BUCKET) {
       if (old[from + SLOT] === 0) continue;
-      let to = hashOfTag(old, from) & mask;
+      let to = hashOfFingerprint(old, from) & mask;
       while (buckets[to + SLOT] !== 0) to = (to + BUCKET) & mask;
       for (let word = 0; word < BUCKET; word++) buckets[to + word] = old[from + word];
     }

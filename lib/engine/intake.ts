@@ -5,7 +5,7 @@ import type { Combiner } from './combiner.js';
 import { FoldTable } from './fold-table.js';
 import { batchesOf, type RowSource, type Scan, type ScanRequest } from './rows.js';
 import { RunBuilder } from './run-builder.js';
-import type { Run } from './run.js';
+import type { Run } from './runs.js';
 import { SortBuffer } from './sort-buffer.js';
 import type { Workspace } from './workspace.js';
 

@@ -4,7 +4,7 @@ import { FRAMES, type Output, type Segment } from '../kernel/tasks.js';
 import type { Budget } from './budget.js';
 import { combined, type Combiner, type Segments } from './combiner.js';
 import { merge, WINDOW_SHARE } from './merge.js';
-import { MemoryRun, type Run, totalOf } from './run.js';
+import { MemoryRun, type Run, totalOf } from './runs.js';
 import type { Workspace } from './workspace.js';
 
 /** Past this, cutting ranges costs more than another pass. */

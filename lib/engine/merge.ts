@@ -1,9 +1,9 @@
 import { awaitedLater } from '../base/async.js';
 import { clamp, KiB } from '../base/options.js';
 import { type Output, type Segment, sizeOf, sortOutputSize, type Span } from '../kernel/tasks.js';
-import { Cursor } from './cursor.js';
 import { type Range, takeRanges } from './ranges.js';
-import { MemoryRun, type Run, totalOf } from './run.js';
+import { RunCursor } from './run-cursor.js';
+import { MemoryRun, type Run, totalOf } from './runs.js';
 import type { Workspace } from './workspace.js';
 
 const MAX_WINDOW = 1024 * KiB;
@@ -45,7 +45,7 @@ export async function* merge(
   // When every window holds this much, together they hold about one range.
   const lowWater = Math.min(window / 2, budget.range / runs.length / 2);
   const retiredRoom = Math.max(0, memory * (1 - WINDOW_SHARE));
-  const cursors = runs.map((run) => new Cursor(kernel, run));
+  const cursors = runs.map((run) => new RunCursor(kernel, run));
   const pending: Pending[] = [];
   let retiredBytes = 0;
   let largestFrame = 0;

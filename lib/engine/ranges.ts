@@ -4,8 +4,8 @@
 
 import { INDEX_ENTRY } from '../kernel/protocol.js';
 import type { Slice } from '../kernel/tasks.js';
-import type { Cursor } from './cursor.js';
-import type { FrameSorter } from './frame-sorter.js';
+import type { RunCursor } from './run-cursor.js';
+import type { FrameSorter } from './sorters.js';
 
 /** Frames `from` to `to - 1` of a window. */
 interface Part {
@@ -69,7 +69,7 @@ function rangeOf(parts: Part[]): Range {
  * Takes from the cursors every frame that nothing still unread can precede, as ranges of at most
  * `limit` bytes with their index. No cursor is empty.
  */
-export function takeRanges(sorter: FrameSorter, cursors: Cursor[], limit: number): Range[] {
+export function takeRanges(sorter: FrameSorter, cursors: RunCursor[], limit: number): Range[] {
   let parts = cursors.map(({ frames, next, count }): Part => ({ frames, from: next, to: count }));
   const lastOf = (i: number): number => parts[i].frames[parts[i].to - 1];
   let earliest = -1;

@@ -3,7 +3,7 @@ import { FRAMES, type Segment } from '../kernel/tasks.js';
 import { combined, type Combiner, type Segments } from './combiner.js';
 import { footprint } from './merge-passes.js';
 import { merge } from './merge.js';
-import { MemoryRun, type Run, totalOf } from './run.js';
+import { MemoryRun, type Run, totalOf } from './runs.js';
 import type { Workspace } from './workspace.js';
 
 /** A smaller segment is not worth a run of its own on disk. */

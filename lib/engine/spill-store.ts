@@ -2,7 +2,7 @@ import { tmpdir } from 'node:os';
 import type { Counters } from '../base/monitor.js';
 import type { Kernel } from '../kernel/kernel.js';
 import type { Segment } from '../kernel/tasks.js';
-import { type BlockFormat, DiskRun } from './disk-run.js';
+import { type BlockFormat, DiskRun } from './runs.js';
 import { TempFile } from './temp-file.js';
 
 /**

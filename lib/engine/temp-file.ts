@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { ioError, message, option, SpillwayError } from '../base/errors.js';
-import { readFully, writeFully } from '../base/files.js';
+import { readFully, writeFully } from '../base/system.js';
 
 const OWNER_ONLY = 0o600;
 /** Node has no name for Linux's flag. */

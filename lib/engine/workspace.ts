@@ -5,10 +5,9 @@ import type { Size } from '../base/options.js';
 import { Kernel } from '../kernel/kernel.js';
 import type { Order } from '../keys/type.js';
 import { type Budget, planBudget } from './budget.js';
-import { ComparisonSorter } from './comparison-sorter.js';
-import type { BlockFormat } from './disk-run.js';
-import { type FrameSorter, RadixSorter } from './frame-sorter.js';
 import type { Sorter } from './quick-sort.js';
+import type { BlockFormat } from './runs.js';
+import { ComparisonSorter, type FrameSorter, RadixSorter } from './sorters.js';
 import { SpillStore } from './spill-store.js';
 
 /** What a sort may use. */

@@ -3,7 +3,7 @@
 import type { Workspace } from '../engine/workspace.js';
 import type { ByteSource } from '../io/source.js';
 import type { KeyOptions, Specs } from '../keys/key-spec.js';
-import type { SequenceClasses, SequenceCompression } from './sequence/options.js';
+import type { SequenceClasses, SequenceCompression } from './sequence/layout.js';
 import type { TextInput } from './text/input.js';
 import { TEXT_OPTIONS, type TextOptions } from './text/options.js';
 

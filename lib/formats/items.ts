@@ -1,10 +1,8 @@
 // The formats of items, for `parseStream`, `formatStream` and jobs.
 
-import { inputError, optionError, show } from '../base/errors.js';
+import { inputError, Mismatch, optionError, show } from '../base/errors.js';
 import { checkChoice } from '../base/options.js';
-import { spellings } from '../keys/key-spec.js';
-import { valueAt } from '../keys/paths.js';
-import { Mismatch } from '../keys/type.js';
+import { spellings, valueAt } from '../keys/key-spec.js';
 import { listColumns, parseSelect, type Selected } from './columns.js';
 import { csv, tsv } from './csv/items.js';
 import { parseTypes } from './csv/types.js';

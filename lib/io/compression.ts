@@ -8,6 +8,7 @@ import { awaitedLater } from '../base/async.js';
 import { ByteWriter, cloneBytes, NO_BYTES } from '../base/bytes.js';
 import { inputError, SpillwayError } from '../base/errors.js';
 import { KiB, MiB } from '../base/options.js';
+import { zlib } from '../base/system.js';
 import { type ByteSource, chunkSource, type Write } from './source.js';
 
 interface Compressor {
@@ -31,9 +32,6 @@ const BROTLI_QUALITY = 4;
 
 /** Each of these becomes a frame of its own, and frames join to one file. */
 const ZSTD_FRAME = 2 * MiB;
-
-/** Not imported, since a small sort would wait for it to load. */
-const zlib = (): typeof Zlib => process.getBuiltinModule('node:zlib');
 
 /** Settles once the stream has taken the piece, or can take no more. */
 function written(stream: Transform, piece: Buffer): Promise<void> {

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { systemCode } from '../base/errors.js';
-import { writeFully } from '../base/files.js';
+import { writeFully } from '../base/system.js';
 
 const RETRY_MS = 2;
 

@@ -1,10 +1,10 @@
 // Tells whether a file is still the one that a run began with. A log may grow, but nothing else may change.
 
 import fs from 'node:fs';
+import { hashBytes } from '../base/bytes.js';
 import { ioError, SpillwayError } from '../base/errors.js';
-import { readFully } from '../base/files.js';
 import { KiB } from '../base/options.js';
-import { hashBytes } from '../keys/hash.js';
+import { readFully } from '../base/system.js';
 
 const SAMPLED_BYTES = KiB;
 

@@ -3,8 +3,8 @@
 import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { hashBytes } from '../base/bytes.js';
 import { systemCode } from '../base/errors.js';
-import { hashBytes } from '../keys/hash.js';
 
 /** Leaves room for the rest of the name within a file system's 255 bytes. */
 const KEPT_CHARACTERS = 50;

@@ -7,7 +7,7 @@ import { ioError, optionError, show } from '../base/errors.js';
 import { isStandardInput, listFiles, storedSource } from '../io/file-source.js';
 import { type FileStamp, stampOf } from '../io/file-stamp.js';
 import { type ByteSource, type Chunks, chunkSource } from '../io/source.js';
-import { nameOf } from '../streams/sources.js';
+import { nameOf } from '../streams/pull.js';
 
 /** A path of a file or a folder, `-` for standard input, or a stream of bytes. */
 export type JobInput = string | URL | AsyncIterable<Uint8Array | string>;

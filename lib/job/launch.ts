@@ -5,46 +5,18 @@ import { message, option, optionError } from '../base/errors.js';
 import { type Counters, Monitor } from '../base/monitor.js';
 import { checkChoice } from '../base/options.js';
 import { checkJob } from './define.js';
+import type { Engine, LaunchOptions, Prepared } from './engine.js';
 import { taskError } from './failures.js';
 import { findModule, makeProgram, moduleRecipe } from './job-module.js';
-import type { Program, Recipe } from './program.js';
 import { Tally } from './reports.js';
-import type { RunJobOptions } from './run-job.js';
 import { unlessAborted } from './steps.js';
 import { userProgram } from './user-program.js';
-
-export interface Prepared {
-  program: Program;
-  /** Without one, tasks cannot leave this thread. */
-  recipe?: Recipe;
-  /** The job's file. */
-  path?: string;
-}
-
-export interface LaunchOptions extends RunJobOptions {
-  /** `parallel` is only an offer, for input that is large enough to gain from it. */
-  threadsOptional?: boolean;
-  beforeCommit?: Launch['beforeCommit'];
-  onSparkLog?: (line: string) => void;
-}
 
 export async function prepareJob(job: unknown): Promise<Prepared> {
   if (typeof job !== 'string' && !(job instanceof URL)) return { program: userProgram(checkJob(job)) };
   const path = findModule(job);
   return { program: await makeProgram(path), recipe: moduleRecipe(path), path };
 }
-
-/** What an engine is given besides the job. */
-export interface Launch {
-  tally: Tally;
-  /** Aborting it fails the run. */
-  run: AbortController;
-  /** The last thing that may fail the run. */
-  beforeCommit(): Promise<void>;
-}
-
-/** Runs the job and commits its output. However that ends, it has released all that it held. */
-export type Engine = (prepared: Prepared, options: LaunchOptions, launch: Launch) => Promise<void>;
 
 async function engineOf({ engine = 'local', master, conf }: LaunchOptions): Promise<Engine> {
   if (checkChoice('engine', engine, ['local', 'spark']) === 'spark')

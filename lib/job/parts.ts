@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ioError } from '../base/errors.js';
-import { writeFully } from '../base/files.js';
+import { writeFully } from '../base/system.js';
 import type { Formatter } from '../formats/item-format.js';
 import type { Format } from '../formats/items.js';
 import { Descriptor } from '../io/descriptor.js';

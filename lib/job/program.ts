@@ -12,7 +12,7 @@ import type { Origin, Params } from '../streams/context.js';
 import type { Step } from '../streams/stage.js';
 
 /** What the steps of one task can use. A thread runs one task at a time. */
-export interface Task {
+export interface TaskScope {
   monitor: Monitor;
   params: Params;
   /** This thread's share. */
@@ -20,12 +20,12 @@ export interface Task {
   output: Format;
 }
 
-export interface MapTask extends Task {
+export interface MapTask extends TaskScope {
   /** Is kept at the item that is being pushed. */
   origin: Origin;
 }
 
-export interface ReduceTask extends Task {
+export interface ReduceTask extends TaskScope {
   partition: number;
 }
 

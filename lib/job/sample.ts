@@ -1,10 +1,9 @@
 // Chooses the cuts of a total order from a sample of all map output. Each record draws a number from its
 // position alone, and the lowest draws are kept. So samples can be joined in any order, with one result.
 
-import { ByteReader, ByteWriter } from '../base/bytes.js';
+import { ByteReader, ByteWriter, hashBytes } from '../base/bytes.js';
 import { clamp, KiB, MiB } from '../base/options.js';
 import { FrameReader } from '../kernel/frames.js';
-import { hashBytes } from '../keys/hash.js';
 import { groupOrder, type Partitioner } from '../keys/partitioner.js';
 import type { Schema } from '../keys/schema.js';
 import type { FrameBatch } from '../streams/batch.js';

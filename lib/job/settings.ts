@@ -1,15 +1,52 @@
 import { optionError, show } from '../base/errors.js';
-import { checkInteger, MiB, parseSize } from '../base/options.js';
+import { checkInteger, MiB, parseSize, type Size } from '../base/options.js';
 import { budgetBytes } from '../engine/budget.js';
 import type { ResourceOptions } from '../engine/workspace.js';
-import type { Formatter, ReadOptions } from '../formats/item-format.js';
+import type { Formatter, ReadOptions, WriteOptions } from '../formats/item-format.js';
 import { checkReadOptions, createFormatter, type Format } from '../formats/items.js';
+import type { TextOptions } from '../formats/text/options.js';
 import { assigner } from '../keys/partitioner.js';
 import type { Params } from '../streams/context.js';
 import { partitionCount } from '../streams/partition.js';
+import type { StageOptions } from '../streams/stage.js';
+import type { JobOutput } from './destination.js';
+import type { JobInput } from './inputs.js';
 import type { Program } from './program.js';
 import { type RejectsWanted, rejectsWantedBy } from './reports.js';
-import type { RunJobOptions } from './run-job.js';
+
+export interface RunJobOptions extends StageOptions, ResourceOptions {
+  /** Files, folders or streams, in order. Standard input by default. */
+  input?: JobInput | readonly JobInput[];
+  /** A folder for part files, or a stream for all parts in turn. Standard output by default. */
+  output?: JobOutput;
+  /** Replaces an existing output folder once the job has succeeded. */
+  overwrite?: boolean;
+  /** 1 by default, and at most 65,536. */
+  partitions?: number;
+  /** Gives each partition a range of keys, balanced by a sample, so that the parts in order are sorted. */
+  totalOrder?: boolean;
+  /**
+   * How many worker threads run tasks. 1 by default, which is none. A job object cannot pass to another
+   * thread, so only its sort uses them; name the job's module instead.
+   */
+  parallel?: number;
+  /** About how much of a file one map task reads. 16M by default. */
+  splitSize?: Size;
+  /** Becomes `context.params`. */
+  params?: Params;
+  /** `'local'` by default. Spark needs the job's module, and paths or URIs that the whole cluster can reach. */
+  engine?: 'local' | 'spark';
+  /** For Spark: the master's URL, and further properties. */
+  master?: string;
+  conf?: Readonly<Record<string, string>>;
+  /** These override the job's own, one by one. */
+  inputOptions?: TextOptions;
+  outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'escapeFormulas'>;
+  /** @internal For the command: options that the job's own override, and a format in place of the job's. */
+  inputDefaults?: ReadOptions;
+  /** @internal */
+  to?: Format;
+}
 
 const DEFAULT_SPLIT_SIZE = 16 * MiB;
 

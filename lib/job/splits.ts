@@ -5,7 +5,7 @@ import { Monitor } from '../base/monitor.js';
 import { KiB } from '../base/options.js';
 import { type Format, itemFormat } from '../formats/items.js';
 import { SequenceInput } from '../formats/sequence/input.js';
-import { type SequenceBookmark, sequencePieces } from '../formats/sequence/pieces.js';
+import { type SequenceBookmark, sequenceRanges } from '../formats/sequence/splits.js';
 import { readChunk } from '../formats/text/chunks.js';
 import type { Bookmark } from '../formats/text/input.js';
 import { isCompressed } from '../io/compression.js';
@@ -23,14 +23,14 @@ const CHUNK_SIZE = 256 * KiB;
 const SPLITTABLE: Format[] = ['lines', 'ndjson', 'csv', 'tsv', 'sequence'];
 
 /** Whole records of a file. */
-export interface Piece {
+export interface FileRange {
   start: number;
   end: number;
   bookmark: Bookmark | SequenceBookmark;
 }
 
-/** What one map task reads: a stream, a whole file, or a piece of one. */
-export type Split = Input & { piece?: Piece };
+/** What one map task reads: a stream, a whole file, or a range of one. */
+export type Split = Input & { range?: FileRange };
 
 /** The size above which a file that is not compressed is cut. */
 export function largestWholeFile(program: Program, settings: Settings): number {
@@ -41,16 +41,16 @@ export function largestWholeFile(program: Program, settings: Settings): number {
 
 /**
  * Reads the source through, since only that tells a line break in quotes from one between records, and
- * gives each piece its line number. It stays just ahead of the tasks, which then read from the cache.
+ * gives each range its line number. It stays just ahead of the tasks, which then read from the cache.
  */
-export async function* piecesOf(
+export async function* rangesOf(
   source: ByteSource,
   size: number,
   program: Program,
   settings: Settings,
   monitor: Monitor,
-): AsyncGenerator<Piece> {
-  // Even pieces, so that no thread is left with one more than the others for the sake of a short last one.
+): AsyncGenerator<FileRange> {
+  // Even ranges, so that no thread is left with one more than the others for the sake of a short last one.
   const splitSize = Math.ceil(size / Math.ceil(size / settings.splitSize));
   const inputOptions = readOptionsOf(program, settings);
   const own = new Monitor();
@@ -59,7 +59,7 @@ export async function* piecesOf(
   const { heap, local } = space.kernel;
   try {
     if (program.input === 'sequence')
-      return yield* sequencePieces(new SequenceInput(space, source, inputOptions), size, splitSize, monitor);
+      return yield* sequenceRanges(new SequenceInput(space, source, inputOptions), size, splitSize, monitor);
     const input = await itemFormat(program.input).open!(space, source, inputOptions);
     monitor.counters.bytesRead += own.counters.bytesRead;
     monitor.counters.emptyRows += own.counters.emptyRows;
@@ -100,13 +100,13 @@ export async function* splitsOf(
     // Each task opens the file anew, and must find the one that was cut here.
     const stamp = stampShared(input.path, input.stamp);
     const source = storedSource(input.path, { stamp, range: { start: 0, end: input.size } });
-    for await (const piece of piecesOf(source, input.size, program, settings, monitor))
-      yield { ...input, stamp, piece };
+    for await (const range of rangesOf(source, input.size, program, settings, monitor))
+      yield { ...input, stamp, range };
   }
 }
 
 export function sourceOf(split: Split): ByteSource {
   return 'stream' in split
     ? split.stream
-    : storedSource(split.path, { stamp: split.stamp, range: split.piece });
+    : storedSource(split.path, { stamp: split.stamp, range: split.range });
 }

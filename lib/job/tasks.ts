@@ -5,19 +5,24 @@ import type { Monitor } from '../base/monitor.js';
 import type { Combiner } from '../engine/combiner.js';
 import { decompressed } from '../io/compression.js';
 import type { ByteSource } from '../io/source.js';
-import { type Flow, FrameBatch, keyOffset } from '../streams/batch.js';
+import { byPartition, type Flow, FrameBatch, keyOffset } from '../streams/batch.js';
 import type { Origin } from '../streams/context.js';
 import { parserWorkspace, readItems } from '../streams/parse.js';
 import { partitionStep } from '../streams/partition.js';
 import { type RunChunk, spillSortStep } from '../streams/spill-sort.js';
 import type { Step } from '../streams/stage.js';
-import { type Band, byPartition } from './bands.js';
 import { partName, type Parts, partsOf, type Target } from './parts.js';
-import type { Program, Reduction, Task } from './program.js';
+import type { Program, Reduction, TaskScope } from './program.js';
 import { type EncodedKey, rangePartitioner, type Sample } from './sample.js';
 import { formatterOf, outputFormatOf, readOptionsOf, type Settings } from './settings.js';
-import type { Piece } from './splits.js';
+import type { FileRange } from './splits.js';
 import { drive, tap } from './steps.js';
+
+/** Partitions `from` to `to - 1`. */
+export interface PartitionGroup {
+  from: number;
+  to: number;
+}
 
 /** One thread's part in one run. */
 export class Tasks {
@@ -60,7 +65,7 @@ export class Tasks {
   /** Runs the map over one split, and ends `next`. It closes the source. */
   async map<Out>(
     stored: ByteSource,
-    bookmark: Piece['bookmark'] | undefined,
+    bookmark: FileRange['bookmark'] | undefined,
     next: Step<Out>,
   ): Promise<void> {
     const { program, monitor, run } = this;
@@ -116,8 +121,8 @@ export class Tasks {
     );
   }
 
-  /** Runs a reduce task for each partition of the band, also for those without records. */
-  reducing({ from, to }: Band, parts: Parts): Step<FrameBatch> {
+  /** Runs a reduce task for each partition of the group, also for those without records. */
+  reducing({ from, to }: PartitionGroup, parts: Parts): Step<FrameBatch> {
     let partition = from - 1;
     let reducer: Step<FrameBatch> | undefined;
     const moveTo = async (wanted: number): Promise<void> => {
@@ -145,7 +150,7 @@ export class Tasks {
     };
   }
 
-  #task(): Task {
+  #task(): TaskScope {
     const { params, resources } = this.settings;
     return { monitor: this.monitor, params, resources, output: outputFormatOf(this.program, this.settings) };
   }

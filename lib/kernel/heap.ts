@@ -1,6 +1,6 @@
 import { message, option, SpillwayError } from '../base/errors.js';
-import { addressSpaceLimit } from '../base/machine.js';
 import { formatSize, GiB, KiB } from '../base/options.js';
+import { addressSpaceLimit } from '../base/system.js';
 import { PADDING } from './protocol.js';
 import type { Span } from './tasks.js';
 

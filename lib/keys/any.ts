@@ -5,10 +5,11 @@
 import { types } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { type ByteReader, type ByteWriter, decodeUtf8 } from '../base/bytes.js';
+import { Mismatch } from '../base/errors.js';
 import { MAX_JSON_DEPTH } from '../kernel/protocol.js';
 import { checkHasMembers, isPlainObject, tooDeep } from './json.js';
 import { readShape, type ShapeRegistry, writeShape } from './shapes.js';
-import { defineType, Mismatch, type Type } from './type.js';
+import { defineType, type Type } from './type.js';
 
 enum Tag {
   Undefined,

@@ -1,15 +1,15 @@
 // Types that are made of other types.
 
 import { ByteReader, ByteWriter } from '../base/bytes.js';
+import { Mismatch } from '../base/errors.js';
 import { checkFunction } from '../base/options.js';
-import { hashOf } from './hash.js';
 import {
   checkedOrder,
   type Codec,
   codecOf,
   defineType,
+  hashOf,
   type Infer,
-  Mismatch,
   type Order,
   orderOf,
   type Type,

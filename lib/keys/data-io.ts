@@ -1,8 +1,7 @@
 // Java's DataOutput and DataInput: big-endian, with strings in modified UTF-8.
 
 import type { ByteReader, ByteWriter } from '../base/bytes.js';
-import { usageError } from '../base/errors.js';
-import { Mismatch } from './type.js';
+import { Mismatch, usageError } from '../base/errors.js';
 
 /** What a key class writes itself to. A number that does not fit is an error, where Java would cut it. */
 export interface DataOutput {

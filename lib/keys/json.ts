@@ -1,6 +1,7 @@
+import { Mismatch } from '../base/errors.js';
 import { MAX_JSON_DEPTH } from '../kernel/protocol.js';
 import { text } from './scalars.js';
-import { defineType, Mismatch, type Type } from './type.js';
+import { defineType, type Type } from './type.js';
 
 export function isPlainObject(value: object): value is Record<string, unknown> {
   const prototype: unknown = Object.getPrototypeOf(value);

@@ -141,3 +141,28 @@ export function spellings(
   }
   return { datePatterns: datePatterns(dateFormat), decimalMark };
 }
+
+/** A class's getter counts. What every object inherits, such as `constructor`, does not. */
+function hasMember(object: object, name: string): boolean {
+  return name in object && (Object.hasOwn(object, name) || !(name in Object.prototype));
+}
+
+export function memberOf(object: object, name: string): unknown {
+  const value = (object as Record<string, unknown>)[name];
+  return typeof value === 'string' || typeof value === 'number' || hasMember(object, name)
+    ? value
+    : undefined;
+}
+
+/** The value at a path with dots. A member whose own name has a dot wins, the longest name first. */
+export function valueAt(item: unknown, path: string): unknown {
+  if (typeof item !== 'object' || item === null) return undefined;
+  let value = memberOf(item, path);
+  for (
+    let dot = path.length;
+    value === undefined && dot > 0 && (dot = path.lastIndexOf('.', dot - 1)) >= 0;
+  ) {
+    value = valueAt(memberOf(item, path.slice(0, dot)), path.slice(dot + 1));
+  }
+  return value;
+}

@@ -1,8 +1,7 @@
-import { ByteReader, ByteWriter } from '../base/bytes.js';
-import { optionError, show, usageError } from '../base/errors.js';
-import { hashBytes } from './hash.js';
+import { ByteReader, ByteWriter, hashBytes } from '../base/bytes.js';
+import { Mismatch, optionError, show, usageError } from '../base/errors.js';
 import type { Schema } from './schema.js';
-import { checkedOrder, Mismatch, type Order, orderOf } from './type.js';
+import { checkedOrder, type Order, orderOf } from './type.js';
 
 /** A partitioned record's key starts with its partition, big-endian, so one sort orders by both. */
 export const PARTITION_BYTES = 2;

@@ -6,7 +6,8 @@
 
 import { types } from 'node:util';
 import { type ByteReader, type ByteWriter, decodeUtf8 } from '../base/bytes.js';
-import { type Codec, defineType, Mismatch, type Type } from './type.js';
+import { Mismatch } from '../base/errors.js';
+import { type Codec, defineType, type Type } from './type.js';
 
 const END = 0;
 const ESCAPE = 1;

@@ -1,9 +1,9 @@
-import { optionError, show } from '../base/errors.js';
+import { Mismatch, optionError, show } from '../base/errors.js';
 import { warnOfUnknown } from '../base/options.js';
 import type { FrameWriter } from '../kernel/frames.js';
 import { struct } from './composites.js';
 import { none } from './scalars.js';
-import { type Codec, codecOf, Mismatch, type Type } from './type.js';
+import { type Codec, codecOf, type Type } from './type.js';
 
 export interface SchemaOptions<K, V> {
   key: Type<K>;

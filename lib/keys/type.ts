@@ -1,5 +1,5 @@
-import type { ByteReader, ByteWriter } from '../base/bytes.js';
-import { optionError, show, SpillwayError, usageError } from '../base/errors.js';
+import { type ByteReader, ByteWriter, hashBytes } from '../base/bytes.js';
+import { optionError, show, usageError } from '../base/errors.js';
 import type { DataInput, DataOutput } from './data-io.js';
 
 /** An order that the bytes do not give. A key is loaded once, and then compared many times. */
@@ -63,30 +63,6 @@ export function codecOf<T>(role: string, type: Type<T>): Codec<T> {
   throw optionError(`${role} must be a type such as t.text, but is ${show(type)}`);
 }
 
-/** A value that does not fit. Each struct or object on the way out adds to its path. */
-export class Mismatch extends Error {
-  readonly #path: (string | number)[] = [];
-
-  constructor(expected: string, value: unknown, description = show(value)) {
-    super(`must be ${expected}, but is ${description}`);
-  }
-
-  /** Notes that the error, if it is a mismatch, came from within a field. */
-  static within(field: string | number, error: unknown): unknown {
-    if (error instanceof Mismatch) error.#path.unshift(field);
-    return error;
-  }
-
-  /** The error as users see it. `root` names the whole value. */
-  static reported(root: string, error: unknown): unknown {
-    if (!(error instanceof Mismatch)) return error;
-    return new SpillwayError(
-      'ERR_SPILLWAY_TYPE',
-      `${[root, ...error.#path.slice(0, 10)].join('.')} ${error.message}`,
-    );
-  }
-}
-
 /** The sign of a user's comparison. A boolean would quietly give a wrong order. */
 export function checkedOrder(result: unknown): number {
   if (typeof result === 'number' && !Number.isNaN(result)) return result;
@@ -105,4 +81,13 @@ export function orderOf(codec: Codec<unknown>): Order {
       compare: Buffer.compare,
     } satisfies Order<Buffer>)
   );
+}
+
+const encoded = new ByteWriter();
+
+export function hashOf<T>(codec: Codec<T>, value: T): number {
+  if (codec.hash) return codec.hash(value);
+  encoded.length = 0;
+  codec.write(value, encoded);
+  return hashBytes(encoded.bytes, 0, encoded.length);
 }

@@ -1,7 +1,7 @@
 import type { ByteReader } from '../base/bytes.js';
-import { optionError, show, usageError } from '../base/errors.js';
+import { Mismatch, optionError, show, usageError } from '../base/errors.js';
 import { type DataInput, type DataOutput, DataReader, DataWriter } from './data-io.js';
-import { checkedOrder, defineType, type JavaForm, Mismatch, type Type } from './type.js';
+import { checkedOrder, defineType, type JavaForm, type Type } from './type.js';
 
 /** A class that serializes itself, as Hadoop's `Writable` and `WritableComparable` do. */
 export interface Writable {

@@ -3,7 +3,7 @@
 import { show, SpillwayError } from '../base/errors.js';
 import { clamp, KiB } from '../base/options.js';
 import { batchesOf, type RowBatch, type RowSink, type RowSource } from '../engine/rows.js';
-import type { StreamedRun } from '../engine/run.js';
+import type { StreamedRun } from '../engine/runs.js';
 import type { Workspace } from '../engine/workspace.js';
 import { FrameReader } from '../kernel/frames.js';
 import { Payload } from '../kernel/protocol.js';

@@ -4,7 +4,7 @@ import { type Combiner, keepOne } from '../engine/combiner.js';
 import { Intake } from '../engine/intake.js';
 import { mergeRuns } from '../engine/merge-passes.js';
 import type { RowForm, RowSink, RowSource, RowWriter, ScanRequest, SortKeys } from '../engine/rows.js';
-import type { Run } from '../engine/run.js';
+import type { Run } from '../engine/runs.js';
 import type { Workspace } from '../engine/workspace.js';
 import { Layout, Payload } from '../kernel/protocol.js';
 import { passThrough } from './output.js';

@@ -1,6 +1,6 @@
 import type { Wait } from '../base/async.js';
 import { MiB } from '../base/options.js';
-import type { DiskRun } from '../engine/disk-run.js';
+import type { DiskRun } from '../engine/runs.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader, type FrameReader, FrameWriter } from '../kernel/frames.js';
 

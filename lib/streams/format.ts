@@ -1,9 +1,9 @@
 import type { Transform } from 'node:stream';
 import { after, shareEventLoop, type Wait } from '../base/async.js';
+import { Mismatch } from '../base/errors.js';
 import { KiB, warnOfUnknown } from '../base/options.js';
 import { type Formatter, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
 import { createFormatter, type Format } from '../formats/items.js';
-import { Mismatch } from '../keys/type.js';
 import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export interface FormatOptions extends StageOptions, WriteOptions {}

@@ -4,7 +4,7 @@ import { usageError } from '../base/errors.js';
 import { checkInteger, warnOfUnknown } from '../base/options.js';
 import type { Segments } from '../engine/combiner.js';
 import { mergeRuns } from '../engine/merge-passes.js';
-import type { Run } from '../engine/run.js';
+import type { Run } from '../engine/runs.js';
 import type { Workspace } from '../engine/workspace.js';
 import { FrameReader } from '../kernel/frames.js';
 import { BATCH_SIZE, type Flow, FrameBatch, wrongChunk } from './batch.js';

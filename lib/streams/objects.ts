@@ -35,8 +35,7 @@ import { Joining, type JoiningOptions } from '../operators/join/joining.js';
 import { mergeSortedRows } from '../operators/merge.js';
 import { type Selection, SELECTION_OPTIONS, selector, sort, type SortPlan } from '../operators/sort.js';
 import { BATCH_SIZE } from './batch.js';
-import { workspaceStep } from './pull.js';
-import { adopt, fromSources, type Source } from './sources.js';
+import { adopt, fromSources, type Source, workspaceStep } from './pull.js';
 import { Stage, STAGE_OPTIONS, type StageOptions } from './stage.js';
 
 export interface ItemStageOptions extends StageOptions, ResourceOptions {}

@@ -1,12 +1,18 @@
-import type { Transform } from 'node:stream';
-import { awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
+import { PassThrough, type Readable, type Transform } from 'node:stream';
+import {
+  awaitedLater,
+  type Deferred,
+  deferred,
+  isThenable,
+  shareEventLoop,
+  type Wait,
+} from '../base/async.js';
 import { optionError, show, usageError } from '../base/errors.js';
 import { warnOfUnknown } from '../base/options.js';
 import { checkSchema, type Schema } from '../keys/schema.js';
 import { BatchInlet, type Flow, type FrameBatch, wrongChunk } from './batch.js';
 import { counterOf, type Params, type ReduceContext } from './context.js';
 import { GroupReader } from './groups.js';
-import { partitionStreams } from './partition-streams.js';
 import { pullStep } from './pull.js';
 import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
@@ -245,4 +251,39 @@ export function reduceStream<K, V, Accumulator, Out>(
   return new Stage<FrameBatch, unknown>('batches', 'items', options, (next) =>
     reduceStep(schema, reducer, options, options.perPartition ? partitionStreams(next) : next),
   );
+}
+
+/** One partition's outputs. Read it to its end, or destroy it, to get to the next. */
+export interface PartitionOutput extends Readable {
+  readonly partition: number;
+}
+
+/** Gives each partition's outputs a stream of their own, and passes on the streams. */
+function partitionStreams<Out>(next: Step<PartitionOutput>): PartitionedStep<Out> {
+  const open = new Set<PassThrough>();
+  let current: PassThrough;
+  let room: Deferred<void> | undefined;
+
+  return {
+    beginPartition(partition) {
+      current?.end();
+      const stream = (current = new PassThrough({ objectMode: true, highWaterMark: 4 }));
+      const wake = (): void => void (stream === current && room?.resolve());
+      open.add(stream);
+      stream.on('drain', wake);
+      stream.on('close', () => open.delete(stream) && wake());
+      stream.on('error', (error) => next.abort(error));
+      return next.push(Object.assign(stream, { partition }));
+    },
+    push: (output) => (current.destroyed || current.write(output) ? undefined : (room = deferred()).promise),
+    end() {
+      current?.end();
+      return next.end();
+    },
+    abort(reason) {
+      room?.reject(reason);
+      for (const stream of open) stream.destroy(reason as Error);
+      next.abort(reason);
+    },
+  };
 }

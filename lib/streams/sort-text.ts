@@ -9,8 +9,7 @@ import { type ByteSource, type Chunks, chunkSource, type Write } from '../io/sou
 import { mergeFiles } from '../operators/merge.js';
 import { type Selection, SELECTION_OPTIONS, selector, sort } from '../operators/sort.js';
 import { ITEM_STAGE_OPTIONS } from './objects.js';
-import { workspaceStep } from './pull.js';
-import { fromSources, nameOf } from './sources.js';
+import { fromSources, nameOf, workspaceStep } from './pull.js';
 import { Stage, type StageOptions, type Step } from './stage.js';
 
 export interface SortTextOptions extends StageOptions, ResourceOptions, TextOrderOptions, Selection {

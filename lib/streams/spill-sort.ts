@@ -1,15 +1,16 @@
 import type { Transform } from 'node:stream';
 import { inspect } from 'node:util';
+import { Mismatch } from '../base/errors.js';
 import { checkFunction, warnOfUnknown } from '../base/options.js';
 import { planBudget } from '../engine/budget.js';
 import type { Combiner } from '../engine/combiner.js';
 import { Intake } from '../engine/intake.js';
 import type { Sorter } from '../engine/quick-sort.js';
-import { MemoryRun, type Run } from '../engine/run.js';
+import { MemoryRun, type Run } from '../engine/runs.js';
 import { type Ordering, RESOURCE_OPTIONS, type ResourceOptions, Workspace } from '../engine/workspace.js';
 import type { FrameReader } from '../kernel/frames.js';
 import { partitionedOrder } from '../keys/partitioner.js';
-import { type Codec, Mismatch, orderOf } from '../keys/type.js';
+import { type Codec, orderOf } from '../keys/type.js';
 import { BatchInlet, type Flow, type FrameBatch, keyOffset } from './batch.js';
 import { pushAll, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 

@@ -174,3 +174,10 @@ tap.test("one column's decimal comma stays in that column", async (t) => {
     'k,sum_n,sum_m\n"1,5",2.5,"0,5"\n',
   );
 });
+
+tap.test('a sum has no exponent, also of one value', async (t) => {
+  t.equal(
+    await group('--by k --agg sum:n', 'k,n\na,1e-7\nb,1e22\n'),
+    `k,sum_n\na,0.0000001\nb,1${'0'.repeat(22)}\n`,
+  );
+});

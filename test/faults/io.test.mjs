@@ -20,6 +20,11 @@ for (const command of COMMANDS) {
     const runs = JSON.parse(stdout);
     const clean = runs.pop();
     t.ok(clean.code === 0 && clean.target !== 'old' && runs.length > 20, `${runs.length} calls`);
+    t.match(
+      runs.map(({ call }) => call).join(),
+      /fsync.*rename/,
+      'the result is on disk before it takes the name',
+    );
     for (const { call, code, stderr, target, left } of runs) {
       assert.deepEqual(left, [], call);
       // Some calls, such as closing an input, can fail without harm.
@@ -92,7 +97,10 @@ for (const [name, stageOf] of Object.entries(STAGES)) {
           assert.ok(compress && damage === flipBit);
           assert.deepEqual(whole(output), whole(expected));
         },
-        (error) => assert.equal(error.code, 'ERR_SPILLWAY_CORRUPT'),
+        ({ code, message }) => {
+          assert.equal(code, 'ERR_SPILLWAY_CORRUPT');
+          assert.equal(/cut short/.test(message), damage !== flipBit);
+        },
       );
       assert.equal(mode, 0o600);
     }

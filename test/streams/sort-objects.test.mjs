@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import tap from 'tap';
-import { mergeSorted, Monitor, sortStream } from 'spillway';
+import { mergeSorted, mergeSortedText, Monitor, sortStream } from 'spillway';
 import { releasingAll } from '../support/internals.mjs';
 import { orderBy, selected } from '../support/oracle.mjs';
 import { property, randomSource } from '../support/property.mjs';
@@ -164,4 +164,11 @@ tap.test('Dates of any year sort by time', async (test) => {
     (year) => new Date(new Date(0).setUTCFullYear(year)),
   );
   for (const by of ['k', 'k:date']) test.strictSame(await keysSorted(dates.toReversed(), by), dates, by);
+});
+
+tap.test('disorder is found wherever a batch ends', async (test) => {
+  const inputs = [['b\n', 'a\n'], ['c\n']];
+  await test.rejects(mergeSortedText(inputs).toArray(), { code: 'ERR_SPILLWAY_UNSORTED', line: 2 });
+  const large = ['b', 'a'].map((letter) => letter.repeat(2 ** 20));
+  await test.rejects(mergeSorted([large]).toArray(), /item 2: it is out of order/);
 });

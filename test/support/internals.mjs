@@ -1,5 +1,7 @@
 // What tests need to see of the engine's inside. Importing this watches every allocator and thread.
 import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { Heap } from '../../dist/kernel/heap.js';
 import { Kernel } from '../../dist/kernel/kernel.js';
@@ -112,3 +114,12 @@ export async function withAddressesAbove(floor, work) {
 }
 
 export const runCommand = async (argv) => (await import('../../dist/cli/main.js')).main(argv);
+
+/** Runs the command here, which saves a process for each of many cases. Gives its output. */
+export async function inProcess(folder, args, extension, input) {
+  const [from, to] = [join(folder, `in.${extension}`), join(folder, 'out')];
+  writeFileSync(from, input);
+  await releasingAll(() => runCommand([...args, from, '-o', to]));
+  assert.equal(process.exitCode, 0);
+  return readFileSync(to, 'utf8');
+}

@@ -3,9 +3,9 @@
 import { types } from 'node:util';
 import { Assembler } from 'stream-json/core/assembler.js';
 import { jsonParser, type Token } from 'stream-json/core/parser.js';
+import { Mismatch } from '../../base/errors.js';
 import { MAX_JSON_DEPTH } from '../../kernel/protocol.js';
 import { checkHasMembers, tooDeep } from '../../keys/json.js';
-import { Mismatch } from '../../keys/type.js';
 
 /** 2^53 has this many digits. */
 const UNSAFE_DIGITS = 16;

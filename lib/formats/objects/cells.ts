@@ -1,8 +1,8 @@
 // Objects and arrays as rows of text, for the formats that have columns.
 
+import { Mismatch } from '../../base/errors.js';
 import { checkHasMembers } from '../../keys/json.js';
-import { memberOf } from '../../keys/paths.js';
-import { Mismatch } from '../../keys/type.js';
+import { memberOf } from '../../keys/key-spec.js';
 import { listColumns } from '../columns.js';
 import type { Formatter, WriteOptions } from '../item-format.js';
 import { jsonValueOf, stringifyJson } from '../json/values.js';

@@ -3,16 +3,14 @@
 
 import { types } from 'node:util';
 import { toLatin1 } from '../../base/bytes.js';
-import { show, usageError } from '../../base/errors.js';
+import { Mismatch, show, usageError } from '../../base/errors.js';
 import type { ScanRequest } from '../../engine/rows.js';
 import { FrameWriter } from '../../kernel/frames.js';
 import { CellKind, KeyType, Payload } from '../../kernel/protocol.js';
 import { writeValue } from '../../keys/any.js';
 import { checkHasMembers } from '../../keys/json.js';
-import { type KeySpec, WHOLE_ITEM } from '../../keys/key-spec.js';
-import { valueAt } from '../../keys/paths.js';
+import { type KeySpec, valueAt, WHOLE_ITEM } from '../../keys/key-spec.js';
 import type { ShapeRegistry } from '../../keys/shapes.js';
-import { Mismatch } from '../../keys/type.js';
 import type { MemberTable } from '../columns.js';
 
 const ZERO = 0x30;

@@ -1,12 +1,12 @@
 // Which Writable class reads or writes a file's keys, and which its values.
 
 import { types } from 'node:util';
-import { type ErrorDetails, inputError, optionError } from '../../base/errors.js';
-import { readTextBytes, writeTextBytes } from '../../keys/hadoop/content.js';
+import { type ErrorDetails, inputError, Mismatch, optionError } from '../../base/errors.js';
+import { readTextBytes, writeTextBytes } from '../../keys/hadoop/serialization.js';
 import * as writables from '../../keys/hadoop/writables.js';
-import { codecOf, type JavaForm, Mismatch, type Type } from '../../keys/type.js';
+import { codecOf, type JavaForm, type Type } from '../../keys/type.js';
 
-export type Part = 'key' | 'value';
+export type Role = 'key' | 'value';
 export type Form = JavaForm<unknown>;
 
 const formOf = (type: Type<unknown>): Form => type.codec.java!;
@@ -23,17 +23,17 @@ export const TEXT_BYTES: Form = {
 export const isText = (form: Form): boolean => form === TEXT;
 
 /** The form that an option asks for, if it is given. */
-export function givenForm(part: Part, type: Type<unknown> | undefined): Form | undefined {
+export function givenForm(role: Role, type: Type<unknown> | undefined): Form | undefined {
   if (type === undefined) return undefined;
-  const { java } = codecOf(part, type);
+  const { java } = codecOf(role, type);
   if (java) return java;
   throw optionError(
-    `a SequenceFile's ${part} must be a type from spillway/hadoop or t.writable(Class), but is ${type.name}`,
+    `a SequenceFile's ${role} must be a type from spillway/hadoop or t.writable(Class), but is ${type.name}`,
   );
 }
 
 export function formToRead(
-  part: Part,
+  role: Role,
   className: string,
   given: Form | undefined,
   place: ErrorDetails,
@@ -45,13 +45,13 @@ export function formToRead(
       .find((known) => known.className === className);
   if (form && (form.className ?? className) === className) return form;
   const wayOut = form
-    ? `but the ${part} option is for ${form.className}; correct it`
-    : `which is not built in; port the class, and pass ${part}: t.writable(Class)`;
-  throw inputError(`the SequenceFile's ${part}s are of the class ${className}, ${wayOut}`, place);
+    ? `but the ${role} option is for ${form.className}; correct it`
+    : `which is not built in; port the class, and pass ${role}: t.writable(Class)`;
+  throw inputError(`the SequenceFile's ${role}s are of the class ${className}, ${wayOut}`, place);
 }
 
 /** The class for a file whose first item has this key or value. */
-export function formSuitedTo(part: Part, sample: unknown): Form {
+export function formSuitedTo(role: Role, sample: unknown): Form {
   if (sample === null || sample === undefined) return formOf(writables.NullWritable);
   if (typeof sample === 'string') return TEXT;
   // Later numbers may have fractions, even if this one has none.
@@ -59,6 +59,6 @@ export function formSuitedTo(part: Part, sample: unknown): Form {
   if (typeof sample === 'bigint') return formOf(writables.LongWritable);
   if (typeof sample === 'boolean') return formOf(writables.BooleanWritable);
   if (types.isUint8Array(sample)) return formOf(writables.BytesWritable);
-  const expected = `a string, number, bigint, boolean, Buffer or null, unless the ${part} option gives its class`;
+  const expected = `a string, number, bigint, boolean, Buffer or null, unless the ${role} option gives its class`;
   throw new Mismatch(expected, sample);
 }

@@ -5,7 +5,7 @@ import type { Monitor } from '../../base/monitor.js';
 import { KiB } from '../../base/options.js';
 import { DataReader } from '../../keys/data-io.js';
 import type { Items } from '../item-format.js';
-import { type Form, isText, type Part, TEXT_BYTES } from './classes.js';
+import { type Form, isText, type Role, TEXT_BYTES } from './classes.js';
 import type { SequenceInput } from './input.js';
 
 /** Small enough that a batch's items die young. An item counts too, since it may have no bytes. */
@@ -17,14 +17,14 @@ const NOT_UTF8 = Symbol('not UTF-8');
 /** Turns serialized keys and values into items, and collects them. */
 export class ItemDecoder {
   readonly #input: SequenceInput;
-  readonly #forms: Record<Part, Form>;
+  readonly #forms: Record<Role, Form>;
   readonly #monitor: Monitor;
   #batch: Items = { items: [], lines: [] };
   #batchSize = 0;
   #records: number;
 
   /** `firstRecord` is the number of the first record that it will get. */
-  constructor(input: SequenceInput, forms: Record<Part, Form>, monitor: Monitor, firstRecord = 1) {
+  constructor(input: SequenceInput, forms: Record<Role, Form>, monitor: Monitor, firstRecord = 1) {
     this.#records = firstRecord - 1;
     this.#input = input;
     this.#forms = forms;
@@ -66,31 +66,31 @@ export class ItemDecoder {
     if (batch.items.length > 0) yield batch;
   }
 
-  #decode(part: Part, form: Form, reader: ByteReader, end: number): unknown {
+  #decode(role: Role, form: Form, reader: ByteReader, end: number): unknown {
     const start = reader.at;
     let value: unknown;
     try {
       value = form.read(new DataReader(reader, end));
     } catch (cause) {
-      if (!isText(form)) throw this.#misfit(part, cause);
+      if (!isText(form)) throw this.#misfit(role, cause);
       // A Text that is whole but not UTF-8 is a bad record, and no damage to the file.
       reader.at = start;
-      if (!isUtf8(this.#decode(part, TEXT_BYTES, reader, end) as Buffer)) return NOT_UTF8;
-      throw this.#misfit(part, cause);
+      if (!isUtf8(this.#decode(role, TEXT_BYTES, reader, end) as Buffer)) return NOT_UTF8;
+      throw this.#misfit(role, cause);
     }
-    if (reader.at < end) throw this.#misfit(part, new Error(`${end - reader.at} of its bytes are left over`));
+    if (reader.at < end) throw this.#misfit(role, new Error(`${end - reader.at} of its bytes are left over`));
     return value;
   }
 
-  #misfit(part: Part, cause: unknown): SpillwayError {
-    const { className = 'its class' } = this.#forms[part];
+  #misfit(role: Role, cause: unknown): SpillwayError {
+    const { className = 'its class' } = this.#forms[role];
     const overran = cause instanceof SpillwayError && cause.code === 'ERR_SPILLWAY_USAGE';
     const why = overran ? 'it has too few bytes' : cause instanceof Error ? cause.message : String(cause);
     const wayOut = className.startsWith('org.apache.hadoop.io.')
       ? undefined
       : 'if the file is sound, make readFields match the Java class';
     return this.#input.damaged(
-      `has a ${part} that cannot be read as ${className} (${why})`,
+      `has a ${role} that cannot be read as ${className} (${why})`,
       { cause },
       wayOut,
     );

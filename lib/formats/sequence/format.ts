@@ -1,12 +1,11 @@
 import type { ItemFormat, ReadOptions } from '../item-format.js';
-import { type Form, formToRead, givenForm, isText, type Part, TEXT_BYTES } from './classes.js';
+import { readBlocks, readRecords } from './body.js';
+import { type Form, formToRead, givenForm, isText, type Role, TEXT_BYTES } from './classes.js';
 import { ItemDecoder } from './decoder.js';
 import { SequenceFormatter } from './formatter.js';
 import { readHeader } from './header.js';
 import { SequenceInput } from './input.js';
-import { headerAt, type SequenceBookmark } from './pieces.js';
-import { readBlocks } from './read-blocks.js';
-import { readRecords } from './read-records.js';
+import { headerAt, type SequenceBookmark } from './splits.js';
 
 /** Hadoop's SequenceFiles. An item is `{ key, value }`. */
 export const sequence: ItemFormat = {
@@ -15,8 +14,8 @@ export const sequence: ItemFormat = {
     const given = { key: givenForm('key', options.key), value: givenForm('value', options.value) };
     const input = new SequenceInput(space, source, options, bookmark?.offset);
     const header = bookmark ? headerAt(bookmark) : await readHeader(input);
-    const formOf = (part: Part): Form => {
-      const form = formToRead(part, header[`${part}Class`], given[part], input.place);
+    const formOf = (role: Role): Form => {
+      const form = formToRead(role, header[`${role}Class`], given[role], input.place);
       return options.buffers && isText(form) ? TEXT_BYTES : form;
     };
     const forms = { key: formOf('key'), value: formOf('value') };

@@ -1,23 +1,21 @@
 import { ByteWriter, cloneBytes } from '../../base/bytes.js';
-import { optionError } from '../../base/errors.js';
+import { Mismatch, optionError } from '../../base/errors.js';
 import { checkChoice } from '../../base/options.js';
 import { DataWriter } from '../../keys/data-io.js';
-import { Mismatch } from '../../keys/type.js';
 import type { Formatter, WriteOptions } from '../item-format.js';
-import { type Form, formSuitedTo, givenForm, isText, type Part, TEXT_BYTES } from './classes.js';
-import { type CodecName, CODECS } from './codecs.js';
+import { type Form, formSuitedTo, givenForm, isText, type Role, TEXT_BYTES } from './classes.js';
 import { type Header, headerBytes } from './header.js';
-import { COMPRESSIONS, MARKER_SIZE } from './layout.js';
+import { type CodecName, CODECS, COMPRESSIONS, MARKER_SIZE } from './layout.js';
 import { createPacker, type Packer } from './packers.js';
 
-type Item = Partial<Record<Part, unknown>>;
+type Item = Partial<Record<Role, unknown>>;
 
-function namedForm(part: Part, options: WriteOptions): Form | undefined {
-  const form = givenForm(part, options[part]);
+function namedForm(role: Role, options: WriteOptions): Form | undefined {
+  const form = givenForm(role, options[role]);
   if (!form) return undefined;
   if (form.className) return isText(form) ? TEXT_BYTES : form;
   throw optionError(
-    `a SequenceFile names the Java class of its ${part}s; give ${options[part]!.name} a static javaClass, such as 'com.example.Pair'`,
+    `a SequenceFile names the Java class of its ${role}s; give ${options[role]!.name} a static javaClass, such as 'com.example.Pair'`,
   );
 }
 
@@ -42,7 +40,7 @@ function markerFor(firstRecord: Buffer): Buffer {
 
 export class SequenceFormatter implements Formatter {
   readonly #settings: Pick<Header, 'compression' | 'codec'>;
-  readonly #forms: Record<Part, Form | undefined>;
+  readonly #forms: Record<Role, Form | undefined>;
   readonly #record = new ByteWriter();
   readonly #recordData = new DataWriter(this.#record);
   readonly #out = new ByteWriter();
@@ -72,15 +70,15 @@ export class SequenceFormatter implements Formatter {
     return this.#take();
   }
 
-  #formOf(part: Part, sample?: unknown): Form {
-    return (this.#forms[part] ??= formSuitedTo(part, sample));
+  #formOf(role: Role, sample?: unknown): Form {
+    return (this.#forms[role] ??= formSuitedTo(role, sample));
   }
 
-  #write(part: Part, value: unknown): void {
+  #write(role: Role, value: unknown): void {
     try {
-      this.#formOf(part, value).write(this.#recordData, value);
+      this.#formOf(role, value).write(this.#recordData, value);
     } catch (error) {
-      throw Mismatch.within(part, error);
+      throw Mismatch.within(role, error);
     }
   }
 

@@ -2,9 +2,16 @@ import { ByteWriter } from '../../base/bytes.js';
 import { inputError, show } from '../../base/errors.js';
 import { DataWriter } from '../../keys/data-io.js';
 import { Text } from '../../keys/hadoop/writables.js';
-import { type CodecName, codecNamed, CODECS } from './codecs.js';
 import type { SequenceInput } from './input.js';
-import { type Compression, MAGIC, MARKER_SIZE, VERSION } from './layout.js';
+import {
+  type CodecName,
+  codecNamed,
+  CODECS,
+  type Compression,
+  MAGIC,
+  MARKER_SIZE,
+  VERSION,
+} from './layout.js';
 
 /** What the JVM allows. */
 const MAX_CLASS_NAME = 0xffff;

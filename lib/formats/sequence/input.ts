@@ -11,9 +11,9 @@ import { formatSize } from '../../base/options.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { ByteSource } from '../../io/source.js';
 import { DataReader } from '../../keys/data-io.js';
-import { readVInt, vintSize } from '../../keys/hadoop/vint.js';
+import { readVInt, vintSize } from '../../keys/hadoop/serialization.js';
 import { maxRecordSize, type TextOptions } from '../text/options.js';
-import { type CodecName, inflate } from './codecs.js';
+import { type CodecName, inflate } from './layout.js';
 
 const RESTORE = 'copy it again from its source';
 

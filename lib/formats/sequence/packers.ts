@@ -2,10 +2,9 @@
 
 import { ByteWriter } from '../../base/bytes.js';
 import { DataWriter } from '../../keys/data-io.js';
-import { writeVInt } from '../../keys/hadoop/vint.js';
-import { deflate } from './codecs.js';
+import { writeVInt } from '../../keys/hadoop/serialization.js';
 import type { Header } from './header.js';
-import { BLOCK_PARTS, BLOCK_SIZE, RECORD_HEADER, SYNC_ESCAPE, SYNC_INTERVAL } from './layout.js';
+import { BLOCK_PARTS, BLOCK_SIZE, deflate, RECORD_HEADER, SYNC_ESCAPE, SYNC_INTERVAL } from './layout.js';
 
 export interface Packer {
   /** `record` holds the key, then the value. */

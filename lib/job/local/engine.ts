@@ -3,8 +3,8 @@
 import { isCompressed } from '../../io/compression.js';
 import { STDIN } from '../../io/file-source.js';
 import { openDestination } from '../destination.js';
+import type { Engine } from '../engine.js';
 import { type Input, listInputs } from '../inputs.js';
-import type { Engine } from '../launch.js';
 import { settingsOf } from '../settings.js';
 import { splitsOf } from '../splits.js';
 import { runOnThreads, threadsFor } from './parallel.js';

@@ -1,14 +1,14 @@
 // What the calling thread and a worker say to each other.
 
 import type { FileStamp } from '../../io/file-stamp.js';
-import type { Band } from '../bands.js';
 import type { PackedError } from '../failures.js';
 import type { Folder } from '../parts.js';
 import type { Recipe } from '../program.js';
 import type { Report } from '../reports.js';
 import type { EncodedKey, SampleData } from '../sample.js';
 import type { Settings } from '../settings.js';
-import type { Piece } from '../splits.js';
+import type { FileRange } from '../splits.js';
+import type { PartitionGroup } from '../tasks.js';
 import type { MapRun } from './shuffle.js';
 
 export interface WorkerSetup {
@@ -19,22 +19,22 @@ export interface WorkerSetup {
   folder: Folder | undefined;
   /** This worker's shuffle file. */
   fd: number | undefined;
-  bandWidth: number;
+  groupWidth: number;
 }
 
 /** A worker reads a file itself, and asks for the bytes of a stream. */
-export interface MapOrder {
+export interface MapAssignment {
   task: number;
   name: string;
   /** A stream has none. */
   stamp: FileStamp | undefined;
-  piece: Piece | undefined;
+  range: FileRange | undefined;
 }
 
-export type Order =
-  | { op: 'map'; shift: MapOrder[] }
+export type Assignment =
+  | { op: 'map'; splits: MapAssignment[] }
   | { op: 'divide'; runs: MapRun[]; cuts: EncodedKey[] }
-  | { op: 'reduce'; runs: MapRun[]; band: Band };
+  | { op: 'reduce'; runs: MapRun[]; group: PartitionGroup };
 
 export interface Outcome {
   runs?: MapRun[];
@@ -45,7 +45,7 @@ export interface Outcome {
 export type Question = 'read' | 'write';
 
 export type ToWorker =
-  | { kind: 'order'; order: Order }
+  | { kind: 'assignment'; assignment: Assignment }
   | { kind: 'answer'; question: Question; bytes: Uint8Array | void }
   | { kind: 'stop' };
 

@@ -1,20 +1,24 @@
 // Runs tasks on worker threads: every map, and then every reduce.
 
-import { addressSpaceLimit, openFilesLimit } from '../../base/machine.js';
 import { clamp, GiB, KiB, MiB } from '../../base/options.js';
+import { addressSpaceLimit, openFilesLimit } from '../../base/system.js';
 import { isCompressed } from '../../io/compression.js';
 import type { ByteSource } from '../../io/source.js';
-import { bandsOf } from '../bands.js';
+import type { Work } from '../engine.js';
 import { concatenates } from '../parts.js';
 import type { Recipe } from '../program.js';
 import { Sample } from '../sample.js';
 import { outputFormatOf } from '../settings.js';
-import type { MapOrder, Order, Outcome } from './messages.js';
+import type { Assignment, MapAssignment, Outcome } from './messages.js';
 import { type Perform, Pool } from './pool.js';
-import { type Shift, shiftSize, shiftsOf } from './shifts.js';
+import {
+  combinedSize,
+  type CombinedSplit,
+  combineSplits,
+  OrderedOutput,
+  partitionGroups,
+} from './schedule.js';
 import type { MapRun } from './shuffle.js';
-import { Turns } from './turns.js';
-import type { Work } from './work.js';
 
 /** A thread needs few descriptors to work, but Node opens dozens of modules at once while it loads. */
 const FILES_PER_THREAD = 64;
@@ -24,8 +28,8 @@ const ADDRESS_SPACE_PER_THREAD = 3 * GiB;
 const WORTH_THREADS = 16 * MiB;
 const COMPRESSION_RATIO = 4;
 
-/** More bands than threads, so that one large band does not idle the rest. */
-const BANDS_PER_THREAD = 4;
+/** More groups of partitions than threads, so that one large group does not idle the rest. */
+const GROUPS_PER_THREAD = 4;
 const MAX_HELD_OUTPUT = 16 * MiB;
 const STREAM_PIECE = 256 * KiB;
 
@@ -61,54 +65,61 @@ async function readPiece(stream: ByteSource): Promise<Uint8Array | void> {
   return count > 0 ? new Uint8Array(piece.subarray(0, count)) : undefined;
 }
 
-function mapOrderOf({ task, split }: Shift[number]): MapOrder {
-  if ('stream' in split) return { task, name: split.stream.name!, stamp: undefined, piece: undefined };
-  return { task, name: split.path, stamp: split.stamp, piece: split.piece };
+function mapAssignmentOf({ task, split }: CombinedSplit[number]): MapAssignment {
+  if ('stream' in split) return { task, name: split.stream.name!, stamp: undefined, range: undefined };
+  return { task, name: split.path, stamp: split.stamp, range: split.range };
 }
 
 export async function runOnThreads(work: Work, recipe: Recipe, threads: number): Promise<void> {
   const { program, settings, inputs, splits, target, tally, run } = work;
   const { partitions, resources } = settings;
   const share = Math.floor(resources.memory / threads);
-  const bandWidth = partsAreApart(work) ? Math.ceil(partitions / (BANDS_PER_THREAD * threads)) : partitions;
-  const turns = new Turns(Math.min(share / 2, MAX_HELD_OUTPUT), run);
+  const groupWidth = partsAreApart(work) ? Math.ceil(partitions / (GROUPS_PER_THREAD * threads)) : partitions;
+  const ordered = new OrderedOutput(Math.min(share / 2, MAX_HELD_OUTPUT), run);
   const setup = {
     recipe,
     settings: { ...settings, resources: { ...resources, memory: share, parallel: 1 } },
     folder: 'folder' in target ? target.folder : undefined,
-    bandWidth,
+    groupWidth,
   };
   const pool = new Pool(threads, setup, program.reduction !== undefined, run);
 
-  async function inTurn(perform: Perform, order: Order, stream?: ByteSource): Promise<Outcome> {
-    const turn = turns.next();
+  async function inTaskOrder(
+    perform: Perform,
+    assignment: Assignment,
+    stream?: ByteSource,
+  ): Promise<Outcome> {
+    const output = ordered.next();
     try {
-      const outcome = await perform(order, {
+      const outcome = await perform(assignment, {
         report(report) {
           tally.count(report);
-          if (report.rejections.length > 0) void turn.add(0, () => tally.reject(report)).catch(() => {});
+          if (report.rejections.length > 0) void output.add(0, () => tally.reject(report)).catch(() => {});
         },
         read: stream && (() => readPiece(stream)),
-        write: 'write' in target ? (bytes) => turn.add(bytes.length, () => target.write(bytes)) : undefined,
+        write: 'write' in target ? (bytes) => output.add(bytes.length, () => target.write(bytes)) : undefined,
       });
-      await turn.end();
+      await output.end();
       return outcome;
     } finally {
       stream?.close();
     }
   }
 
-  /** For each shift. */
+  /** For each combined split. */
   const outputs: MapRun[][] = [];
   const sample = new Sample(partitions);
   try {
-    await pool.each(shiftsOf(splits, shiftSize(program, inputs, threads)), async (shift, number, perform) => {
-      const [{ split: first }] = shift;
-      const order: Order = { op: 'map', shift: shift.map(mapOrderOf) };
-      const outcome = await inTurn(perform, order, 'stream' in first ? first.stream : undefined);
-      outputs[number] = outcome.runs ?? [];
-      if (outcome.sample) sample.absorb(outcome.sample);
-    });
+    await pool.each(
+      combineSplits(splits, combinedSize(program, inputs, threads)),
+      async (splits, number, perform) => {
+        const [{ split: first }] = splits;
+        const assignment: Assignment = { op: 'map', splits: splits.map(mapAssignmentOf) };
+        const outcome = await inTaskOrder(perform, assignment, 'stream' in first ? first.stream : undefined);
+        outputs[number] = outcome.runs ?? [];
+        if (outcome.sample) sample.absorb(outcome.sample);
+      },
+    );
     if (!program.reduction) return;
 
     const size = outputs.flat().reduce((sum, { extent }) => sum + extent.size, 0);
@@ -116,13 +127,13 @@ export async function runOnThreads(work: Work, recipe: Recipe, threads: number):
       const cuts = sample.cuts(program.reduction.schema, partitions);
       tally.enter('merge', size);
       await pool.each(outputs, async (runs, number, perform) => {
-        outputs[number] = (await inTurn(perform, { op: 'divide', runs, cuts })).runs!;
+        outputs[number] = (await inTaskOrder(perform, { op: 'divide', runs, cuts })).runs!;
       });
     }
     tally.enter('output', size);
     const all = outputs.flat();
-    await pool.each(bandsOf(partitions, bandWidth), async (band, number, perform) => {
-      await inTurn(perform, { op: 'reduce', band, runs: all.filter((each) => each.band === number) });
+    await pool.each(partitionGroups(partitions, groupWidth), async (group, number, perform) => {
+      await inTaskOrder(perform, { op: 'reduce', group, runs: all.filter((each) => each.group === number) });
     });
   } catch (error) {
     run.abort(error);

@@ -8,7 +8,7 @@ import type { TempFile } from '../../engine/temp-file.js';
 import { unpackError } from '../failures.js';
 import type { Report } from '../reports.js';
 import { unlessAborted } from '../steps.js';
-import type { FromWorker, Order, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
+import type { Assignment, FromWorker, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
 import { shuffleFile } from './shuffle.js';
 
 /** How long a worker has to stop by itself. */
@@ -56,9 +56,9 @@ class Thread {
     });
   }
 
-  perform(order: Order, services: Services): Promise<Outcome> {
+  perform(assignment: Assignment, services: Services): Promise<Outcome> {
     const { outcome } = (this.#current = { services, outcome: deferred<Outcome>() });
-    this.#post({ kind: 'order', order });
+    this.#post({ kind: 'assignment', assignment });
     return unlessAborted(this.#run, () => outcome.promise);
   }
 
@@ -117,7 +117,7 @@ export class Pool {
       for (let next; !(next = await numbered.next()).done;) {
         this.#run.signal.throwIfAborted();
         const thread = (this.#threads[number] ??= this.#start());
-        await work(...next.value, (order, services) => thread.perform(order, services));
+        await work(...next.value, (assignment, services) => thread.perform(assignment, services));
       }
     };
     await unlessAborted(this.#run, () =>

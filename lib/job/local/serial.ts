@@ -4,13 +4,13 @@ import type { FrameBatch } from '../../streams/batch.js';
 import { mergeStep } from '../../streams/merge.js';
 import type { RunChunk } from '../../streams/spill-sort.js';
 import type { Step } from '../../streams/stage.js';
+import type { Work } from '../engine.js';
 import { partName } from '../parts.js';
 import { Reporter } from '../reports.js';
 import { Sample } from '../sample.js';
 import { sourceOf } from '../splits.js';
 import { drive, keptOpen } from '../steps.js';
 import { Tasks } from '../tasks.js';
-import type { Work } from './work.js';
 
 async function mapAll<Out>(
   { splits }: Work,
@@ -18,7 +18,7 @@ async function mapAll<Out>(
   outputOf: (task: number) => Step<Out>,
 ): Promise<void> {
   let task = 0;
-  for await (const split of splits) await tasks.map(sourceOf(split), split.piece?.bookmark, outputOf(task++));
+  for await (const split of splits) await tasks.map(sourceOf(split), split.range?.bookmark, outputOf(task++));
 }
 
 function mapOnly(work: Work, tasks: Tasks): Promise<void> {

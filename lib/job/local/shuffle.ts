@@ -1,24 +1,23 @@
 // Carries sorted map output between threads. Each worker appends to a nameless file of its own, and any
-// can read any. Partitions go in bands, a few for each thread, so that the runs do not grow with them.
+// can read any. Partitions go in groups, a few for each thread, so that the runs do not grow with them.
 
 import { tmpdir } from 'node:os';
 import { planBudget } from '../../engine/budget.js';
-import { DiskRun, type Extent } from '../../engine/disk-run.js';
 import { mergeRuns } from '../../engine/merge-passes.js';
+import { DiskRun, type Extent } from '../../engine/runs.js';
 import { TempFile } from '../../engine/temp-file.js';
 import { blockFormatOf, Workspace } from '../../engine/workspace.js';
 import { FrameReader } from '../../kernel/frames.js';
-import type { FrameBatch } from '../../streams/batch.js';
+import { byPartition, type FrameBatch } from '../../streams/batch.js';
 import { pushBatches } from '../../streams/merge.js';
 import { orderingOf } from '../../streams/spill-sort.js';
 import type { Step } from '../../streams/stage.js';
-import { byPartition } from '../bands.js';
 import { drive, sink } from '../steps.js';
 import type { Tasks } from '../tasks.js';
 
-/** What one shift of map tasks gave to one band. */
+/** What one combined split gave to one group of partitions. */
 export interface MapRun {
-  band: number;
+  group: number;
   fd: number;
   extent: Extent;
 }
@@ -38,7 +37,7 @@ function largestFrameIn(frames: Buffer): number {
 export function writeRuns(
   { settings, monitor, run }: Tasks,
   file: TempFile,
-  bandWidth: number,
+  groupWidth: number,
   feed: (writer: Step<FrameBatch>) => Promise<void>,
 ): Promise<MapRun[]> {
   const { memory, compress } = settings.resources;
@@ -50,11 +49,11 @@ export function writeRuns(
 
   async function write(batch: FrameBatch): Promise<void> {
     for (const [partition, { frames, length }] of byPartition(batch)) {
-      const band = Math.floor(partition / bandWidth);
-      if (!runs.has(band)) runs.set(band, new DiskRun(kernel, file, format, () => {}));
+      const group = Math.floor(partition / groupWidth);
+      if (!runs.has(group)) runs.set(group, new DiskRun(kernel, file, format, () => {}));
       const region = kernel.store(frames);
       const stored = await runs
-        .get(band)!
+        .get(group)!
         .append({ ...region, count: length, largestFrame: largestFrameIn(frames) });
       monitor.counters.spilledBytes += stored;
       kernel.heap.free(region);
@@ -63,7 +62,7 @@ export function writeRuns(
 
   return space.useUp(async () => {
     await feed(sink(run, write));
-    return [...runs].map(([band, written]) => ({ band, fd: file.fd, extent: written.extent() }));
+    return [...runs].map(([group, written]) => ({ group, fd: file.fd, extent: written.extent() }));
   });
 }
 

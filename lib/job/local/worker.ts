@@ -13,10 +13,18 @@ import { Reporter } from '../reports.js';
 import { Sample } from '../sample.js';
 import { drive, keptOpen } from '../steps.js';
 import { Tasks } from '../tasks.js';
-import type { FromWorker, MapOrder, Order, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
+import type {
+  Assignment,
+  FromWorker,
+  MapAssignment,
+  Outcome,
+  Question,
+  ToWorker,
+  WorkerSetup,
+} from './messages.js';
 import { readRuns, shuffleFile, writeRuns } from './shuffle.js';
 
-const { recipe, settings, folder, fd, bandWidth } = workerData as WorkerSetup;
+const { recipe, settings, folder, fd, groupWidth } = workerData as WorkerSetup;
 const port = parentPort!;
 const post = (message: FromWorker): void => port.postMessage(message);
 
@@ -54,40 +62,42 @@ function partsOf(tasks: Tasks): Parts {
 
 async function mapEach<Out>(
   tasks: Tasks,
-  shift: MapOrder[],
+  splits: MapAssignment[],
   outputOf: (task: number) => Step<Out>,
 ): Promise<void> {
-  for (const { task, name, stamp, piece } of shift) {
-    const source = stamp ? storedSource(name, { stamp, range: piece }) : chunkSource(name, askedBytes());
-    await tasks.map(source, piece?.bookmark, outputOf(task));
+  for (const { task, name, stamp, range } of splits) {
+    const source = stamp ? storedSource(name, { stamp, range }) : chunkSource(name, askedBytes());
+    await tasks.map(source, range?.bookmark, outputOf(task));
   }
 }
 
-async function map(tasks: Tasks, shift: MapOrder[]): Promise<Outcome> {
+async function map(tasks: Tasks, splits: MapAssignment[]): Promise<Outcome> {
   if (!tasks.program.reduction) {
     const parts = partsOf(tasks);
-    await mapEach(tasks, shift, (task) => parts.open(partName('map', task)));
+    await mapEach(tasks, splits, (task) => parts.open(partName('map', task)));
     await parts.end();
     return {};
   }
   const sample = new Sample(settings.partitions);
-  const runs = await writeRuns(tasks, file!, bandWidth, (writer) =>
+  const runs = await writeRuns(tasks, file!, groupWidth, (writer) =>
     drive(run, tasks.sorting(mergeStep({}, writer)), (sorting) =>
-      mapEach(tasks, shift, (task) => tasks.partitioning(task, sample, keptOpen(sorting))),
+      mapEach(tasks, splits, (task) => tasks.partitioning(task, sample, keptOpen(sorting))),
     ),
   );
   return { runs, sample: sample.trimmed() };
 }
 
-async function perform(order: Order): Promise<Outcome> {
+async function perform(assignment: Assignment): Promise<Outcome> {
   const tasks = await (loaded ??= programOf(recipe).then(
     (program) => new Tasks(program, settings, reporter.monitor, run),
   ));
-  if (order.op === 'map') return map(tasks, order.shift);
-  if (order.op === 'reduce')
-    return readRuns(tasks, order.runs, true, tasks.reducing(order.band, partsOf(tasks))).then(() => ({}));
-  const runs = await writeRuns(tasks, file!, bandWidth, (writer) =>
-    readRuns(tasks, order.runs, false, tasks.dividing(order.cuts, writer)),
+  if (assignment.op === 'map') return map(tasks, assignment.splits);
+  if (assignment.op === 'reduce')
+    return readRuns(tasks, assignment.runs, true, tasks.reducing(assignment.group, partsOf(tasks))).then(
+      () => ({}),
+    );
+  const runs = await writeRuns(tasks, file!, groupWidth, (writer) =>
+    readRuns(tasks, assignment.runs, false, tasks.dividing(assignment.cuts, writer)),
   );
   return { runs };
 }
@@ -98,11 +108,11 @@ async function printed(): Promise<void> {
     if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
 }
 
-async function obey(order: Order): Promise<void> {
+async function obey(assignment: Assignment): Promise<void> {
   busy = true;
   let result: FromWorker;
   try {
-    result = { kind: 'done', outcome: await perform(order) };
+    result = { kind: 'done', outcome: await perform(assignment) };
     reporter.flush();
   } catch (error) {
     run.abort(error);
@@ -120,7 +130,7 @@ process.on('uncaughtException', (cause) => {
 });
 
 port.on('message', (message: ToWorker) => {
-  if (message.kind === 'order') void obey(message.order);
+  if (message.kind === 'assignment') void obey(message.assignment);
   if (message.kind === 'answer') {
     questions.get(message.question)!.resolve(message.bytes);
     questions.delete(message.question);

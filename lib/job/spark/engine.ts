@@ -1,21 +1,24 @@
 // Runs a job on Spark.
 
 import { pathToFileURL } from 'node:url';
-import type { Engine } from '../launch.js';
+import type { Engine } from '../engine.js';
 import { OutputFolder } from '../output-folder.js';
 import { runDriver } from './driver.js';
 import { compileDriver } from './installation.js';
-import { inputsOf, placeOf, submissionOf } from './submission.js';
+import { inputsOf, locationOf, submissionOf } from './submission.js';
 
 export const runOnSpark: Engine = async (prepared, options, { tally, run, beforeCommit }) => {
   const { overwrite = false, onSparkLog } = options;
   const submission = await submissionOf(prepared, options);
-  const place = placeOf('output', options.output);
-  const local = 'path' in place ? await OutputFolder.open(place.path, overwrite, prepared.path) : undefined;
+  const location = locationOf('output', options.output);
+  const local =
+    'path' in location ? await OutputFolder.open(location.path, overwrite, prepared.path) : undefined;
   try {
     const inputs = inputsOf(options);
     const output =
-      'uri' in place ? { uri: place.uri, overwrite } : { staging: pathToFileURL(local!.folder.path).href };
+      'uri' in location
+        ? { uri: location.uri, overwrite }
+        : { staging: pathToFileURL(local!.folder.path).href };
     await compileDriver(submission.submit, submission.jar, run.signal);
     tally.enter(
       'sort',

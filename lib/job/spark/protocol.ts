@@ -4,15 +4,18 @@
 // The caller writes the driver a Plan on one line, and later an empty line that lets it commit. The
 // driver answers with lines of `spillway:` and a DriverNews.
 //
-// An executor and its task exchange messages: | tag: u8 | length: u32 | bytes |. The task gets a Note of
-// the Settings, a Note of its Order, its input, and an End. It sends its output, and then either an End
+// An executor and its task exchange messages: | kind: u8 | length: u32 | bytes |. The task gets a Note of
+// the Settings, a Note of its Assignment, its input, and an End. It sends its output, and then either an End
 // with a TaskReport or a Failure with a PackedError.
 
+import { ioError } from '../../base/errors.js';
+import { writeFully } from '../../base/system.js';
+import { fileSource, STDIN } from '../../io/file-source.js';
 import type { PackedError } from '../failures.js';
 import type { Report } from '../reports.js';
 import type { EncodedKey } from '../sample.js';
 import type { Settings } from '../settings.js';
-import type { Piece } from '../splits.js';
+import type { FileRange } from '../splits.js';
 
 export interface Plan {
   /** The job and all that it imports, as one module. */
@@ -40,7 +43,7 @@ export interface DriverNews {
   problem?: string;
 }
 
-export enum Tag {
+export enum MessageKind {
   /** Bytes of a file, or whole frames. */
   Data,
   /** JSON. */
@@ -51,11 +54,11 @@ export enum Tag {
 
 export const MESSAGE_HEADER = 5;
 
-export type Order =
-  /** A file in, and a Note of each Piece out. */
+export type Assignment =
+  /** A file in, and a Note of each FileRange out. */
   | { op: 'cut'; task: number; name: string; size: number }
   /** A split in. Out go a part, or frames and perhaps a Note of their sample. */
-  | { op: 'map'; task: number; name: string; piece: Piece | null }
+  | { op: 'map'; task: number; name: string; range: FileRange | null }
   /** Notes of samples in, and a Note of the cuts out. */
   | { op: 'choose'; task: number }
   /** Frames in, and the same with their partitions out. */
@@ -64,6 +67,42 @@ export type Order =
   | { op: 'reduce'; task: number };
 
 export interface TaskReport extends Report {
-  op: Order['op'];
+  op: Assignment['op'];
   task: number;
+}
+
+/** Standard output is the job's to print on. */
+const TO_EXECUTOR = 3;
+
+const WATCH_MS = 500;
+
+/** An executor that is killed cannot stop its task, which may by then be using neither pipe. */
+export function endWithExecutor(): void {
+  const executor = process.ppid;
+  setInterval(() => process.ppid === executor || process.kill(process.pid, 'SIGKILL'), WATCH_MS).unref();
+}
+
+export function send(kind: MessageKind, bytes: Uint8Array): void {
+  const header = Buffer.alloc(MESSAGE_HEADER, kind);
+  header.writeUInt32BE(bytes.length, 1);
+  writeFully(TO_EXECUTOR, Buffer.concat([header, bytes]));
+}
+
+export function sendJson(kind: MessageKind, value: unknown): void {
+  send(kind, Buffer.from(JSON.stringify(value)));
+}
+
+/** The bytes of each message before the End. */
+export async function* received(): AsyncGenerator<Buffer> {
+  const source = fileSource(STDIN);
+  async function take(size: number): Promise<Buffer> {
+    const bytes = Buffer.allocUnsafe(size);
+    for (let at = 0, count; at < size; at += count) {
+      count = await source.read(bytes.subarray(at));
+      if (count === 0) throw ioError("read the task's input", new Error('the executor has gone'));
+    }
+    return bytes;
+  }
+  for (let header; (header = await take(MESSAGE_HEADER))[0] !== MessageKind.End;)
+    yield await take(header.readUInt32BE(1));
 }

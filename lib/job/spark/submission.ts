@@ -4,10 +4,9 @@ import { basename } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { message, option, optionError, show } from '../../base/errors.js';
 import { COMPRESSED_EXTENSIONS } from '../../io/compression.js';
+import type { Prepared } from '../engine.js';
 import { listInputs } from '../inputs.js';
-import type { Prepared } from '../launch.js';
-import type { RunJobOptions } from '../run-job.js';
-import { settingsOf } from '../settings.js';
+import { type RunJobOptions, settingsOf } from '../settings.js';
 import { largestWholeFile } from '../splits.js';
 import { bundleJob } from './bundle.js';
 import { driverJar, findSpark } from './installation.js';
@@ -28,9 +27,9 @@ export interface Submission {
 }
 
 /** A path of this machine, or else a URI that only Hadoop can reach. */
-export type Place = { path: string } | { uri: string };
+export type Location = { path: string } | { uri: string };
 
-export function placeOf(role: string, given: unknown): Place {
+export function locationOf(role: string, given: unknown): Location {
   const name = given instanceof URL ? given.href : given;
   if (typeof name !== 'string' || name === '-' || name === '') {
     const example =
@@ -45,9 +44,9 @@ export function placeOf(role: string, given: unknown): Place {
 
 export function inputsOf({ input }: RunJobOptions): Plan['inputs'] {
   return [input].flat().flatMap((given) => {
-    const place = placeOf('input', given);
-    if ('uri' in place) return { name: place.uri };
-    return listInputs(place.path, new AbortController()).map((each) => {
+    const location = locationOf('input', given);
+    if ('uri' in location) return { name: location.uri };
+    return listInputs(location.path, new AbortController()).map((each) => {
       if ('path' in each) return { name: each.path, uri: pathToFileURL(each.path).href, size: each.size };
       throw optionError(
         `executors cannot read ${each.stream.name}, which is not a regular file; save it to one, ${OR_LOCALLY}`,
@@ -81,8 +80,8 @@ export async function submissionOf(prepared: Prepared, options: RunJobOptions): 
   const { program, path } = prepared;
   const { master, conf = {}, memory = DEFAULT_TASK_MEMORY } = options;
   const settings = settingsOf(program, { ...options, memory, parallel: 1 });
-  for (const given of [options.input].flat()) placeOf('input', given);
-  placeOf('output', options.output);
+  for (const given of [options.input].flat()) locationOf('input', given);
+  locationOf('output', options.output);
   const submit = findSpark();
   const jar = driverJar(submit);
   const { script, files } = await bundleJob(path!);

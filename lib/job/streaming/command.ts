@@ -6,16 +6,54 @@ import { setTimeout } from 'node:timers/promises';
 import { awaitedLater } from '../../base/async.js';
 import { show, SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
-import type { Size } from '../../base/options.js';
+import { KiB, type Size } from '../../base/options.js';
+import { Descriptor } from '../../io/descriptor.js';
 import { chunkSource } from '../../io/source.js';
-import { counterOf } from '../../streams/context.js';
+import { type Context, counterOf } from '../../streams/context.js';
 import { parserWorkspace, readItems } from '../../streams/parse.js';
 import { pullStep } from '../../streams/pull.js';
 import { pushAll, type Step } from '../../streams/stage.js';
 import { type Outcome, ProcessGroup } from './process-group.js';
-import { serveReporter } from './reporter.js';
 
-export interface Command {
+const COUNTER = /^reporter:counter:\s*([^,]*),([^,]*),([-+]?\d{1,19})\s*$/;
+const STATUS = 'reporter:status:';
+
+/** The start of a longer line is passed on without waiting for its end. */
+const LONGEST_HELD = 64 * KiB;
+
+async function passOn(text: string): Promise<void> {
+  try {
+    if (text) await Descriptor.standard(2).write(Buffer.from(text, 'latin1'));
+  } catch {
+    // There is nowhere left to report it.
+  }
+}
+
+/**
+ * Takes the `reporter:` lines of a program's stderr, and passes on all else. A counter is named
+ * `GROUP.NAME`. A reporter line that is malformed is passed on too, so that it is seen.
+ */
+async function serveReporter(stderr: AsyncIterable<Buffer>, count: Context['count']): Promise<void> {
+  function unserved(line: string): string {
+    const counter = COUNTER.exec(line);
+    if (counter) count(Buffer.from(`${counter[1]}.${counter[2]}`, 'latin1').toString(), Number(counter[3]));
+    return counter || line.startsWith(STATUS) ? '' : `${line}\n`;
+  }
+
+  // Latin-1 keeps every byte, wherever a chunk ends.
+  let rest = '';
+  for await (const chunk of stderr) {
+    const lines = (rest + chunk.toString('latin1')).split('\n');
+    rest = lines.pop()!;
+    await passOn(lines.map(unserved).join(''));
+    if (rest.length <= LONGEST_HELD) continue;
+    await passOn(rest);
+    rest = '';
+  }
+  if (rest) await passOn(unserved(rest));
+}
+
+export interface ShellCommand {
   /** As messages give it, such as "the reducer of partition 2". */
   role: string;
   /** For the shell. */
@@ -46,11 +84,11 @@ function problemOf(outcome: Outcome | 'held'): string {
   return `failed with exit code ${outcome}${signal ? ` (${signal[0]})` : ''}; ${hint}`;
 }
 
-function failure({ role, line, file }: Command, outcome: Outcome | 'held'): SpillwayError {
+function failure({ role, line, file }: ShellCommand, outcome: Outcome | 'held'): SpillwayError {
   return new SpillwayError('ERR_SPILLWAY_JOB', `${role}, ${show(line)}, ${problemOf(outcome)}`, { file });
 }
 
-async function readOutput(group: ProcessGroup, command: Command, next: Step<Buffer>): Promise<void> {
+async function readOutput(group: ProcessGroup, command: ShellCommand, next: Step<Buffer>): Promise<void> {
   const source = chunkSource(`the output of ${command.role}`, group.output('stdout'));
   const options = { unsplit: true, maxRecord: command.maxRecord };
   const space = parserWorkspace({});
@@ -62,7 +100,7 @@ async function readOutput(group: ProcessGroup, command: Command, next: Step<Buff
 
 async function converse(
   group: ProcessGroup,
-  command: Command,
+  command: ShellCommand,
   monitor: Monitor,
   input: AsyncIterable<Buffer>,
   next: Step<Buffer>,
@@ -85,7 +123,7 @@ async function converse(
 }
 
 /** As in Hadoop, a task without input has no output, so the program is not started for one. */
-export function commandStep(command: Command, monitor: Monitor, next: Step<Buffer>): Step<Buffer> {
+export function commandStep(command: ShellCommand, monitor: Monitor, next: Step<Buffer>): Step<Buffer> {
   const stop = new AbortController();
   return pullStep<Buffer>(
     async (input) => {

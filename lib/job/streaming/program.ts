@@ -10,7 +10,7 @@ import { GroupReader } from '../../streams/groups.js';
 import { mergeStep } from '../../streams/merge.js';
 import { spillSortStep } from '../../streams/spill-sort.js';
 import type { Step } from '../../streams/stage.js';
-import type { MapTask, Program, Recipe, ReduceTask, Task } from '../program.js';
+import type { MapTask, Program, Recipe, ReduceTask, TaskScope } from '../program.js';
 import { tap } from '../steps.js';
 import { commandStep } from './command.js';
 import { lineStep, recordStep } from './record-steps.js';
@@ -67,7 +67,7 @@ function running(
 }
 
 function counting(
-  { monitor }: Task,
+  { monitor }: TaskScope,
   name: 'mapIn' | 'mapOut' | 'reduceOut',
   next: Step<Buffer>,
 ): Step<Buffer> {

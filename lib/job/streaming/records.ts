@@ -6,7 +6,7 @@
 import { LF } from '../../base/bytes.js';
 import type { FrameWriter } from '../../kernel/frames.js';
 import type { FieldPlan } from '../../kernel/tasks.js';
-import { hashSignedBytes } from '../../keys/hadoop/content.js';
+import { hashSignedBytes } from '../../keys/hadoop/serialization.js';
 import { bytes } from '../../keys/scalars.js';
 import { type Schema, schema } from '../../keys/schema.js';
 import { type Codec, defineType, type Type } from '../../keys/type.js';

@@ -1,6 +1,7 @@
 import { ByteWriter } from '../../base/bytes.js';
+import { Mismatch } from '../../base/errors.js';
 import type { DataInput, DataOutput } from '../data-io.js';
-import { type Codec, Mismatch, type Type } from '../type.js';
+import type { Codec, Type } from '../type.js';
 
 /** One of Hadoop's own Writables, over plain values. Its methods are for the fields of a class of yours. */
 export interface WritableType<T> extends Type<T> {

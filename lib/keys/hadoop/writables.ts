@@ -3,12 +3,21 @@
 import { isUtf8 } from 'node:buffer';
 import { types } from 'node:util';
 import { decodeUtf8 } from '../../base/bytes.js';
-import { inputError } from '../../base/errors.js';
+import { inputError, Mismatch } from '../../base/errors.js';
 import { boolean, bytes, float64, int32, int64, none, text } from '../scalars.js';
-import { type Codec, Mismatch } from '../type.js';
-import { hashSignedBytes, hashText, readContent, readTextBytes, writeTextBytes } from './content.js';
+import type { Codec } from '../type.js';
 import { defineWritable, type WritableType } from './define.js';
-import { readVInt, readVLong, writeVInt, writeVLong } from './vint.js';
+import {
+  hashSignedBytes,
+  hashText,
+  readContent,
+  readTextBytes,
+  readVInt,
+  readVLong,
+  writeTextBytes,
+  writeVInt,
+  writeVLong,
+} from './serialization.js';
 
 /** A string, in the order of its UTF-8 bytes. */
 export const Text: WritableType<string> = defineWritable('Text', text.codec, {

@@ -6,14 +6,14 @@ import { GroupCursor } from '../../engine/group-cursor.js';
 import { Intake } from '../../engine/intake.js';
 import { mergeRuns } from '../../engine/merge-passes.js';
 import { type Column, columnNamed, type RowSink, type RowSource, type RowWriter } from '../../engine/rows.js';
-import type { Run } from '../../engine/run.js';
+import type { Run } from '../../engine/runs.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameWriter, MISSING } from '../../kernel/frames.js';
 import { Payload } from '../../kernel/protocol.js';
 import { type KeySpec, plainField } from '../../keys/key-spec.js';
 import { passThrough, RowBuffer } from '../output.js';
 import { Spool } from '../spool.js';
-import { type Joining, Side } from './joining.js';
+import { type Joining, KeySuffix } from './joining.js';
 
 /** Where the cells of a joined row lie: the left's, and then the right's. */
 interface JoinLayout {
@@ -72,9 +72,9 @@ class Matcher {
 
   add(frame: CellReader): Wait {
     const { filters, keepsLeft, keepsRight } = this.#joining;
-    const side: Side = frame.bytes[frame.valueStart - 1];
-    if (side === Side.EmptyRight) return keepsRight ? this.#writeRight(frame) : undefined;
-    if (side === Side.Right) {
+    const side: KeySuffix = frame.bytes[frame.valueStart - 1];
+    if (side === KeySuffix.EmptyRight) return keepsRight ? this.#writeRight(frame) : undefined;
+    if (side === KeySuffix.Right) {
       this.#hasRight = true;
       return filters ? undefined : this.#held.add(frame);
     }

@@ -26,7 +26,7 @@ export interface JoiningOptions extends KeyOptions {
   how?: How;
 }
 
-export enum Side {
+export enum KeySuffix {
   Right,
   Left,
   /** A key with an empty field, which matches nothing. */
@@ -36,10 +36,10 @@ export enum Side {
 
 interface JoinKeys {
   keys: KeySpec[];
-  keySuffixes: [Side, Side];
+  keySuffixes: [KeySuffix, KeySuffix];
 }
 
-const BY_SIDE: Order<number> = { load: (input) => input.byte(), compare: (a, b) => a - b };
+const BY_SUFFIX: Order<number> = { load: (input) => input.byte(), compare: (a, b) => a - b };
 
 /** Modifiers may follow either name, and apply to both. */
 function parsePair(spec: string): KeySpec[] {
@@ -68,10 +68,13 @@ export class Joining {
   constructor(options: JoiningOptions) {
     const pairs = listSpecs('on', options?.on).map(parsePair);
     this.how = checkChoice('how', options.how ?? 'inner', HOWS);
-    this.left = { keys: pairs.map(([left]) => left), keySuffixes: [Side.Left, Side.EmptyLeft] };
-    this.right = { keys: pairs.map(([, right]) => right), keySuffixes: [Side.Right, Side.EmptyRight] };
+    this.left = { keys: pairs.map(([left]) => left), keySuffixes: [KeySuffix.Left, KeySuffix.EmptyLeft] };
+    this.right = {
+      keys: pairs.map(([, right]) => right),
+      keySuffixes: [KeySuffix.Right, KeySuffix.EmptyRight],
+    };
     this.keyOrder = collatedOrder(this.left.keys, options);
-    this.ordering = { order: this.keyOrder && inTurn([this.keyOrder, BY_SIDE]) };
+    this.ordering = { order: this.keyOrder && inTurn([this.keyOrder, BY_SUFFIX]) };
     this.filters = this.how === 'semi' || this.how === 'anti';
     this.keepsLeft = ['left', 'full', 'anti'].includes(this.how);
     this.keepsRight = ['right', 'full'].includes(this.how);

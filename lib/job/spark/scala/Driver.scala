@@ -61,12 +61,12 @@ object Driver {
       file.end > plan.get("largestWholeFile").asLong && !compressed.exists(file.name.toLowerCase(java.util.Locale.ROOT).endsWith)
     val files = listed.map(file => if (isCut(file)) tasks.stamped(file) else file)
     val large = files.zipWithIndex.filter { case (file, _) => isCut(file) }
-    val pieces = if (large.isEmpty) Map.empty[Int, List[String]] else oneTaskEach(spark, large)
+    val ranges = if (large.isEmpty) Map.empty[Int, List[String]] else oneTaskEach(spark, large)
       .map { case (file, i) => i -> tasks.read("cut", i, file).map(_.text).toList }.collect().toMap
     files.zipWithIndex.flatMap { case (file, i) =>
-      pieces.get(i).fold(List(file))(_.map { piece =>
-        val span = Json.parse(piece)
-        file.copy(start = span.get("start").asLong, end = span.get("end").asLong, piece = piece)
+      ranges.get(i).fold(List(file))(_.map { range =>
+        val span = Json.parse(range)
+        file.copy(start = span.get("start").asLong, end = span.get("end").asLong, range = range)
       })
     }
   }

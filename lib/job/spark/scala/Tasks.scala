@@ -17,8 +17,8 @@ import org.apache.spark.{SparkFiles, TaskContext}
 /** A checksum of the first and last bytes that a file had when it was `size` long. It survives appending. */
 case class Stamp(size: Long, ends: Long)
 
-/** `piece` is JSON, and null for a whole file. Only a file that several tasks open needs a stamp. */
-case class Split(uri: URI, name: String, start: Long, end: Long, piece: String = "null", stamp: Option[Stamp] = None)
+/** `range` is JSON, and null for a whole file. Only a file that several tasks open needs a stamp. */
+case class Split(uri: URI, name: String, start: Long, end: Long, range: String = "null", stamp: Option[Stamp] = None)
 
 object Tasks {
   val Piece = 65536
@@ -48,8 +48,8 @@ object Tasks {
 class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[SerializableConfiguration],
     reports: CollectionAccumulator[String]) extends Serializable {
 
-  /** Starts node for one order, feeds it from another thread, and gives what it sends. */
-  def run(order: String, input: Iterator[Message]): Iterator[Message] = {
+  /** Starts node for one assignment, feeds it from another thread, and gives what it sends. */
+  def run(assignment: String, input: Iterator[Message]): Iterator[Message] = {
     val context = TaskContext.get
     // The shell only moves our channel to descriptor 3, out of reach of what the job prints.
     val process = new ProcessBuilder("sh", "-c", "exec \"$@\" 3>&1 1>&2", "sh", node, "--enable-source-maps",
@@ -58,7 +58,7 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
     val onShutdown = sys.addShutdownHook(process.destroyForcibly())
     context.addTaskCompletionListener[Unit] { _ => process.destroyForcibly(); Try(onShutdown.remove()) }
     val inputFailure = new CompletableFuture[Throwable]
-    val messages = Iterator(settings, order).map(Message.note) ++ input ++ Iterator(Message(Message.End, Array()))
+    val messages = Iterator(settings, assignment).map(Message.note) ++ input ++ Iterator(Message(Message.End, Array()))
 
     Driver.inBackground {
       val out = new DataOutputStream(process.getOutputStream)
@@ -114,8 +114,8 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
       }
       Message(Message.Data, piece)
     }
-    val piece = Json.parse(split.piece)
-    run(Json.of("op" -> op, "task" -> task, "name" -> split.name, "size" -> split.end, "piece" -> piece), bytes)
+    val range = Json.parse(split.range)
+    run(Json.of("op" -> op, "task" -> task, "name" -> split.name, "size" -> split.end, "range" -> range), bytes)
   }
 
   /** Each attempt writes a file of its own, and gives its name. Only the driver knows which one counts. */

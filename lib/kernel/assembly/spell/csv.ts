@@ -117,7 +117,8 @@ function putCsvText(out: usize, start: usize, end: usize, forcesQuotes: bool): u
   if (escapesFormulas && isFormula(start, end)) out = put(out, char("'"));
   if (backslashEscapes) return putWithBackslashes(out, start, end);
   if (!quoted) return copy(out, start, end - start);
-  return (out = putWithQuotesDoubled(out, start, end)) ? put(out, quote) : 0;
+  out = putWithQuotesDoubled(out, start, end);
+  return out ? put(out, quote) : 0;
 }
 
 export function putCsvCell(

@@ -66,7 +66,8 @@ function putMember(out: usize, column: usize, cell: usize): usize {
   if (!labelLength || (load<bool>(column, 5) && kindOf(cell) == CellKind.Missing)) return out;
   if (!claim(out, labelLength)) return 0;
   out = copy(out, columns + load<u32>(column, 8), labelLength);
-  return (out = putJsonValue(out, kindOf(cell), cell + CELL_HEADER, endOf(cell))) ? put(out, COMMA) : 0;
+  out = putJsonValue(out, kindOf(cell), cell + CELL_HEADER, endOf(cell));
+  return out ? put(out, COMMA) : 0;
 }
 
 /** Follows the cell with a delimiter. @inline */

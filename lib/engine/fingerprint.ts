@@ -1,4 +1,4 @@
-// A key's tag is three words. A short key is all in its tag, so a lookup need not follow a pointer:
+// A key's fingerprint is three words. A short key is all in them, so a lookup need not follow a pointer:
 //
 //     short   | length: u8 | up to 11 bytes of key, padded with zeros |
 //     long    | ff | length: u24 | hash: u32 | the table's own |
@@ -32,15 +32,15 @@ function hashOfLong(view: DataView, start: number, end: number): number {
   return mix(hash, view.getInt32(end - 4, true));
 }
 
-export function writeTag(
+export function writeFingerprint(
   { bytes, view, keyStart, valueStart }: FrameReader,
-  tags: Int32Array,
+  fingerprints: Int32Array,
   at: number,
 ): void {
   const length = valueStart - keyStart;
   if (length > SHORT_KEY) {
-    tags[at] = (length << 8) | LONG;
-    tags[at + 1] = hashOfLong(view, keyStart, valueStart);
+    fingerprints[at] = (length << 8) | LONG;
+    fingerprints[at + 1] = hashOfLong(view, keyStart, valueStart);
     return;
   }
   let from = keyStart - 1;
@@ -49,17 +49,23 @@ export function writeTag(
     view = spare;
     from = 0;
   }
-  tags[at] = (view.getInt32(from, true) & MASKS[3 * length]) | length;
-  tags[at + 1] = view.getInt32(from + 4, true) & MASKS[3 * length + 1];
-  tags[at + 2] = view.getInt32(from + 8, true) & MASKS[3 * length + 2];
+  fingerprints[at] = (view.getInt32(from, true) & MASKS[3 * length]) | length;
+  fingerprints[at + 1] = view.getInt32(from + 4, true) & MASKS[3 * length + 1];
+  fingerprints[at + 2] = view.getInt32(from + 8, true) & MASKS[3 * length + 2];
 }
 
-export function isLong(tags: Int32Array, at: number): boolean {
-  return (tags[at] & 0xff) === LONG;
+export function isLong(fingerprints: Int32Array, at: number): boolean {
+  return (fingerprints[at] & 0xff) === LONG;
 }
 
-export function hashOfTag(tags: Int32Array, at: number): number {
-  return mix(mix(mix(mix(SEED, tags[at]), tags[at + 1]), isLong(tags, at) ? 0 : tags[at + 2]), 0);
+export function hashOfFingerprint(fingerprints: Int32Array, at: number): number {
+  return mix(
+    mix(
+      mix(mix(SEED, fingerprints[at]), fingerprints[at + 1]),
+      isLong(fingerprints, at) ? 0 : fingerprints[at + 2],
+    ),
+    0,
+  );
 }
 
 /** Whether the reader's key, which is long, is that of the frame at `other`. */

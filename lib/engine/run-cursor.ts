@@ -2,10 +2,10 @@ import { frameSize } from '../kernel/frames.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { FRAME_HEADER } from '../kernel/protocol.js';
 import { FRAMES, type Span } from '../kernel/tasks.js';
-import { MemoryRun, type Run, type StreamedRun } from './run.js';
+import { MemoryRun, type Run, type StreamedRun } from './runs.js';
 
 /** A window on a run. Frames `next` to `count - 1` are in memory, and not yet given to a task. */
-export class Cursor {
+export class RunCursor {
   /** The address of each frame in the window, and then the end of the last. */
   frames = new Uint32Array(1);
   next = 0;

@@ -2,10 +2,10 @@
 
 import { SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
+import { readSync } from './body.js';
 import { type Header, readHeader } from './header.js';
 import type { SequenceInput } from './input.js';
 import { BLOCK_PARTS, RECORD_HEADER, SYNC_ESCAPE } from './layout.js';
-import { readSync } from './read-records.js';
 
 /** What a reader must know to start in the middle of a file. It is plain JSON. */
 export interface SequenceBookmark {
@@ -35,11 +35,11 @@ async function skipRecord(input: SequenceInput, marker: Buffer): Promise<number>
   return 1;
 }
 
-/** It follows the sizes, and does not search for syncs, so each piece knows the numbers of its records. */
-export async function* sequencePieces(
+/** It follows the sizes, and does not search for syncs, so each range knows the numbers of its records. */
+export async function* sequenceRanges(
   input: SequenceInput,
   fileSize: number,
-  pieceSize: number,
+  splitSize: number,
   monitor: Monitor,
 ): AsyncGenerator<{ start: number; end: number; bookmark: SequenceBookmark }> {
   const { marker, ...layout } = await readHeader(input);
@@ -48,7 +48,7 @@ export async function* sequencePieces(
   for (let start = input.offset, end = start, line = 1; start < fileSize; start = end) {
     const bookmark = { header: { ...layout, marker: marker.toString('hex') }, offset: start, line };
     try {
-      for (; end < fileSize && end - start < pieceSize; end = input.offset) line += await skip(input, marker);
+      for (; end < fileSize && end - start < splitSize; end = input.offset) line += await skip(input, marker);
     } catch (error) {
       if (!(error instanceof SpillwayError) || error.code !== 'ERR_SPILLWAY_INPUT') throw error;
       // The task that meets the damage will say what it is.
