@@ -5,9 +5,12 @@ import * as growth from './suites/growth.mjs';
 import * as memory from './suites/memory.mjs';
 import * as shapes from './suites/shapes.mjs';
 import * as speed from './suites/speed.mjs';
+import { inClone } from './tools.mjs';
 
 const SUITES = { speed, memory, shapes, growth };
 const ALL_CASES = Object.values(SUITES).flatMap((suite) => suite.cases);
+
+const OPTIONAL_PEERS = ['clickhouse', 'polars'];
 
 const namesOf = (cases) => cases.map((each) => each.name);
 export const toolIdsOf = (cases) => new Set(cases.flatMap((each) => each.tools.map((tool) => tool.id)));
@@ -24,6 +27,8 @@ ${Object.entries(SUITES)
 growth needs about 20 GB of disk while it runs.
 
   --only TOOL,...  some of: ${[...toolIdsOf(ALL_CASES)].join(' ')}
+  --with TOOL,...  also these, which take 700 MB to install: ${OPTIONAL_PEERS.join(' ')}
+  --against DIR    also Spillway as the built clone in DIR has it
   --runs N         runs of each tool (3)
   --scale X        multiplies the number of rows (1)
   --dir DIR        cached inputs, outputs and spills (spillway-bench in the temp folder)
@@ -31,6 +36,8 @@ growth needs about 20 GB of disk while it runs.
 
 const OPTIONS = {
   only: { type: 'string' },
+  with: { type: 'string' },
+  against: { type: 'string' },
   runs: { type: 'string', default: '3' },
   scale: { type: 'string', default: '1' },
   dir: { type: 'string', default: join(tmpdir(), 'spillway-bench') },
@@ -45,13 +52,19 @@ export function parsePlan(args) {
   if (!Number.isInteger(runs) || runs < 1) throw new Error('--runs takes a positive whole number');
   if (!Number.isFinite(scale) || scale <= 0) throw new Error('--scale takes a positive number');
 
-  const suites = select(positionals.length > 0 ? positionals : ['speed'], values.only?.split(','));
+  const usual = [...toolIdsOf(ALL_CASES)].filter((id) => !OPTIONAL_PEERS.includes(id));
+  const toolIds = [...(values.only?.split(',') ?? usual), ...(values.with?.split(',') ?? [])];
+  const suites = select(positionals.length > 0 ? positionals : ['speed'], toolIds);
+  for (const { tools } of values.against ? suites.flatMap(({ cases }) => cases) : [])
+    tools.push(
+      ...tools.filter(({ id }) => id === 'spillway').map((tool) => inClone(tool, resolve(values.against))),
+    );
   if (suites.length === 0) throw new Error('none of those cases runs those tools');
   if (values.chart && suites[0].name !== 'speed') throw new Error('--chart needs a case of the speed suite');
   return { suites, runs, scale, dir: resolve(values.dir), chart: values.chart, help: values.help };
 }
 
-function select(names, toolIds = [...toolIdsOf(ALL_CASES)]) {
+function select(names, toolIds) {
   requireKnown('suite or case', names, [...Object.keys(SUITES), ...namesOf(ALL_CASES)]);
   requireKnown('tool', toolIds, [...toolIdsOf(ALL_CASES)]);
 

@@ -3,7 +3,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { gnuTime } from './measure/process.mjs';
 import { GNU_SORT, SPILLWAY_BIN } from './tools.mjs';
 
-export const PEER_PACKAGES = { duckdb: '@duckdb/node-api', 'external-merge-sort': 'external-merge-sort' };
+/** For each peer: the folder that installs it, and its package. */
+export const PEER_PACKAGES = {
+  duckdb: ['.', '@duckdb/node-api'],
+  'external-merge-sort': ['.', 'external-merge-sort'],
+  clickhouse: ['optional', 'chdb'],
+  polars: ['optional', 'nodejs-polars'],
+};
 
 /** The package.json in a folder relative to this one, if there is one. */
 export function manifest(folder) {
@@ -22,17 +28,18 @@ export function prepare(toolIds) {
   if (!gnuTime)
     console.error('GNU time is missing, so peak RSS is not measured: install `time` or `gnu-time`');
 
-  const { dependencies } = manifest('.');
-  const isMissing = ([id, name]) =>
-    toolIds.has(id) && manifest(`node_modules/${name}`)?.version !== dependencies[name];
-  if (Object.entries(PEER_PACKAGES).some(isMissing)) installPeers();
+  for (const [id, [folder, name]] of Object.entries(PEER_PACKAGES)) {
+    const isInstalled =
+      manifest(`${folder}/node_modules/${name}`)?.version === manifest(folder).dependencies[name];
+    if (toolIds.has(id) && !isInstalled) installPeers(folder);
+  }
 }
 
-function installPeers() {
+function installPeers(folder) {
   console.error('installing the peers');
   // stdout is kept for the report.
   const { status } = spawnSync('npm', ['ci'], {
-    cwd: new URL('.', import.meta.url),
+    cwd: new URL(`${folder}/`, import.meta.url),
     stdio: ['ignore', 2, 2],
   });
   if (status !== 0) throw new Error('`npm ci` failed in bench/; `--only spillway,gnu` runs without it');

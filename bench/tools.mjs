@@ -1,11 +1,12 @@
 // A tool is `command(inputs, output)`, which gives the argv of one process. The result is its
 // stdout unless it `opensOutput`. `stable`, `normalize` and `verify` are read by the check.
+import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { digest } from './check/verify.mjs';
 import { findGnu } from './measure/process.mjs';
 
 const NODE = process.execPath;
-const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+const pathOf = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 export const SPILLWAY_BIN = pathOf('../dist/cli/bin.js');
 export const WORD_COUNT_JOB = pathOf('programs/word-count-job.mjs');
@@ -61,7 +62,7 @@ export const gnuWordCount = {
 
 const sqlString = (text) => `'${text.replaceAll("'", "''")}'`;
 
-export const duckdb = ({ select, options, normalize }) => ({
+export const duckdb = ({ select, format = 'csv', options, normalize }) => ({
   id: 'duckdb',
   label: 'DuckDB',
   opensOutput: true,
@@ -69,8 +70,39 @@ export const duckdb = ({ select, options, normalize }) => ({
   command: (inputs, output) => [
     NODE,
     pathOf('programs/duckdb.mjs'),
-    `COPY (${select(...inputs.map(sqlString))}) TO ${sqlString(output)} (FORMAT csv, ${options})`,
+    `COPY (${select(...inputs.map(sqlString))}) TO ${sqlString(output)} (FORMAT ${[format, options ?? []].flat().join(', ')})`,
   ],
+});
+
+export const clickhouse = ({ select, format, normalize }) => ({
+  id: 'clickhouse',
+  label: 'ClickHouse',
+  opensOutput: true,
+  normalize,
+  command: ([input], output) => [
+    NODE,
+    pathOf('optional/clickhouse.mjs'),
+    `${select(sqlString(input))} INTO OUTFILE ${sqlString(output)} FORMAT ${format}`,
+  ],
+});
+
+export const polars = (name, normalize) => ({
+  id: 'polars',
+  label: 'Polars',
+  opensOutput: true,
+  normalize,
+  command: ([input], output) => [NODE, pathOf('optional/polars.mjs'), name, input, output],
+});
+
+/** The same tool as another built clone of the project has it. */
+export const inClone = (tool, clone) => ({
+  ...tool,
+  id: 'baseline',
+  label: 'Spillway, baseline',
+  command: (...files) =>
+    tool
+      .command(...files)
+      .map((arg) => (arg.startsWith(pathOf('..')) ? join(clone, relative(pathOf('..'), arg)) : arg)),
 });
 
 export const externalMergeSort = (kind, itemsPerRun) => ({

@@ -49,3 +49,16 @@ export async function joinedOnUser(events, users) {
   });
   return { header: left + afterKey(right), lines, order: orders.csvUserThenId };
 }
+
+/** Ids ascend in the input. ClickHouse keeps no order unless it is asked to, so only a stable tool's is checked. */
+export async function asNdjson(input) {
+  const lines = new Fingerprint();
+  await scan(input, true, (line) => {
+    const [, id, user, ts, city, path, amount] = /^(\d+),(\w+),(\d+),"?(.*?)"?,([^,]*),([^,]*)$/.exec(line);
+    lines.add(JSON.stringify({ id: +id, user, ts: +ts, city, path, amount: +amount }));
+  });
+  return {
+    lines,
+    order: { key: (line) => parseInt(line.slice('{"id":'.length)), compare: () => 0, arrival: (id) => id },
+  };
+}

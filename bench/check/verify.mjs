@@ -23,7 +23,8 @@ export async function verify(output, expected, { stable = false, normalize = (li
     previous = current;
   });
 
-  if (header !== expected.header) throw new Error(`the header is ${header}, not ${expected.header}`);
+  if (header && normalize(header) !== expected.header)
+    throw new Error(`the header is ${header}, not ${expected.header}`);
   if (lines.count !== expected.lines.count) {
     throw new Error(`there are ${lines.count} records, not ${expected.lines.count}`);
   }

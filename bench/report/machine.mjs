@@ -9,8 +9,8 @@ export function describeRun(toolIds, { runs, scale }) {
   if (toolIds.has('spillway')) versions.push(`Spillway ${manifest('..').version}`);
   if (toolIds.has('gnu'))
     versions.push(execFileSync(GNU_SORT, ['--version'], { encoding: 'utf8' }).split('\n')[0]);
-  for (const [id, name] of Object.entries(PEER_PACKAGES)) {
-    if (toolIds.has(id)) versions.push(`${name} ${manifest(`node_modules/${name}`).version}`);
+  for (const [id, [folder, name]] of Object.entries(PEER_PACKAGES)) {
+    if (toolIds.has(id)) versions.push(`${name} ${manifest(`${folder}/node_modules/${name}`).version}`);
   }
 
   const memory = (totalmem() / 2 ** 30).toFixed(0);

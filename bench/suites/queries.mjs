@@ -1,4 +1,4 @@
-// DuckDB's side of each case: of the forms tried, the fastest. Types are given, never sniffed.
+// DuckDB's and ClickHouse's side of each case: of the forms tried, the fastest. Types are given, never sniffed.
 
 const RAW = `DELIMITER e'\\x01', QUOTE '', ESCAPE ''`;
 const TSV = `HEADER false, DELIMITER '\t'`;
@@ -15,6 +15,9 @@ const events = (file, amountType) =>
     file,
     `id: 'BIGINT', user: 'VARCHAR', ts: 'BIGINT', city: 'VARCHAR', path: 'VARCHAR', amount: '${amountType}'`,
   );
+
+/** A peer's DECIMAL keeps the trailing zeros of an amount, and its DOUBLE may add one. */
+export const withoutTrailingZeros = (line) => line.replace(/\.0+(?=}?$)|(?<=\.\d)0(?=}?$)/, '');
 
 export const lines = {
   select: (file) => `FROM ${rawLines(file)} ORDER BY line`,
@@ -55,8 +58,7 @@ export const group = {
     SELECT user, count(*) AS count, sum(amount) AS sum_amount FROM ${events(file, 'DECIMAL(18, 2)')}
     GROUP BY user ORDER BY user`,
   options: 'HEADER true',
-  // A DECIMAL keeps its trailing zeros.
-  normalize: (line) => line.replace(/\.00$|(?<=\.\d)0$/, ''),
+  normalize: withoutTrailingZeros,
 };
 
 // Ids ascend in the input, so they give arrival order more cheaply than row_number() does.
@@ -66,4 +68,31 @@ export const join = {
     JOIN ${table(right, `user: 'VARCHAR', name: 'VARCHAR', plan: 'VARCHAR'`)} AS r USING (user)
     ORDER BY user, id`,
   options: 'HEADER true',
+};
+
+export const convert = {
+  select: (file) => `FROM ${events(file, 'DOUBLE')}`,
+  format: 'json',
+  normalize: withoutTrailingZeros,
+};
+
+const clickhouseEvents = (file, amountType) =>
+  `file(${file}, CSVWithNames, 'id Int64, user String, ts Int64, city String, path String, amount ${amountType}')`;
+
+export const clickhouse = {
+  lines: {
+    select: (file) => `SELECT line FROM file(${file}, LineAsString) ORDER BY line`,
+    format: 'LineAsString',
+  },
+  convert: {
+    select: (file) => `SELECT * FROM ${clickhouseEvents(file, 'Decimal(18, 2)')}`,
+    format: 'JSONEachRow',
+  },
+  group: {
+    select: (file) => `
+      SELECT user, count() AS count, sum(amount) AS sum_amount FROM ${clickhouseEvents(file, 'Decimal(18, 2)')}
+      GROUP BY user ORDER BY user`,
+    format: 'CSVWithNames',
+    normalize: (line) => line.replaceAll('"', ''),
+  },
 };

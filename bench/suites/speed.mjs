@@ -1,4 +1,4 @@
-import { joinedOnUser, sortedBy, totalsByUser, wordCounts } from '../check/expected.mjs';
+import { asNdjson, joinedOnUser, sortedBy, totalsByUser, wordCounts } from '../check/expected.mjs';
 import * as orders from '../check/orders.mjs';
 import { USERS } from '../data/workloads.mjs';
 import {
@@ -15,7 +15,8 @@ import * as tools from '../tools.mjs';
 import * as limits from './limits.mjs';
 import * as queries from './queries.mjs';
 
-const { arraySort, copy, duckdb, externalMergeSort, gnuSort, spillway, spillwayLibrary } = tools;
+const { arraySort, clickhouse, copy, duckdb, externalMergeSort, gnuSort, polars, spillway, spillwayLibrary } =
+  tools;
 const PAIR_KEYS = ['-k1,1n', '-k2,2nr'];
 const EVENT_KEYS = 'user,ts:desc';
 
@@ -45,7 +46,14 @@ const wholeLines = (workload) => ({
   about: 'whole line',
   inputs: [{ workload, rows: 5e6 }],
   expect: sortedBy(orders.wholeLine),
-  tools: [spillway(['sort']), gnuSort(), duckdb(queries.lines), copy],
+  tools: [
+    spillway(['sort']),
+    gnuSort(),
+    duckdb(queries.lines),
+    clickhouse(queries.clickhouse.lines),
+    polars('lines'),
+    copy,
+  ],
   targets: [timesAsFast(2, 'gnu', 'duckdb')],
   rssLimit: limits.BYTE_PATH,
 });
@@ -122,9 +130,15 @@ export const cases = [
     about: 'CSV, count and sum for each user',
     inputs: [{ workload: 'csv', rows: 3e6 }],
     expect: totalsByUser,
-    tools: [spillway(['group', '--by', 'user', '--agg', 'count,sum:amount']), duckdb(queries.group), copy],
+    tools: [
+      spillway(['group', '--by', 'user', '--agg', 'count,sum:amount']),
+      duckdb(queries.group),
+      clickhouse(queries.clickhouse.group),
+      polars('group', queries.withoutTrailingZeros),
+      copy,
+    ],
     targets: [timesAsFast(1, 'duckdb')],
-    rssLimit: limits.GROUP_AND_JOIN,
+    rssLimit: limits.BYTE_PATH,
   },
   {
     name: 'join',
@@ -136,7 +150,22 @@ export const cases = [
     expect: joinedOnUser,
     tools: [spillway(['join', '--on', 'user']), duckdb(queries.join), copy],
     targets: [timesAsFast(1, 'duckdb')],
-    rssLimit: limits.GROUP_AND_JOIN,
+    rssLimit: limits.BYTE_PATH,
+  },
+  {
+    name: 'convert',
+    about: 'cat --to ndjson',
+    inputs: [{ workload: 'csv', rows: 3e6 }],
+    expect: asNdjson,
+    tools: [
+      spillway(['cat', '--to', 'ndjson']),
+      duckdb(queries.convert),
+      clickhouse(queries.clickhouse.convert),
+      polars('convert', queries.withoutTrailingZeros),
+      copy,
+    ],
+    targets: [timesAsFast(2, 'duckdb', 'clickhouse')],
+    rssLimit: limits.BYTE_PATH,
   },
 ];
 
@@ -162,7 +191,7 @@ function targetRows(measured) {
   const own = spillwayOf(measured);
   if (!own) return [];
 
-  const rows = targets.flatMap(({ peers, goal, judge }) => {
+  const rows = [...targets, timesAsFast(1 / 1.05, 'baseline')].flatMap(({ peers, goal, judge }) => {
     const rivals = results.filter((result) => peers.includes(result.id));
     // With a peer left out, the fastest is unknown.
     if (rivals.length < peers.length) return [];

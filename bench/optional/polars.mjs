@@ -1,0 +1,27 @@
+// Usage: node polars.mjs CASE INPUT OUTPUT
+process.env.POLARS_MAX_THREADS = '2';
+const { default: pl } = await import('nodejs-polars');
+
+const [name, input, output] = process.argv.slice(2);
+const { Int64, Utf8, Float64 } = pl.DataType;
+const events = () =>
+  pl.scanCSV(input, {
+    schema: { id: Int64, user: Utf8, ts: Int64, city: Utf8, path: Utf8, amount: Float64 },
+  });
+
+const CASES = {
+  lines: () =>
+    pl
+      .readCSV(input, { hasHeader: false, sep: '\x01', quoteChar: '\x02', inferSchemaLength: 0 })
+      .sort('column_1')
+      .writeCSV(output, { includeHeader: false, separator: '\x01', quoteChar: '\x02' }),
+  convert: () => events().collectSync().writeJSON(output, { format: 'lines' }),
+  group: () =>
+    events()
+      .groupBy('user')
+      .agg(pl.col('id').count().alias('count'), pl.col('amount').sum().round(2).alias('sum_amount'))
+      .sort('user')
+      .collectSync()
+      .writeCSV(output),
+};
+CASES[name]();
