@@ -9,6 +9,9 @@ export type Latin1 = string & { readonly encoding?: 'latin1' };
 
 const SHORT = 24;
 
+/** Past this, a call into Node is faster. */
+const MAX_COPIED_BY_WORD = 256;
+
 /** Copies `source` into `target` at `at`, and returns the end. */
 export function copyBytes(source: Uint8Array, target: Buffer, at: number): number {
   // `copy` and `set` move shared memory a byte at a time. `fill` is a memcpy, seven times as fast.
@@ -109,6 +112,17 @@ export class ByteWriter {
     const { bytes } = this;
     if (end - start > 4 * SHORT) copyBytes(source.subarray(start, end), bytes, at);
     else for (let i = start; i < end; i++) bytes[at++] = source[i];
+  }
+
+  /** As `append`, a word at a time. */
+  appendFrom(source: ByteReader, start: number, end: number): void {
+    const length = end - start;
+    if (length < 4 || length > MAX_COPIED_BY_WORD) return this.append(source.bytes, start, end);
+    const at = this.advance(length);
+    const { view: from } = source;
+    const { view } = this;
+    for (let i = 0; i + 4 < length; i += 4) view.setInt32(at + i, from.getInt32(start + i, true), true);
+    view.setInt32(at + length - 4, from.getInt32(end - 4, true), true);
   }
 
   /** Writes the text if it is short and has only ASCII codes from `least` up. */

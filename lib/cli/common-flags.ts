@@ -53,7 +53,7 @@ export const INPUT_FLAGS: Record<string, Flag> = {
 };
 
 export const CONVERSION_FLAGS = yielding({
-  to: { value: 'FORMAT', help: `write ${OUTPUT_FORMATS.join(', ')}` },
+  to: { value: 'FORMAT', choices: [...OUTPUT_FORMATS, 'jsonl'], help: `write ${OUTPUT_FORMATS.join(', ')}` },
   select: { value: 'NAME,NEW=OLD,...', help: 'pick, order and rename the columns' },
 });
 

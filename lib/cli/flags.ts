@@ -2,11 +2,12 @@
 
 import { parseArgs } from 'node:util';
 import { optionError, show } from '../base/errors.js';
-import { OUTPUT_FORMATS } from '../formats/files.js';
 
 export interface Flag {
   /** Whether it came after the first release, whose flags keep their abbreviations. */
   yields?: boolean;
+  /** Its values, where only they tell it from an abbreviation, as `--to` from `--total-order`. */
+  choices?: string[];
   short?: string;
   /** What its value is called in the help. Without it, the flag takes none. */
   value?: string;
@@ -92,9 +93,8 @@ export function parseArguments(name: string, table: FlagTable, argv: string[]): 
   const first = [...flags].filter(([, { yields }]) => !yields).map(([long]) => long);
   function expanded(typed: string, i: number): string {
     const earlier = expand(typed, first);
-    // Only its value tells --to from an abbreviation of --total-order.
     const hasOwnValue =
-      argv[i].includes('=') || (OUTPUT_FORMATS as string[]).includes(argv[i + 1]?.toLowerCase());
+      argv[i].includes('=') || flags.get(typed)?.choices?.includes(argv[i + 1]?.toLowerCase());
     if (flags.has(typed) && (earlier === undefined || hasOwnValue)) return typed;
     return earlier ?? expand(typed, [...flags.keys()]) ?? typed;
   }

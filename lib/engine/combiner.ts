@@ -32,9 +32,9 @@ export interface Combiner {
 export function keepOne(which: 'first' | 'last'): () => Fold {
   return () => {
     const kept = new ByteWriter();
-    const keep = (_slot: number, { bytes, valueStart, end }: FrameReader): void => {
+    const keep = (_slot: number, frame: FrameReader): void => {
       kept.length = 0;
-      kept.append(bytes, valueStart, end);
+      kept.appendFrom(frame, frame.valueStart, frame.end);
     };
     return {
       start: keep,

@@ -86,9 +86,9 @@ export class FrameWriter extends ByteWriter {
     this.length = this.#start;
   }
 
-  copyFrame({ bytes, start, end }: FrameReader): void {
-    this.append(bytes, start, end);
-    this.#counted(end - start);
+  copyFrame(frame: FrameReader): void {
+    this.appendFrom(frame, frame.start, frame.end);
+    this.#counted(frame.end - frame.start);
   }
 
   /** Returns what `endCell` takes, once the cell's bytes are written. */

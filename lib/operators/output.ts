@@ -10,7 +10,7 @@ import { FRAMES, sizeOf, type Span } from '../kernel/tasks.js';
 import { Spool } from './spool.js';
 
 /** Rows are written once they have this many bytes. */
-const BUFFERED_BYTES = 64 * KiB;
+const BUFFERED_BYTES = 128 * KiB;
 
 /** Spells the frames' rows or lays them out, as the writer wants. */
 async function writeFrames({ kernel }: Workspace, writer: RowWriter, frames: Span): Promise<void> {

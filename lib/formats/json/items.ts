@@ -1,13 +1,14 @@
 // JSON records as values, and back.
 
-import { isAscii } from 'node:buffer';
+import { cloneBytes } from '../../base/bytes.js';
 import { inputError } from '../../base/errors.js';
-import { Payload } from '../../kernel/protocol.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { Payload, Syntax } from '../../kernel/protocol.js';
 import { nullWordsOf } from '../../keys/key-spec.js';
 import type { ItemFormat, ReadOptions } from '../item-format.js';
 import { TextFiles } from '../text/files.js';
-import { openText } from '../text/input.js';
-import { itemsOf } from '../text/source.js';
+import { openText, type TextInput } from '../text/input.js';
+import { type ItemReader, itemsOf } from '../text/source.js';
 import { JsonSource, readJsonHeader } from './source.js';
 import { hasLongDigitRun, parseJson, stringifyJson } from './values.js';
 
@@ -19,15 +20,20 @@ function clearNullWords(value: unknown, words: Set<string>): void {
       Object.defineProperty(value, name, { value: null });
 }
 
-function valueReader(options: ReadOptions): Parameters<typeof itemsOf>[3] {
+function valueReader(space: Workspace, { dialect }: TextInput, options: ReadOptions): ItemReader {
   const nullWords = new Set(nullWordsOf(options));
-  return (bytes) => {
-    const mayHaveLongInteger = hasLongDigitRun(bytes);
-    // In ASCII a byte's position is its character's, so one decoding serves all records.
-    const ascii = isAscii(bytes) ? bytes.toString('latin1') : undefined;
-    return (_frame, start, end, place) => {
+  return ({ text, placeAt }) => {
+    const { heap } = space.kernel;
+    const mayHaveLongInteger = hasLongDigitRun(heap.slice(text));
+    // One decoding of all lines costs far less than one for each.
+    const lines =
+      dialect.syntax === Syntax.Ndjson
+        ? cloneBytes(heap.slice(text)).toString().split(String.fromCharCode(dialect.terminator))
+        : undefined;
+    const firstLine = placeAt(text.start).line;
+    return (frame, place) => {
       const value = parseJson(
-        ascii?.slice(start, end) ?? bytes.toString('utf8', start, end),
+        lines?.[place.line - firstLine] ?? heap.slice(frame.recordSpan()).toString(),
         mayHaveLongInteger,
       );
       if (value === null)
@@ -46,7 +52,12 @@ function reader(format: 'ndjson' | 'json'): ItemFormat['read'] {
   return async function* (space, source, options) {
     const files = await TextFiles.open(space, [source], { ...options, format }, readJsonHeader);
     if (files.first)
-      yield* itemsOf(space, new JsonSource(space, files), { payload: Payload.None }, valueReader(options));
+      yield* itemsOf(
+        space,
+        new JsonSource(space, files),
+        { payload: Payload.None },
+        valueReader(space, files.first, options),
+      );
   };
 }
 

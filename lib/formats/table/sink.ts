@@ -17,25 +17,35 @@ const GAP = '  ';
 
 const NUMBER = /^[-+]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?$/i;
 
-/** These would move the cursor, start an escape sequence, or turn the direction of text around. */
-const CONTROL = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 const ESCAPES: Record<string, string> = { '\t': '\\t', '\n': '\\n', '\r': '\\r' };
 
+/** Not a literal, since Node would build its Unicode classes at the start of every command. */
+function lazyPattern(source: string, flags: string): () => RegExp {
+  let pattern: RegExp | undefined;
+  return () => (pattern ??= new RegExp(source, flags));
+}
+
+/** These would move the cursor, start an escape sequence, or turn the direction of text around. */
+const control = lazyPattern(String.raw`[\p{Cc}\p{Bidi_Control}\u2028\u2029]`, 'gu');
+
 /** What a terminal shows in two cells, and in none. */
-const WIDE = /[\p{Script=Han}\p{Script=Hangul}\u3000-\u30ff\uff01-\uff60\p{Emoji_Presentation}]/u;
-const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u;
+const wide = lazyPattern(
+  String.raw`[\p{Script=Han}\p{Script=Hangul}\u3000-\u30ff\uff01-\uff60\p{Emoji_Presentation}]`,
+  'u',
+);
+const zeroWidth = lazyPattern(String.raw`[\p{Mn}\p{Me}\p{Cf}]`, 'u');
 
 function escaped(text: string): string {
   return text.replace(
-    CONTROL,
-    (control) => ESCAPES[control] ?? `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    control(),
+    (found) => ESCAPES[found] ?? `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
 
 function widthOf(text: string): number {
   if (/^[ -~]*$/.test(text)) return text.length;
   let width = 0;
-  for (const character of text) width += ZERO_WIDTH.test(character) ? 0 : WIDE.test(character) ? 2 : 1;
+  for (const character of text) width += zeroWidth().test(character) ? 0 : wide().test(character) ? 2 : 1;
   return width;
 }
 

@@ -22,7 +22,7 @@ import type { Items } from '../item-format.js';
 import { asRejected, notUtf8 } from '../problems.js';
 import type { TextFiles } from './files.js';
 import type { TextInput } from './input.js';
-import { scanText, type TextBatch, type TextScan } from './scan.js';
+import { type PlaceAt, scanText, type TextBatch, type TextScan } from './scan.js';
 
 const DESCRIBED_BYTES = 64 * KiB;
 
@@ -172,28 +172,29 @@ export abstract class TextSource implements RowSource {
   }
 }
 
-/** Makes an item of each record. `itemOf` gives an `Explain` for a bad one. */
+/** For each batch, a function that gives a frame's item, or an `Explain` if its record is bad. */
+export type ItemReader = (batch: TextBatch) => (frame: CellReader, place: ReturnType<PlaceAt>) => unknown;
+
+/** Makes an item of each record. */
 export async function* itemsOf(
   space: Workspace,
   source: TextSource,
   request: TextRequest,
-  reader: (text: Buffer) => (frame: CellReader, start: number, end: number, place: ErrorDetails) => unknown,
+  reader: ItemReader,
 ): AsyncGenerator<Items> {
   const { heap } = space.kernel;
   const { dialect } = source.files.first!;
   const scan = await source.scan({ ...request, locates: true, eager: true });
-  for await (const { frames, text, placeAt } of batchesOf(scan)) {
+  for await (const batch of batchesOf(scan)) {
+    const { frames, text, placeAt } = batch;
     const found: Items = { items: [], lines: [] };
-    const bytes = heap.slice(text);
-    const allValid = isUtf8(bytes);
-    const itemOf = reader(bytes);
+    const allValid = isUtf8(heap.slice(text));
+    const itemOf = reader(batch);
     for (const frame = new CellReader(heap.slice(frames)); frame.next();) {
       const record = frame.recordSpan();
       const place = placeAt(record.start);
       const isValid = allValid || isUtf8(heap.slice(record));
-      const item = isValid
-        ? itemOf(frame, record.start - text.start, record.end - text.start, place)
-        : () => notUtf8(place);
+      const item = isValid ? itemOf(frame, place) : () => notUtf8(place);
       if (typeof item === 'function') {
         space.monitor.reject(asRejected(dialect, heap.slice(record)), item as Explain);
       } else {

@@ -156,7 +156,7 @@ export async function group(
     for (const frame = new CellReader(space.kernel.heap.slice(segment)); frame.next();) {
       const out = rows.beginRow();
       for (let i = 0; i < keys.length; i++) frame.nextCell();
-      out.append(frame.bytes, frame.valueStart, frame.cellEnd);
+      out.appendFrom(frame, frame.valueStart, frame.cellEnd);
       const cells: Cell[] = [];
       while (frame.nextCell()) cells.push(frame.cell());
       writeAggregates(aggregates, cells, cells.length > stateCount ? cells[stateCount].bytes : '1', out);

@@ -101,17 +101,17 @@ class Matcher {
     }
   }
 
-  #writeLeft({ bytes, valueStart, end }: CellReader): Wait {
+  #writeLeft(left: CellReader): Wait {
     const out = this.#rows.beginRow();
-    out.append(bytes, valueStart, end);
+    out.appendFrom(left, left.valueStart, left.end);
     if (this.#layout) out.append(this.#layout.noRight);
     return this.#rows.endRow();
   }
 
   /** Where right rows are kept, each begins with its keys as they were spelled. */
-  #writePair({ bytes, valueStart, end }: CellReader, right: CellReader): Wait {
+  #writePair(left: CellReader, right: CellReader): Wait {
     const out = this.#rows.beginRow();
-    out.append(bytes, valueStart, end);
+    out.appendFrom(left, left.valueStart, left.end);
     if (this.#joining.keepsRight) this.#joining.right.keys.forEach(() => right.nextCell());
     return this.#endWith(right, out);
   }
@@ -127,7 +127,7 @@ class Matcher {
 
   #endWith(right: CellReader, out: FrameWriter): Wait {
     out.position(this.#layout!.leftWidth);
-    out.append(right.bytes, right.cellEnd, right.end);
+    out.appendFrom(right, right.cellEnd, right.end);
     return this.#rows.endRow();
   }
 }

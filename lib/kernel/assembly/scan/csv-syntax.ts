@@ -147,6 +147,11 @@ export function findRowEnd(start: usize, end: usize, isScan: bool): usize {
   }
 }
 
+/** Whether every delimiter in the row ends a cell. @inline */
+export function hasOnlyPlainCells(start: usize, end: usize): bool {
+  return !backslashEscapes && find(start, end, quote) == end;
+}
+
 /** Reads the cell at `start`, and returns the position of the delimiter after it, or `end`. @inline */
 export function readCell(start: usize, end: usize): usize {
   cellEscaped = cellQuoted = false;

@@ -18,6 +18,7 @@ import {
   cellStart,
   delimiter,
   findRowEnd,
+  hasOnlyPlainCells,
   MISQUOTED,
   readCell,
   terminator,
@@ -137,9 +138,10 @@ function putCells(out: usize, start: usize, end: usize): usize {
 }
 
 function putVerbatim(cell: usize, start: usize, end: usize): usize {
-  let at = start;
-  let cells: u32 = 0;
-  for (; cells < width && at <= end; cells++) at = readCell(at, end) + 1;
+  let at = end + 1;
+  let cells = count(start, end, delimiter) + 1;
+  if (cells > width || !hasOnlyPlainCells(start, end))
+    for (at = start, cells = 0; cells < width && at <= end; cells++) at = readCell(at, end) + 1;
   if (!claim(cell + CELL_HEADER, end - start + width)) return 0;
   let out = copy(cell + CELL_HEADER, start, at - 1 - start);
   for (; cells < width; cells++) out = put(out, delimiter);
