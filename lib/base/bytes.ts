@@ -76,8 +76,9 @@ export class ByteWriter {
   view: DataView;
   length = 0;
 
-  constructor(capacity = 256) {
-    this.bytes = Buffer.allocUnsafe(capacity);
+  /** Given a buffer, it writes there for as long as that has room. */
+  constructor(room: number | Buffer = 256) {
+    this.bytes = typeof room === 'number' ? Buffer.allocUnsafe(room) : room;
     this.view = viewOf(this.bytes);
   }
 

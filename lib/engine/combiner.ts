@@ -1,6 +1,6 @@
 import { ByteWriter } from '../base/bytes.js';
 import { type CellReader, FrameReader, FrameWriter } from '../kernel/frames.js';
-import type { Segment } from '../kernel/tasks.js';
+import { type Segment, sizeOf, type Span } from '../kernel/tasks.js';
 import { GroupCursor, type GroupKey } from './group-cursor.js';
 import type { Workspace } from './workspace.js';
 
@@ -66,16 +66,18 @@ function sortKeyOf(space: Workspace): GroupKey {
   };
 }
 
-/** Gives a segment once it has `leastBytes`, or at the end. */
+/** If `eager`, it gives the keys of a segment without waiting for the next, which may be the end. */
 async function* folded(
   space: Workspace,
   segments: Segments,
   fold: Fold,
-  leastBytes: number,
+  eager: boolean,
 ): AsyncGenerator<Segment> {
   const { kernel } = space;
   const cursor = new GroupCursor(sortKeyOf(space));
-  const out = new FrameWriter();
+  /** What `out` writes to, unless folding has made the frames larger. */
+  let region: Span | undefined;
+  let out = new FrameWriter();
   let isFolding = false;
 
   function endGroup(): void {
@@ -85,6 +87,8 @@ async function* folded(
   }
 
   function add(frames: Buffer): void {
+    region = kernel.heap.allocate(frames.length + (cursor.first?.end ?? 0));
+    out = new FrameWriter(kernel.heap.slice(region));
     for (cursor.load(frames); cursor.next();) {
       if (cursor.beginsGroup) {
         endGroup();
@@ -97,23 +101,33 @@ async function* folded(
     }
   }
 
-  function* drain(): Generator<Segment> {
-    const { count, largestFrame } = out;
-    if (count === 0) return;
-    const region = kernel.store(out.take());
-    try {
-      yield { ...region, count, largestFrame };
-    } finally {
-      kernel.heap.free(region);
-    }
+  function release(): void {
+    if (region) kernel.heap.free(region);
+    region = undefined;
   }
 
-  for await (const segment of segments) {
-    add(kernel.heap.slice(segment));
-    if (out.length >= leastBytes) yield* drain();
+  function* drain(): Generator<Segment> {
+    const { count, largestFrame, length, bytes } = out;
+    if (count > 0 && (!region || bytes.length > sizeOf(region))) {
+      release();
+      region = kernel.store(out.written());
+    }
+    if (count > 0) yield { start: region!.start, end: region!.start + length, count, largestFrame };
+    release();
+    out = new FrameWriter();
   }
-  endGroup();
-  yield* drain();
+
+  try {
+    for await (const segment of segments) {
+      yield* drain();
+      add(kernel.heap.slice(segment));
+      if (eager) yield* drain();
+    }
+    endGroup();
+    yield* drain();
+  } finally {
+    release();
+  }
 }
 
 async function* limited(space: Workspace, segments: Segments, limit: number): AsyncGenerator<Segment> {
@@ -133,7 +147,6 @@ export type Segments = AsyncIterable<Segment> | Iterable<Segment>;
 export function combined(space: Workspace, segments: Segments, combiner: Combiner | undefined): Segments {
   const { createFold, limit } = combiner ?? {};
   // A limit must see each key as soon as it is complete, or it could not stop the reading.
-  const leastBytes = limit === undefined ? space.budget.range / 2 : 0;
-  if (createFold) segments = folded(space, segments, createFold(), leastBytes);
+  if (createFold) segments = folded(space, segments, createFold(), limit !== undefined);
   return limit === undefined ? segments : limited(space, segments, limit);
 }

@@ -37,6 +37,7 @@ export async function* merge(
   runs: Run[],
   memory: number,
   output: Output,
+  lanes = space.budget.mergeLanes,
 ): AsyncGenerator<Merged> {
   const { kernel, budget, sorter } = space;
   const streamed = runs.filter((run) => !(run instanceof MemoryRun)).length;
@@ -91,7 +92,7 @@ export async function* merge(
         const out = kernel.heap.allocate(sortOutputSize(range.size, range.count));
         const end = awaitedLater(sorter.merge(range.slices, range.count, out.start, output));
         pending.push({ range, out, end, retired: [] });
-        if (pending.length >= budget.mergeLanes) yield* finishOldest();
+        if (pending.length >= lanes) yield* finishOldest();
       }
     }
     while (pending.length > 0) yield* finishOldest();

@@ -55,11 +55,13 @@ export class RunBuilder {
   async #place(segment: Segment): Promise<void> {
     const { budget } = this.#space;
     const size = segment.end - segment.start;
-    if (this.#heldBytes + size > this.room) {
+    // A fold holds a copy of a segment besides, which matters once those are large.
+    const room = this.room - (this.combiner?.createFold && budget.segment >= MiB ? budget.segment : 0);
+    if (this.#heldBytes + size > room) {
       const roomInMerge = this.#windowBytes + this.#heldBytes < budget.forMerge;
       const direct = roomInMerge && !this.combiner && budget.segment >= LEAST_DIRECT_SEGMENT;
       if (!direct) await this.#spillHeld();
-      if (direct || size > this.room) return void this.#runs.push(await this.#spill([segment]));
+      if (direct || size > room) return void this.#runs.push(await this.#spill([segment]));
     }
     this.#runs.push(new MemoryRun(this.#space.kernel, segment));
     this.#heldBytes += size;
@@ -74,7 +76,9 @@ export class RunBuilder {
 
   #merged(held: Run[]): Segments {
     this.#heldBytes -= totalOf(held, ({ size }) => size);
-    return combined(this.#space, merge(this.#space, held, 0, FRAMES), this.combiner);
+    // The scans' regions are in use too. A combiner runs on this thread, and one task ahead keeps it busy.
+    const lanes = this.combiner ? Math.min(2, this.#space.budget.mergeLanes) : undefined;
+    return combined(this.#space, merge(this.#space, held, 0, FRAMES, lanes), this.combiner);
   }
 
   /** Neighbours in memory become one run on disk. */

@@ -42,6 +42,12 @@ function badInput(problem: Message, place: ErrorDetails, advice?: Message): Spil
   return inputError(problem, { ...place, advice, rejectable: true });
 }
 
+/** For text that is no JSON, but a remark or a Markdown fence around it. */
+export function commentAdvice(text: string): Message | undefined {
+  const prefix = /^(?:#|\/\/|```)/.exec(text)?.[0];
+  return prefix && message`to leave out such lines, give ${option('comment', prefix)}`;
+}
+
 function invalidJson(text: string, place: ErrorDetails): SpillwayError {
   if (text.trim() === '')
     return inputError('invalid JSON: a comma has no element after it', {
@@ -61,7 +67,7 @@ function invalidJson(text: string, place: ErrorDetails): SpillwayError {
   }
   const position = /at position (\d+)/.exec(cause?.message ?? '')?.[1];
   const where = position === undefined ? 'in' : `at character ${Number(position) + 1} of`;
-  return badInput(`invalid JSON ${where} ${show(text.trim())}`, { ...place, cause });
+  return badInput(`invalid JSON ${where} ${show(text.trim())}`, { ...place, cause }, commentAdvice(text));
 }
 
 export function unclosedQuote(text: string, place: ErrorDetails): SpillwayError {

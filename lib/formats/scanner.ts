@@ -1,7 +1,7 @@
 // Runs the kernel's scanner over a span of whole records.
 
 import type { Kernel } from '../kernel/kernel.js';
-import { MAX_NOTED_VALUE, NOTE_HEADER, Problem } from '../kernel/protocol.js';
+import { MAX_NOTED_VALUE, NOTE_HEADER, PADDING, Problem } from '../kernel/protocol.js';
 import {
   type Output,
   type ScanPlan,
@@ -41,34 +41,29 @@ export function isFatal(problem: Problem): boolean {
 
 interface Started {
   result: Promise<ScanResult>;
-  /** Holds the frames. */
+  /** Holds the frames and the log. */
   region: Span;
-  log: Span;
 }
 
 function start(kernel: Kernel, { plan, input, capacity, sorts, output }: SpanRequest): Started {
-  const work = kernel.heap.allocate(scanWorkSize(plan, capacity));
-  const out = sorts || output ? kernel.heap.allocate(capacity) : undefined;
-  const log = kernel.heap.allocate(
-    NOTE_HEADER + MAX_NOTED_VALUE + (plan.skipsBadRecords ? Math.floor(capacity / LOG_SHARES) : 0),
-  );
-  const result = kernel.run({
-    op: 'scan',
-    plan,
-    input,
-    work: work.start,
-    capacity,
-    out: out?.start,
-    output,
-    log,
-  });
+  const hasOut = sorts || output !== undefined;
+  const workSize = scanWorkSize(plan, capacity);
+  const work = hasOut ? kernel.heap.allocate(workSize) : undefined;
+  // The log follows the frames, since a small region of its own would split the gaps that large ones need.
+  const logStart = (hasOut ? capacity : workSize) + PADDING;
+  const logSize =
+    NOTE_HEADER + MAX_NOTED_VALUE + (plan.skipsBadRecords ? Math.floor(capacity / LOG_SHARES) : 0);
+  const region = kernel.heap.allocate(logStart + logSize);
+  const log = { start: region.start + logStart, end: region.end };
+  const places = work ? { work: work.start, out: region.start } : { work: region.start };
+  const result = kernel.run({ op: 'scan', plan, input, capacity, output, log, ...places });
   // The work space of a finished task can serve the next, while this one waits its turn.
-  if (out)
+  if (work)
     result.then(
       () => kernel.heap.free(work),
       () => {},
     );
-  return { result, region: out ?? work, log };
+  return { result, region };
 }
 
 async function* finish(kernel: Kernel, request: SpanRequest, started: Started): AsyncGenerator<SpanScan> {
@@ -80,7 +75,6 @@ async function* finish(kernel: Kernel, request: SpanRequest, started: Started): 
       yield { ...result, input: { start: from, end: stop } };
     } finally {
       kernel.heap.free(started.region);
-      kernel.heap.free(started.log);
     }
     if (stop === input.end || result.frames.count === plan.maxRecords) return;
     if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - result.frames.count };

@@ -27,8 +27,9 @@ type ZlibStream = Transform & Zlib.Zlib;
 
 const CHUNKS = { chunkSize: 256 * KiB };
 
-/** Brotli's own default is a hundred times slower, for a tenth less. */
+/** Fast levels: at their defaults, these two would take far longer than the work that feeds them. */
 const BROTLI_QUALITY = 4;
+const ZSTD_LEVEL = 1;
 
 /** Each of these becomes a frame of its own, and frames join to one file. */
 const ZSTD_FRAME = 2 * MiB;
@@ -96,6 +97,9 @@ function ofZlib(name: string, decompressor: () => ZlibStream, compressor: () => 
   };
 }
 
+let zstdEncoder: Promise<{ compress(bytes: Uint8Array, level: number): Uint8Array }> | undefined;
+
+/** Node has zstd only from 22.15, so this is WebAssembly. */
 const zstd: Compression = {
   name: 'zstd',
   async *decompress(source) {
@@ -122,8 +126,11 @@ const zstd: Compression = {
   },
   compress(write) {
     const held = new ByteWriter();
-    const encoder = awaitedLater(import('@hpcc-js/wasm-zstd').then(({ Zstd }) => Zstd.load()));
-    const flush = async (): Promise<void> => write(Buffer.from((await encoder).compress(held.take())));
+    zstdEncoder ??= awaitedLater(
+      import('@bokuweb/zstd-wasm').then((library) => library.init().then(() => library)),
+    );
+    const flush = async (): Promise<void> =>
+      write(Buffer.from((await zstdEncoder!).compress(held.take(), ZSTD_LEVEL)));
     return {
       async write(bytes) {
         for (let at = 0; at < bytes.length;) {

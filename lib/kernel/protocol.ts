@@ -101,8 +101,8 @@ export enum Payload {
   Record,
   /** A line, encoded so that byte order is descending order. */
   ReversedLine,
-  /** A JSON record without its line breaks. */
-  OneLine,
+  /** A JSON record without the white space outside its strings. */
+  Compact,
   /** One `Verbatim` cell: a CSV row without its line ending, padded with empty cells to the header's width. */
   Verbatim,
   /** Every cell of a CSV row; or a `Position` and the JSON text of each member of a JSON object. */

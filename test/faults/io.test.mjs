@@ -107,3 +107,12 @@ for (const [name, stageOf] of Object.entries(STAGES)) {
     t.strictSame(descriptorsIn(tmpDir), []);
   });
 }
+
+tap.test('an input is not replaced unless its rejects are safe', async (t) => {
+  const cwd = folderFor(t, 'n\nbad\n1\n');
+  // The folder goes while standard input is still open, so only the last rename of the rejects fails.
+  const removal = 'until ls -A gone | grep -q partial; do sleep 0.05; done; rm -r gone';
+  const script = `mkdir gone; spillway sort --by n:num in.csv - -o in.csv --rejects gone/bad < <(${removal})`;
+  t.match(await shell(script, { cwd }), { code: 2, stderr: /cannot write gone\/bad/ });
+  t.equal(targetOf(cwd), 'n\nbad\n1\n');
+});

@@ -270,3 +270,19 @@ tap.test('an error far down a file has its line', async (t) => {
   const text = `n\n${'1\n'.repeat(400_000)}x\n`;
   await t.rejects(collect([text], sortTextStream({ by: 'n:num' })), { line: 400_002 });
 });
+
+tap.test('a file under the wrong name is read as what it is, and a remark is named', async (t) => {
+  const cwd = folderWith(t, {
+    'commas.tsv': 'a,b\n1,2\n',
+    'single.tsv': 'name\nDoe, J\nRoe, K\n',
+    'array.ndjson': '[\n {"a": 1,\n  "b": 2}\n]\n',
+    'remark.ndjson': '// x\n{"a":1}\n',
+    'formatted.csv': 'n\n(4)\n"1,200.5"\n',
+  });
+  const converted = (name) => spillway(`cat --to ndjson ${name}`, { cwd });
+  for (const name of ['commas.tsv', 'array.ndjson'])
+    t.equal((await converted(name)).stdout, '{"a":1,"b":2}\n', name);
+  t.equal((await converted('single.tsv')).stdout, '{"name":"Doe, J"}\n{"name":"Roe, K"}\n');
+  t.match((await converted('remark.ndjson')).stderr, /:1: .*--comment \/\//);
+  t.match(await converted('formatted.csv'), { stdout: /"\(4\)"/, stderr: /:2: .*stays text.*--types n:num/ });
+});

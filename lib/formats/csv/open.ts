@@ -68,7 +68,12 @@ async function layoutIn(
     findCsvLayout(kernel, terminated(sample, input), delimiters.map(dialectOf), header ? names : undefined);
   if (delimiter !== undefined) return find([csvDelimiterByte(delimiter)]);
   const byTabs = input.format === 'tsv' ? await find([TAB]) : undefined;
-  return byTabs?.hasNames ? byTabs : find(DELIMITERS.filter((each) => each !== options.quote?.charCodeAt(0)));
+  if (byTabs?.hasNames && sample.includes(TAB)) return byTabs;
+  const found = await find(DELIMITERS.filter((each) => each !== options.quote?.charCodeAt(0)));
+  // Without a tab, TSV is one column, unless another delimiter divides every row alike.
+  const isRegular =
+    found?.header === 0 && found.rows.every(({ cells }) => cells.length === found.rows[0].cells.length);
+  return byTabs?.hasNames && !(isRegular && found.rows[0].cells.length > 1) ? byTabs : found;
 }
 
 /** Whether the options say that this row is the first of the table, and it does not look like a title. */

@@ -35,6 +35,9 @@ const COMMA_NUMBER = /^-?(?:0|[1-9]\d*)(?:,\d+)?(?:e[-+]?\d+)?$/i;
 /** Its mark may as well divide thousands. */
 const DOUBTFUL_NUMBER = /^-?[1-9]\d{0,2}[.,]\d{3}$/;
 
+/** With groups of thousands, or a minus as accounts and typographers write it. */
+const FORMATTED_NUMBER = /^[-−(]?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[.,'’\s]\d{3})+)(?:[.,]\d+)?[-)]?$/;
+
 /** A cell that is not empty. */
 export interface SampledCell {
   text: string;
@@ -118,7 +121,18 @@ function judge(
   const witness = marked.find(({ text }) => !DOUBTFUL_NUMBER.test(text)) ?? marked.at(0);
   const mark = stated ?? (witness && markOf(witness.text));
   const pattern = mark === 'comma' ? COMMA_NUMBER : POINT_NUMBER;
-  if (values.length === 0 || !values.every(({ text }) => pattern.test(text))) return 'text';
+  const misfit = values.find(({ text }) => !pattern.test(text));
+  const staysText = (problem: string, { place }: SampledCell): 'text' => {
+    const advice = message`to read it as numbers, give ${option('types', `${name}:num`)}`;
+    monitor.warn(
+      'FORMATTED_NUMBERS',
+      message`${placeOf(place)}the column ${show(name)} stays text, since ${problem}; ${advice}`,
+    );
+    return 'text';
+  };
+  if (misfit && values.every(({ text }) => FORMATTED_NUMBER.test(text)))
+    return staysText(`JSON cannot spell ${show(misfit.text)}`, misfit);
+  if (misfit || values.length === 0) return 'text';
 
   if (!stated && witness && mark !== likely && DOUBTFUL_NUMBER.test(witness.text)) {
     const problem = `the column ${show(name)} holds ${show(witness.text)}, which could mean two numbers`;
@@ -129,11 +143,7 @@ function judge(
         value: witness.text,
         advice: DECIMAL_ADVICE,
       });
-    monitor.warn(
-      'FORMATTED_NUMBERS',
-      message`${placeOf(witness.place)}${problem}, so it stays text; ${DECIMAL_ADVICE}, and give ${option('types', `${name}:num`)}`,
-    );
-    return 'text';
+    return staysText(`${show(witness.text)} could mean two numbers`, witness);
   }
   if (words.length === 0) return mark ?? 'whole';
   const [{ text, place }] = words;

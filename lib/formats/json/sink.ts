@@ -61,7 +61,7 @@ export function jsonSink(context: SinkContext, format: 'json' | 'ndjson'): RowSi
   const isFromJson = source?.format.endsWith('json') ?? false;
   return {
     form: {
-      payload: like ? Payload.Record : isFromJson ? Payload.OneLine : Payload.Cells,
+      payload: like ? Payload.Record : isFromJson ? Payload.Compact : Payload.Cells,
       // CSV that is joined to JSON gives strings unless its types are named.
       typed: hasTypes || !isFromJson ? () => true : undefined,
       needsUtf8: !like,

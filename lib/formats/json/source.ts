@@ -11,7 +11,7 @@ import { CellKind, Payload, POSITION_SIZE, Syntax } from '../../kernel/protocol.
 import type { FieldPlan } from '../../kernel/tasks.js';
 import { fieldPlans, type KeySpec, plainField } from '../../keys/key-spec.js';
 import { MemberTable } from '../columns.js';
-import { AS_NDJSON } from '../problems.js';
+import { AS_NDJSON, commentAdvice } from '../problems.js';
 import type { TextFiles } from '../text/files.js';
 import { placeIn, type ReadHeader, type Reading, take, type TextInput } from '../text/input.js';
 import type { TextBatch } from '../text/scan.js';
@@ -68,7 +68,9 @@ async function openArray(reading: Reading, input: TextInput): Promise<boolean> {
   if (indent === undefined) {
     const start = (await source.peek(({ length }) => length >= INSPECTED_BYTES)).subarray(0, INSPECTED_BYTES);
     const { advice: wrapped } = await inspectDocument(start);
-    const advice = wrapped ? message`${AS_NDJSON}; ${wrapped}` : AS_NDJSON;
+    const advice = wrapped
+      ? message`${AS_NDJSON}; ${wrapped}`
+      : (commentAdvice(start.toString('latin1', 0, 3)) ?? AS_NDJSON);
     throw inputError(`expected a JSON array, but found ${show(start.toString('utf8', 0, 100))}`, {
       ...placeIn(input),
       advice,

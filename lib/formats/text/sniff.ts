@@ -75,17 +75,19 @@ export function formatNamedBy(name: string | undefined): TextFormat | undefined 
   return Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined;
 }
 
-/** By the extension, or else by the content. A `.json` file often has one record on each line. */
+/** By the extension, or else by the content. Both forms of JSON are often saved under the other's name. */
 export async function formatOf(source: ByteSource): Promise<TextFormat> {
   const named = formatNamedBy(source.name);
-  if (named && named !== 'json') return named;
+  if (named && !named.endsWith('json')) return named;
   const textOf = (sample: Buffer): string => sample.toString('latin1').trimStart();
-  // One line settles this, so a slow stream of it is not held up.
-  if (STARTS_OBJECT.test(textOf(await peekSample(source, 1)))) return 'ndjson';
+  // One line may settle it, and then a slow stream is not held up.
+  const first = textOf(await peekSample(source, 1));
+  if (STARTS_OBJECT.test(first) || (named === 'ndjson' && !/^\[(?:\s*$|\s*\{)/.test(first))) return 'ndjson';
   const text = textOf(await peekSample(source));
   if (/^\[\s*(?:[-\d"[\]{]|true|false|null|$)/.test(text)) {
     const [, firstLine] = /^([^\n]*)\n\s*\S/.exec(text) ?? [];
-    return firstLine && isJson(firstLine) ? 'ndjson' : 'json';
+    const hasLines = firstLine ? isJson(firstLine) : named === 'ndjson';
+    return hasLines ? 'ndjson' : 'json';
   }
   return STARTS_OBJECT.test(text) ? 'ndjson' : (named ?? 'csv');
 }

@@ -25,6 +25,7 @@ import {
   QUOTE,
   skipDigits,
   SPACE,
+  TAB,
   toLower,
   ZERO,
 } from '../bytes';
@@ -193,9 +194,15 @@ export function putUnescapedString(out: usize, at: usize, end: usize): usize {
   }
 }
 
-/** Copies a valid value. One that spans lines loses all white space outside its strings. */
+/** Copies a valid value, compact if it spans lines. */
 export function putOneLine(out: usize, at: usize, end: usize): usize {
-  if (findEither(at, end, LF, CR) == end) return copy(out, at, end - at);
+  return findEither(at, end, LF, CR) == end ? copy(out, at, end - at) : putCompact(out, at, end);
+}
+
+/** Copies a valid value without the white space outside its strings. */
+export function putCompact(out: usize, at: usize, end: usize): usize {
+  if (findEither(at, end, SPACE, TAB) == end && findEither(at, end, LF, CR) == end)
+    return copy(out, at, end - at);
   while ((at = skipSpace(at, end)) < end) {
     const next = byteAt(at) == QUOTE ? skipString(at, end) : at + 1;
     out = copy(out, at, next - at);

@@ -1,7 +1,7 @@
 // JSON records: one on each line, or the elements of one array.
 
 import { Payload, Problem } from '../../protocol';
-import { BACKSLASH, byteAt, COMMA, equalTo, findEither, findLineEnd, peek, QUOTE, SPACE } from '../bytes';
+import { BACKSLASH, byteAt, COMMA, equalTo, findEither, findLineEnd, peek, QUOTE } from '../bytes';
 import { claim, fail, problem } from '../scratch';
 import {
   admits,
@@ -22,7 +22,7 @@ import {
   invalid,
   OPEN_OBJECT,
   opensCompound,
-  putOneLine,
+  putCompact,
   skipSpace,
 } from './json-syntax';
 
@@ -34,8 +34,7 @@ function putPayload(out: usize, start: usize, end: usize): usize {
   if (payload == Payload.Record) return putBytes(out, start, end);
   start = skipSpace(start, end);
   if (payload == Payload.Cells) return putMembers(out, start, end);
-  while (byteAt(end - 1) <= SPACE) end--;
-  return claim(out, end - start) ? putOneLine(out, start, end) : 0;
+  return claim(out, end - start) ? putCompact(out, start, end) : 0;
 }
 
 /** Frames the record from `start` to `end`, whose fields have been found unless it is not `valid`. */

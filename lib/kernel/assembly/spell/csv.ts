@@ -50,6 +50,11 @@ export function setCsvSpelling(
   escapesFormulas = formulas;
 }
 
+/** Whether a missing cell is `\N`, and not nothing. @inline */
+export function spellsMissing(): bool {
+  return backslashEscapes;
+}
+
 function isSignedNumber(start: usize, end: usize): bool {
   let at = skipDigits(start + 1, end);
   const hasMark = peek(at, end) == POINT || peek(at, end) == COMMA;
@@ -133,7 +138,7 @@ export function putCsvCell(
     kind = CellKind.Missing;
     end = start;
   }
-  if (kind == CellKind.Missing && backslashEscapes)
+  if (kind == CellKind.Missing && spellsMissing())
     return claim(out, 2) ? put(put(out, BACKSLASH), char('N')) : 0;
   const isString = kind == CellKind.Compound && byteAt(start) == QUOTE;
   if (isString || (kind == CellKind.Number && decimalComma)) {

@@ -13,7 +13,7 @@ import { frameSize, keyLength } from '../frame';
 import { putSeparator } from '../output';
 import { CLOSE_OBJECT, OPEN_OBJECT } from '../scan/json-syntax';
 import { claim, resetSpace } from '../scratch';
-import { outDelimiter, putCsvCell } from './csv';
+import { outDelimiter, putCsvCell, spellsMissing } from './csv';
 import { putJsonValue } from './json';
 
 let syntax: i32 = Syntax.Cells;
@@ -72,6 +72,8 @@ function putMember(out: usize, column: usize, cell: usize): usize {
 
 /** Follows the cell with a delimiter. @inline */
 function putField(out: usize, cell: usize, decimalComma: bool, forcesQuotes: bool): usize {
+  // Most cells of a sparse row are absent.
+  if (!cell && !forcesQuotes && !spellsMissing()) return claim(out, 1) ? put(out, outDelimiter) : 0;
   out = putCsvCell(out, kindOf(cell), cell + CELL_HEADER, endOf(cell), decimalComma, forcesQuotes);
   return out ? put(out, outDelimiter) : 0;
 }
