@@ -94,6 +94,11 @@ export function fullMessage(problem: Message, details: ErrorDetails): Message {
   return advice === undefined ? stated : message`${stated}; ${advice}`;
 }
 
+export interface ErrorFacts {
+  problem: Message;
+  details: ErrorDetails;
+}
+
 /** Every error of Spillway's own. Match on `code`; messages may be reworded. */
 export class SpillwayError extends Error {
   override readonly name = 'SpillwayError';
@@ -120,7 +125,7 @@ export class SpillwayError extends Error {
   }
 
   /** @internal What the message is made of, for a caller that words it otherwise. */
-  get facts(): { problem: Message; details: ErrorDetails } {
+  get facts(): ErrorFacts {
     return { problem: this.#problem, details: this.#details };
   }
 

@@ -1,7 +1,7 @@
 // Errors of user code, and how errors cross between threads and processes.
 
 import { types } from 'node:util';
-import { type ErrorCode, type ErrorDetails, show, SpillwayError } from '../base/errors.js';
+import { type ErrorCode, type ErrorDetails, type ErrorFacts, show, SpillwayError } from '../base/errors.js';
 
 /** Faults that user code only passes on, as when it waits for a disk that is full. */
 const NOT_THE_JOBS: ErrorCode[] = [
@@ -27,7 +27,7 @@ export function taskError(error: unknown): SpillwayError {
 /** Plain JSON. A structured clone would lose the class, the code and the place. */
 export type PackedError =
   | { thrown: unknown }
-  | { message: string; stack?: string; facts?: SpillwayError['facts']; members: object; cause?: PackedError };
+  | { message: string; stack?: string; facts?: ErrorFacts; members: object; cause?: PackedError };
 
 const MAX_CAUSES = 8;
 

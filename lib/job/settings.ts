@@ -59,7 +59,10 @@ export interface Settings {
   params: Params;
   resources: ResourceOptions & { memory: number };
   /** Of the program's own options, which may hold classes. */
-  overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions' | 'inputDefaults' | 'to'>;
+  overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions'> & {
+    inputDefaults?: ReadOptions;
+    to?: Format;
+  };
   rejects: RejectsWanted;
 }
 
