@@ -37,10 +37,12 @@ export function prepare(toolIds) {
 
 function installPeers(folder) {
   console.error('installing the peers');
+  // The optional peers have no lock, since npm refuses one that lacks their builds for other systems.
+  const args = folder === 'optional' ? ['install', '--no-package-lock'] : ['ci'];
   // stdout is kept for the report.
-  const { status } = spawnSync('npm', ['ci'], {
+  const { status } = spawnSync('npm', args, {
     cwd: new URL(`${folder}/`, import.meta.url),
     stdio: ['ignore', 2, 2],
   });
-  if (status !== 0) throw new Error('`npm ci` failed in bench/; `--only spillway,gnu` runs without it');
+  if (status !== 0) throw new Error('npm could not install the peers; `--only spillway,gnu` runs without it');
 }

@@ -19,7 +19,15 @@ export function yielding(flags: Record<string, Flag>): Record<string, Flag> {
 }
 
 export const SPELLING_FLAGS: Record<string, Flag> = {
-  'date-format': { value: 'FORMAT', help: 'how dates are spelled: DD/MM/YYYY, %m/%d/%y %H:%M, dmy' },
+  'date-format': {
+    value: 'FORMAT',
+    help: 'how dates are spelled: DD/MM/YYYY, %m/%d/%y %H:%M, dmy, epoch-ms',
+  },
+  tz: {
+    value: 'ZONE',
+    yields: true,
+    help: 'the zone of times without one, and of time buckets (default UTC)',
+  },
   decimal: { value: 'point|comma', help: 'the decimal mark, where 1,234 could mean two numbers' },
 };
 
@@ -115,6 +123,7 @@ export function inputOptions(args: Arguments): OpenOptions {
     maxRecord: maxRecord === undefined ? undefined : parseSize('--max-record', maxRecord),
     dateFormat: args.get('date-format'),
     decimal: args.get('decimal') as KeyOptions['decimal'],
+    tz: args.get('tz'),
     locale: args.get('locale'),
     nulls: args.list('null')?.flatMap((nulls) => nullWordsOf({ nulls })),
     quote: args.only('quote'),

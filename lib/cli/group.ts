@@ -15,7 +15,9 @@ function run(args: Arguments): Promise<void> {
   const options = tableOptions(args);
   const grouping = new Grouping({ ...options, by: args.list('by'), agg: args.list('agg') });
   return writing(args, {
-    inputs: [filesAt(inputPaths(args), { ...options, names: grouping.fields.map(({ name }) => name) })],
+    inputs: [
+      filesAt(inputPaths(args), { ...options, names: grouping.measures.fields.map(({ name }) => name) }),
+    ],
     ordering: grouping.ordering,
     operate: (space, [source], sink) => group(space, source, sink, grouping, true),
   });
@@ -24,14 +26,13 @@ function run(args: Arguments): Promise<void> {
 export const command: Command = {
   usage: 'group --by KEY,... --agg AGGREGATE,... [OPTION]... [FILE]...',
   about: `Writes one record for each key of CSV, TSV, NDJSON or a JSON array, in key order and, by
-default, in the same format. Sums are exact. Empty values are left out of aggregates.`,
+default, in the same format. Sums are exact. Empty values are left out of aggregates.
+The functions are count, sum, mean, stddev, median, pNN, min, max, first, last, distinct and list;
+min, max and distinct take a type, as in max:ts:date. A BUCKET is year, month, week, day, hour or minute.`,
   flags: {
     Groups: {
-      by: { value: 'KEY,...', help: 'NAME[:num|date|text|nocase|natural|locale][:desc][:nullsfirst]' },
-      agg: {
-        value: 'AGGREGATE,...',
-        help: '[NAME=]count|sum|mean|min|max|first|last[:FIELD] (default count)',
-      },
+      by: { value: 'KEY,...', help: 'NAME[:num|date|text|nocase|natural|locale|BUCKET][:desc][:nullsfirst]' },
+      agg: { value: 'AGGREGATE,...', help: '[NAME=]FUNCTION[:FIELD] (default count)' },
       ...KEY_FLAGS,
     },
     Input: INPUT_FLAGS,
@@ -41,7 +42,8 @@ default, in the same format. Sums are exact. Empty values are left out of aggreg
   examples: [
     'spillway group --by city --agg count,sum:amount sales.csv',
     'spillway group --by user.id --agg visits=count,last:path events.ndjson.gz',
-    'spillway group --agg mean:amount sales.csv',
+    'spillway group --by ts:day --tz Europe/Oslo --agg distinct:user,p95:ms requests.csv',
+    'spillway group --agg mean:amount,median:amount,max:date:date sales.csv',
   ],
   run,
 };

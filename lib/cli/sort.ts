@@ -89,6 +89,7 @@ async function run(args: Arguments): Promise<number | void> {
     unique: args.has('unique'),
     keep: args.get('keep') as Selection['keep'],
     limit: args.integer('limit', 0),
+    per: args.list('per'),
   };
   const order = {
     by: args.list('by'),
@@ -134,10 +135,10 @@ export const command: Command = {
   about: `Sorts files, or standard input, of any size. Each record leaves as the bytes it came in.
 With --by, the input is CSV, TSV, NDJSON or a JSON array. Without it, the input is lines,
 and the result is that of LC_ALL=C sort. Files are read and written compressed if their names
-end in .gz, .zst, .br or .deflate.`,
+end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, hour or minute.`,
   flags: {
     'Named keys': {
-      by: { value: 'KEY,...', help: 'NAME[:num|date|text|nocase|natural|locale][:desc][:nullsfirst]' },
+      by: { value: 'KEY,...', help: 'NAME[:num|date|text|nocase|natural|locale|BUCKET][:desc][:nullsfirst]' },
       ...KEY_FLAGS,
     },
     Lines: {
@@ -157,6 +158,11 @@ end in .gz, .zst, .br or .deflate.`,
       unique: { short: 'u', help: 'keep one record for each key' },
       keep: { value: 'first|last', help: 'which one, by arrival (default first)' },
       limit: { value: 'N', help: 'keep the first N records' },
+      per: {
+        value: 'KEY,...',
+        yields: true,
+        help: 'with --limit: the first N of each group, in the order of the groups',
+      },
       merge: { short: 'm', help: 'merge inputs that are already sorted' },
       check: {
         short: 'c',
@@ -179,6 +185,7 @@ end in .gz, .zst, .br or .deflate.`,
   examples: [
     'spillway sort --by city,amount:num:desc sales.csv',
     'spillway sort --by user.id -u --keep last -S 1G -o latest.ndjson.gz events.ndjson.gz',
+    'spillway sort --by amount:desc --limit 3 --per city sales.csv',
     'spillway sort -k1,1n -k2,2nr pairs.tsv',
   ],
   run,

@@ -20,7 +20,7 @@ const MAX_THREADS = 16;
 const MAX_GAPS = 8 * MiB;
 
 /** A task in flight has an input, a work space and an output. */
-const REGIONS_PER_TASK = 3;
+export const REGIONS_PER_TASK = 3;
 
 /** How a memory budget is divided. All sizes are in bytes. */
 export interface Budget {

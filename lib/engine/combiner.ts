@@ -1,6 +1,6 @@
 import { ByteWriter } from '../base/bytes.js';
 import { type CellReader, FrameReader, FrameWriter } from '../kernel/frames.js';
-import { type Segment, sizeOf, type Span } from '../kernel/tasks.js';
+import { type Reduction, type Segment, sizeOf, type Span } from '../kernel/tasks.js';
 import { GroupCursor, type GroupKey } from './group-cursor.js';
 import type { Workspace } from './workspace.js';
 
@@ -24,6 +24,8 @@ export interface Fold {
 export interface Combiner {
   /** Each stream of frames gets its own fold. */
   createFold?: () => Fold;
+  /** Follows any fold. It is cheap, but leaves what it cannot reduce, so the reader of the frames must finish its work. */
+  reduction?: Reduction;
   /** Only the first this many frames are wanted. */
   limit?: number;
 }
@@ -130,6 +132,10 @@ async function* folded(
   }
 }
 
+async function* shrunk(space: Workspace, segments: Segments, reduction: Reduction): AsyncGenerator<Segment> {
+  for await (const segment of segments) yield space.kernel.local.shrink(segment, reduction);
+}
+
 async function* limited(space: Workspace, segments: Segments, limit: number): AsyncGenerator<Segment> {
   for await (const segment of segments) {
     const count = Math.min(segment.count, limit);
@@ -145,8 +151,9 @@ export type Segments = AsyncIterable<Segment> | Iterable<Segment>;
 
 /** Each segment lasts until the next is asked for. */
 export function combined(space: Workspace, segments: Segments, combiner: Combiner | undefined): Segments {
-  const { createFold, limit } = combiner ?? {};
+  const { createFold, reduction, limit } = combiner ?? {};
   // A limit must see each key as soon as it is complete, or it could not stop the reading.
   if (createFold) segments = folded(space, segments, createFold(), limit !== undefined);
+  if (reduction) segments = shrunk(space, segments, reduction);
   return limit === undefined ? segments : limited(space, segments, limit);
 }

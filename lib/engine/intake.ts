@@ -50,10 +50,18 @@ export class Intake {
   /** Reads a source into the sort. Gives its scan, which is finished. */
   async read(source: RowSource, request: ScanRequest): Promise<Scan> {
     const { kernel, monitor, sorter } = this.#space;
-    const scan = await source.scan({ ...request, sorts: sorter.inKernel && !this.#table });
-    for await (const { frames, sorted, bytesRead } of batchesOf(scan)) {
-      await (sorted ? this.#addSorted(frames) : this.add(kernel.heap.slice(frames), frames.count));
+    const { tables } = request;
+    if (tables) this.#builder.room = tables.roomForRuns;
+    const sorts = sorter.inKernel && !this.#table;
+    const scan = await source.scan({ capacity: tables?.scanCapacity, ...request, sorts });
+    for await (const { frames, records, sorted, bytesRead } of batchesOf(scan)) {
+      await (sorted ? this.#addSorted(frames, records) : this.add(kernel.heap.slice(frames), records));
       monitor.advance(bytesRead);
+    }
+    for (const frames of tables?.drain() ?? []) {
+      // Runs get the room that these frames leave, so that groups which fit never touch the disk.
+      this.#builder.room = this.#space.budget.forRuns;
+      await this.#buffer.add(kernel.heap.slice(frames));
     }
     return scan;
   }
@@ -90,8 +98,8 @@ export class Intake {
     return runs;
   }
 
-  async #addSorted(frames: Segment): Promise<void> {
-    this.#count(frames.count);
+  async #addSorted(frames: Segment, records: number): Promise<void> {
+    this.#count(records);
     await this.#buffer.flush();
     await this.#builder.add(frames);
   }

@@ -1,11 +1,14 @@
 // What sources, operators and sinks agree on. A row is the value of a frame: either the record's own
 // bytes, which only a sink of the same format can take, or cells, which any can.
 
-import { type Latin1, toLatin1 } from '../base/bytes.js';
+import { type ByteWriter, type Latin1, toLatin1 } from '../base/bytes.js';
 import type { ErrorDetails } from '../base/errors.js';
+import type { CellReader } from '../kernel/frames.js';
 import type { Payload } from '../kernel/protocol.js';
 import type { FieldPlan, Output, Segment, Span, Spelling } from '../kernel/tasks.js';
 import type { KeySpec } from '../keys/key-spec.js';
+import type { Order } from '../keys/type.js';
+import type { ThreadTables } from './thread-tables.js';
 
 export interface Column {
   name: string;
@@ -50,8 +53,10 @@ export interface ScanRequest extends RowForm {
   lineKeys?: FieldPlan[];
   /** For a join, whose keys only match: a last byte for every key, and another if it has an empty field. */
   keySuffixes?: [number, number];
-  /** Each gives a cell at the start of the value. */
+  /** Each gives a cell at the start of the value or, with a `measure`, a part of the record's summary. */
   fields?: KeySpec[];
+  /** The frames pass through these first. */
+  tables?: ThreadTables;
   /** Is added to the position of every cell of the payload. */
   firstPosition?: number;
   /** Whether a record with more cells than the header passes with a warning, if it stays as it came. */
@@ -72,16 +77,29 @@ export interface ScanRequest extends RowForm {
 export interface SortKeys extends Pick<ScanRequest, 'keys' | 'lineKeys'> {
   /** For lines: whether the line that breaks ties is in descending order. */
   reversesLines?: boolean;
+  /** Where the first keys are a group: their order, unless their bytes give it. */
+  groupOrder?: Order;
 }
 
 /** Frames in the kernel's memory. They last until the next batch is asked for. */
 export interface RowBatch {
   frames: Segment;
+  /** How many records gave them. Only under a reduction is that not their number. */
+  records: number;
   sorted: boolean;
   /** How much of the source they took, for progress. */
   bytesRead: number;
   /** The record that gave a frame, counting in order of arrival. It takes a while. */
   locate(index: number): { place: ErrorDetails; text?: string };
+}
+
+/** How the items of a `Measure.List` make one value, in the form that the source's compound cells have. */
+export interface ListForm {
+  /** The source's limit for a record. */
+  maxSize: number;
+  begin(length: number, out: ByteWriter): void;
+  separator: Buffer;
+  end: Buffer;
 }
 
 export interface Scan<Batch = RowBatch> {
@@ -91,6 +109,9 @@ export interface Scan<Batch = RowBatch> {
   finish(leftUnread?: boolean): Promise<void>;
   /** For one of the request's `fields`: whether its numbers have decimal commas. */
   hasDecimalComma(field: number): boolean;
+  lists: ListForm;
+  /** What the cell of one of the request's `fields` holds, for a message. */
+  readCell(cell: CellReader): unknown;
 }
 
 /** Rows that are read once. Whoever opens a source closes it. */

@@ -1,5 +1,5 @@
 import { MiB } from '../base/options.js';
-import { FRAMES, type Segment } from '../kernel/tasks.js';
+import { FRAMES, type Segment, sizeOf } from '../kernel/tasks.js';
 import { combined, type Combiner, type Segments } from './combiner.js';
 import { footprint } from './merge-passes.js';
 import { merge } from './merge.js';
@@ -11,6 +11,9 @@ const LEAST_DIRECT_SEGMENT = MiB;
 
 /** Combined runs are combined again whenever they have grown this many times larger. */
 const RECOMBINE_GROWTH = 4;
+
+/** A merge that makes runs fewer times smaller than this costs more than the disk that it saves. */
+const LEAST_SHRINKAGE = 1.25;
 
 /**
  * Turns sorted segments into runs, in order of arrival. Segments stay in memory while they fit. Then
@@ -27,6 +30,8 @@ export class RunBuilder {
   #firstHeld = 0;
   #heldBytes = 0;
   #recombineAt: number;
+  /** Whether runs are merged early for the combiner's sake. A mere reduction gets that only while it pays. */
+  #mergesEarly: boolean;
   /** What a merge will need for the runs on disk. */
   #windowBytes = 0;
 
@@ -34,6 +39,7 @@ export class RunBuilder {
     this.#space = space;
     this.room = space.budget.forRuns;
     this.combiner = combiner;
+    this.#mergesEarly = combiner !== undefined;
     this.#recombineAt = space.budget.range;
   }
 
@@ -41,7 +47,7 @@ export class RunBuilder {
   async add(sorted: Segment): Promise<void> {
     if (sorted.count === 0) return;
     for await (const segment of combined(this.#space, [sorted], this.combiner)) await this.#place(segment);
-    if (this.combiner && this.#heldBytes >= this.#recombineAt) await this.#recombine();
+    if (this.combiner && this.#mergesEarly && this.#heldBytes >= this.#recombineAt) await this.#recombine();
   }
 
   async finish(): Promise<Run[]> {
@@ -59,7 +65,8 @@ export class RunBuilder {
     const room = this.room - (this.combiner?.createFold && budget.segment >= MiB ? budget.segment : 0);
     if (this.#heldBytes + size > room) {
       const roomInMerge = this.#windowBytes + this.#heldBytes < budget.forMerge;
-      const direct = roomInMerge && !this.combiner && budget.segment >= LEAST_DIRECT_SEGMENT;
+      const direct =
+        roomInMerge && !(this.combiner && this.#mergesEarly) && budget.segment >= LEAST_DIRECT_SEGMENT;
       if (!direct) await this.#spillHeld();
       if (direct || size > room) return void this.#runs.push(await this.#spill([segment]));
     }
@@ -74,11 +81,18 @@ export class RunBuilder {
     return run;
   }
 
-  #merged(held: Run[]): Segments {
-    this.#heldBytes -= totalOf(held, ({ size }) => size);
+  async *#merged(held: Run[]): AsyncGenerator<Segment> {
+    const { combiner } = this;
+    const sizeBefore = totalOf(held, ({ size }) => size);
+    let sizeAfter = 0;
+    this.#heldBytes -= sizeBefore;
     // The scans' regions are in use too. A combiner runs on this thread, and one task ahead keeps it busy.
-    const lanes = this.combiner ? Math.min(2, this.#space.budget.mergeLanes) : undefined;
-    return combined(this.#space, merge(this.#space, held, 0, FRAMES, lanes), this.combiner);
+    const lanes = combiner ? Math.min(2, this.#space.budget.mergeLanes) : undefined;
+    for await (const segment of combined(this.#space, merge(this.#space, held, 0, FRAMES, lanes), combiner)) {
+      sizeAfter += sizeOf(segment);
+      yield segment;
+    }
+    if (combiner?.reduction && held.length > 1) this.#mergesEarly = sizeBefore >= LEAST_SHRINKAGE * sizeAfter;
   }
 
   /** Neighbours in memory become one run on disk. */

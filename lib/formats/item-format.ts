@@ -8,7 +8,7 @@ import type { TextInput } from './text/input.js';
 import { TEXT_OPTIONS, type TextOptions } from './text/options.js';
 
 export interface ReadOptions
-  extends TextOptions, Pick<KeyOptions, 'dateFormat' | 'decimal'>, SequenceClasses {
+  extends TextOptions, Pick<KeyOptions, 'dateFormat' | 'decimal' | 'tz'>, SequenceClasses {
   /**
    * For CSV: types of columns, such as `'zip:text,qty:num,at:date'`. With it, the other columns are numbers
    * or text as their first 1,000 rows show, and an empty cell is null. Without it, every cell is a string.
@@ -32,6 +32,7 @@ export const READ_OPTIONS = [
   'types',
   'dateFormat',
   'decimal',
+  'tz',
 ] as const;
 
 export interface WriteOptions extends SequenceClasses, SequenceCompression {

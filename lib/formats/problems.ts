@@ -12,8 +12,16 @@ import {
   type SpillwayError,
 } from '../base/errors.js';
 import { formatSize } from '../base/options.js';
-import { DecimalMark, MAX_JSON_DEPTH, MAX_SUMMED_DIGITS, Problem, Syntax } from '../kernel/protocol.js';
-import type { Dialect, ScanPlan } from '../kernel/tasks.js';
+import {
+  DecimalMark,
+  KeyFlag,
+  MAX_JSON_DEPTH,
+  MAX_SUMMED_DIGITS,
+  Measure,
+  Problem,
+  Syntax,
+} from '../kernel/protocol.js';
+import type { Dialect, FieldPlan, ScanPlan } from '../kernel/tasks.js';
 import { datePatterns } from '../keys/date-patterns.js';
 import { WHOLE_ITEM } from '../keys/key-spec.js';
 
@@ -97,20 +105,35 @@ export function extraCellsAdvice(row: string): string {
 
 type Complaint = [what: Message, advice?: Message];
 
-function numberComplaint(value: string, { decimalMark }: ScanPlan): Complaint {
+/** For a value that `min` or `max` took for a number. */
+function extremeComplaint(name: string, value: string, { flags }: FieldPlan): Complaint {
+  const spec = `${flags & KeyFlag.Descending ? 'max' : 'min'}:${name}`;
+  return [
+    'is not a number',
+    /\d[-/. :]\d.*\d|\d{4}/.test(value)
+      ? `to compare dates, write ${spec}:date`
+      : `to compare it as text or as a date, write ${spec}:text or ${spec}:date`,
+  ];
+}
+
+function numberComplaint(name: string, value: string, plan: ScanPlan, field?: FieldPlan): Complaint {
+  const { decimalMark } = plan;
   if (/^[-\s(]*\p{Sc}|[\p{Sc}%]$/u.test(value))
     return ['is not a plain number', 'save the column without its currency or percent sign'];
   const isStated = decimalMark === DecimalMark.Point || decimalMark === DecimalMark.Comma;
-  return [
-    isStated && /\d[.,]\d/.test(value)
-      ? message`is not a number with the decimal mark that ${option('decimal')} gives`
-      : 'is not a number',
-  ];
+  if (isStated && /^\D?\d[\d.,]*[.,]\d+\D?$/.test(value))
+    return [message`is not a number with the decimal mark that ${option('decimal')} gives`];
+  return field?.measure === Measure.LeastNumber ? extremeComplaint(name, value, field) : ['is not a number'];
 }
 
 function dateComplaint(value: string, plan: ScanPlan): Complaint {
   if (plan.datePatterns !== datePatterns(undefined))
     return [message`is not a date as ${option('dateFormat')} spells it`, 'correct the one or the other'];
+  // Counts since 1970 have had these lengths since 1973.
+  const unit = ['epoch', 'epoch-ms', 'epoch-us', 'epoch-ns'][
+    Math.floor((/^\d+(?=$|\.)/.exec(value)?.[0].length ?? 0) / 3) - 3
+  ];
+  if (unit) return ['is not a date', message`if it counts from 1970, give ${option('dateFormat', unit)}`];
   return /^\d\d?[-/. ]\d\d?[-/. ]\d\d/.test(value)
     ? [
         'is not a date in a known order',
@@ -119,7 +142,13 @@ function dateComplaint(value: string, plan: ScanPlan): Complaint {
     : ['is not a date', message`give its spelling with ${option('dateFormat')}`];
 }
 
-function complaintOf(problem: Problem, name: string, value: string, plan: ScanPlan): Complaint {
+function complaintOf(
+  problem: Problem,
+  name: string,
+  value: string,
+  plan: ScanPlan,
+  field?: FieldPlan,
+): Complaint {
   const isNullWord = USUAL_NULL.test(value);
   const asNull = message`if it stands for no value, give ${option('nulls', value)}`;
   switch (problem) {
@@ -137,12 +166,14 @@ function complaintOf(problem: Problem, name: string, value: string, plan: ScanPl
     case Problem.NotADate:
       return isNullWord ? ['is not a date', asNull] : dateComplaint(value, plan);
     default:
-      return isNullWord ? ['is not a number', asNull] : numberComplaint(value, plan);
+      return isNullWord ? ['is not a number', asNull] : numberComplaint(name, value, plan, field);
   }
 }
 
+/** `index` counts the plan's keys, and then its values. */
 export function badField(
   problem: Problem,
+  index: number,
   field: string,
   value: string,
   plan: ScanPlan,
@@ -150,7 +181,7 @@ export function badField(
 ): SpillwayError {
   if (field === WHOLE_ITEM)
     return inputError(`${show(value)} has no order of its own; give by or compare`, place);
-  const [what, advice] = complaintOf(problem, field, value, plan);
+  const [what, advice] = complaintOf(problem, field, value, plan, plan.values?.[index - plan.keys.length]);
   return badInput(
     message`the field ${show(field)} holds ${show(value)}, which ${what}`,
     { ...place, field, value },

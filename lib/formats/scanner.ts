@@ -9,6 +9,7 @@ import {
   scanWorkSize,
   sizeOf,
   type Span,
+  type TableUse,
 } from '../kernel/tasks.js';
 
 /** Where bad records are passed over, their log is this many times smaller than the scan's capacity. */
@@ -22,6 +23,7 @@ export interface SpanRequest {
   sorts?: boolean;
   /** Gives the frames in this layout, in their order of arrival. */
   output?: Output;
+  tables?: TableUse;
 }
 
 export interface SpanScan extends ScanResult {
@@ -45,7 +47,7 @@ interface Started {
   region: Span;
 }
 
-function start(kernel: Kernel, { plan, input, capacity, sorts, output }: SpanRequest): Started {
+function start(kernel: Kernel, { plan, input, capacity, sorts, output, tables }: SpanRequest): Started {
   const hasOut = sorts || output !== undefined;
   const workSize = scanWorkSize(plan, capacity);
   const work = hasOut ? kernel.heap.allocate(workSize) : undefined;
@@ -56,7 +58,7 @@ function start(kernel: Kernel, { plan, input, capacity, sorts, output }: SpanReq
   const region = kernel.heap.allocate(logStart + logSize);
   const log = { start: region.start + logStart, end: region.end };
   const places = work ? { work: work.start, out: region.start } : { work: region.start };
-  const result = kernel.run({ op: 'scan', plan, input, capacity, output, log, ...places });
+  const result = kernel.run({ op: 'scan', plan, input, capacity, output, log, tables, ...places });
   // The work space of a finished task can serve the next, while this one waits its turn.
   if (work)
     result.then(
@@ -76,8 +78,8 @@ async function* finish(kernel: Kernel, request: SpanRequest, started: Started): 
     } finally {
       kernel.heap.free(started.region);
     }
-    if (stop === input.end || result.frames.count === plan.maxRecords) return;
-    if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - result.frames.count };
+    if (stop === input.end || result.records === plan.maxRecords) return;
+    if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - result.records };
     if (stop === from) capacity = Math.max(2 * capacity, Math.ceil(1.25 * (input.end - from)));
     from = stop;
     started = start(kernel, { ...request, plan, capacity, input: { start: from, end: input.end } });

@@ -1,7 +1,8 @@
-// What the kernel asks of JavaScript: Unicode case, floating point, and taking notes.
+// What the kernel asks of JavaScript: Unicode case, floating point, time zones, and taking notes.
 
 import { isUtf8 } from 'node:buffer';
 import type { Observation } from './protocol.js';
+import { TimeZone } from './time-zone.js';
 
 export interface ObservationNote {
   observation: Observation;
@@ -32,6 +33,7 @@ function foldCase(text: string): string {
 export class Host {
   observations: ObservationNote[] = [];
   readonly imports: Record<string, (...args: number[]) => unknown>;
+  #zone: TimeZone | undefined;
 
   constructor(memory: WebAssembly.Memory) {
     const slice = (start: number, end: number): Buffer =>
@@ -49,6 +51,12 @@ export class Host {
         return out + folded.copy(slice(out, out + folded.length));
       },
       parseDouble: (start, end) => parseDouble(slice(start, end).toString('latin1')),
+      offsetAt: (instant) => this.#zone!.offsetAt(instant),
+      offsetOfWallTime: (wallTime) => this.#zone!.offsetOfWallTime(wallTime),
     };
+  }
+
+  useTimeZone(name: string): void {
+    if (name !== this.#zone?.name) this.#zone = new TimeZone(name);
   }
 }

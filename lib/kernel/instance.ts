@@ -2,16 +2,20 @@
 // integers, hence each `>>> 0`.
 
 import { copyBytes, QUOTE } from '../base/bytes.js';
+import type { Exports } from './exports.js';
 import { Host } from './host.js';
 import {
   ColumnType,
   DecimalMark,
   FIELD_SIZE,
   INDEX_ENTRY,
-  type Layout,
+  LANE_SIZE,
   MAX_COMMENT,
+  Measure,
   Quoting,
+  STRUCTURE_SIZE,
   Syntax,
+  TABLE_HEADER,
 } from './protocol.js';
 import {
   type Dialect,
@@ -19,10 +23,12 @@ import {
   type MergeTask,
   type Output,
   planSize,
+  type Reduction,
   type ResultOf,
   type ScanPlan,
   type ScanResult,
   type ScanTask,
+  type Segment,
   sizeOf,
   type Span,
   type Spelling,
@@ -31,73 +37,8 @@ import {
   unpackSlices,
 } from './tasks.js';
 
-/** See assembly/index.ts. */
-interface Exports {
-  staticEnd(): number;
-  count(start: number, end: number, byte: number): number;
-  checksum(start: number, end: number): number;
-  setValueBreaksTies(enabled: boolean): void;
-  compareFrames(a: number, b: number): number;
-  setLayout(layout: Layout, separator: bigint, separatorLength: number): void;
-  emit(out: number, frame: number): number;
-  emitAll(out: number, start: number, end: number): number;
-  beginSort(work: number): void;
-  addToSort(start: number, end: number): void;
-  finishSort(out: number): number;
-  beginMerge(work: number): void;
-  addToMerge(start: number, last: number): void;
-  finishMerge(out: number): number;
-  beginFields(table: number, keys: number): void;
-  addField(type: number, flags: number, columnType: number): void;
-  setColumns(column: number, offset: number, endColumn: number, endOffset: number): void;
-  setPath(start: number, end: number): void;
-  setDatePatterns(start: number, end: number): void;
-  setDecimalMark(mark: DecimalMark): void;
-  setLimits(recordSize: number, records: number, skipBadRecords: boolean): void;
-  setPayload(payload: number, suffix: number, ifEmpty: number): void;
-  setLocating(enabled: boolean): void;
-  setLog(start: number, end: number): void;
-  beginScan(start: number, end: number): void;
-  scanLines(start: number, end: number, terminator: number, delimiter: number): number;
-  setComment(low: bigint, high: bigint, length: number): void;
-  setNullWords(start: number, end: number): void;
-  setCsvDialect(terminator: number, delimiter: number, width: number, padded: boolean): void;
-  setCsvQuoting(quoting: Quoting, quote: number, backslash: boolean): void;
-  setCsvColumns(start: number, refusesExtraCells: boolean): void;
-  setCsvHeader(start: number, end: number): void;
-  scanCsv(start: number, end: number): number;
-  scanNdjson(start: number, end: number, terminator: number): number;
-  scanJsonArray(start: number, end: number): number;
-  scanCells(start: number, end: number): number;
-  lastCsvBoundary(start: number, end: number): number;
-  lastArrayBoundary(start: number, end: number): number;
-  setSpelling(
-    syntax: Syntax,
-    columns: number,
-    count: number,
-    slots: number,
-    positions: number,
-    cr: boolean,
-  ): void;
-  setCsvSpelling(
-    delimiter: number,
-    quoting: Quoting,
-    quote: number,
-    backslash: boolean,
-    formulas: boolean,
-  ): void;
-  spellFrames(start: number, end: number, out: number, outEnd: number): number;
-  spelledEnd: { value: number };
-  framesEnd: { value: number };
-  notesEnd: { value: number };
-  recordCount: { value: number };
-  largestFrame: { value: number };
-  emptyRows: { value: number };
-  recordStart: { value: number };
-  arrayClosed: { value: number };
-}
-
 const NONE = -1;
+const MAX_COUNT = 2 ** 32 - 1;
 
 /** Past this many slices, sorting their frames afresh is faster than playing them through a tree. */
 const MAX_TREE_SLICES = 8;
@@ -115,8 +56,11 @@ export class Instance {
   readonly #memory: WebAssembly.Memory;
   readonly #host: Host;
   readonly #exports: Exports;
+  readonly #thread: number;
 
-  constructor(module: WebAssembly.Module, memory: WebAssembly.Memory) {
+  /** The calling thread runs tasks only until a worker is ready, so it shares the number 0 with the first. */
+  constructor(module: WebAssembly.Module, memory: WebAssembly.Memory, thread = 0) {
+    this.#thread = thread;
     this.#memory = memory;
     this.#host = new Host(memory);
     this.#exports = new WebAssembly.Instance(module, { env: { memory }, host: this.#host.imports })
@@ -177,6 +121,36 @@ export class Instance {
     return { text: { start, end: this.#exports.spelledEnd.value >>> 0 }, stop };
   }
 
+  /** Makes an empty hash table of a region. */
+  createTable({ start, end }: Span): void {
+    this.#exports.createTable(start, end, Math.random() * 2 ** 32);
+  }
+
+  framesOfTable(table: number): Span {
+    return { start: table + TABLE_HEADER, end: this.#exports.tableFramesEnd(table) >>> 0 };
+  }
+
+  /** Passes frames through a hash table, and gives those that it leaves, which it has moved together. */
+  absorb(table: number, { start, end }: Span, reduction: Reduction): Span {
+    this.#setReduction(reduction);
+    return { start, end: this.#exports.absorb(table, start, end) >>> 0 };
+  }
+
+  /** Makes fewer of sorted frames, in place. */
+  shrink(sorted: Segment, reduction: Reduction): Segment {
+    const { foldSorted, foldedCount, trimSorted, trimmedCount } = this.#exports;
+    this.#setReduction(reduction);
+    const end = (reduction.summary ? foldSorted : trimSorted)(sorted.start, sorted.end) >>> 0;
+    const count = sorted.count - (reduction.summary ? foldedCount : trimmedCount).value;
+    // A tally that is folded gains its count.
+    return {
+      ...sorted,
+      end,
+      count,
+      largestFrame: sorted.largestFrame + (count < sorted.count ? LANE_SIZE : 0),
+    };
+  }
+
   run<T extends Task>(task: T): ResultOf<T>;
   run(task: Task): ScanResult | number {
     switch (task.op) {
@@ -210,23 +184,36 @@ export class Instance {
     return this.#exports.finishMerge(out) >>> 0;
   }
 
-  #scan({ plan, input, work, capacity, out, output, log = { start: 0, end: 0 } }: ScanTask): ScanResult {
+  #setReduction(reduction: Reduction | undefined): void {
+    const { lanes = 0, names = 0, candidates = 0 } = reduction?.summary ?? {};
+    const { count = 0, unique = false } = reduction?.top ?? {};
+    this.#exports.setSummaryLayout(lanes, names, candidates);
+    this.#exports.setTop(Math.min(count, MAX_COUNT), unique);
+  }
+
+  #scan(task: ScanTask): ScanResult {
+    const { plan, input, work, capacity, out, output, tables, log = { start: 0, end: 0 } } = task;
     const kernel = this.#exports;
     const start = work + planSize(plan);
-    this.#loadPlan(plan, work);
-    kernel.setLog(log.start, log.end);
-    kernel.beginScan(start, start + capacity);
+    this.#loadPlan(plan, work + STRUCTURE_SIZE);
+    kernel.setStructure(plan.isCareful ? 0 : work);
+    kernel.setMeasuring(tables?.origin ?? 0, plan.syntax !== Syntax.Cells);
+    kernel.beginLog(log.start, log.end);
+    kernel.beginScan(start, start + capacity, tables?.addresses[this.#thread] ?? 0);
     const stop = this.#scanRecords(plan, input) >>> 0;
+    kernel.reduceFrames();
 
     let frames = { start, end: kernel.framesEnd.value >>> 0 };
-    const used = sizeOf(frames) + kernel.recordCount.value * INDEX_ENTRY;
+    const used = sizeOf(frames) + kernel.frameCount.value * INDEX_ENTRY;
     if (out !== undefined && output) frames = { start: out, end: this.emit(frames, out, output) };
     else if (out !== undefined) {
       const alignedEnd = Math.ceil(frames.end / 16) * 16;
       frames = { start: out, end: this.#sort([frames], alignedEnd, out, FRAMES) };
     }
     return {
-      frames: { ...frames, count: kernel.recordCount.value, largestFrame: kernel.largestFrame.value },
+      frames: { ...frames, count: kernel.frameCount.value, largestFrame: kernel.largestFrame.value },
+      records: kernel.recordCount.value,
+      fastRecords: kernel.fastRecords.value,
       used,
       stop,
       lastRecord: kernel.recordStart.value >>> 0,
@@ -267,7 +254,8 @@ export class Instance {
     kernel.beginFields(table, plan.keys.length);
     for (const field of fields) {
       const { column = 0, offset = 0, endColumn = NONE, endOffset = 0 } = field;
-      kernel.addField(field.type, field.flags, field.columnType ?? ColumnType.Raw);
+      const { columnType = ColumnType.Raw, measure = Measure.None, lane = 0 } = field;
+      kernel.addField(field.type, field.flags, columnType, measure, lane);
       kernel.setColumns(column, offset, endColumn, endOffset);
       kernel.setPath(...placeText(field.path));
     }
@@ -280,9 +268,12 @@ export class Instance {
       !plan.allowsExtraCells,
     );
     kernel.setDecimalMark(plan.decimalMark ?? DecimalMark.Unknown);
+    if (plan.timeZone) this.#host.useTimeZone(plan.timeZone);
+    kernel.setTimeZone(plan.timeZone !== undefined);
+    this.#setReduction(plan.reduction);
     kernel.setLimits(
       plan.maxRecordSize,
-      Math.min(plan.maxRecords ?? Infinity, 2 ** 32 - 1),
+      Math.min(plan.maxRecords ?? Infinity, MAX_COUNT),
       plan.skipsBadRecords,
     );
     kernel.setLocating(plan.locates ?? false);

@@ -14,7 +14,10 @@ export const INDEX_ENTRY = 16;
 export const PADDING = 64;
 
 /** The size of one entry in a scanner's table of fields. */
-export const FIELD_SIZE = 64;
+export const FIELD_SIZE = 68;
+
+/** A scanner's work space for the structure of a block: where its cells end, or the layout of its records. */
+export const STRUCTURE_SIZE = 16384;
 
 export const MAX_DIGIT_BITS = 11;
 
@@ -32,6 +35,7 @@ export const MAX_SUMMED_DIGITS = 2000;
  */
 export const CELL_HEADER = 4;
 export const CELL_KIND_BITS = 3;
+export const MAX_CELL_SIZE = (1 << (32 - CELL_KIND_BITS)) - 1;
 
 export enum CellKind {
   Missing,
@@ -42,8 +46,6 @@ export enum CellKind {
   Boolean,
   /** JSON text, or a JavaScript value that the kernel only carries. */
   Compound,
-  /** How many values a combiner has counted. No scanner writes it. */
-  Count,
   /** No value: `| the next cell's position: u32le | its member's name |`. A scanner gives only the name. */
   Position,
   /** The first cells of a CSV row, as they are to be written. */
@@ -122,6 +124,13 @@ export enum KeyType {
   Auto,
   Num,
   Date,
+  // The time buckets: a date, cut down to the start of one of these.
+  Year,
+  Month,
+  Week,
+  Day,
+  Hour,
+  Minute,
   Text,
   NoCase,
   Natural,
@@ -145,11 +154,73 @@ export enum KeyFlag {
   FoldCase = 64,
   /** Each key is preceded by its length as a u32le, for a comparator to take the keys apart. */
   Delimited = 128,
+  /** The keys up to this one are a group. The whole key then ends with their length, as a u32le. */
+  EndsGroup = 256,
 }
 
 /** The first byte of a named key that has no value. Any other key starts with a byte between them. */
 export const NULL_FIRST = 0x00;
 export const NULL_LAST = 0xff;
+
+// The first byte of a number's key. A negative number's is mirrored around ZERO_CLASS.
+export const ZERO_CLASS = 0x70;
+export const TINY_CLASS = ZERO_CLASS + 1;
+export const LEAST_EXPONENT = -39;
+export const GREATEST_EXPONENT = 60;
+export const HUGE_CLASS = TINY_CLASS + 2 + GREATEST_EXPONENT - LEAST_EXPONENT;
+
+/**
+ * What a scan makes of a field for `group`. Each record gives a summary, and two summaries of one key fold into one:
+ *
+ *     key    | the group's key |
+ *     value  | records: f64 | lanes: f64... | arrival: f64 | a cell for each name | candidates |
+ *
+ * Lanes are whole numbers that add. The arrival is the place in the input of the first record, which spelled
+ * the names. A candidate is a value and its rank, and the one of least rank stays. An empty one has no rank:
+ *
+ *     | capacity: u32le | length of the rank: u32le | rank | cell | the rest of the capacity |
+ *
+ * What cannot be folded is a tally, a frame of its own that sorts after its group's summaries:
+ *
+ *     key    | the group's key | the field's number: u16be | the value, as a key |
+ *     value  | how often it came: f64, or nothing for once |
+ */
+export enum Measure {
+  None,
+  /** One of the group's keys, as it was spelled. */
+  Name,
+  /** This and the next four have a lane that counts the values. */
+  Count,
+  /** Has SUM_LANES more. A number that does not fit them is a tally. */
+  Sum,
+  /** As `Sum`, and then SQUARE_LANES more. */
+  Squares,
+  Tally,
+  /** A tally of `| arrival: u64be | item |`. The items of text are JSON, and those of objects their cells' bytes. */
+  List,
+  /** This and the next three are candidates. */
+  First,
+  Last,
+  /** In its shortest spelling. */
+  LeastNumber,
+  /** By the field's type. The next field, a `Shown`, is the value. */
+  Least,
+  Shown,
+}
+
+export const LANE_SIZE = 8;
+/** A sum's lanes are its units, billionths and billionths of those. Nothing is carried between them. */
+export const SUM_LANES = 3;
+/** From 10^27 down to 10^-36, in the same steps. */
+export const SQUARE_LANES = 8;
+export const LANE_DIGITS = 9;
+export const CANDIDATE_HEADER = 8;
+export const ARRIVAL_SIZE = 8;
+export const TALLY_TAG_SIZE = 2;
+
+/** A thread's hash table has this many bytes before its frames, and at most this many in all. */
+export const TABLE_HEADER = 320;
+export const MAX_TABLE_SIZE = 1 << 26;
 
 export enum DecimalMark {
   Unknown,

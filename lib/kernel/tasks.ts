@@ -10,10 +10,12 @@ import {
   INDEX_ENTRY,
   type KeyType,
   Layout,
+  type Measure,
   PADDING,
   type Payload,
   type Quoting,
   SPELLED_COLUMN_SIZE,
+  STRUCTURE_SIZE,
   type Syntax,
 } from './protocol.js';
 
@@ -40,6 +42,9 @@ export interface FieldPlan {
   path?: string;
   /** For a CSV field that is not a key. */
   columnType?: ColumnType;
+  /** For a field of a summary, and the first of its lanes. */
+  measure?: Measure;
+  lane?: number;
 }
 
 /** How text divides into records and columns. */
@@ -99,6 +104,31 @@ export function packColumns(columns: SpelledColumn[]): Pick<Spelling, 'columns' 
   };
 }
 
+/** How many of each a summary has. The lanes include that of the records. */
+export interface SummaryLayout {
+  lanes: number;
+  names: number;
+  candidates: number;
+}
+
+/** Only the first `count` frames of each group are wanted. If `unique`, those with one key count as one. */
+export interface TopOfGroups {
+  count: number;
+  unique: boolean;
+}
+
+/** A way to make fewer frames that the kernel knows. */
+export type Reduction =
+  { summary: SummaryLayout; top?: undefined } | { top: TopOfGroups; summary?: undefined };
+
+/** The hash tables that a scan passes its frames through. */
+export interface TableUse {
+  /** One for each thread. */
+  addresses: number[];
+  /** The place in the whole input that address 0 would have. */
+  origin: number;
+}
+
 /** How to turn text into frames. */
 export interface ScanPlan extends Dialect {
   keys: FieldPlan[];
@@ -117,12 +147,17 @@ export interface ScanPlan extends Dialect {
   keySuffixes?: [number, number];
   /** Starts each key with the addresses of its record's start and end, as two u32le. Not for lines. */
   locates?: boolean;
+  /** Under `summary`, each record gives a summary and tallies of `values`, and has no payload. */
+  reduction?: Reduction;
+  /** For tests: reads every record as it would an irregular one. */
+  isCareful?: boolean;
   decimalMark?: DecimalMark;
+  timeZone?: string;
   /** These two have one on each line. */
   datePatterns?: string;
   nullWords?: string;
   maxRecordSize: number;
-  /** The scan stops with this frame. */
+  /** The scan stops with this record. */
   maxRecords?: number;
   skipsBadRecords: boolean;
 }
@@ -150,6 +185,7 @@ export interface ScanTask {
   output?: Output;
   /** For notes of problems. The scan stops early when it is full. */
   log?: Span;
+  tables?: TableUse;
 }
 
 /** Frames that lie one after another in the kernel's memory. */
@@ -160,6 +196,9 @@ export interface Segment extends Span {
 
 export interface ScanResult {
   frames: Segment;
+  /** How many records gave them, and how many of those were read by the structure of a block or a layout. */
+  records: number;
+  fastRecords: number;
   /** How much of the capacity they took. */
   used: number;
   /** The first byte of input that was not taken. */
@@ -225,14 +264,14 @@ export function spellingSize({ columns, positions = 0 }: Spelling): number {
   return columns.length + 4 * positions + PADDING;
 }
 
-/** The bytes at the start of a scan's work space that hold its plan. */
+/** The bytes at the start of a scan's work space, which hold the structure of a block and then the plan. */
 export function planSize(plan: ScanPlan): number {
   const { keys, values = [], datePatterns = '', nullWords = '', header = '', columns, spelling } = plan;
   const fields = [...keys, ...values];
   const text = fields.map(({ path = '' }) => path).join('') + datePatterns + nullWords;
   const tables =
     fields.length * FIELD_SIZE + (columns?.byteLength ?? 0) + (spelling ? spellingSize(spelling) : 0);
-  return tables + Buffer.byteLength(text) + header.length;
+  return STRUCTURE_SIZE + tables + Buffer.byteLength(text) + header.length;
 }
 
 export function scanWorkSize(plan: ScanPlan, capacity: number): number {

@@ -55,12 +55,12 @@ export class Threads {
     for (const { waiting } of this.#ready) for (const task of waiting.splice(0)) task.reject(this.#failure);
   }
 
-  #spawn(workerData: WorkerSetup): Worker {
+  #spawn(setup: WorkerSetup): Worker {
     // Not imported, since a small sort would wait for it to load.
     const { Worker } = process.getBuiltinModule('node:worker_threads');
     const worker = new Worker(WORKER_SOURCE, {
       eval: true,
-      workerData,
+      workerData: { ...setup, thread: this.#workers.length },
       // The host's flags and preloaded modules are not meant for this script.
       execArgv: [],
       env: {},

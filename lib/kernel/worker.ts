@@ -10,8 +10,8 @@ export interface WorkerSetup {
   valueBreaksTies: boolean;
 }
 
-const { module, memory, valueBreaksTies } = workerData as WorkerSetup;
-const instance = new Instance(module, memory);
+const { module, memory, valueBreaksTies, thread } = workerData as WorkerSetup & { thread: number };
+const instance = new Instance(module, memory, thread);
 instance.setValueBreaksTies(valueBreaksTies);
 
 parentPort!.on('message', (task: Task) => parentPort!.postMessage(instance.run(task)));

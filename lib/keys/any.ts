@@ -105,6 +105,12 @@ function writeMembers(
   }
 }
 
+/** That many values must follow. */
+export function beginArray(length: number, out: ByteWriter): void {
+  out.byte(Tag.Array);
+  out.uint32(length);
+}
+
 export function writeValue(value: unknown, out: ByteWriter, shapes?: ShapeRegistry, depth = 0): void {
   if (typeof value === 'string') return writeString(value, out);
   if (typeof value === 'number') {
@@ -115,8 +121,7 @@ export function writeValue(value: unknown, out: ByteWriter, shapes?: ShapeRegist
   if (value === undefined || value === null || typeof value === 'boolean')
     return out.byte(CONSTANTS.indexOf(value));
   if (Array.isArray(value)) {
-    out.byte(Tag.Array);
-    out.uint32(value.length);
+    beginArray(value.length, out);
     return writeMembers(value, undefined, out, depth, shapes);
   }
   if (typeof value === 'object' && isPlainObject(value)) {

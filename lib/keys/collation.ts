@@ -1,13 +1,21 @@
 // The order of keys among which one is `locale`. The kernel gives each field with its length.
 
-import { decodeUtf8 } from '../base/bytes.js';
+import { decodeLatin1, decodeUtf8, type Latin1 } from '../base/bytes.js';
 import { optionError, show } from '../base/errors.js';
-import { KeyType, NULL_FIRST, NULL_LAST } from '../kernel/protocol.js';
+import { FRAME_HEADER, KeyType, NULL_FIRST, NULL_LAST } from '../kernel/protocol.js';
 import { inTurn } from './composites.js';
-import { type KeyOptions, type KeySpec, needsCollator, nullWordsOf, spellings } from './key-spec.js';
+import {
+  isDateType,
+  type KeyOptions,
+  type KeySpec,
+  needsCollator,
+  nullWordsOf,
+  type Specs,
+  spellings,
+} from './key-spec.js';
 import type { Order } from './type.js';
 
-function collatorOf(locale: string | undefined): Intl.Collator {
+export function collatorOf(locale: string | undefined): Intl.Collator {
   // As the environment spells it: sv_SE.UTF-8.
   const tag = locale?.replace(/\..*/, '').replaceAll('_', '-');
   try {
@@ -22,8 +30,25 @@ function collatorOf(locale: string | undefined): Intl.Collator {
 const byBytes: Order<string> = {
   load: (input) =>
     input.bytes.toString('latin1', input.advance(input.view.getUint32(input.advance(4), true)), input.at),
-  compare: (a, b) => (a < b ? -1 : Number(a > b)),
+  compare: compareLatin1,
 };
+
+function compareLatin1(a: Latin1, b: Latin1): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** Orders a frame's key by `first`, if there is one, and then by the rest of its bytes or, if not `byRest`, no further. */
+export function wholeKeyOrder(first: Order | undefined, byRest: boolean): Order<[unknown, Latin1]> {
+  return {
+    load(input) {
+      const keyEnd = input.at + input.view.getUint32(input.at - FRAME_HEADER, true);
+      const loaded = first?.load(input);
+      const rest = input.advance(keyEnd - input.at);
+      return [loaded, byRest ? decodeLatin1(input.bytes, rest, keyEnd) : ''];
+    },
+    compare: (a, b) => first?.compare(a[0], b[0]) || compareLatin1(a[1], b[1]),
+  };
+}
 
 /** An empty field loads as the side that it sorts to. */
 function byCollator({ compare }: Intl.Collator, descending: boolean): Order<string | number> {
@@ -41,17 +66,26 @@ function byCollator({ compare }: Intl.Collator, descending: boolean): Order<stri
   };
 }
 
-/** Undefined where the keys' bytes give their order. It checks the options against the keys too. */
-export function collatedOrder(keys: KeySpec[], options: KeyOptions): Order | undefined {
-  const { locale, dateFormat } = options;
+/** Checks the options, also against all the fields that are read. */
+export function checkKeyOptions(fields: KeySpec[], options: KeyOptions & { types?: Specs }): void {
+  const { locale, dateFormat, types } = options;
   spellings(options);
   nullWordsOf(options);
-  if (dateFormat !== undefined && !keys.some(({ type }) => type === KeyType.Date))
+  if (dateFormat !== undefined && types === undefined && !fields.some(({ type }) => isDateType(type)))
     throw optionError('a date format applies to keys of that type, such as day:date');
-  if (!needsCollator(keys)) {
-    if (locale !== undefined) throw optionError('locale applies to keys of that type, such as name:locale');
-    return undefined;
-  }
+  if (locale !== undefined && !needsCollator(fields))
+    throw optionError('locale applies to keys of that type, such as name:locale');
+}
+
+/** Undefined where the keys' bytes give their order. It checks the options against the keys too. */
+export function collatedOrder(keys: KeySpec[], options: KeyOptions): Order | undefined {
+  checkKeyOptions(keys, options);
+  return orderOfKeys(keys, options);
+}
+
+/** As `collatedOrder`, for keys that are only some of those that the options apply to. */
+export function orderOfKeys(keys: KeySpec[], { locale }: KeyOptions): Order | undefined {
+  if (!needsCollator(keys)) return undefined;
   const collator = collatorOf(locale);
   return inTurn(
     keys.map(({ type, descending }) =>

@@ -1,4 +1,5 @@
-// The patterns that the kernel tries for a date key: strptime's directives, and %_ for any separators.
+// The patterns that the kernel tries for a date key: strptime's directives, %_ for any separators, and %3, %6
+// and %9 for a count since 1970 whose last digits are parts of a second.
 // A time and a zone may follow a pattern without being named in it.
 
 import { optionError, show } from '../base/errors.js';
@@ -21,7 +22,12 @@ const UNAMBIGUOUS = [
   '%b%_%Y',
 ];
 
-const FIELD_ORDERS = new Map([
+const NAMED_FORMATS = new Map([
+  ['epoch', ['%s']],
+  ['epoch-s', ['%s']],
+  ['epoch-ms', ['%3']],
+  ['epoch-us', ['%6']],
+  ['epoch-ns', ['%9']],
   ['dmy', ['%d%_%m%_%Y', '%d%_%m%_%y', '%d%_%b%_%y']],
   ['mdy', ['%m%_%d%_%Y', '%m%_%d%_%y', '%b%_%d%_%y']],
   ['ymd', ['%y%_%m%_%d']],
@@ -101,13 +107,13 @@ function checkMonth(format: string, pattern: string): void {
 
 export function datePatterns(format: string | undefined): string {
   if (format === undefined) return UNAMBIGUOUS.join('\n');
-  const patterns = FIELD_ORDERS.get(format.toLowerCase()) ?? [
+  const patterns = NAMED_FORMATS.get(format.toLowerCase()) ?? [
     format.includes('%') ? fromStrftime(format) : fromTokens(format),
   ];
   checkMonth(format, patterns[0]);
-  if (!/%[YysH]/.test(patterns[0]) || format.includes('\n')) {
+  if (!/%[YysH369]/.test(patterns[0]) || format.includes('\n')) {
     throw optionError(
-      `the date format must be like DD/MM/YYYY, %d.%m.%Y, dmy or mdy, but is ${show(format)}`,
+      `the date format must be like DD/MM/YYYY, %d.%m.%Y, dmy, mdy, epoch or epoch-ms, but is ${show(format)}`,
     );
   }
   // Another column may be in ISO 8601, unless the format gives such spellings another meaning.

@@ -2,8 +2,9 @@
 
 import { message, option, optionError, show } from '../base/errors.js';
 import { checkChoice } from '../base/options.js';
-import { DecimalMark, KeyFlag, KeyType } from '../kernel/protocol.js';
+import { DecimalMark, KeyFlag, KeyType, type Measure } from '../kernel/protocol.js';
 import type { FieldPlan, ScanPlan } from '../kernel/tasks.js';
+import { TimeZone } from '../kernel/time-zone.js';
 import { datePatterns } from './date-patterns.js';
 
 /** One or more specs such as `'ts:date:desc'`. A string may hold several, divided by commas. */
@@ -11,17 +12,19 @@ export type Specs = string | readonly string[];
 
 /** How the values of keys are read. */
 export interface KeyOptions {
-  /** The spelling of `date` keys, such as `'DD/MM/YYYY'` or `'%d.%m.%Y %H:%M'`. ISO 8601 needs none. */
+  /** The spelling of `date` keys, such as `'DD/MM/YYYY'` or `'epoch-ms'`. ISO 8601 needs none. */
   dateFormat?: string;
   /** The decimal mark, for numbers such as `1,234` that could be read in two ways. */
   decimal?: 'point' | 'comma';
+  /** The IANA zone of times that have none, and of time buckets, such as `'Europe/Oslo'`. UTC by default. */
+  tz?: string;
   /** The language of `locale` keys, such as `'sv'`. By default, the system's. */
   locale?: string;
   /** Values that count as empty, such as `['NA', '-']`. A string may hold several, divided by commas. */
   nulls?: string | readonly string[];
 }
 
-export const KEY_OPTIONS = ['dateFormat', 'decimal', 'locale', 'nulls'] as const;
+export const KEY_OPTIONS = ['dateFormat', 'decimal', 'tz', 'locale', 'nulls'] as const;
 
 export interface KeySpec {
   name: string;
@@ -32,6 +35,13 @@ export interface KeySpec {
   isShown?: boolean;
   /** Whether the name is a column's number, from 1, also where the columns have names. */
   isNumbered?: boolean;
+  /** Whether the keys up to this one are a group, and those after it order the group's records. */
+  endsGroup?: boolean;
+  /** For a field of a summary: what is made of it, and the first of its lanes. */
+  measure?: Measure;
+  lane?: number;
+  /** For a time bucket: what the spec means if its bucket is part of a name, as in `dc:year`. See `settleNames`. */
+  asName?: KeySpec;
 }
 
 /** The name of the field that is an item itself. */
@@ -44,6 +54,14 @@ const TYPES = new Map([
   ['nocase', KeyType.NoCase],
   ['natural', KeyType.Natural],
   ['locale', KeyType.Locale],
+]);
+const BUCKETS = new Map([
+  ['year', KeyType.Year],
+  ['month', KeyType.Month],
+  ['week', KeyType.Week],
+  ['day', KeyType.Day],
+  ['hour', KeyType.Hour],
+  ['minute', KeyType.Minute],
 ]);
 const DIRECTIONS = ['asc', 'desc'];
 const NULL_PLACES = ['nullsfirst', 'nullslast'];
@@ -69,10 +87,10 @@ export function listSpecs(name: string, specs: Specs): string[] {
 }
 
 /** Only known modifiers are taken off the end, so a name such as `dc:title` needs no escape. */
-export function splitModifiers(spec: string): [name: string, modifiers: string[]] {
+export function splitModifiers(spec: string, known = MODIFIERS): [name: string, modifiers: string[]] {
   const parts = splitAt(':', spec);
   const modifiers: string[] = [];
-  while (parts.length > 1 && MODIFIERS.includes(parts.at(-1)!.trim().toLowerCase())) {
+  while (parts.length > 1 && known.includes(parts.at(-1)!.trim().toLowerCase())) {
     modifiers.unshift(parts.pop()!.trim().toLowerCase());
   }
   return [unescapeName(parts.join(':')), modifiers];
@@ -92,8 +110,42 @@ export function keySpec(name: string, modifiers: string[]): KeySpec {
   };
 }
 
+/** As `keySpec` of `splitModifiers`, but it also knows time buckets. */
+export function parseKeySpec(spec: string): KeySpec {
+  const asName = keySpec(...splitModifiers(spec));
+  const [name, modifiers] = splitModifiers(spec, [...MODIFIERS, ...BUCKETS.keys()]);
+  const [bucket, other] = modifiers.filter(
+    (word) => BUCKETS.has(word) || (TYPES.has(word) && word !== 'date'),
+  );
+  if (!BUCKETS.has(bucket) || other !== undefined) return asName;
+  return { ...keySpec(name, modifiers), type: BUCKETS.get(bucket)!, asName };
+}
+
 export function parseKeySpecs(name: string, specs: Specs): KeySpec[] {
-  return listSpecs(name, specs).map((spec) => keySpec(...splitModifiers(spec)));
+  return listSpecs(name, specs).map(parseKeySpec);
+}
+
+/** The keys of the groups that `per` names, which come before those that order a group. */
+export function parseGroupKeys(per: Specs | undefined): KeySpec[] {
+  const keys = per === undefined ? [] : parseKeySpecs('per', per);
+  return keys.map((key, i) => ({ ...key, endsGroup: i === keys.length - 1 }));
+}
+
+/** The word for a time bucket, or nothing for another type. */
+export function bucketOf(type: KeyType): string | undefined {
+  return [...BUCKETS].find(([, each]) => each === type)?.[0];
+}
+
+export function isDateType(type: KeyType): boolean {
+  return type >= KeyType.Date && type <= KeyType.Minute;
+}
+
+/** A source calls this before it reads a field. Where the records have a field such as `dc:year`, that is no bucket. */
+export function settleNames(specs: KeySpec[], hasField: (name: string) => boolean): void {
+  for (const spec of specs) {
+    if (spec.asName && hasField(spec.asName.name)) Object.assign(spec, spec.asName);
+    spec.asName = undefined;
+  }
 }
 
 /** A field that is read as it stands, or as a number. */
@@ -103,7 +155,7 @@ export function plainField(name: string, type = KeyType.Text): KeySpec {
 
 /** A name that was not found may end in a misspelt modifier. */
 export function modifierHint(name: string): string {
-  return name.includes(':') ? ` (the modifiers are ${MODIFIERS.join(', ')})` : '';
+  return name.includes(':') ? ` (the modifiers are ${[...MODIFIERS, ...BUCKETS.keys()].join(', ')})` : '';
 }
 
 export function needsCollator(keys: KeySpec[]): boolean {
@@ -113,10 +165,13 @@ export function needsCollator(keys: KeySpec[]): boolean {
 /** The kernel's view of the keys, but for where they are. A collator applies its own direction. */
 export function fieldPlans(keys: KeySpec[]): FieldPlan[] {
   const delimited = needsCollator(keys) ? KeyFlag.Delimited : 0;
-  return keys.map(({ type, descending, nullsFirst }) => ({
+  return keys.map(({ type, descending, nullsFirst, endsGroup, measure, lane }) => ({
     type,
+    measure,
+    lane,
     flags:
       delimited |
+      (endsGroup ? KeyFlag.EndsGroup : 0) |
       (descending && type !== KeyType.Locale ? KeyFlag.Descending : 0) |
       (nullsFirst ? KeyFlag.NullsFirst : 0),
   }));
@@ -130,16 +185,31 @@ export function nullWordsOf({ nulls = [] }: Pick<KeyOptions, 'nulls'>): string[]
   throw optionError(message`${option('nulls')} must be a list of words, but is ${show(nulls)}`);
 }
 
+function checkTimeZone(tz: string): string {
+  try {
+    if (typeof tz === 'string') return new TimeZone(tz).name;
+  } catch {
+    // Reported below, with a value that is no string.
+  }
+  throw optionError(
+    message`${option('tz')} must be an IANA time zone, such as Europe/Oslo or Etc/GMT-2, but is ${show(tz)}`,
+  );
+}
+
 export function spellings(
-  { dateFormat, decimal }: KeyOptions,
+  { dateFormat, decimal, tz }: KeyOptions,
   delimiter?: number,
-): Pick<ScanPlan, 'datePatterns' | 'decimalMark'> {
+): Pick<ScanPlan, 'datePatterns' | 'decimalMark' | 'timeZone'> {
   let decimalMark = delimiter === ';'.charCodeAt(0) ? DecimalMark.LikelyComma : DecimalMark.Unknown;
   if (decimal !== undefined) {
     decimalMark =
       checkChoice('decimal', decimal, ['point', 'comma']) === 'point' ? DecimalMark.Point : DecimalMark.Comma;
   }
-  return { datePatterns: datePatterns(dateFormat), decimalMark };
+  return {
+    datePatterns: datePatterns(dateFormat),
+    decimalMark,
+    timeZone: tz === undefined ? tz : checkTimeZone(tz),
+  };
 }
 
 /** A class's getter counts. What every object inherits, such as `constructor`, does not. */

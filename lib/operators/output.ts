@@ -53,15 +53,15 @@ export class RowBuffer {
 
   endRow(): Wait {
     this.#out.endFrame();
-    return this.#out.length >= BUFFERED_BYTES ? this.#flush() : undefined;
+    return this.#out.length >= BUFFERED_BYTES ? this.flush() : undefined;
   }
 
   async end(): Promise<void> {
-    await this.#flush();
+    await this.flush();
     await this.#writer.end();
   }
 
-  #flush(): Promise<void> {
+  flush(): Promise<void> {
     return writeBytes(this.#space, this.#writer, this.#out.take());
   }
 }

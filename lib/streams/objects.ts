@@ -18,10 +18,13 @@ import { objectSink } from '../formats/objects/sink.js';
 import { type ObjectInput, ObjectSource } from '../formats/objects/source.js';
 import { KeyType } from '../kernel/protocol.js';
 import { readValue } from '../keys/any.js';
-import { collatedOrder } from '../keys/collation.js';
+import { collatedOrder, orderOfKeys, wholeKeyOrder } from '../keys/collation.js';
+import { inTurn } from '../keys/composites.js';
 import {
   KEY_OPTIONS,
   type KeyOptions,
+  type KeySpec,
+  parseGroupKeys,
   parseKeySpecs,
   plainField,
   type Specs,
@@ -100,21 +103,30 @@ function itemOrder<Item>(
   options: SortOptions<Item>,
   shapes: ShapeRegistry,
 ): { plan: SortPlan; ordering: Ordering } {
-  const { by, compare, reverse = false, unique, keep, limit } = options;
+  const { by, compare, reverse = false, unique, keep, limit, per } = options;
   selector(options);
+  const groupKeys = parseGroupKeys(per);
+  const groupOrder = orderOfKeys(groupKeys, options);
+  const plan = { unique, keep, limit, per, groupOrder };
   if (compare === undefined) {
-    const named = by === undefined ? [plainField(WHOLE_ITEM, KeyType.Auto)] : parseKeySpecs('by', by);
-    const keys = named.map((key) => ({ ...key, descending: key.descending !== reverse }));
-    return { plan: { keys, unique, keep, limit }, ordering: { order: collatedOrder(keys, options) } };
+    const turned = (key: KeySpec): KeySpec => ({
+      ...key,
+      descending: key.descending !== reverse,
+      asName: key.asName && turned(key.asName),
+    });
+    const unnamed = per === undefined ? [plainField(WHOLE_ITEM, KeyType.Auto)] : [];
+    const keys = [...groupKeys, ...(by === undefined ? unnamed : parseKeySpecs('by', by)).map(turned)];
+    return { plan: { ...plan, keys }, ordering: { order: collatedOrder(keys, options) } };
   }
   if (by !== undefined) throw optionError('give by or compare, not both');
   checkFunction('compare', compare);
-  // The key is empty, so what the order loads is the value.
-  const order: Order = {
+  // The value follows the key, which is empty but for a group's.
+  const ofItems: Order = {
     load: (input) => readValue(input, shapes),
     compare: (a, b) => (reverse ? -1 : 1) * checkedOrder(compare(a as Item, b as Item)),
   };
-  return { plan: { unique, keep, limit }, ordering: { order } };
+  const order = per === undefined ? ofItems : inTurn([wholeKeyOrder(groupOrder, !groupOrder), ofItems]);
+  return { plan: { ...plan, keys: groupKeys }, ordering: { order } };
 }
 
 /** Objects in, equal plain copies out, sorted. Equal keys keep their order. */

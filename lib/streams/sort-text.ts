@@ -49,13 +49,13 @@ type Work = (space: Workspace, sources: ByteSource[], next: Step<Buffer>) => Pro
 /** Checks the options, and gives the workspace that they need and the work itself. */
 function textSort(options: SortTextOptions, merges: boolean): [() => Workspace, Work] {
   const { ordering, open, keysOf } = textOrder(options);
-  const { unique, keep, limit, fanIn } = options;
+  const { unique, keep, limit, per, fanIn } = options;
   selector(options);
   if (fanIn !== undefined) checkInteger('fanIn', fanIn, 2);
   const run: Work = async (space, sources, next) => {
     try {
       const source = await openFiles(space, sources, open);
-      const plan = { ...keysOf(source.table), unique, keep, limit, fanIn };
+      const plan = { ...keysOf(source.table), unique, keep, limit, per, fanIn };
       await (merges ? mergeFiles : sort)(
         space,
         source,

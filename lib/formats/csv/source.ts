@@ -4,9 +4,9 @@ import { fromLatin1, type Latin1 } from '../../base/bytes.js';
 import { type ErrorDetails, inputError, type Message, message, option, show } from '../../base/errors.js';
 import type { Column, Scan, Table } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
-import { COLUMN_TYPE_BITS, ColumnType, Observation, Payload } from '../../kernel/protocol.js';
+import { COLUMN_TYPE_BITS, ColumnType, Measure, Observation, Payload } from '../../kernel/protocol.js';
 import type { FieldPlan, Spelling } from '../../kernel/tasks.js';
-import { fieldPlans, type KeyOptions, type KeySpec, nullWordsOf } from '../../keys/key-spec.js';
+import { fieldPlans, type KeyOptions, type KeySpec, nullWordsOf, settleNames } from '../../keys/key-spec.js';
 import { columnsNamed, findColumn, listColumns, looseName } from '../columns.js';
 import type { FieldStats } from '../field-stats.js';
 import { extraCellsAdvice } from '../problems.js';
@@ -32,6 +32,11 @@ function matchKeys(names: string[]): string[] {
 
 function namesOf({ columns, dialect }: TextInput): Latin1[] {
   return columns ?? Array.from({ length: dialect.width ?? 0 }, (_, i) => String(i + 1));
+}
+
+/** A list is JSON in any output. */
+function needsType({ isShown, measure }: KeySpec, { typed }: TextRequest): boolean {
+  return measure === Measure.List || (!!isShown && !!typed);
 }
 
 export class CsvSource extends TextSource {
@@ -61,11 +66,14 @@ export class CsvSource extends TextSource {
   }
 
   override async scan(request: TextRequest): Promise<Scan<TextBatch>> {
-    const { typed, payload, fields = [] } = request;
-    if (typed) {
-      const shown = fields.filter(({ isShown }) => isShown).map(({ name }) => this.#positionOf(name));
+    const { typed, payload, keys = [], fields = [] } = request;
+    const names = this.table.columns.map(({ name }) => name);
+    settleNames([...keys, ...fields], (name) => columnsNamed(names, name).length > 0);
+    const typedFields = fields.filter((field) => needsType(field, request));
+    if (typed || typedFields.length > 0) {
+      const shown = new Set(typedFields.map(({ name }) => this.#positionOf(name)));
       const isNeeded = ({ name, position }: Column): boolean =>
-        shown.includes(position) || (payload === Payload.Cells && typed(name));
+        shown.has(position) || (payload === Payload.Cells && !!typed?.(name));
       this.#types =
         this.files.first!.columnTypes ?? (await this.typesOf(this.table.columns.filter(isNeeded)));
     }
@@ -97,13 +105,13 @@ export class CsvSource extends TextSource {
     const positions = this.#positionsIn(input);
     const located = (specs: KeySpec[]): FieldPlan[] =>
       fieldPlans(specs).map((field, i) => {
-        const { name, isNumbered, isShown } = specs[i];
+        const { name, isNumbered } = specs[i];
         const position = isNumbered ? Number(name) - 1 : this.#positionOf(name);
         const column = input.columns ? positions.indexOf(position) : position;
         return {
           ...field,
           column: column < 0 ? ABSENT : column,
-          columnType: isShown ? this.#types?.[position] : undefined,
+          columnType: needsType(specs[i], request) ? this.#types?.[position] : undefined,
         };
       });
     // A column of the header exists even if every row is too short for it.

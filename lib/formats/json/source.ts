@@ -9,7 +9,7 @@ import { chunkSource } from '../../io/source.js';
 import { CellReader } from '../../kernel/frames.js';
 import { CellKind, Payload, POSITION_SIZE, Syntax } from '../../kernel/protocol.js';
 import type { FieldPlan } from '../../kernel/tasks.js';
-import { fieldPlans, type KeySpec, plainField } from '../../keys/key-spec.js';
+import { fieldPlans, type KeySpec, plainField, settleNames } from '../../keys/key-spec.js';
 import { MemberTable } from '../columns.js';
 import { AS_NDJSON, commentAdvice } from '../problems.js';
 import type { TextFiles } from '../text/files.js';
@@ -116,7 +116,8 @@ export class JsonSource extends TextSource {
     this.table = { columns: names.map(columnNamed) };
   }
 
-  override scan(request: TextRequest): Promise<Scan<TextBatch>> {
+  override async scan(request: TextRequest): Promise<Scan<TextBatch>> {
+    await this.#settleNames([...(request.keys ?? []), ...(request.fields ?? [])]);
     if (request.payload !== Payload.Cells) return super.scan(request);
     if (this.#narrowed) return super.scan({ ...request, fields: this.#narrowed, payload: Payload.None });
     // Members get their positions in order of arrival.
@@ -161,5 +162,18 @@ export class JsonSource extends TextSource {
         view.setUint32(frame.cellStart, firstPosition + previous[i++].position, true);
       }
     }
+  }
+
+  /** By the names that the first records have. */
+  async #settleNames(specs: KeySpec[]): Promise<void> {
+    if (!specs.some(({ asName }) => asName)) return;
+    const ahead = await this.files.first?.source.peek(({ length }) => length >= INSPECTED_BYTES);
+    const text = ahead?.toString('utf8', 0, INSPECTED_BYTES) ?? '';
+    settleNames(specs, (path) =>
+      text
+        .split(`${path.split('.').at(-1)}"`)
+        .slice(1)
+        .some((rest) => /^\s*:/.test(rest)),
+    );
   }
 }

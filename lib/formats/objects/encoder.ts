@@ -6,15 +6,12 @@ import { toLatin1 } from '../../base/bytes.js';
 import { Mismatch, show, usageError } from '../../base/errors.js';
 import type { ScanRequest } from '../../engine/rows.js';
 import { FrameWriter } from '../../kernel/frames.js';
-import { CellKind, KeyType, Payload } from '../../kernel/protocol.js';
+import { CellKind, KeyType, Measure, Payload } from '../../kernel/protocol.js';
 import { writeValue } from '../../keys/any.js';
 import { checkHasMembers } from '../../keys/json.js';
-import { type KeySpec, valueAt, WHOLE_ITEM } from '../../keys/key-spec.js';
+import { isDateType, type KeySpec, settleNames, valueAt, WHOLE_ITEM } from '../../keys/key-spec.js';
 import type { ShapeRegistry } from '../../keys/shapes.js';
 import type { MemberTable } from '../columns.js';
-
-const ZERO = 0x30;
-const BILLION = 1e9;
 
 export interface EncodedItems {
   /** They last until the encoder's next item. */
@@ -38,21 +35,9 @@ function writeText(text: string, out: FrameWriter): void {
   }
 }
 
-function writeDigits(value: number, count: number, out: FrameWriter): void {
-  const start = out.advance(count);
-  for (let at = start + count - 1; at >= start; at--, value = (value / 10) | 0)
-    out.bytes[at] = ZERO + (value % 10);
-}
-
-/** `String` takes ten times as long for an integer beyond 32 bits, such as a time or an id. */
 function writeNumber(value: number, out: FrameWriter): CellKind {
-  if (Number.isSafeInteger(value) && value >= BILLION) {
-    const billions = Math.floor(value / BILLION) | 0;
-    out.utf8(String(billions));
-    writeDigits((value - billions * BILLION) | 0, 9, out);
-  } else {
-    out.utf8(String(value));
-  }
+  if (Number.isSafeInteger(value) && value >= 0) out.wholeNumber(value);
+  else out.utf8(String(value));
   return Number.isNaN(value) ? CellKind.Text : CellKind.Number;
 }
 
@@ -67,7 +52,7 @@ function inTextOrder(iso: string): string {
 
 function spellingOfDate(date: Date, type: KeyType): string {
   const iso = date.toJSON() ?? String(date);
-  return type === KeyType.Date ? iso : inTextOrder(iso);
+  return isDateType(type) ? iso : inTextOrder(iso);
 }
 
 /** Writes a value as JSON would spell it, and gives its kind. */
@@ -153,8 +138,10 @@ export class ItemEncoder {
         item: this.#count,
       });
     }
-    if (this.#count === 1 && this.#expectsRecords && typeof item === 'object')
+    if (this.#count === 1 && this.#expectsRecords && typeof item === 'object') {
       this.#firstMembers = Object.keys(item ?? {});
+      settleNames(this.#fields, (name) => valueAt(item, name) !== undefined);
+    }
     try {
       out.beginKey();
       for (let i = 0; i < this.#fields.length; i++) this.#addField(i, item);
@@ -179,12 +166,13 @@ export class ItemEncoder {
 
   #addField(i: number, item: unknown): void {
     const out = this.#frames;
-    const { name, type } = this.#fields[i];
+    const { name, type, measure } = this.#fields[i];
     const { shapes, nullWords } = this.#context;
     let value = name === WHOLE_ITEM ? item : valueAt(item, name);
     if (value !== undefined) this.#present[i] = true;
     if (nullWords.size > 0 && typeof value !== 'object' && nullWords.has(String(value))) value = null;
-    const isRead = i < this.#keyCount || type === KeyType.Num;
+    const isRead =
+      i < this.#keyCount || type !== KeyType.Text || measure === Measure.Tally || measure === Measure.Least;
     const start = out.beginCell();
     out.endCell(start, isRead ? writeSpelling(value, type, out) : writeCopy(value, out, shapes));
   }

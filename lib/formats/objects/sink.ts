@@ -12,7 +12,7 @@ import { exactNumber } from '../json/values.js';
 
 const ITEMS_PER_TURN = 512;
 
-function valueOf(cell: CellReader, shapes: ShapeRegistry): unknown {
+export function valueOfCell(cell: CellReader, shapes: ShapeRegistry): unknown {
   if (cell.cellKind === CellKind.Compound) return readValue(cell.from(cell.cellStart), shapes);
   if (cell.cellKind === CellKind.Number) return exactNumber(cell.cellText());
   return cell.cellKind === CellKind.Missing ? null : cell.cellText();
@@ -32,7 +32,7 @@ export function objectReader(
     while (frame.nextValue()) {
       const name = names[frame.position];
       if (name === undefined) continue;
-      const value = valueOf(frame, shapes);
+      const value = valueOfCell(frame, shapes);
       if (name !== '__proto__') object[name] = value;
       else
         Object.defineProperty(object, name, { value, enumerable: true, writable: true, configurable: true });

@@ -8,14 +8,16 @@ import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameReader, ProblemReader } from '../../kernel/frames.js';
 import { Observation, Payload, Syntax } from '../../kernel/protocol.js';
 import { type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
+import { beginArray } from '../../keys/any.js';
 import { fieldPlans, type KeyOptions, nullWordsOf, spellings } from '../../keys/key-spec.js';
 import type { ShapeRegistry } from '../../keys/shapes.js';
 import { listColumns, MemberTable } from '../columns.js';
 import { FieldStats } from '../field-stats.js';
 import { badField } from '../problems.js';
 import { recordStartOf, scanSpan, type SpanScan } from '../scanner.js';
+import { maxRecordSize } from '../text/options.js';
 import { type EncodedItems, ItemEncoder } from './encoder.js';
-import { objectReader } from './sink.js';
+import { objectReader, valueOfCell } from './sink.js';
 
 /** The kernel's scratch space, and the keys and index of small items. */
 const LEAST_CAPACITY = 1024;
@@ -80,7 +82,17 @@ export class ObjectSource implements RowSource {
   async scan(request: ScanRequest): Promise<Scan> {
     const { keys = [], fields = [], keySuffixes } = request;
     const stats = new FieldStats([...keys, ...fields], this.#space.monitor, !keySuffixes);
-    const plan: ScanPlan = {
+    return {
+      inputs: this.#inputs.map((input) => this.#batchesOf(input, request, stats)),
+      finish: (leftUnread) => stats.conclude(this.#name, leftUnread),
+      hasDecimalComma: () => false,
+      lists: { maxSize: maxRecordSize({}), begin: beginArray, separator: NO_BYTES, end: NO_BYTES },
+      readCell: (cell) => valueOfCell(cell, this.#shapes),
+    };
+  }
+
+  #planOf({ keys = [], fields = [], keySuffixes, payload, tables }: ScanRequest): ScanPlan {
+    return {
       syntax: Syntax.Cells,
       terminator: 0,
       delimiter: 0,
@@ -88,22 +100,17 @@ export class ObjectSource implements RowSource {
       keys: fieldPlans(keys),
       values: fieldPlans(fields),
       // The encoder has made the payload, so the kernel only copies it.
-      payload: request.payload === Payload.None ? Payload.None : Payload.Record,
+      payload: payload === Payload.None ? Payload.None : Payload.Record,
       keySuffixes,
+      reduction: tables?.reduction,
       maxRecordSize: 2 ** 31,
       skipsBadRecords: this.#space.monitor.takesRejects,
-    };
-    return {
-      inputs: this.#inputs.map((input) => this.#batchesOf(input, request, plan, stats)),
-      finish: (leftUnread) => stats.conclude(this.#name, leftUnread),
-      hasDecimalComma: () => false,
     };
   }
 
   async *#batchesOf(
     { name, encode }: ObjectInput,
     request: ScanRequest,
-    plan: ScanPlan,
     stats: FieldStats,
   ): AsyncGenerator<RowBatch> {
     const { kernel, monitor, budget } = this.#space;
@@ -114,6 +121,7 @@ export class ObjectSource implements RowSource {
       nullWords,
       takesRejects: monitor.takesRejects,
     };
+    let plan: ScanPlan | undefined;
     for await (const items of encode(
       new ItemEncoder(request, context),
       request.capacity && request.capacity / 2,
@@ -121,11 +129,14 @@ export class ObjectSource implements RowSource {
       const { length } = items.frames;
       if (length === 0) continue;
       noteItems(stats, items);
+      // The first item has settled the keys' names.
+      plan ??= this.#planOf(request);
       const input = kernel.store(items.frames);
       const task = {
         plan,
         input,
         capacity: LEAST_CAPACITY + Math.min(GROWTH * length, length + budget.segment),
+        tables: request.tables?.useFor(input),
       };
       const placeAt = itemPlacer(kernel.heap.bytes, input, items.offset, name);
       try {
@@ -137,7 +148,13 @@ export class ObjectSource implements RowSource {
           const locate = (index: number): { place: ErrorDetails } => ({
             place: placeAt(recordStartOf(kernel, task, scan, index)),
           });
-          yield { frames: scan.frames, sorted: false, bytesRead: sizeOf(scan.frames), locate };
+          yield {
+            frames: scan.frames,
+            records: scan.records,
+            sorted: false,
+            bytesRead: sizeOf(scan.frames),
+            locate,
+          };
         }
       } finally {
         kernel.heap.free(input);
@@ -161,11 +178,11 @@ export class ObjectSource implements RowSource {
     );
     const frame = new CellReader(kernel.heap.bytes);
     for (const note = new ProblemReader(kernel.heap.slice(problems)); note.next();) {
-      const { problem } = note;
+      const { problem, field } = note;
       const value = note.value();
-      const { name } = stats.fields[note.field];
+      const { name } = stats.fields[field];
       const place = placeAt(note.recordStart);
-      const explain: Explain = () => badField(problem, name, value, plan, place);
+      const explain: Explain = () => badField(problem, field, name, value, plan, place);
       if (!plan.skipsBadRecords) throw explain(NO_BYTES);
       monitor.reject(NO_BYTES, explain, itemOf(frame.seek(note.recordStart)));
     }

@@ -5,9 +5,9 @@ import { checkChoice } from '../../base/options.js';
 import type { SortKeys, Table } from '../../engine/rows.js';
 import type { Ordering } from '../../engine/workspace.js';
 import { KeyType } from '../../kernel/protocol.js';
-import { collatedOrder } from '../../keys/collation.js';
+import { collatedOrder, orderOfKeys } from '../../keys/collation.js';
 import { parseGnuKeys } from '../../keys/gnu-keys.js';
-import { type KeySpec, parseKeySpecs, plainField, type Specs } from '../../keys/key-spec.js';
+import { type KeySpec, parseGroupKeys, parseKeySpecs, plainField, type Specs } from '../../keys/key-spec.js';
 import type { OpenOptions } from './input.js';
 import { checkTextOptions, type TableOptions, TEXT_FORMATS, type TextFormat } from './options.js';
 
@@ -26,6 +26,8 @@ export interface TextOrderOptions extends TableOptions {
   letters?: string;
 }
 
+type OrderOptions = TextOrderOptions & { unique?: boolean; per?: Specs };
+
 export interface TextOrder {
   ordering: Ordering;
   open: OpenOptions;
@@ -41,8 +43,12 @@ const LETTER_TYPES: Record<string, KeyType> = {
   V: KeyType.Natural,
 };
 
-function lineOrder(options: TextOrderOptions, unique: boolean): TextOrder {
-  const { keys = [], letters = '', reverse = false, stable } = options;
+function lineOrder(options: OrderOptions): TextOrder {
+  const { keys = [], letters = '', reverse = false, stable, unique } = options;
+  if (options.per !== undefined)
+    throw optionError(
+      message`lines have no names for ${option('per')}; read them as CSV, with ${option('header', false)} and numbers as keys`,
+    );
   if (options.by !== undefined)
     throw optionError(message`lines have no names to sort by; use ${option('keys')}, or another format`);
   const lineKeys = parseGnuKeys([keys].flat(), reverse ? `${letters}r` : letters);
@@ -54,8 +60,8 @@ function lineOrder(options: TextOrderOptions, unique: boolean): TextOrder {
   };
 }
 
-function namedOrder(options: TextOrderOptions): TextOrder {
-  const { by, format, letters = '', reverse = false } = options;
+function namedOrder(options: OrderOptions): TextOrder {
+  const { by, per, format, letters = '', reverse = false } = options;
   if (options.keys?.length)
     throw optionError(
       message`${option('keys')} applies to lines; name a column with ${option('by')}, or number it with ${option('header', false)}`,
@@ -64,7 +70,8 @@ function namedOrder(options: TextOrderOptions): TextOrder {
     throw optionError(message`${option('zeroTerminated')} applies to lines, not to named keys`);
   const needsKeys = (): Error =>
     optionError(message`JSON needs ${option('by')}, to say which fields to sort by`);
-  if (by === undefined && format?.endsWith('json')) throw needsKeys();
+  const hasKeys = by !== undefined || per !== undefined;
+  if (!hasKeys && format?.endsWith('json')) throw needsKeys();
   if (letters && !(letters in LETTER_TYPES)) {
     throw optionError(
       `-${letters} does not apply to named keys; give each its type, as in name:nocase or size:num`,
@@ -72,10 +79,12 @@ function namedOrder(options: TextOrderOptions): TextOrder {
   }
   const adjusted = (key: KeySpec): KeySpec => ({
     ...key,
+    asName: key.asName && adjusted(key.asName),
     type: key.type === KeyType.Auto && letters ? LETTER_TYPES[letters] : key.type,
     descending: key.descending !== reverse,
   });
-  const keys = by === undefined ? [] : parseKeySpecs('by', by).map(adjusted);
+  const groupKeys = parseGroupKeys(per);
+  const keys = [...groupKeys, ...(by === undefined ? [] : parseKeySpecs('by', by).map(adjusted))];
   function allColumns({ columns, sparse }: Table): KeySpec[] {
     if (sparse) throw needsKeys();
     return columns.map((_, i) => adjusted({ ...plainField(String(i + 1), KeyType.Auto), isNumbered: true }));
@@ -83,14 +92,18 @@ function namedOrder(options: TextOrderOptions): TextOrder {
   return {
     ordering: { order: collatedOrder(keys, options) },
     open: { ...options, names: keys.map(({ name }) => name), keepsTitles: true },
-    keysOf: (table) => ({ keys: by === undefined ? allColumns(table) : keys }),
+    keysOf: (table) => ({
+      keys: hasKeys ? keys : allColumns(table),
+      groupOrder: orderOfKeys(groupKeys, options),
+    }),
   };
 }
 
 /** Checks the options too. Without keys or a format the input is lines, unless its columns are needed. */
-export function textOrder(options: TextOrderOptions & { unique?: boolean }, needsColumns = false): TextOrder {
-  const format = options.format ?? (options.by === undefined && !needsColumns ? 'lines' : undefined);
+export function textOrder(options: OrderOptions, needsColumns = false): TextOrder {
+  const format =
+    options.format ?? ((options.by ?? options.per) === undefined && !needsColumns ? 'lines' : undefined);
   if (format !== undefined) checkChoice('format', format, TEXT_FORMATS);
   checkTextOptions(options, format);
-  return format === 'lines' ? lineOrder(options, options.unique ?? false) : namedOrder(options);
+  return format === 'lines' ? lineOrder(options) : namedOrder(options);
 }

@@ -28,7 +28,7 @@ export interface TextBatch extends RowBatch {
   placeAt: PlaceAt;
 }
 
-export interface TextScan extends Pick<ScanRequest, 'sorts' | 'output' | 'eager' | 'capacity'> {
+export interface TextScan extends Pick<ScanRequest, 'sorts' | 'output' | 'eager' | 'capacity' | 'tables'> {
   plan: ScanPlan;
   /** The name of each of the plan's fields, and then of each column. */
   names: string[];
@@ -78,7 +78,9 @@ async function report(
     const record = space.kernel.heap.bytes.subarray(note.recordStart, note.recordEnd);
     const place = placeAt(note.recordStart);
     const explain: Explain = (kept) =>
-      field < 0 ? badRecord(problem, kept, plan, place) : badField(problem, names[field], value, plan, place);
+      field < 0
+        ? badRecord(problem, kept, plan, place)
+        : badField(problem, field, names[field], value, plan, place);
     if (isFatal(problem) || !plan.skipsBadRecords) throw explain(record);
     space.monitor.reject(asRejected(plan, record), explain);
     if (i % REJECTS_PER_TURN === 0) await space.checkpoint();
@@ -111,12 +113,12 @@ export async function* scanText(
   let arrayClosed = false;
 
   function batchOf(request: SpanRequest, scan: SpanScan, placeAt: PlaceAt): TextBatch {
-    const { frames, input: text } = scan;
+    const { frames, records, input: text } = scan;
     function locate(index: number): ReturnType<RowBatch['locate']> {
       const start = recordStartOf(kernel, request, scan, index);
       return { place: placeAt(start), text: lineAt(space, plan, start, text) };
     }
-    return { frames, sorted: sorts, bytesRead: sizeOf(text), locate, text, placeAt };
+    return { frames, records, sorted: sorts, bytesRead: sizeOf(text), locate, text, placeAt };
   }
 
   async function* finishOldest(): AsyncGenerator<TextBatch> {
@@ -127,8 +129,8 @@ export async function* scanText(
         await report(space, options, scan, placeAt);
         input.line += scan.lines;
         ({ arrayClosed } = scan);
-        if (scan.frames.count > 0 || sizeOf(scan.problems) > 0) growth = growthOf(scan);
-        if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - scan.frames.count };
+        if (scan.records > 0 || sizeOf(scan.problems) > 0) growth = growthOf(scan);
+        if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - scan.records };
         if (lanes > 1 && size === undefined) kernel.expect(sizeOf(scan.input));
         yield batchOf(request, scan, placeAt);
         await space.checkpoint();
@@ -148,7 +150,8 @@ export async function* scanText(
     if (plan.maxRecords === 0) return;
     chunk = await readChunk(kernel, input, clamp((capacity * FILL) / growth, LEAST_CHUNK, capacity), eager);
     if (typeof chunk === 'string') break;
-    const request = { plan, input: { start: chunk.start, end: chunk.end }, capacity, sorts, output };
+    const text = { start: chunk.start, end: chunk.end };
+    const request = { plan, input: text, capacity, sorts, output, tables: options.tables?.useFor(text) };
     pending.push({ chunk, request, scans: scanSpan(kernel, request) });
     // A chunk that outgrew its room holds a huge record, and one of those at a time is enough.
     const allowed = sizeOf(chunk) > fullCapacity ? 0 : lanes - 1;

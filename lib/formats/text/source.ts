@@ -6,6 +6,7 @@ import { KiB } from '../../base/options.js';
 import {
   batchesOf,
   type Column,
+  type ListForm,
   type RowSource,
   type Scan,
   type ScanRequest,
@@ -22,9 +23,16 @@ import type { Items } from '../item-format.js';
 import { asRejected, notUtf8 } from '../problems.js';
 import type { TextFiles } from './files.js';
 import type { TextInput } from './input.js';
+import { maxRecordSize } from './options.js';
 import { type PlaceAt, scanText, type TextBatch, type TextScan } from './scan.js';
 
 const DESCRIBED_BYTES = 64 * KiB;
+
+const JSON_LISTS: Omit<ListForm, 'maxSize'> = {
+  begin: (_length, out) => out.utf8('['),
+  separator: Buffer.from(','),
+  end: Buffer.from(']'),
+};
 
 /** What a format adds to the plan that all text shares. */
 export type FormatPlan = Pick<ScanPlan, 'keys'> & Partial<ScanPlan>;
@@ -68,6 +76,8 @@ export abstract class TextSource implements RowSource {
       inputs: files.sources.map((source) => this.#batchesOf(source, request, stats, left)),
       finish: (leftUnread = left.rows === 0) => stats.conclude(files.name, leftUnread),
       hasDecimalComma: (field) => this.decimalMarkOf(stats, keys.length + field) === 'comma',
+      lists: { ...JSON_LISTS, maxSize: maxRecordSize(files.options) },
+      readCell: (cell) => cell.cellText(),
     };
   }
 
@@ -109,11 +119,11 @@ export abstract class TextSource implements RowSource {
       if (!input) return;
       for await (const batch of scanText(space, input, this.#scanOf(input, request, stats, left.rows))) {
         this.#checkEncoding(batch, input, request);
-        if (batch.frames.count > 0 && !stats.hasRecords) {
+        if (batch.records > 0 && !stats.hasRecords) {
           const text = Buffer.from(space.kernel.heap.slice(batch.text).subarray(0, DESCRIBED_BYTES));
           stats.noteRecords(() => this.describe(input, text));
         }
-        if (left.rows) left.rows -= batch.frames.count;
+        if (left.rows) left.rows -= batch.records;
         this.complete?.(batch, request);
         yield batch;
       }
@@ -131,6 +141,7 @@ export abstract class TextSource implements RowSource {
       // One column has no delimiter to go by.
       ...spellings(options, dialect.width === 1 ? undefined : dialect.delimiter),
       ...{ payload, spelling, keySuffixes, allowsExtraCells, locates, maxRecordSize, maxRecords },
+      reduction: request.tables?.reduction,
       nullWords: nullWordsOf(options).join('\n'),
       skipsBadRecords: this.space.monitor.takesRejects,
       ...this.plan(input, request, stats),

@@ -82,6 +82,24 @@ export function copy(out: usize, start: usize, length: usize): usize {
   return out + length;
 }
 
+/** As `copy`, but it writes nothing past the end. At least eight bytes. @inline */
+export function copyExactly(out: usize, start: usize, length: usize): void {
+  for (let done: usize = 0; done + 8 < length; done += 8) store<u64>(out + done, load<u64>(start + done));
+  store<u64>(out + length - 8, load<u64>(start + length - 8));
+}
+
+/** As `copy`, to a lower address among bytes that are still needed. @inline */
+export function moveDown(out: usize, start: usize, length: usize): usize {
+  if (start - out >= 32) return copy(out, start, length);
+  if (out != start) memory.copy(out, start, length);
+  return out + length;
+}
+
+/** Zeroes the range, and up to fifteen bytes after it. @inline */
+export function zero(start: usize, end: usize): void {
+  for (let at = start; at < end; at += 16) v128.store(at, i8x16.splat(0));
+}
+
 /** Flips every bit of the range, and of up to fifteen bytes after it. @inline */
 export function invert(start: usize, end: usize): void {
   for (let at = start; at < end; at += 16) v128.store(at, v128.not(v128.load(at)));
@@ -162,6 +180,11 @@ export function commonLength(a: usize, b: usize, length: usize): usize {
     if (differences) return min(at + ctz(differences), length);
   }
   return length;
+}
+
+/** @inline */
+export function sameBytes(a: usize, b: usize, length: usize): bool {
+  return commonLength(a, b, length) == length;
 }
 
 /** @inline */

@@ -26,6 +26,18 @@ export function frameSize(frame: usize): u32 {
   return FRAME_HEADER + keyLength(frame) + valueLength(frame);
 }
 
+/** @inline */
+export function valueOf(frame: usize): usize {
+  return frame + FRAME_HEADER + keyLength(frame);
+}
+
+/** Writes the header of a frame whose key and value are in place. @inline */
+export function endFrame(frame: usize, keyEnd: usize, valueEnd: usize): usize {
+  store<u32>(frame, keyEnd - frame - FRAME_HEADER);
+  store<u32>(frame, valueEnd - keyEnd, 4);
+  return valueEnd;
+}
+
 /** How many bytes after the header decide the frame's place. @inline */
 export function sortLength(frame: usize): u32 {
   return keyLength(frame) + (valueLength(frame) & valueMask);

@@ -7,3 +7,9 @@ export declare function foldCase(start: usize, end: usize, out: usize): usize;
 
 /** The number that the text starts with, as C's `strtod` reads it; NaN if there is none. */
 export declare function parseDouble(start: usize, end: usize): f64;
+
+/** How many seconds the time zone is ahead of UTC at an instant. */
+export declare function offsetAt(instant: f64): i32;
+
+/** The same, when its clocks show this time. */
+export declare function offsetOfWallTime(wallTime: f64): i32;

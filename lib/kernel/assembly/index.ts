@@ -6,9 +6,14 @@ export { checksum } from './checksum';
 export { compareFrames, setValueBreaksTies } from './frame';
 export { setDatePatterns } from './keys/date';
 export { setDecimalMark } from './keys/formatted-number';
+export { setTimeZone } from './keys/time';
 export { addToMerge, beginMerge, finishMerge } from './merge';
 export { emit, emitAll, setLayout } from './output';
 export { addToSort, beginSort, finishSort } from './radix';
+export { setMeasuring } from './reduce/measures';
+export { foldedCount, foldSorted, setSummaryLayout } from './reduce/summary';
+export { absorb, createTable, tableFramesEnd } from './reduce/table';
+export { setTop, trimmedCount, trimSorted } from './reduce/top';
 export { scanCells } from './scan/cells';
 export { scanCsv, setCsvColumns, setCsvHeader } from './scan/csv';
 export { lastCsvBoundary, setCsvDialect, setCsvQuoting } from './scan/csv-syntax';
@@ -16,20 +21,20 @@ export { addField, beginFields, setColumns, setPath } from './scan/fields';
 export {
   beginScan,
   emptyRows,
+  frameCount,
   framesEnd,
   largestFrame,
-  notesEnd,
   recordCount,
-  recordStart,
-  setComment,
+  reduceFrames,
   setLimits,
   setLocating,
-  setLog,
   setPayload,
 } from './scan/framer';
 export { arrayClosed, lastArrayBoundary, scanJsonArray, scanNdjson } from './scan/json';
 export { scanLines } from './scan/lines';
+export { beginLog, notesEnd, recordStart, setComment } from './scan/record';
 export { setNullWords } from './scan/values';
+export { fastRecords, setStructure } from './scratch';
 export { setCsvSpelling } from './spell/csv';
 export { setSpelling, spelledEnd, spellFrames } from './spell/rows';
 

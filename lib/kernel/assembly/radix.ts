@@ -6,7 +6,7 @@
 // A finished range always lies in the index.
 
 import { FRAME_HEADER, HISTOGRAM_SIZE, INDEX_ENTRY, MAX_DIGIT_BITS } from '../protocol';
-import { byteAt, commonLength } from './bytes';
+import { byteAt, commonLength, zero } from './bytes';
 import { frameSize, keyContinues, PREFIX_BYTES, prefixOf, sortLength } from './frame';
 import { emit } from './output';
 
@@ -115,7 +115,7 @@ function bucketOf(at: usize, shift: u64, mask: usize): usize {
 /** Scatters a range by one digit, leaving the end of each bucket in the histogram. */
 function scatter(start: usize, end: usize, shift: u64, buckets: usize): void {
   const histogramEnd = histogram + (buckets << 2);
-  for (let at = histogram; at < histogramEnd; at += 16) v128.store(at, i32x4.splat(0));
+  zero(histogram, histogramEnd);
   for (let at = start; at < end; at += ENTRY) {
     const bucket = bucketOf(at, shift, buckets - 1);
     store<usize>(bucket, load<usize>(bucket) + ENTRY);

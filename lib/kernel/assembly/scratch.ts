@@ -5,6 +5,21 @@ import { PADDING, Problem } from '../protocol';
 let floor: usize = 0;
 let ceiling: usize = 0;
 
+/** STRUCTURE_SIZE bytes for what a scanner finds out about a block. With 0, it reads each record with care. */
+export let structure: usize = 0;
+/** How many records the scan has read by their structure. */
+export let fastRecords: u32 = 0;
+
+export function setStructure(start: usize): void {
+  structure = start;
+  fastRecords = 0;
+}
+
+/** @inline */
+export function countFastRecord(): void {
+  fastRecords++;
+}
+
 /** Why the current record failed. Functions that return an address return 0 after setting it. */
 export let problem: i32 = Problem.None;
 

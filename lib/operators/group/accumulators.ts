@@ -1,221 +1,257 @@
-// The state of aggregates. What an accumulator gives is a cell that it can also take, so the partial
-// results in spills are combined by the same code as records are.
+// Each aggregate's result for a group, from the group's totals and, where those are not enough, its tallies.
 
-import { type Cell, type CellReader, MISSING } from '../../kernel/frames.js';
-import { CellKind } from '../../kernel/protocol.js';
-import { add, compare, type Decimal, parseDecimal, spell } from './decimal.js';
+import { BILLION, ByteWriter, decodeUtf8, sameBytes, toLatin1 } from '../../base/bytes.js';
+import { limitError, show } from '../../base/errors.js';
+import { formatSize } from '../../base/options.js';
+import type { ListForm } from '../../engine/rows.js';
+import { type FrameReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
+import { ARRIVAL_SIZE, CellKind, MAX_CELL_SIZE } from '../../kernel/protocol.js';
+import {
+  add,
+  type Decimal,
+  divide,
+  multiply,
+  NOUGHT,
+  readDecimalKey,
+  rootOfQuotient,
+  spell,
+  spellDouble,
+  spellRounded,
+  subtract,
+  whole,
+} from './decimal.js';
+import { type Measured, type ShortSum, type Totals, writeShortSum } from './totals.js';
 
-/** A row of doubles for each slot. Accumulators share it, so that a group's state is one cache line. */
-export class Numbers {
-  #values = new Float64Array(0);
-  #width = 0;
-  #rows = 0;
-
-  get size(): number {
-    return this.#rows * this.#width * Float64Array.BYTES_PER_ELEMENT;
-  }
-
-  /** All columns come before the first row. */
-  addColumn(): number {
-    return this.#width++;
-  }
-
-  /** Makes sure that the slot has a row. */
-  reach(slot: number): void {
-    this.#rows = Math.max(this.#rows, slot + 1);
-    if (this.#rows * this.#width <= this.#values.length) return;
-    const old = this.#values;
-    this.#values = new Float64Array(2 * this.#rows * this.#width);
-    this.#values.set(old);
-  }
-
-  get(slot: number, column: number): number {
-    return this.#values[slot * this.#width + column];
-  }
-
-  set(slot: number, column: number, value: number): void {
-    this.#values[slot * this.#width + column] = value;
-  }
+/** What an accumulator sees of the group at hand. */
+export interface GroupContext {
+  totals: Totals;
+  lists: ListForm;
+  /** The group, for a message. */
+  describe(): string;
 }
 
-/** One field's state, for every slot of a fold. */
 export interface Accumulator {
-  /** About how much memory it takes, besides its `Numbers`. */
-  readonly size: number;
-  reset(slot: number): void;
-  /** The reader is on a cell that is not empty. */
-  add(slot: number, cell: CellReader): void;
-  result(slot: number): Cell;
+  /**
+   * Takes the tallies of its field in order, once the totals are complete. The value lies from `start` to the
+   * end of the frame's key, and may come again in the next.
+   */
+  add?(tally: FrameReader, start: number, times: number): void;
+  /** Writes the result as a cell, and is then ready for the next group. */
+  finish(out: FrameWriter): void;
 }
 
-const OBJECT_SIZE = 64;
-
-/** A double holds every number of this many digits exactly, and keeps any two of them apart. */
-const SHORT_DIGITS = 15;
-const POWERS_OF_TEN = Array.from({ length: SHORT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
-const [MINUS, POINT, ZERO, NINE] = Buffer.from('-.09');
-
-/** What `readShort` found: `units` × 10^-`scale`. */
-const short = { units: 0.5, scale: 0 };
-
-/** Reads a number that has few digits and no exponent, as nearly all do. */
-function readShort({ bytes, cellStart, cellEnd }: CellReader): boolean {
-  const negative = bytes[cellStart] === MINUS;
-  const start = negative ? cellStart + 1 : cellStart;
-  let units = 0;
-  let point = cellEnd;
-  for (let at = start; at < cellEnd; at++) {
-    if (bytes[at] > NINE) return false;
-    if (bytes[at] === POINT) point = at;
-    else units = units * 10 + (bytes[at] - ZERO);
-  }
-  short.units = negative ? -units : units;
-  short.scale = Math.max(0, cellEnd - point - 1);
-  return cellEnd - start <= SHORT_DIGITS;
+function writeNumber(spelling: string | undefined, out: FrameWriter): void {
+  out.cell(spelling === undefined ? MISSING : { kind: CellKind.Number, bytes: spelling });
 }
 
-export function countOf({ kind, bytes }: Cell): number {
-  return kind === CellKind.Count ? Number(bytes) : Number(bytes !== '');
+export function writeCount(count: number, out: FrameWriter): void {
+  const cell = out.beginCell();
+  out.wholeNumber(count);
+  out.endCell(cell, CellKind.Number);
 }
 
-export class Counts implements Accumulator {
-  readonly size = 0;
-  readonly #numbers: Numbers;
-  readonly #count: number;
+/** The tallies of a sum are the numbers that were too long for its lanes. */
+export class Sum implements Accumulator {
+  protected readonly totals: Totals;
+  protected readonly measured: Measured;
+  #long: Decimal | undefined;
 
-  constructor(numbers: Numbers) {
-    this.#numbers = numbers;
-    this.#count = numbers.addColumn();
+  constructor({ totals }: GroupContext, measured: Measured) {
+    this.totals = totals;
+    this.measured = measured;
   }
 
-  reset(slot: number): void {
-    this.#numbers.set(slot, this.#count, 0);
+  add(tally: FrameReader, start: number, times: number): void {
+    this.addLong(readDecimalKey(tally, start), whole(times));
   }
 
-  add(slot: number, cell: CellReader): void {
-    this.increase(slot, cell.cellKind === CellKind.Count ? countOf(cell.cell()) : 1);
+  finish(out: FrameWriter): void {
+    const count = this.totals.countOf(this.measured);
+    if (count === 0) out.cell(MISSING);
+    else this.write(count, out);
+    this.#long = undefined;
   }
 
-  increase(slot: number, amount: number): void {
-    this.#numbers.set(slot, this.#count, this.#numbers.get(slot, this.#count) + amount);
+  protected addLong(value: Decimal, times: Decimal): void {
+    this.#long = add(this.#long ?? NOUGHT, multiply(value, times));
   }
 
-  result(slot: number): Cell {
-    return { kind: CellKind.Count, bytes: String(this.#numbers.get(slot, this.#count)) };
+  protected shortSum(): ShortSum | undefined {
+    return this.#long ? undefined : this.totals.shortSumOf(this.measured);
+  }
+
+  protected sum(): Decimal {
+    return add(this.totals.sumOf(this.measured), this.#long ?? NOUGHT);
+  }
+
+  protected write(_count: number, out: FrameWriter): void {
+    const short = this.shortSum();
+    if (short) writeShortSum(short, out);
+    else writeNumber(spell(this.sum()), out);
   }
 }
 
-const NOTHING_ADDED = -1;
+export class Mean extends Sum {
+  protected override write(count: number, out: FrameWriter): void {
+    const { units = NaN, billionths = NaN } = this.shortSum() ?? {};
+    const [dividend, divisor] = [units * BILLION + billionths, count * BILLION];
+    // A division of two doubles is rounded once.
+    const isExact = Number.isSafeInteger(dividend) && Number.isSafeInteger(divisor);
+    writeNumber(
+      isExact ? spellDouble(dividend / divisor) : spellRounded(divide(this.sum(), BigInt(count))),
+      out,
+    );
+  }
+}
 
-/** A sum is kept in a double for as long as that is exact. What does not fit goes into a bigint. */
-export class Sums implements Accumulator {
-  readonly #numbers: Numbers;
-  readonly #units: number;
+/** The sums are exact, so their difference loses nothing however close the values are. */
+export class StandardDeviation extends Sum {
+  #longSquares = NOUGHT;
+
+  protected override addLong(value: Decimal, times: Decimal): void {
+    super.addLong(value, times);
+    this.#longSquares = add(this.#longSquares, multiply(multiply(value, value), times));
+  }
+
+  protected override write(count: number, out: FrameWriter): void {
+    const sum = this.sum();
+    const squares = add(this.totals.squaresOf(this.measured), this.#longSquares);
+    const spread = subtract(multiply(squares, whole(count)), multiply(sum, sum));
+    const pairs = BigInt(count) * BigInt(count - 1);
+    writeNumber(count > 1 ? spellRounded(rootOfQuotient(spread, pairs)) : undefined, out);
+    this.#longSquares = NOUGHT;
+  }
+}
+
+/** The number that lies a fraction of the way from the least value to the greatest, by rank. */
+export class Quantile implements Accumulator {
+  readonly #totals: Totals;
+  readonly #measured: Measured;
+  readonly #numerator: number;
   readonly #scale: number;
-  readonly #long = new Map<number, Decimal>();
-  #longestText = 0;
+  readonly #denominator: number;
+  #seen = 0;
+  /** The quantile's rank, from 0: its whole part, and the numerator of the rest. */
+  #rank = 0;
+  #excess = 0;
+  #low = NOUGHT;
+  #high = NOUGHT;
 
-  constructor(numbers: Numbers) {
-    this.#numbers = numbers;
-    this.#units = numbers.addColumn();
-    this.#scale = numbers.addColumn();
+  /** The fraction is `numerator` × 10^-`scale`, and a double must hold its denominator's square. */
+  constructor({ totals }: GroupContext, measured: Measured, numerator: number, scale: number) {
+    this.#totals = totals;
+    this.#measured = measured;
+    this.#numerator = numerator;
+    this.#scale = scale;
+    this.#denominator = Number(`1e${scale}`);
   }
 
-  get size(): number {
-    return this.#long.size * (2 * OBJECT_SIZE + this.#longestText);
+  add(tally: FrameReader, start: number, times: number): void {
+    if (this.#seen === 0) this.#locate();
+    const before = this.#seen;
+    const after = (this.#seen += times);
+    if (before <= this.#rank && this.#rank < after) this.#low = readDecimalKey(tally, start);
+    if (this.#excess > 0 && before <= this.#rank + 1 && this.#rank + 1 < after)
+      this.#high = readDecimalKey(tally, start);
   }
 
-  reset(slot: number): void {
-    this.#hold(slot, 0, NOTHING_ADDED);
-    if (this.#long.size > 0) this.#long.delete(slot);
+  finish(out: FrameWriter): void {
+    writeNumber(this.#seen === 0 ? undefined : spell(this.#interpolated()), out);
+    this.#seen = 0;
   }
 
-  add(slot: number, cell: CellReader): void {
-    const heldUnits = this.#numbers.get(slot, this.#units);
-    const heldScale = Math.max(0, this.#numbers.get(slot, this.#scale) | 0);
-    if (readShort(cell)) {
-      const scale = Math.max(heldScale, short.scale);
-      const a = heldUnits * POWERS_OF_TEN[scale - heldScale];
-      const b = short.units * POWERS_OF_TEN[scale - short.scale];
-      if (Math.abs(a) + Math.abs(b) <= Number.MAX_SAFE_INTEGER) return this.#hold(slot, a + b, scale);
+  #locate(): void {
+    const last = this.#totals.countOf(this.#measured) - 1;
+    const denominator = this.#denominator;
+    const rest = (last % denominator) * this.#numerator;
+    this.#excess = rest % denominator;
+    this.#rank = Math.floor(last / denominator) * this.#numerator + (rest - this.#excess) / denominator;
+  }
+
+  #interpolated(): Decimal {
+    if (this.#excess === 0) return this.#low;
+    const share = { units: BigInt(this.#excess), scale: this.#scale };
+    return add(this.#low, multiply(subtract(this.#high, this.#low), share));
+  }
+}
+
+export class DistinctCount implements Accumulator {
+  #count = 0;
+  readonly #last = new ByteWriter();
+
+  add(tally: FrameReader, start: number): void {
+    const last = this.#last;
+    const length = tally.valueStart - start;
+    if (length === last.length && sameBytes(last.bytes, 0, tally.bytes, start, length)) return;
+    this.#count++;
+    last.length = 0;
+    last.appendFrom(tally, start, tally.valueStart);
+  }
+
+  finish(out: FrameWriter): void {
+    writeCount(this.#count, out);
+    this.#count = this.#last.length = 0;
+  }
+}
+
+export class List implements Accumulator {
+  readonly #group: GroupContext;
+  readonly #measured: Measured;
+  readonly #field: string;
+  readonly #list = new ByteWriter();
+
+  constructor(group: GroupContext, measured: Measured, field: string) {
+    this.#group = group;
+    this.#measured = measured;
+    this.#field = field;
+  }
+
+  add(tally: FrameReader, start: number): void {
+    const { lists, totals } = this.#group;
+    const list = this.#list;
+    if (list.length === 0) lists.begin(totals.countOf(this.#measured), list);
+    else list.append(lists.separator);
+    const maxSize = Math.min(lists.maxSize, MAX_CELL_SIZE);
+    if (list.length + tally.valueStart - start - ARRIVAL_SIZE + lists.end.length > maxSize) {
+      const problem = `the list of ${show(this.#field)} for ${this.#group.describe()} is longer than ${formatSize(maxSize)}`;
+      throw limitError(problem, {
+        field: this.#field,
+        advice: 'group by more keys, or sort by them instead',
+      });
     }
-    const term = parseDecimal(cell.cellBytes());
-    this.#longestText = Math.max(this.#longestText, cell.cellEnd - cell.cellStart, term.scale);
-    this.#long.set(slot, add(this.#total(slot, heldUnits, heldScale), term));
-    this.#hold(slot, 0, 0);
+    list.appendFrom(tally, start + ARRIVAL_SIZE, tally.valueStart);
   }
 
-  result(slot: number): Cell {
-    const units = this.#numbers.get(slot, this.#units);
-    const scale = this.#numbers.get(slot, this.#scale) | 0;
-    if (scale === NOTHING_ADDED) return MISSING;
-    const sum = this.#long.has(slot) ? this.#total(slot, units, scale) : { units, scale };
-    return { kind: CellKind.Number, bytes: spell(sum.units, sum.scale) };
-  }
-
-  #hold(slot: number, units: number, scale: number): void {
-    this.#numbers.set(slot, this.#units, units);
-    this.#numbers.set(slot, this.#scale, scale);
-  }
-
-  #total(slot: number, units: number, scale: number): Decimal {
-    const held = { units: BigInt(units), scale };
-    const long = this.#long.get(slot);
-    return long ? add(long, held) : held;
+  finish(out: FrameWriter): void {
+    const { lists } = this.#group;
+    const cell = out.beginCell();
+    if (this.#list.length === 0) lists.begin(0, out);
+    out.append(this.#list.take());
+    out.append(lists.end);
+    out.endCell(cell, CellKind.Compound);
   }
 }
 
-/** Keeps the last cell of each slot. */
-export class Lasts implements Accumulator {
-  size = 0;
-  protected readonly cells: Cell[] = [];
+/** The least text in a language's order, which only a collator knows. Of those that it calls equal, the least by bytes. */
+export class CollatedLeast implements Accumulator {
+  readonly #compare: (a: string, b: string) => number;
+  #least: string | undefined;
 
-  reset(slot: number): void {
-    this.size += OBJECT_SIZE;
-    this.cells[slot] = MISSING;
+  constructor(compare: (a: string, b: string) => number) {
+    this.#compare = compare;
   }
 
-  add(slot: number, cell: CellReader): void {
-    this.size += cell.cellEnd - cell.cellStart - this.cells[slot].bytes.length;
-    this.cells[slot] = cell.cell();
+  add({ bytes, valueStart }: FrameReader, start: number): void {
+    // The key of text is its class, its bytes with 00 and 01 escaped, and an end.
+    // eslint-disable-next-line no-control-regex -- as above
+    const text = decodeUtf8(bytes, start + 1, valueStart - 1).replace(/\x01(.)/g, (_, code: string) =>
+      String.fromCharCode(code.charCodeAt(0) - 1),
+    );
+    if (this.#least === undefined || this.#compare(text, this.#least) < 0) this.#least = text;
   }
 
-  result(slot: number): Cell {
-    return this.cells[slot];
-  }
-}
-
-export class Firsts extends Lasts {
-  override add(slot: number, cell: CellReader): void {
-    if (this.cells[slot] === MISSING) super.add(slot, cell);
-  }
-}
-
-/** Keeps the least number or, with a `sign` of -1, the greatest. */
-export class Extremes extends Lasts {
-  readonly #numbers: Numbers;
-  /** The nearest double, which settles all but the closest calls. NaN while there is no number. */
-  readonly #nearest: number;
-  readonly #sign: number;
-
-  constructor(numbers: Numbers, sign: 1 | -1) {
-    super();
-    this.#numbers = numbers;
-    this.#nearest = numbers.addColumn();
-    this.#sign = sign;
-  }
-
-  override reset(slot: number): void {
-    super.reset(slot);
-    this.#numbers.set(slot, this.#nearest, NaN);
-  }
-
-  override add(slot: number, cell: CellReader): void {
-    const nearest = readShort(cell) ? short.units / POWERS_OF_TEN[short.scale] : Number(cell.cellBytes());
-    const kept = this.#numbers.get(slot, this.#nearest);
-    const order = nearest === kept ? compare(cell.cellBytes(), this.cells[slot].bytes) : nearest - kept;
-    if (this.#sign * order >= 0) return;
-    this.#numbers.set(slot, this.#nearest, nearest);
-    super.add(slot, cell);
+  finish(out: FrameWriter): void {
+    out.cell(this.#least === undefined ? MISSING : { kind: CellKind.Text, bytes: toLatin1(this.#least) });
+    this.#least = undefined;
   }
 }

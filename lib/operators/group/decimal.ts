@@ -1,4 +1,7 @@
-// Exact decimal arithmetic, on numbers as the kernel spells them.
+// Exact decimal arithmetic, on numbers for what the kernel's lanes leave.
+
+import type { ByteReader } from '../../base/bytes.js';
+import { HUGE_CLASS, LEAST_EXPONENT, TINY_CLASS, ZERO_CLASS } from '../../kernel/protocol.js';
 
 /** `units` × 10^-`scale`. The scale is never negative. */
 export interface Decimal {
@@ -9,15 +12,40 @@ export interface Decimal {
 /** More than a double holds, so that rounding the quotient to one is as good as rounding once. */
 const QUOTIENT_DIGITS = 40;
 
-export function parseDecimal(text: string): Decimal {
-  const [digits, exponent = '0'] = text.split('e');
-  const [whole, fraction = ''] = digits.split('.');
-  const scale = fraction.length - Number(exponent);
-  return { units: BigInt(whole + fraction + '0'.repeat(Math.max(0, -scale))), scale: Math.max(0, scale) };
+export const NOUGHT: Decimal = { units: 0n, scale: 0 };
+
+const POWERS_OF_TEN: bigint[] = [];
+
+function powerOfTen(exponent: number): bigint {
+  return (POWERS_OF_TEN[exponent] ??= 10n ** BigInt(exponent));
+}
+
+/** Reads a finite number's key, which kernel/assembly/keys/decimal.ts describes. */
+export function readDecimalKey({ bytes, view }: ByteReader, at: number): Decimal {
+  if (bytes[at] === ZERO_CLASS) return NOUGHT;
+  const inversion = bytes[at] < ZERO_CLASS ? -1 : 0;
+  const kind = ZERO_CLASS + Math.abs(bytes[at++] - ZERO_CLASS);
+  let scale = TINY_CLASS + 1 - LEAST_EXPONENT - kind;
+  if (kind === TINY_CLASS || kind === HUGE_CLASS)
+    scale = -(view.getInt32((at += 4) - 4) ^ (1 << 31) ^ inversion);
+  let units = 0n;
+  // Bigints are slow, so four pairs at a time are gathered without one.
+  for (let more = 1; more;) {
+    let [gathered, digits] = [0, 0];
+    for (; more && digits < 8; digits += 2) {
+      const pair = (bytes[at++] ^ inversion) & 0xff;
+      gathered = 100 * gathered + (pair >> 1);
+      more = pair & 1;
+    }
+    units = units === 0n ? BigInt(gathered) : units * powerOfTen(digits) + BigInt(gathered);
+    scale += digits;
+  }
+  if (inversion) units = -units;
+  return scale < 0 ? { units: units * powerOfTen(-scale), scale: 0 } : { units, scale };
 }
 
 function unitsAt(wanted: number, { units, scale }: Decimal): bigint {
-  return wanted === scale ? units : units * 10n ** BigInt(wanted - scale);
+  return wanted === scale ? units : units * powerOfTen(wanted - scale);
 }
 
 export function add(a: Decimal, b: Decimal): Decimal {
@@ -25,14 +53,20 @@ export function add(a: Decimal, b: Decimal): Decimal {
   return { units: unitsAt(scale, a) + unitsAt(scale, b), scale };
 }
 
-export function compare(a: string, b: string): number {
-  if (a === b) return 0;
-  const { units, scale } = parseDecimal(b);
-  return Number(add(parseDecimal(a), { units: -units, scale }).units);
+export function subtract(a: Decimal, { units, scale }: Decimal): Decimal {
+  return add(a, { units: -units, scale });
 }
 
-/** Without an exponent or trailing zeros. `units` is a whole number. */
-export function spell(units: bigint | number, scale: number): string {
+export function multiply(a: Decimal, b: Decimal): Decimal {
+  return { units: a.units * b.units, scale: a.scale + b.scale };
+}
+
+export function whole(value: number): Decimal {
+  return { units: BigInt(value), scale: 0 };
+}
+
+/** Without an exponent or trailing zeros. */
+export function spell({ units, scale }: Decimal): string {
   if (scale === 0) return String(units);
   const digits = String(units < 0 ? -units : units).padStart(scale + 1, '0');
   const point = digits.length - scale;
@@ -41,11 +75,31 @@ export function spell(units: bigint | number, scale: number): string {
   return `${units < 0 ? '-' : ''}${digits.slice(0, point)}${end > point ? '.' : ''}${digits.slice(point, end)}`;
 }
 
-/** The nearest double, or the quotient's first digits where it is out of a double's range. */
-export function divide({ units, scale }: Decimal, count: number): string {
-  const quotient = spell((units * 10n ** BigInt(QUOTIENT_DIGITS)) / BigInt(count), scale + QUOTIENT_DIGITS);
-  const nearest = Number(quotient);
-  if (!Number.isFinite(nearest) || nearest === 0) return quotient;
+export function spellDouble(value: number): string {
   // Written out, it would pass for an exact integer.
-  return Math.abs(nearest) > Number.MAX_SAFE_INTEGER ? nearest.toExponential() : String(nearest);
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER ? value.toExponential() : String(value);
+}
+
+/** The nearest double, or the number itself where it is out of a double's range. */
+export function spellRounded(value: Decimal): string {
+  const nearest = Number(`${value.units}e-${value.scale}`);
+  return Number.isFinite(nearest) && nearest !== 0 ? spellDouble(nearest) : spell(value);
+}
+
+/** With `digits` more after the point. */
+export function divide({ units, scale }: Decimal, divisor: bigint, digits = QUOTIENT_DIGITS): Decimal {
+  return { units: (units * powerOfTen(digits)) / divisor, scale: scale + digits };
+}
+
+/** The root of a quotient that is not negative, to as many digits as a quotient has. */
+export function rootOfQuotient(dividend: Decimal, divisor: bigint): Decimal {
+  const { units, scale } = divide(dividend, divisor, 2 * QUOTIENT_DIGITS + (dividend.scale % 2));
+  if (units === 0n) return NOUGHT;
+  // Newton's method falls to the root from any start above it. A double gives one that is near.
+  const estimate = Math.sqrt(Number(units)) * (1 + 4 * Number.EPSILON);
+  let root = Number.isFinite(estimate)
+    ? BigInt(Math.ceil(estimate))
+    : 1n << BigInt(2 * units.toString(16).length);
+  for (let next; (next = (root + units / root) >> 1n) < root;) root = next;
+  return { units: root, scale: scale / 2 };
 }

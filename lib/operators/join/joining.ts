@@ -46,7 +46,7 @@ function parsePair(spec: string): KeySpec[] {
   const [left, right = left, extra] = splitAt('=', spec).map((half) => half.trim());
   if (!left || !right || extra !== undefined)
     throw optionError(`on must be like id or user_id=id, but is ${show(spec)}`);
-  const halves = [left, right].map(splitModifiers);
+  const halves = [left, right].map((half) => splitModifiers(half));
   const modifiers = halves.flatMap(([, own]) => own);
   return halves.map(([name]) => keySpec(name, modifiers));
 }

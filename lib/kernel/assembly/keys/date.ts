@@ -1,4 +1,4 @@
-// Dates as instants. A date matches one of a list of strptime-like patterns, and may be followed by
+// Reads dates. A date matches one of a list of strptime-like patterns, and may be followed by
 // a time and a zone in any usual spelling. ../../../keys/date-patterns.ts makes the list.
 
 import { Problem } from '../../protocol';
@@ -8,6 +8,7 @@ import {
   COLON,
   COMMA,
   find,
+  firstLanes,
   isDigit,
   isLetter,
   LF,
@@ -15,8 +16,6 @@ import {
   peek,
   PLUS,
   POINT,
-  put,
-  putBigEndian,
   skipBlanks,
   skipDigits,
   SPACE,
@@ -25,14 +24,10 @@ import {
   ZERO,
 } from '../bytes';
 import { fail } from '../scratch';
+import { daysBefore, mondayOf, SECONDS_IN_DAY, YEAR_BIAS } from './calendar';
 
 const MONTHS = 'janfebmaraprmayjunjulaugsepoctnovdec';
-const SECONDS_IN_DAY = 86400;
 const UNSET = -1;
-
-/** Added to every year, so that none is negative. It is a whole number of the calendar's 400-year cycles. */
-const YEAR_BIAS = 1_000_000;
-const BIASED_DAYS_TO_1970 = 365_961_968;
 
 let patterns: usize = 0;
 let patternsEnd: usize = 0;
@@ -47,14 +42,23 @@ let day = 0;
 let dayOfYear = 0;
 let week = 0;
 let hour = 0;
-let seconds: i64 = 0;
-let nanoseconds = 0;
 let zoneOffset = 0;
+
+/** Since 1970: an instant if the text `hasZone`, and otherwise the time on a wall clock. */
+export let seconds: i64 = 0;
+export let nanoseconds = 0;
+export let hasZone = false;
+
+// The text that those are of, if it was short. A bucket is read for its key and for its name, and logs repeat dates.
+let knownLength: usize = 0;
+let knownHead = i8x16.splat(0);
+let knownTail = i8x16.splat(0);
 
 /** One pattern on each line. */
 export function setDatePatterns(start: usize, stop: usize): void {
   patterns = start;
   patternsEnd = stop;
+  knownLength = 0;
 }
 
 /** The month, from 1, whose English name starts with the text's first three letters; or 0. */
@@ -102,10 +106,15 @@ function skipSeparators(): void {
   expect(at > start);
 }
 
-function readFraction(): void {
+/** Adds digits to the nanoseconds, the first of which counts `unit`. Returns what the next would. */
+function readDigitsFrom(unit: i32): i32 {
+  for (; isDigit(peek(at, end)); unit /= 10) nanoseconds += unit * (byteAt(at++) - ZERO);
+  return unit;
+}
+
+function readFraction(unit: i32 = 100_000_000): void {
   expect(isDigit(peek(at, end)));
-  for (let unit = 100_000_000; isDigit(peek(at, end)); unit /= 10)
-    nanoseconds += unit * (byteAt(at++) - ZERO);
+  readDigitsFrom(unit);
 }
 
 function readSeconds(): void {
@@ -126,7 +135,12 @@ function acceptHalfOfDay(): bool {
 }
 
 function readZone(): void {
-  if (accept(char('z'))) return;
+  const start = at;
+  if (!accept(char('z'))) readOffset();
+  hasZone = hasZone || at > start;
+}
+
+function readOffset(): void {
   if (!acceptWord('utc')) acceptWord('gmt');
   const west = accept(MINUS);
   if (!west && !accept(PLUS)) return;
@@ -144,12 +158,18 @@ function readYear(): i32 {
   return negative ? -years : years;
 }
 
-function readEpochSeconds(): void {
+/** A count since 1970, whose last `places` digits are parts of a second. */
+function readEpoch(places: i32): void {
   const negative = accept(MINUS);
   const stop = skipDigits(at, end);
-  expect(stop > at && stop - at < 19);
-  for (; at < stop; at++) seconds = seconds * 10 + (byteAt(at) - ZERO);
-  if (accept(POINT)) readFraction();
+  const digits = <i32>(stop - at);
+  expect(digits > 0 && digits - places < 19);
+  for (let left = digits; left > places; left--) seconds = seconds * 10 + (byteAt(at++) - ZERO);
+  let unit = 100_000_000;
+  for (let missing = places - digits; missing > 0; missing--) unit /= 10;
+  unit = readDigitsFrom(unit);
+  if (accept(POINT)) readFraction(unit);
+  hasZone = true;
   if (!negative) return;
   seconds = -seconds - <i64>(nanoseconds > 0);
   if (nanoseconds) nanoseconds = 1_000_000_000 - nanoseconds;
@@ -171,7 +191,8 @@ function readDirective(directive: u32, packed: bool): void {
   else if (directive == char('f')) readFraction();
   else if (directive == char('p')) expect(acceptHalfOfDay());
   else if (directive == char('z')) readZone();
-  else if (directive == char('s')) readEpochSeconds();
+  else if (directive == char('s')) readEpoch(0);
+  else if (isDigit(directive)) readEpoch(directive - ZERO);
   else if (directive == char('_')) skipSeparators();
   else if (directive == char('%')) expect(accept(directive));
   else {
@@ -196,18 +217,11 @@ function readTail(): void {
   expect(at == end);
 }
 
-/** Days from 1970 to the first of a month. Counting years from March puts the leap day last. */
-function daysBefore(ofYear: i32, ofMonth: i32): i32 {
-  const years = ofYear + YEAR_BIAS - <i32>(ofMonth < 3);
-  const daysInYear = (153 * ((ofMonth + 9) % 12) + 2) / 5;
-  return years * 365 + years / 4 - years / 100 + years / 400 + daysInYear - BIASED_DAYS_TO_1970;
-}
-
 function daysSince1970(): i32 {
   const newYear = daysBefore(year, 1);
   if (week != UNSET) {
-    // Week 1 holds the 4th of January, and 1970 began on a Thursday.
-    const monday = newYear + 3 - ((((newYear + 6) % 7) + 7) % 7) + (week - 1) * 7;
+    // Week 1 holds the 4th of January.
+    const monday = mondayOf(newYear + 3) + (week - 1) * 7;
     expect(week > 0 && monday + 3 < daysBefore(year + 1, 1));
     return monday + day - 1;
   }
@@ -221,6 +235,7 @@ function daysSince1970(): i32 {
 
 function matches(pattern: usize, patternEnd: usize): bool {
   valid = true;
+  hasZone = false;
   year = 1970;
   month = 1;
   day = dayOfYear = week = hour = UNSET;
@@ -250,49 +265,30 @@ function matches(pattern: usize, patternEnd: usize): bool {
   return valid;
 }
 
-/** `| seconds since 1970: i64 | nanoseconds: u32 |`. The first byte is 7f or 80, give or take 14. */
-export function putDate(out: usize, start: usize, stop: usize): usize {
+/** Whether the last date named a day, and no time in it. */
+export function isWholeDay(): bool {
+  return hour == UNSET && seconds % SECONDS_IN_DAY == 0 && nanoseconds == 0;
+}
+
+/** Returns false, having failed, if the text matches no pattern. */
+export function readDate(start: usize, stop: usize): bool {
+  const length = stop - start;
+  const head = v128.and(v128.load(start), firstLanes(length));
+  const tail = v128.and(v128.load(start, 16), firstLanes(length - min<usize>(length, 16)));
+  const differs = v128.any_true(v128.or(v128.xor(head, knownHead), v128.xor(tail, knownTail)));
+  if (knownLength && length == knownLength && !differs) return true;
+  knownLength = 0;
   end = stop;
   for (let pattern = patterns; pattern < patternsEnd;) {
     const patternEnd = find(pattern, patternsEnd, LF);
     at = start;
     if (matches(pattern, patternEnd)) {
-      return putBigEndian<i32>(putBigEndian<i64>(out, seconds ^ i64.MIN_VALUE), nanoseconds);
+      if (length <= 32) knownLength = length;
+      knownHead = head;
+      knownTail = tail;
+      return true;
     }
     pattern = patternEnd + 1;
   }
-  return fail(Problem.NotADate);
-}
-
-function putPadded(out: usize, value: i32, digits: i32): usize {
-  for (let i = digits - 1; i >= 0; i--, value /= 10) put(out + i, ZERO + (value % 10));
-  return out + digits;
-}
-
-export const MAX_ISO_DATE = 40;
-
-/** Respells a date in ISO 8601: as a day if it has no time, and otherwise as an instant in UTC. */
-export function putIsoDate(out: usize, start: usize, stop: usize): usize {
-  if (!putDate(out, start, stop)) return 0;
-  const biased = seconds + <i64>BIASED_DAYS_TO_1970 * SECONDS_IN_DAY;
-  if (biased < 0 || biased / SECONDS_IN_DAY > 2 * BIASED_DAYS_TO_1970) return fail(Problem.NotADate);
-  const days = <i32>(biased / SECONDS_IN_DAY) - BIASED_DAYS_TO_1970;
-  const time = <i32>(biased % SECONDS_IN_DAY);
-  // A year has 146097 / 400 days on average, so this starts at most two years late.
-  for (year = 1971 + <i32>((<i64>days * 400) / 146097); daysBefore(year, 1) > days;) year--;
-  for (month = 12; daysBefore(year, month) > days;) month--;
-
-  if (<u32>year <= 9999) out = putPadded(out, year, 4);
-  else out = putPadded(put(out, year < 0 ? MINUS : PLUS), abs(year), 6);
-  out = putPadded(put(out, MINUS), month, 2);
-  out = putPadded(put(out, MINUS), days - daysBefore(year, month) + 1, 2);
-  if (hour == UNSET && time == 0 && nanoseconds == 0) return out;
-  out = putPadded(put(out, char('T')), time / 3600, 2);
-  out = putPadded(put(out, COLON), (time / 60) % 60, 2);
-  out = putPadded(put(out, COLON), time % 60, 2);
-  if (nanoseconds) {
-    const digits = nanoseconds % 1000 ? 9 : nanoseconds % 1_000_000 ? 6 : 3;
-    out = putPadded(put(out, POINT), nanoseconds, 9) - 9 + digits;
-  }
-  return put(out, char('Z'));
+  return <bool>fail(Problem.NotADate);
 }

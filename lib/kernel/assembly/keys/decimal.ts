@@ -1,7 +1,14 @@
 // Exact decimal numbers of any length. A `read` function leaves the number here, as
 // 0.d1d2d3… × 10^exponent, for a `put` function to write.
 
-import { MAX_SUMMED_DIGITS } from '../../protocol';
+import {
+  GREATEST_EXPONENT,
+  HUGE_CLASS,
+  LEAST_EXPONENT,
+  MAX_SUMMED_DIGITS,
+  TINY_CLASS,
+  ZERO_CLASS,
+} from '../../protocol';
 import {
   byteAt,
   char,
@@ -19,13 +26,7 @@ import {
   ZERO,
 } from '../bytes';
 
-// The first byte of a key. A negative number's is mirrored around ZERO_CLASS.
-const ZERO_CLASS: u32 = 0x70;
-const TINY_CLASS: u32 = ZERO_CLASS + 1;
-const LEAST_EXPONENT = -39;
-const GREATEST_EXPONENT = 60;
-const HUGE_CLASS: u32 = TINY_CLASS + 2 + GREATEST_EXPONENT - LEAST_EXPONENT;
-const INFINITE_CLASS: u32 = HUGE_CLASS + 1;
+const INFINITE_CLASS = HUGE_CLASS + 1;
 
 const MAX_EXPONENT = 999_999_999;
 
@@ -36,7 +37,7 @@ const GREATEST_PLAIN_EXPONENT = 21;
 /** How much longer a number's shortest spelling can be than any other. */
 export const SPELLING_GROWTH = 32;
 
-let negative = false;
+export let negative = false;
 let infinite = false;
 /** The significant digits, which may have the point among them. Empty for zero. */
 let first: usize = 0;
@@ -114,6 +115,23 @@ export function readNumber(start: usize, end: usize): bool {
 /** @inline */
 function digitCount(): usize {
   return last - first - <usize>(point - first < last - first);
+}
+
+/** Whether all digits of the number lie from 10^`lowest` up to, but not including, 10^`highest`. */
+export function liesWithin(lowest: i32, highest: i32): bool {
+  return first == last || (exponent <= highest && exponent - <i32>digitCount() >= lowest);
+}
+
+/** The whole number that `count` of its digits make, of which the last stands for 10^`lowest`. */
+export function digitsAt(lowest: i32, count: i32): u64 {
+  const digits = <i32>digitCount();
+  let value: u64 = 0;
+  for (let i = exponent - lowest - count; i < exponent - lowest; i++) {
+    const at = first + i;
+    value *= 10;
+    if (<u32>i < <u32>digits) value += byteAt(at + <usize>(point > first && at >= point)) - ZERO;
+  }
+  return value;
 }
 
 /** Eight pairs, from the digit at `skipped` on, each as if another followed. @inline */

@@ -27,7 +27,7 @@ const NARROW_NO_BREAK_SPACE: u32 = 0xaf80e2;
 const MINUS_SIGN: u32 = 0x9288e2;
 const RIGHT_QUOTE: u32 = 0x9980e2;
 
-let decimalMark: i32 = DecimalMark.Unknown;
+export let decimalMark: i32 = DecimalMark.Unknown;
 
 /** What the last number showed of the decimal mark, or 0. */
 export let markObservation: i32 = 0;

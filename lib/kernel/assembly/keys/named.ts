@@ -3,10 +3,10 @@
 import { CellKind, KeyType, Observation, Problem } from '../../protocol';
 import { byteAt, char, COMMA, compareBytes, copy, find, put, skipBlanks, trimBlanks } from '../bytes';
 import { borrow, fail, problem } from '../scratch';
-import { putDate } from './date';
 import { isShortest, putDecimal, putShortestSpelling, readNumber, SPELLING_GROWTH } from './decimal';
 import { markObservation, readFormattedNumber } from './formatted-number';
 import { putCaselessText, putNaturalText, putText } from './text';
+import { putBucket, putDate } from './time';
 
 /** Above the first byte of every number. */
 const TEXT_CLASS: u32 = 0xf0;
@@ -82,7 +82,9 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
       return putNaturalText(put(out, TEXT_CLASS), start, end);
     case KeyType.Locale:
       return copy(put(out, TEXT_CLASS), start, end - start);
-    default:
+    case KeyType.Text:
       return putText(put(out, TEXT_CLASS), start, end);
+    default:
+      return putBucket(out, start, end, type);
   }
 }

@@ -20,7 +20,7 @@ import {
   TAB,
 } from '../bytes';
 import { borrow } from '../scratch';
-import { observeRow, startsComment } from './framer';
+import { observeRow, startsComment } from './record';
 
 // What `findRowEnd` returns in place of a position.
 export const INCOMPLETE: usize = 0;
@@ -34,9 +34,9 @@ export let delimiter: u32 = 0;
 /** How many cells a row has, or 0 if any number will do. */
 export let width: u32 = 0;
 /** Without quoting it is the terminator, which no cell holds. */
-let quote: u32 = 0;
-let guessesQuotes = false;
-let backslashEscapes = false;
+export let quote: u32 = 0;
+export let guessesQuotes = false;
+export let backslashEscapes = false;
 let padded = false;
 
 // What `readCell` found.
@@ -147,12 +147,7 @@ export function findRowEnd(start: usize, end: usize, isScan: bool): usize {
   }
 }
 
-/** Whether every delimiter in the row ends a cell. @inline */
-export function hasOnlyPlainCells(start: usize, end: usize): bool {
-  return !backslashEscapes && find(start, end, quote) == end;
-}
-
-/** Reads the cell at `start`, and returns the position of the delimiter after it, or `end`. @inline */
+/** Reads the cell at `start`, and returns the position of the delimiter after it, or `end`. */
 export function readCell(start: usize, end: usize): usize {
   cellEscaped = cellQuoted = false;
   while (padded && peek(start, end) == SPACE) start++;
@@ -162,6 +157,16 @@ export function readCell(start: usize, end: usize): usize {
   cellEnd = stop - <usize>cellQuoted;
   if (backslashEscapes) cellEscaped = cellEscaped || find(cellStart, cellEnd, BACKSLASH) < cellEnd;
   return stop;
+}
+
+/** As `readCell`, where the cell is known to end at `end`. @inline */
+export function readWholeCell(start: usize, end: usize): void {
+  if (byteAt(start) == quote || padded || backslashEscapes) readCell(start, end);
+  else {
+    cellStart = start;
+    cellEnd = end;
+    cellEscaped = false;
+  }
 }
 
 function findQuotedEnd(open: usize, end: usize): usize {

@@ -1,4 +1,4 @@
-// Turns CSV rows into frames.
+// Turns CSV rows into frames. It reads only the cells that the plan needs, by a list of where they end.
 
 import {
   CELL_HEADER,
@@ -10,17 +10,18 @@ import {
   POSITION_SIZE,
   Problem,
 } from '../../protocol';
-import { byteAt, commonLength, copy, count, CR, find, isBlank, put } from '../bytes';
-import { claim, fail } from '../scratch';
+import { byteAt, copy, count, CR, find, isBlank, put, sameBytes } from '../bytes';
+import { borrow, claim, countFastRecord, fail, structure } from '../scratch';
+import { cellList, findRows } from './csv-block';
 import {
   cellEnd,
   cellEscaped,
   cellStart,
   delimiter,
   findRowEnd,
-  hasOnlyPlainCells,
   MISQUOTED,
   readCell,
+  readWholeCell,
   terminator,
   unescapeCell,
   width,
@@ -32,15 +33,12 @@ import {
   beginValue,
   countEmptyRow,
   endRecord,
-  failOn,
-  hasObservedRow,
-  observeRow,
   payload,
   putBytes,
   putKeys,
   reject,
-  startsComment,
 } from './framer';
+import { failOn, hasObservedRow, observeRow, recordStart, startsComment } from './record';
 import { endCell, putTyped, TYPED_GROWTH } from './values';
 
 /** Little-endian. */
@@ -53,6 +51,12 @@ let columns: usize = 0;
 let header: usize = 0;
 let headerLength: usize = 0;
 let refusesExtraCells = false;
+
+// The current row, without its line ending, and the list of where its cells end.
+let rowStart: usize = 0;
+let rowEnd: usize = 0;
+let cellEnds: usize = 0;
+let cellCount: u32 = 0;
 
 export function setCsvColumns(start: usize, refusesExtra: bool): void {
   columns = start;
@@ -68,7 +72,7 @@ export function setCsvHeader(start: usize, end: usize): void {
 function repeatsHeader(start: usize, end: usize): bool {
   if (!headerLength) return false;
   if ((load<u32>(start) & 0xffffff) == BOM) start += 3;
-  return end - start == headerLength && commonLength(start, header, headerLength) == headerLength;
+  return end - start == headerLength && sameBytes(start, header, headerLength);
 }
 
 /** Spreadsheets save an empty row as nothing but delimiters. @inline */
@@ -77,34 +81,51 @@ function isEmptyRow(at: usize, end: usize): bool {
   return at == end;
 }
 
-/** Whether any cell past the width has something in it. Few rows have that many delimiters. @inline */
-function hasExtraCells(at: usize, end: usize): bool {
-  if (count(at, end, delimiter) < width) return false;
-  for (let cells: u32 = 0; cells < width && at <= end; cells++) at = readCell(at, end) + 1;
-  return at <= end && !isEmptyRow(at, end);
+/** @inline */
+function endOfCell(column: u32): usize {
+  return min(load<usize>(cellEnds + 4 * column), rowEnd);
+}
+
+/** @inline */
+function startOfCell(column: u32): usize {
+  return column ? load<usize>(cellEnds + 4 * column - 4) + 1 : rowStart;
+}
+
+/** Lists the cells of a row that no block has, as far as they are needed. Returns false if there is no room. */
+function listCellsWithCare(): bool {
+  let needed = width ? width + 1 : payload == Payload.Cells ? u32.MAX_VALUE : 0;
+  for (let i = 0; i < fieldCount; i++) needed = max(needed, field(i).column + 1);
+  needed = min(needed, count(rowStart, rowEnd, delimiter) + 1);
+  if (!(cellEnds = borrow(4 * <u64>needed))) return false;
+  cellCount = 0;
+  for (let at = rowStart; cellCount < needed && at <= rowEnd; at++)
+    store<usize>(cellEnds + 4 * cellCount++, (at = readCell(at, rowEnd)));
+  return true;
+}
+
+/** Points `cellStart` and `cellEnd` at a column's text. Returns false if there is no room. @inline */
+function readColumn(column: u32): bool {
+  readWholeCell(startOfCell(column), endOfCell(column));
+  return !cellEscaped || unescapeCell();
 }
 
 /** Returns false if the row is too wide, and that is a problem. @inline */
-function checkWidth(start: usize, end: usize): bool {
-  if (!width || payload == Payload.Cells || hasObservedRow(Observation.ExtraCells)) return true;
-  if (!hasExtraCells(start, end)) return true;
+function checkWidth(): bool {
+  if (cellCount <= width || !width || payload == Payload.Cells) return true;
+  if (hasObservedRow(Observation.ExtraCells) || isEmptyRow(startOfCell(width), rowEnd)) return true;
   if (refusesExtraCells) return <bool>fail(Problem.TooManyCells);
   observeRow(Observation.ExtraCells);
   return true;
 }
 
 /** Returns false if there is no room. @inline */
-function findFields(start: usize, end: usize, wanted: u32): bool {
-  let column: u32 = 0;
-  for (let at = start; column < wanted && at <= end; column++) {
-    at = readCell(at, end) + 1;
-    for (let i = 0; i < fieldCount; i++) {
-      if (field(i).column != column) continue;
-      if (cellEscaped && !unescapeCell()) return false;
-      field(i).hold(CellKind.Text, cellStart, cellEnd, false);
-    }
+function findFields(): bool {
+  for (let i = 0; i < fieldCount; i++) {
+    const cell = field(i);
+    if (cell.column >= cellCount) cell.clear();
+    else if (readColumn(cell.column)) cell.hold(CellKind.Text, cellStart, cellEnd, false);
+    else return false;
   }
-  for (let i = 0; i < fieldCount; i++) if (field(i).column >= column) field(i).clear();
   return true;
 }
 
@@ -113,17 +134,21 @@ function isTyped(column: u32): bool {
   return columns != 0 && column < width && (load<u32>(columns + 4 * column) & TYPE_MASK) != ColumnType.Raw;
 }
 
+function hasOnlyEmptyCells(at: usize): bool {
+  for (; at <= rowEnd; at++) {
+    at = readCell(at, rowEnd);
+    if (cellEnd > cellStart) return false;
+  }
+  return true;
+}
+
 /** Empty cells past the width are dropped, and any other is a problem. */
-function putCells(out: usize, start: usize, end: usize): usize {
-  let position: u32 = 0;
+function putCells(out: usize): usize {
+  const present = width ? min(cellCount, width) : cellCount;
   // A short row gets the typed cells that it lacks.
-  for (let at = start, column: u32 = 0; at <= end || isTyped(column); column++, position++) {
-    at = readCell(min(at, end), end) + 1;
-    if (width && column >= width) {
-      if (cellEnd > cellStart) return fail(Problem.TooManyCells);
-      continue;
-    }
-    if (cellEscaped && !unescapeCell()) return 0;
+  for (let column: u32 = 0, position: u32 = 0; column < present || isTyped(column); column++, position++) {
+    if (column >= present) readCell(rowEnd, rowEnd);
+    else if (!readColumn(column)) return 0;
     if (!claim(out, cellEnd - cellStart + 2 * CELL_HEADER + POSITION_SIZE + TYPED_GROWTH)) return 0;
     const word = columns ? load<u32>(columns + 4 * column) : position << COLUMN_TYPE_BITS;
     if (word >> COLUMN_TYPE_BITS != position) {
@@ -134,58 +159,76 @@ function putCells(out: usize, start: usize, end: usize): usize {
     out = putTyped(out, cellStart, cellEnd, word & TYPE_MASK);
     if (!out) return failOn(fieldCount + column, cellStart, cellEnd);
   }
-  return out;
+  return cellCount == present || hasOnlyEmptyCells(startOfCell(width)) ? out : fail(Problem.TooManyCells);
 }
 
-function putVerbatim(cell: usize, start: usize, end: usize): usize {
-  let at = end + 1;
-  let cells = count(start, end, delimiter) + 1;
-  if (cells > width || !hasOnlyPlainCells(start, end))
-    for (at = start, cells = 0; cells < width && at <= end; cells++) at = readCell(at, end) + 1;
-  if (!claim(cell + CELL_HEADER, end - start + width)) return 0;
-  let out = copy(cell + CELL_HEADER, start, at - 1 - start);
+function putVerbatim(cell: usize): usize {
+  let cells = min(cellCount, width);
+  if (!claim(cell + CELL_HEADER, rowEnd - rowStart + width)) return 0;
+  let out = copy(cell + CELL_HEADER, rowStart, endOfCell(cells - 1) - rowStart);
   for (; cells < width; cells++) out = put(out, delimiter);
   return endCell(cell, out, CellKind.Verbatim);
 }
 
-export function scanCsv(at: usize, end: usize): usize {
-  let wanted: u32 = 0;
-  for (let i = 0; i < fieldCount; i++) wanted = max(wanted, field(i).column + 1);
+/** Frames the record that ends at `lineEnd`, whose cells are listed if `cellEnds` is set. Returns whether the scan goes on. @inline */
+function frameRow(lineEnd: usize): bool {
+  rowStart = recordStart;
+  rowEnd = lineEnd;
+  while (rowEnd > rowStart && byteAt(rowEnd - 1) == CR) rowEnd--;
+  if (isEmptyRow(rowStart, rowEnd)) {
+    countEmptyRow();
+    return true;
+  }
+  if (repeatsHeader(rowStart, rowEnd)) {
+    observeRow(Observation.RepeatedHeader);
+    return true;
+  }
+  const isRead = admits(lineEnd) && (cellEnds != 0 || listCellsWithCare()) && checkWidth() && findFields();
+  const keyEnd = isRead ? putKeys() : 0;
+  let valueEnd = beginValue(keyEnd);
+  if (valueEnd && payload != Payload.None) {
+    if (payload == Payload.Record) valueEnd = putBytes(valueEnd, rowStart, lineEnd);
+    else valueEnd = payload == Payload.Cells ? putCells(valueEnd) : putVerbatim(valueEnd);
+  }
+  return endRecord(keyEnd, valueEnd, lineEnd + 1);
+}
 
-  for (let next = at; at < end; at = next) {
+export function scanCsv(at: usize, end: usize): usize {
+  // What is left of the block's rows, and the cells of the next.
+  let row: usize = 0;
+  let rowsEnd: usize = 0;
+  let cells: usize = 0;
+  for (let lineEnd = at; at < end; at = lineEnd + 1) {
     if (startsComment(at, end)) {
-      next = find(at, end, terminator) + 1;
+      lineEnd = find(at, end, terminator);
+      // The block does not know comments, so it holds only if it took this one for a row.
+      if (row < rowsEnd && load<usize>((cells = load<usize>(row)) - 4) == lineEnd) row += 4;
+      else row = rowsEnd;
       continue;
+    }
+    if (row == rowsEnd && structure) {
+      row = structure;
+      rowsEnd = findRows(at, end);
+      cells = cellList();
     }
     beginRecord(at);
-    const rowEnd = findRowEnd(at, end, true);
-    if (rowEnd <= MISQUOTED) {
+    if (row < rowsEnd) {
+      cellEnds = cells;
+      cells = load<usize>(row);
+      cellCount = <u32>(cells - cellEnds) / 4;
+      lineEnd = load<usize>(cells - 4);
+      row += 4;
+      countFastRecord();
+    } else {
+      cellEnds = 0;
+      lineEnd = findRowEnd(at, end, true);
+    }
+    if (lineEnd <= MISQUOTED) {
       // Only the line with the open quote is given up.
-      next = min(find(at, end, terminator) + 1, end);
+      lineEnd = min(find(at, end, terminator), end - 1);
       fail(Problem.UnclosedQuote);
-      if (reject(next)) continue;
-      return at;
-    }
-    next = rowEnd + 1;
-    let cellsEnd = rowEnd;
-    while (cellsEnd > at && byteAt(cellsEnd - 1) == CR) cellsEnd--;
-    if (isEmptyRow(at, cellsEnd)) {
-      countEmptyRow();
-      continue;
-    }
-    if (repeatsHeader(at, cellsEnd)) {
-      observeRow(Observation.RepeatedHeader);
-      continue;
-    }
-    const keyEnd =
-      admits(rowEnd) && checkWidth(at, cellsEnd) && findFields(at, cellsEnd, wanted) ? putKeys() : 0;
-    let valueEnd = beginValue(keyEnd);
-    if (valueEnd && payload != Payload.None) {
-      if (payload == Payload.Record) valueEnd = putBytes(valueEnd, at, rowEnd);
-      else if (payload == Payload.Cells) valueEnd = putCells(valueEnd, at, cellsEnd);
-      else valueEnd = putVerbatim(valueEnd, at, cellsEnd);
-    }
-    if (!endRecord(keyEnd, valueEnd, next)) return at;
+      if (!reject(lineEnd + 1)) return at;
+    } else if (!frameRow(lineEnd)) return at;
   }
   return end;
 }

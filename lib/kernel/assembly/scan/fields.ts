@@ -18,6 +18,11 @@ export class Field {
   columnType: i32;
   /** The observations already reported. */
   observations: i32;
+  measure: i32;
+  /** The first of its lanes in a summary. */
+  lane: u32;
+  /** For JSON: the step of the layout that has its value, or 0. */
+  step: usize;
 
   // What the current record holds.
   kind: i32;
@@ -56,11 +61,13 @@ export function beginFields(start: usize, keys: i32): void {
   keyCount = keys;
 }
 
-export function addField(type: i32, flags: i32, columnType: i32): void {
+export function addField(type: i32, flags: i32, columnType: i32, measure: i32, lane: u32): void {
   const added = field(fieldCount++);
   added.type = type;
   added.flags = flags;
   added.columnType = columnType;
+  added.measure = measure;
+  added.lane = lane;
   added.observations = 0;
 }
 

@@ -1,7 +1,7 @@
 // Finds fields by path in a JSON value, in the same pass that checks it.
 
 import { CELL_HEADER, CellKind, POSITION_SIZE, Problem } from '../../protocol';
-import { byteAt, char, COMMA, commonLength, isDigit, peek, POINT, QUOTE, ZERO } from '../bytes';
+import { byteAt, char, COMMA, isDigit, peek, POINT, QUOTE, sameBytes, ZERO } from '../bytes';
 import { borrow, claim, fail } from '../scratch';
 import { Field, field, fieldCount } from './fields';
 import {
@@ -21,7 +21,7 @@ import {
 import { endCell, hasNullWords, isNullWord } from './values';
 
 /** @inline */
-function holdValue(target: Field, start: usize, end: usize, escaped: bool): void {
+export function holdValue(target: Field, start: usize, end: usize, escaped: bool): void {
   const lead = byteAt(start);
   if (lead == QUOTE) target.hold(CellKind.Text, start + 1, end - 1, escaped);
   else if (lead <= char('9')) target.hold(CellKind.Number, start, end, false);
@@ -30,11 +30,11 @@ function holdValue(target: Field, start: usize, end: usize, escaped: bool): void
 }
 
 /** The end of the step at `step` if it is this name, or 0. @inline */
-function matchName(step: usize, pathEnd: usize, name: usize, length: usize): usize {
+export function matchName(step: usize, pathEnd: usize, name: usize, length: usize): usize {
   const stepEnd = step + length;
   if (stepEnd > pathEnd) return 0;
   if (stepEnd < pathEnd) if (byteAt(stepEnd) != POINT) return 0;
-  return commonLength(step, name, length) == length ? stepEnd : 0;
+  return sameBytes(step, name, length) ? stepEnd : 0;
 }
 
 /** The end of the step at `step` if it is this array position, or 0. */
@@ -109,20 +109,22 @@ function descend(i: i32, start: usize, end: usize, reach: usize, depth: i32): bo
   return true;
 }
 
-/** Checks the value at `start` and fills in the fields. Returns the value's end. */
-export function findFields(start: usize, end: usize): usize {
+/** Checks the value at `start` and fills in the fields, still escaped. Returns the value's end. */
+export function pickFields(start: usize, end: usize): usize {
   for (let i = 0; i < fieldCount; i++) field(i).clear();
-  const valueEnd = opensCompound(peek(start, end))
-    ? pick(start, end, 0, fieldCount, 0, 0)
-    : skipValue(start, end, 0);
-  for (let i = 0; valueEnd && i < fieldCount; i++) {
+  return opensCompound(peek(start, end)) ? pick(start, end, 0, fieldCount, 0, 0) : skipValue(start, end, 0);
+}
+
+/** Returns false if there is no room. @inline */
+export function unescapeFields(): bool {
+  for (let i = 0; i < fieldCount; i++) {
     const cell = field(i);
     if (!cell.escaped) continue;
     const text = borrow(cell.end - cell.start);
-    if (!text) return 0;
+    if (!text) return false;
     cell.hold(CellKind.Text, text, putUnescapedString(text, cell.start, cell.end), false);
   }
-  return valueEnd;
+  return true;
 }
 
 /** Whether a string or a number is a null word. `spare` has room for a copy. */

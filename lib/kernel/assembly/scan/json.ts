@@ -13,9 +13,9 @@ import {
   putBytes,
   putKeys,
   reject,
-  startsComment,
 } from './framer';
-import { findFields, putMembers } from './json-fields';
+import { putMembers } from './json-fields';
+import { findFields, forgetLayout } from './json-layout';
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
@@ -25,6 +25,7 @@ import {
   putCompact,
   skipSpace,
 } from './json-syntax';
+import { startsComment } from './record';
 
 /** Whether the last `scanJsonArray` reached the closing bracket. */
 export let arrayClosed = false;
@@ -46,6 +47,7 @@ function frameRecord(start: usize, end: usize, next: usize, valid: bool): bool {
 }
 
 export function scanNdjson(at: usize, end: usize, terminator: u32): usize {
+  forgetLayout();
   for (let lineEnd = at; at < end; at = lineEnd + 1) {
     lineEnd = findLineEnd(at, end, terminator);
     if (startsComment(at, lineEnd)) continue;
@@ -108,6 +110,7 @@ function rejectArray(at: usize, end: usize): usize {
 
 /** `at` is the array's opening bracket, or the comma before an element. */
 export function scanJsonArray(at: usize, end: usize): usize {
+  forgetLayout();
   arrayClosed = false;
   if (byteAt(at) != COMMA && peek(skipSpace(at + 1, end), end) == CLOSE_ARRAY) {
     at = skipSpace(at + 1, end);

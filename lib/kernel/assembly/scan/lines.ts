@@ -5,7 +5,8 @@ import { equalTo, find, findLineEnd, LF, skipBlanks, SPACE, TAB } from '../bytes
 import { putReversedLine } from '../output';
 import { claim } from '../scratch';
 import { Field, field, keyCount } from './fields';
-import { admits, beginRecord, endRecord, payload, putBytes, putGnuKeys, startsComment } from './framer';
+import { admits, beginRecord, endRecord, payload, putBytes, putGnuKeys } from './framer';
+import { startsComment } from './record';
 
 /** As an end column: the key runs to the end of the line. */
 const LINE_END = u32.MAX_VALUE;

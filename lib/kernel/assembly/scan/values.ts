@@ -1,10 +1,10 @@
 // What the text of a cell means: nothing, if it is one of the user's null words, or a value of its column's type.
 
 import { CELL_HEADER, CELL_KIND_BITS, CellKind, ColumnType, Observation, Problem } from '../../protocol';
-import { COMMA, commonLength, copy, find, LF, POINT, put, skipBlanks, trimBlanks } from '../bytes';
-import { MAX_ISO_DATE, putIsoDate } from '../keys/date';
+import { COMMA, copy, find, LF, POINT, put, sameBytes, skipBlanks, trimBlanks } from '../bytes';
 import { isSummable, putShortestSpelling, SPELLING_GROWTH } from '../keys/decimal';
 import { markObservation, readFormattedNumber } from '../keys/formatted-number';
+import { MAX_ISO_DATE, putIsoDate } from '../keys/time';
 import { fail } from '../scratch';
 import { skipNumber } from './json-syntax';
 
@@ -32,7 +32,7 @@ export function hasNullWords(): bool {
 function matchesNullWord(start: usize, length: usize): bool {
   for (let word = nullWords, wordEnd = word; word < nullWordsEnd; word = wordEnd + 1) {
     wordEnd = find(word, nullWordsEnd, LF);
-    if (wordEnd - word == length && commonLength(word, start, length) == length) return true;
+    if (wordEnd - word == length && sameBytes(word, start, length)) return true;
   }
   return false;
 }

@@ -8,7 +8,7 @@ import {
   SPELLED_COLUMN_SIZE,
   Syntax,
 } from '../../protocol';
-import { byteAt, COMMA, copy, isBlank, put } from '../bytes';
+import { byteAt, COMMA, copy, isBlank, put, zero } from '../bytes';
 import { frameSize, keyLength } from '../frame';
 import { putSeparator } from '../output';
 import { CLOSE_OBJECT, OPEN_OBJECT } from '../scan/json-syntax';
@@ -80,7 +80,7 @@ function putField(out: usize, cell: usize, decimalComma: bool, forcesQuotes: boo
 
 /** Of two cells with one position, the later counts. @inline */
 function fillSlots(cell: usize, end: usize): void {
-  for (let done: usize = 0; done < 4 * slotCount; done += 16) v128.store(slots + done, i8x16.splat(0));
+  zero(slots, slots + 4 * slotCount);
   for (let position: u32 = 0; cell < end; cell = endOf(cell)) {
     if (kindOf(cell) == CellKind.Position) position = load<u32>(cell, CELL_HEADER);
     else if (position < slotCount) store<u32>(slots + 4 * position++, cell);

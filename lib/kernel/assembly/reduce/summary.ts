@@ -1,0 +1,175 @@
+// Folds summaries and tallies. ../../protocol.ts has their layout, under `Measure`.
+
+import {
+  ARRIVAL_SIZE,
+  CANDIDATE_HEADER,
+  CELL_HEADER,
+  CELL_KIND_BITS,
+  FRAME_HEADER,
+  LANE_SIZE,
+} from '../../protocol';
+import { compareBytes, copy, copyExactly, moveDown, sameBytes } from '../bytes';
+import { endFrame, frameSize, keyLength, valueLength, valueOf } from '../frame';
+
+/** A double holds every whole number up to here. */
+const MAX_LANE: f64 = 9007199254740991;
+const CAPACITY_STEP: u32 = 16;
+
+/** With that of the records. 0 while frames are not summaries. */
+export let lanesSize: usize = 0;
+let nameCount: u32 = 0;
+let candidateCount: u32 = 0;
+
+/** How many frames the last `foldSorted` took away. */
+export let foldedCount: u32 = 0;
+
+export function setSummaryLayout(lanes: u32, names: u32, candidates: u32): void {
+  lanesSize = lanes * LANE_SIZE;
+  nameCount = names;
+  candidateCount = candidates;
+}
+
+/** @inline */
+export function isSummarizing(): bool {
+  return lanesSize != 0;
+}
+
+/** @inline */
+export function isTally(frame: usize): bool {
+  return valueLength(frame) <= <u32>LANE_SIZE;
+}
+
+/** @inline */
+function afterCell(cell: usize): usize {
+  return cell + CELL_HEADER + (load<u32>(cell) >> CELL_KIND_BITS);
+}
+
+function afterNames(value: usize): usize {
+  let at = value + lanesSize + ARRIVAL_SIZE;
+  for (let i: u32 = 0; i < nameCount; i++) at = afterCell(at);
+  return at;
+}
+
+/** @inline */
+function capacityOf(candidate: usize): u32 {
+  return load<u32>(candidate);
+}
+
+/** @inline */
+function rankLength(candidate: usize): u32 {
+  return load<u32>(candidate, 4);
+}
+
+/** @inline */
+function nextCandidate(candidate: usize): usize {
+  return candidate + CANDIDATE_HEADER + capacityOf(candidate);
+}
+
+/** How much of its capacity a candidate uses. */
+function usedSize(candidate: usize): u32 {
+  const rank = candidate + CANDIDATE_HEADER;
+  return rankLength(candidate) ? <u32>(afterCell(rank + rankLength(candidate)) - rank) : 0;
+}
+
+/** @inline */
+function outranks(candidate: usize, kept: usize): bool {
+  if (!rankLength(candidate) || !rankLength(kept)) return rankLength(candidate) != 0;
+  return (
+    compareBytes(
+      candidate + CANDIDATE_HEADER,
+      rankLength(candidate),
+      kept + CANDIDATE_HEADER,
+      rankLength(kept),
+    ) < 0
+  );
+}
+
+/** Returns false if one does not fit. Those that were taken do no harm, since taking one twice changes nothing. */
+function takeCandidates(kept: usize, candidate: usize): bool {
+  for (let i: u32 = 0; i < candidateCount; i++) {
+    if (outranks(candidate, kept)) {
+      const size = usedSize(candidate);
+      if (size > capacityOf(kept)) return false;
+      copyExactly(kept + 4, candidate + 4, size + CANDIDATE_HEADER - 4);
+    }
+    kept = nextCandidate(kept);
+    candidate = nextCandidate(candidate);
+  }
+  return true;
+}
+
+function hasSameNames(kept: usize, value: usize): bool {
+  const names = lanesSize + ARRIVAL_SIZE;
+  return sameBytes(kept + names, value + names, afterNames(value) - value - names);
+}
+
+/** Folds one summary's value into another's, in place. Returns false, and both stay valid, if it does not fit. @inline */
+export function foldSummary(kept: usize, value: usize): bool {
+  const arrival = load<f64>(value + lanesSize);
+  const isEarlier = arrival < load<f64>(kept + lanesSize);
+  if (isEarlier && !hasSameNames(kept, value)) return false;
+  if (candidateCount && !takeCandidates(afterNames(kept), afterNames(value))) return false;
+  for (let lane: usize = 0; lane < lanesSize; lane += LANE_SIZE)
+    if (abs(load<f64>(kept + lane) + load<f64>(value + lane)) > MAX_LANE) return false;
+  for (let lane: usize = 0; lane < lanesSize; lane += LANE_SIZE)
+    store<f64>(kept + lane, load<f64>(kept + lane) + load<f64>(value + lane));
+  if (isEarlier) store<f64>(kept + lanesSize, arrival);
+  return true;
+}
+
+/** The most that `putRoomySummary` writes. */
+export function roomySize(frame: usize, outgrown: usize): u64 {
+  const growth =
+    <u64>frameSize(frame) + (outgrown ? frameSize(outgrown) : 0) + candidateCount * CAPACITY_STEP;
+  return frameSize(frame) + (candidateCount ? growth : 0);
+}
+
+/** Copies a summary with spare capacity, and with no less than an `outgrown` one has, unless that is 0. */
+export function putRoomySummary(frame: usize, source: usize, outgrown: usize): usize {
+  if (!candidateCount) return copy(frame, source, frameSize(source));
+  let candidate = afterNames(valueOf(source));
+  let old = outgrown ? afterNames(valueOf(outgrown)) : 0;
+  let out = copy(frame, source, candidate - source);
+  for (let i: u32 = 0; i < candidateCount; i++) {
+    const size = usedSize(candidate);
+    const roomy = (size + size / 4 + CAPACITY_STEP - 1) & ~(CAPACITY_STEP - 1);
+    copy(out, candidate, CANDIDATE_HEADER + size);
+    store<u32>(out, old ? max(roomy, capacityOf(old)) : roomy);
+    out = nextCandidate(out);
+    candidate = nextCandidate(candidate);
+    if (old) old = nextCandidate(old);
+  }
+  return endFrame(frame, valueOf(frame), out);
+}
+
+/** @inline */
+function timesOf(tally: usize): f64 {
+  return valueLength(tally) ? load<f64>(valueOf(tally)) : 1;
+}
+
+/** The count may take the place of the header of `tally`, which follows `kept` somewhere. */
+function foldTally(kept: usize, tally: usize): usize {
+  const times = valueOf(kept);
+  store<f64>(times, timesOf(kept) + timesOf(tally));
+  return endFrame(kept, times, times + LANE_SIZE);
+}
+
+/** Folds neighbours that have one key, in place and as far as they fit. Returns the new end. */
+export function foldSorted(start: usize, end: usize): usize {
+  let out = start;
+  foldedCount = 0;
+  for (let frame = start, next = start, kept: usize = 0; frame < end; frame = next) {
+    next = frame + frameSize(frame);
+    const length = keyLength(frame);
+    const isSame =
+      kept && length == keyLength(kept) && sameBytes(kept + FRAME_HEADER, frame + FRAME_HEADER, length);
+    if (isSame && isTally(frame)) out = foldTally(kept, frame);
+    else if (!isSame || !foldSummary(valueOf(kept), valueOf(frame))) {
+      kept = out;
+      out = moveDown(out, frame, next - frame);
+      continue;
+    }
+    foldedCount++;
+  }
+  return out;
+}

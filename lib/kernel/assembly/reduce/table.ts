@@ -1,0 +1,224 @@
+// A thread's hash table, which keeps frames from the sort. It folds each summary into that of its key, or
+// drops each frame that misses its group's cutoff. What it has no room for goes on to the sort.
+//
+//     | header | frames → ...free... | buckets |
+//
+// A bucket is `| the frame's offset: 26 bits | a tag from its hash: 6 bits |`, or 0. They are probed in turn.
+
+import { FRAME_HEADER, PADDING, TABLE_HEADER } from '../../protocol';
+import { firstLanes, moveDown, sameBytes, zero } from '../bytes';
+import { frameSize, keyLength, valueOf } from '../frame';
+import { foldSummary, isSummarizing, isTally, putRoomySummary, roomySize } from './summary';
+import { cutoffsSize, groupLength, missesCutoff, putCutoffs } from './top';
+
+/** Each lookup misses the cache twice. The processor can wait for many at once if their loads come first. */
+export const LOOKUPS_AT_ONCE: u32 = 64;
+
+const BUCKET_SIZE: u32 = 4;
+const TAG_BITS: u32 = 6;
+const TAG_MASK: u32 = (1 << TAG_BITS) - 1;
+const FIRST_BUCKETS: u32 = 64;
+
+/** A full table that finds fewer than 1 in LEAST_HIT_SHARE keys of a trial rests for REST blocks of frames. */
+const TRIAL_LOOKUPS: u32 = 4096;
+const LEAST_HIT_SHARE: u32 = 8;
+const REST: u32 = 1024;
+
+@unmanaged
+class Table {
+  framesEnd: usize;
+  buckets: usize;
+  /** Of the buckets. Zeros follow, for a vector load to overshoot into. */
+  end: usize;
+  mask: u32;
+  keys: u32;
+  seed: u32;
+  isFull: bool;
+  lookups: u32;
+  hits: u32;
+  blocksToRest: u32;
+  /** Prefetch: this store keeps the loads from being optimized away. */
+  touched: u32;
+}
+
+/** The hashes of a block end the header. */
+const HASHES: usize = TABLE_HEADER - 4 * LOOKUPS_AT_ONCE;
+
+/** How many frames the last `absorb` took away. */
+export let absorbedCount: u32 = 0;
+
+/** @inline */
+function addressOf(table: Table): usize {
+  return changetype<usize>(table);
+}
+
+function clearBuckets(table: Table, count: u32): void {
+  table.mask = count - 1;
+  table.buckets = table.end - count * BUCKET_SIZE;
+  zero(table.buckets, table.end + 16);
+}
+
+/** Input cannot be made to collide if the seed is not known. No result depends on it. */
+export function createTable(start: usize, end: usize, seed: u32): void {
+  zero(start, start + TABLE_HEADER);
+  const table = changetype<Table>(start);
+  table.framesEnd = start + TABLE_HEADER;
+  table.end = end & ~15;
+  table.seed = seed;
+  clearBuckets(table, FIRST_BUCKETS);
+}
+
+/** The frames start after the header. */
+export function tableFramesEnd(table: Table): usize {
+  return table.framesEnd;
+}
+
+/** @inline */
+function mix(hash: u64, word: u64): u64 {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+  return hash ^ (hash >> 32);
+}
+
+/** @inline */
+function hashOf(table: Table, frame: usize, length: usize): u32 {
+  let hash = mix(table.seed, length);
+  for (let done: usize = 0; done < length; done += 16) {
+    const bytes = v128.and(v128.load(frame + done, FRAME_HEADER), firstLanes(length - done));
+    hash = mix(mix(hash, i64x2.extract_lane(bytes, 0)), i64x2.extract_lane(bytes, 1));
+  }
+  return <u32>hash;
+}
+
+/** @inline */
+function bucketAt(table: Table, position: u32): usize {
+  return table.buckets + (position & table.mask) * BUCKET_SIZE;
+}
+
+/** @inline */
+function frameIn(table: Table, bucket: usize): usize {
+  return addressOf(table) + (load<u32>(bucket) >> TAG_BITS);
+}
+
+/** The bucket that has the first `length` bytes of the frame's key, or else the empty one for them. @inline */
+function findBucket(table: Table, frame: usize, length: u32, hash: u32): usize {
+  let position = hash >> TAG_BITS;
+  while (true) {
+    const bucket = bucketAt(table, position++);
+    const word = load<u32>(bucket);
+    if (!word) return bucket;
+    if ((word ^ hash) & TAG_MASK) continue;
+    const kept = frameIn(table, bucket);
+    if (keyLength(kept) == length && sameBytes(kept + FRAME_HEADER, frame + FRAME_HEADER, length))
+      return bucket;
+  }
+}
+
+/** @inline */
+function point(table: Table, bucket: usize, frame: usize, hash: u32): void {
+  store<u32>(bucket, ((<u32>(frame - addressOf(table))) << TAG_BITS) | (hash & TAG_MASK));
+}
+
+/** @inline */
+function freeBytes(table: Table): i64 {
+  return <i64>table.buckets - <i64>table.framesEnd - PADDING;
+}
+
+/** Of several frames with one key, the last is the one that is folded into. */
+function doubleBuckets(table: Table): void {
+  clearBuckets(table, 2 * (table.mask + 1));
+  for (let frame = addressOf(table) + TABLE_HEADER; frame < table.framesEnd; frame += frameSize(frame)) {
+    const hash = hashOf(table, frame, keyLength(frame));
+    point(table, findBucket(table, frame, keyLength(frame), hash), frame, hash);
+  }
+}
+
+/** Starts a new entry for the frame's key. Any `outgrown` one stays, as a partial summary. Returns false if there is no room. */
+function insert(table: Table, bucket: usize, frame: usize, hash: u32, outgrown: usize): bool {
+  const size = isSummarizing() ? roomySize(frame, outgrown) : cutoffsSize(frame);
+  if (<i64>size > freeBytes(table) || table.keys * 4 >= table.mask * 3) {
+    table.isFull = true;
+    return false;
+  }
+  const entry = table.framesEnd;
+  table.framesEnd = isSummarizing() ? putRoomySummary(entry, frame, outgrown) : putCutoffs(entry, frame);
+  point(table, bucket, entry, hash);
+  if (!outgrown) table.keys++;
+  if (table.keys * 2 > table.mask && <i64>(table.end - table.buckets) <= freeBytes(table))
+    doubleBuckets(table);
+  return true;
+}
+
+/** How much of a frame's key is looked up. @inline */
+function lookupLength(frame: usize): u32 {
+  return isSummarizing() ? keyLength(frame) : groupLength(frame);
+}
+
+/** Returns whether the sort can do without the frame. @inline */
+function take(table: Table, frame: usize, hash: u32): bool {
+  const bucket = findBucket(table, frame, lookupLength(frame), hash);
+  const kept = load<u32>(bucket) ? frameIn(table, bucket) : 0;
+  if (kept) table.hits++;
+  if (isSummarizing())
+    return (
+      (kept != 0 && foldSummary(valueOf(kept), valueOf(frame))) || insert(table, bucket, frame, hash, kept)
+    );
+  if (kept) return missesCutoff(kept, frame);
+  insert(table, bucket, frame, hash, 0);
+  return false;
+}
+
+/** Loads the buckets of a block, and then the entries that they most likely lead to. @inline */
+function prefetch(table: Table, hashes: usize, hashesEnd: usize): void {
+  let touched: u32 = 0;
+  for (let at = hashes; at < hashesEnd; at += 4)
+    touched += load<u32>(bucketAt(table, load<u32>(at) >> TAG_BITS));
+  for (let at = hashes; at < hashesEnd; at += 4) {
+    const home = bucketAt(table, load<u32>(at) >> TAG_BITS);
+    const tags = v128.and(v128.xor(v128.load(home), v128.load32_splat(at)), i32x4.splat(TAG_MASK));
+    const likely = ctz(i32x4.bitmask(i32x4.eq(tags, i32x4.splat(0))) | 8);
+    const entry = frameIn(table, home + likely * BUCKET_SIZE);
+    touched += load<u8>(entry) + load<u8>(entry, 63);
+  }
+  table.touched = touched;
+}
+
+/** Steps aside for a while if the table is full and nearly every key is new. @inline */
+function judgeTrial(table: Table, lookups: u32): void {
+  if ((table.lookups += lookups) < TRIAL_LOOKUPS) return;
+  if (table.isFull && table.hits * LEAST_HIT_SHARE < table.lookups) table.blocksToRest = REST;
+  table.lookups = table.hits = 0;
+}
+
+/** @inline */
+function isLookedUp(frame: usize): bool {
+  return !(isSummarizing() && isTally(frame));
+}
+
+/** Passes frames through the table. Those that the sort needs close up, and their end is returned. */
+export function absorb(address: usize, start: usize, end: usize): usize {
+  const table = changetype<Table>(address);
+  const hashes = address + HASHES;
+  absorbedCount = 0;
+  if (table.blocksToRest) {
+    table.blocksToRest--;
+    return end;
+  }
+  let out = start;
+  while (start < end) {
+    let blockEnd = start;
+    let hashesEnd = hashes;
+    for (; blockEnd < end && hashesEnd < address + TABLE_HEADER; blockEnd += frameSize(blockEnd)) {
+      if (!isLookedUp(blockEnd)) continue;
+      store<u32>(hashesEnd, hashOf(table, blockEnd, lookupLength(blockEnd)));
+      hashesEnd += 4;
+    }
+    prefetch(table, hashes, hashesEnd);
+    for (let hash = hashes, size: usize = 0; start < blockEnd; start += size) {
+      size = frameSize(start);
+      if (isLookedUp(start) && take(table, start, load<u32>((hash += 4) - 4))) absorbedCount++;
+      else out = moveDown(out, start, size);
+    }
+    judgeTrial(table, <u32>(hashesEnd - hashes) / 4);
+  }
+  return out;
+}

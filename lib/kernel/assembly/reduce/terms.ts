@@ -1,0 +1,128 @@
+// A number as the lanes of a sum. It is read once, and never spelled.
+
+import {
+  CellKind,
+  DecimalMark,
+  LANE_DIGITS,
+  LANE_SIZE,
+  Measure,
+  Observation,
+  Problem,
+  SUM_LANES,
+} from '../../protocol';
+import { atMost, byteAt, MINUS, POINT, ZERO } from '../bytes';
+import { digitsAt, isSummable, liesWithin, negative } from '../keys/decimal';
+import { decimalMark } from '../keys/formatted-number';
+import { keyObservation, readNum } from '../keys/named';
+import { field } from '../scan/fields';
+import { failAt, observe } from '../scan/record';
+import { fail } from '../scratch';
+
+const BILLION: u64 = 1_000_000_000;
+
+/** Nine such terms still add exactly in a lane. */
+const MAX_UNIT_DIGITS = 15;
+const DIGIT_ZEROS: u64 = 0x3030303030303030;
+
+// The term that was read last, without its sign.
+let units: u64 = 0;
+let billionths: u64 = 0;
+let quintillionths: u64 = 0;
+let termSign: f64 = 1;
+
+/** Eight digits, the first in the lowest byte. Each step joins neighbours. @inline */
+function eightDigits(digits: u64): u64 {
+  const pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+  const fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
+  return (fours * 10000 + (fours >> 32)) & 0xffffffff;
+}
+
+/**
+ * Reads the usual number, with up to eight digits before and after a point, without a loop. It leaves any
+ * other, and any whose point might divide thousands, to `readNum`.
+ * @inline
+ */
+function readPlainTerm(i: i32): bool {
+  const cell = field(i);
+  const isNegative = byteAt(cell.start) == MINUS;
+  const start = cell.start + <usize>isNegative;
+  const length = <u32>(cell.end - start);
+  const digits = i8x16.bitmask(atMost(i8x16.sub(v128.load(start), i8x16.splat(<i8>ZERO)), 9));
+  const others = ~digits | (1 << min<u32>(length, 16));
+  const whole = <u32>ctz(others);
+  const hasPoint = whole < length;
+  const places = length - whole - <u32>hasPoint;
+  if (whole - 1 >= 8 || places > 8 || length > 16) return false;
+  if (hasPoint) {
+    if (byteAt(start + whole) != POINT || <u32>ctz(others & (others - 1)) != length) return false;
+    if (cell.kind != CellKind.Number) {
+      if (decimalMark == DecimalMark.Comma) return false;
+      const isDoubtful = places == 3 && whole <= 3 && byteAt(start) != ZERO;
+      if (isDoubtful && decimalMark == DecimalMark.LikelyComma) return false;
+      observe(i, isDoubtful ? Observation.GuessedPoint : Observation.DecimalPoint);
+    }
+  }
+  // Two shifts, since one of 64 bits would be none.
+  const fraction = ~((u64.MAX_VALUE << (4 * places)) << (4 * places));
+  units = eightDigits((load<u64>(start) ^ DIGIT_ZEROS) << (64 - 8 * whole));
+  billionths = 10 * eightDigits((load<u64>(start + whole + 1) ^ DIGIT_ZEROS) & fraction);
+  quintillionths = 0;
+  termSign = isNegative ? -1 : 1;
+  return true;
+}
+
+/** Reads a field that is not empty into ../keys/decimal. Returns false, having failed, unless it can be summed. */
+export function readSummable(i: i32): bool {
+  const cell = field(i);
+  if (!readNum(cell.start, cell.end, cell.kind)) return <bool>failAt(i);
+  observe(i, keyObservation);
+  return isSummable() || <bool>(fail(Problem.OutOfRange) | failAt(i));
+}
+
+export enum Term {
+  Failed,
+  Fits,
+  TooLong,
+}
+
+function readAnyTerm(i: i32): Term {
+  if (!readSummable(i)) return Term.Failed;
+  if (!liesWithin(-2 * LANE_DIGITS, MAX_UNIT_DIGITS)) return Term.TooLong;
+  units = digitsAt(0, MAX_UNIT_DIGITS);
+  billionths = digitsAt(-LANE_DIGITS, LANE_DIGITS);
+  quintillionths = digitsAt(-2 * LANE_DIGITS, LANE_DIGITS);
+  termSign = negative ? -1 : 1;
+  return Term.Fits;
+}
+
+/** Writes the low digits of a product to its lane, and returns the carry. @inline */
+function putProduct(lanes: usize, lane: usize, product: u64): u64 {
+  store<f64>(lanes + lane * LANE_SIZE, <f64>(<i64>(product % BILLION)));
+  return product / BILLION;
+}
+
+/** Long multiplication, with a billion as the base. */
+function putSquare(lanes: usize): void {
+  const a = units / BILLION;
+  const b = units % BILLION;
+  const c = billionths;
+  const d = quintillionths;
+  let carry = putProduct(lanes, 7, d * d);
+  carry = putProduct(lanes, 6, carry + 2 * c * d);
+  carry = putProduct(lanes, 5, carry + 2 * b * d + c * c);
+  carry = putProduct(lanes, 4, carry + 2 * (a * d + b * c));
+  carry = putProduct(lanes, 3, carry + 2 * a * c + b * b);
+  carry = putProduct(lanes, 2, carry + 2 * a * b);
+  putProduct(lanes, 0, putProduct(lanes, 1, carry + a * a));
+}
+
+/** Writes a field that is not empty to the lanes of a sum, if it fits them. @inline */
+export function putTerm(lanes: usize, i: i32): Term {
+  const term = readPlainTerm(i) ? Term.Fits : readAnyTerm(i);
+  if (term != Term.Fits) return term;
+  store<f64>(lanes, termSign * <f64>(<i64>units));
+  store<f64>(lanes, termSign * <f64>(<i64>billionths), LANE_SIZE);
+  store<f64>(lanes, termSign * <f64>(<i64>quintillionths), 2 * LANE_SIZE);
+  if (field(i).measure == Measure.Squares) putSquare(lanes + SUM_LANES * LANE_SIZE);
+  return Term.Fits;
+}

@@ -1,0 +1,162 @@
+// The record that a scan is at: what its fields hold, and what is reported about it.
+
+import {
+  CELL_HEADER,
+  CellKind,
+  ColumnType,
+  KeyFlag,
+  KeyType,
+  MAX_NOTED_VALUE,
+  NOTE_HEADER,
+  Observation,
+  Problem,
+} from '../../protocol';
+import { copy, firstLanes, invert, skipBlanks, trimBlanks } from '../bytes';
+import { reportObservation } from '../host';
+import { SPELLING_GROWTH } from '../keys/decimal';
+import { keyObservation, putNamedKey } from '../keys/named';
+import { isBucket, putBucketName } from '../keys/time';
+import { claim, problem } from '../scratch';
+import { Field, field } from './fields';
+import { endCell, isNullWord, putTyped, TYPED_GROWTH } from './values';
+
+export const NO_FIELD = -1;
+
+/** Where the last record that was looked at starts. */
+export let recordStart: usize = 0;
+export let notesEnd: usize = 0;
+let logEnd: usize = 0;
+
+let commentPrefix = i8x16.splat(0);
+/** A bit for each byte of the prefix. */
+let commentMask = 0;
+/** The observations of rows that have been reported. */
+let rowObservations = 0;
+
+// What the record failed on.
+let failedField: i32 = NO_FIELD;
+let failedStart: usize = 0;
+let failedEnd: usize = 0;
+
+/** Says where a new scan notes its problems. With a `start` of 0, it does not. */
+export function beginLog(start: usize, end: usize): void {
+  notesEnd = start;
+  logEnd = end;
+  rowObservations = 0;
+  failedField = NO_FIELD;
+}
+
+/** @inline */
+export function setRecordStart(start: usize): void {
+  recordStart = start;
+}
+
+/** The prefix is little-endian. */
+export function setComment(low: u64, high: u64, length: i32): void {
+  commentPrefix = i64x2(low, high);
+  commentMask = (1 << length) - 1;
+}
+
+/** @inline */
+export function startsComment(at: usize, end: usize): bool {
+  if (!commentMask) return false;
+  const matches = v128.and(i8x16.eq(v128.load(at), commentPrefix), firstLanes(end - at));
+  return (i8x16.bitmask(matches) & commentMask) == commentMask;
+}
+
+/** @inline */
+export function hasObservedRow(observation: i32): bool {
+  return (rowObservations & observation) != 0;
+}
+
+export function observeRow(observation: i32): void {
+  if (!hasObservedRow(observation)) reportObservation(observation, NO_FIELD, recordStart);
+  rowObservations |= observation;
+}
+
+/** An observation of 0 is none. @inline */
+export function observe(i: i32, observation: i32): void {
+  if ((field(i).observations & observation) == observation) return;
+  field(i).observations |= observation;
+  reportObservation(observation, i, recordStart);
+}
+
+/** Says which field or column the problem is in, and what that holds. */
+export function failOn(i: i32, start: usize, end: usize): usize {
+  failedField = i;
+  failedStart = start;
+  failedEnd = end;
+  return 0;
+}
+
+export function failAt(i: i32): usize {
+  return failOn(i, field(i).start, field(i).end);
+}
+
+/** Notes the problem of the record, which ends before `next`. Returns false if the scan or its log has no room. */
+export function noteProblem(next: usize): bool {
+  const i = failedField;
+  const length: usize = i < 0 ? 0 : min<usize>(failedEnd - failedStart, MAX_NOTED_VALUE);
+  failedField = NO_FIELD;
+  if (problem == Problem.NoRoom) return false;
+  if (!notesEnd) return true;
+  if (logEnd - notesEnd < length + NOTE_HEADER) return false;
+  store<i32>(notesEnd, problem);
+  store<i32>(notesEnd, i, 4);
+  store<u32>(notesEnd, recordStart, 8);
+  store<u32>(notesEnd, next, 12);
+  store<u32>(notesEnd, length, 16);
+  notesEnd = copy(notesEnd + NOTE_HEADER, failedStart, length);
+  return true;
+}
+
+/** Whether the field has no value. Blanks around a number or a date are dropped. @inline */
+export function isEmpty(i: i32): bool {
+  const cell = field(i);
+  if (cell.end) observe(i, Observation.Present);
+  if (cell.type >= KeyType.Num && cell.type <= KeyType.Minute) {
+    cell.start = skipBlanks(cell.start, cell.end);
+    cell.end = trimBlanks(cell.start, cell.end);
+  }
+  if (isNullWord(cell.start, cell.end)) cell.clear();
+  return cell.kind == CellKind.Missing || cell.start == cell.end;
+}
+
+/** No key is longer than this. @inline */
+export function keyBound(key: Field): u64 {
+  const growth = key.type == KeyType.Natural || key.type == KeyType.GnuVersion ? 7 : 3;
+  return (<u64>(key.end - key.start) + SPELLING_GROWTH) * growth;
+}
+
+/** Writes a field that is not empty as a key, where `keyBound` is claimed. @inline */
+export function putFieldKey(out: usize, i: i32): usize {
+  const key = field(i);
+  const end = putNamedKey(out, key.start, key.end, key.kind, key.type);
+  if (!end) return failAt(i);
+  observe(i, keyObservation);
+  if (key.flags & KeyFlag.Descending) invert(out, end);
+  return end;
+}
+
+/** Writes a field as a cell: as it came, with its column's type, or as its time bucket. @inline */
+export function putFieldCell(out: usize, i: i32): usize {
+  const cell = field(i);
+  const text = out + CELL_HEADER;
+  if (!claim(text, cell.end - cell.start + TYPED_GROWTH)) return 0;
+  const isPlain = cell.type == KeyType.Text;
+  if (isEmpty(i))
+    return endCell(out, text, isPlain && cell.columnType == ColumnType.Raw ? cell.kind : CellKind.Missing);
+  if (isPlain && cell.columnType <= ColumnType.Text)
+    return endCell(out, copy(text, cell.start, cell.end - cell.start), cell.kind);
+  return putConvertedCell(out, i);
+}
+
+function putConvertedCell(out: usize, i: i32): usize {
+  const cell = field(i);
+  if (!isBucket(cell.type)) {
+    const end = putTyped(out, cell.start, cell.end, cell.columnType);
+    return end ? end : failAt(i);
+  }
+  const end = putBucketName(out + CELL_HEADER, cell.start, cell.end, cell.type);
+  return end ? endCell(out, end, CellKind.Text) : failAt(i);
+}

@@ -1,0 +1,83 @@
+// What the WebAssembly module exports, as assembly/index.ts lists it. Only instance.ts calls these.
+
+import type { DecimalMark, Layout, Measure, Quoting, Syntax } from './protocol.js';
+
+export interface Exports {
+  staticEnd(): number;
+  count(start: number, end: number, byte: number): number;
+  checksum(start: number, end: number): number;
+  setValueBreaksTies(enabled: boolean): void;
+  compareFrames(a: number, b: number): number;
+  setLayout(layout: Layout, separator: bigint, separatorLength: number): void;
+  emit(out: number, frame: number): number;
+  emitAll(out: number, start: number, end: number): number;
+  beginSort(work: number): void;
+  addToSort(start: number, end: number): void;
+  finishSort(out: number): number;
+  beginMerge(work: number): void;
+  addToMerge(start: number, last: number): void;
+  finishMerge(out: number): number;
+  beginFields(table: number, keys: number): void;
+  addField(type: number, flags: number, columnType: number, measure: Measure, lane: number): void;
+  setColumns(column: number, offset: number, endColumn: number, endOffset: number): void;
+  setPath(start: number, end: number): void;
+  setDatePatterns(start: number, end: number): void;
+  setDecimalMark(mark: DecimalMark): void;
+  setLimits(recordSize: number, records: number, skipBadRecords: boolean): void;
+  setPayload(payload: number, suffix: number, ifEmpty: number): void;
+  setLocating(enabled: boolean): void;
+  beginLog(start: number, end: number): void;
+  setStructure(start: number): void;
+  setTimeZone(isSet: boolean): void;
+  beginScan(start: number, end: number, table: number): void;
+  reduceFrames(): void;
+  scanLines(start: number, end: number, terminator: number, delimiter: number): number;
+  setComment(low: bigint, high: bigint, length: number): void;
+  setNullWords(start: number, end: number): void;
+  setCsvDialect(terminator: number, delimiter: number, width: number, padded: boolean): void;
+  setCsvQuoting(quoting: Quoting, quote: number, backslash: boolean): void;
+  setCsvColumns(start: number, refusesExtraCells: boolean): void;
+  setCsvHeader(start: number, end: number): void;
+  scanCsv(start: number, end: number): number;
+  scanNdjson(start: number, end: number, terminator: number): number;
+  scanJsonArray(start: number, end: number): number;
+  scanCells(start: number, end: number): number;
+  lastCsvBoundary(start: number, end: number): number;
+  lastArrayBoundary(start: number, end: number): number;
+  setSpelling(
+    syntax: Syntax,
+    columns: number,
+    count: number,
+    slots: number,
+    positions: number,
+    cr: boolean,
+  ): void;
+  setCsvSpelling(
+    delimiter: number,
+    quoting: Quoting,
+    quote: number,
+    backslash: boolean,
+    formulas: boolean,
+  ): void;
+  spellFrames(start: number, end: number, out: number, outEnd: number): number;
+  setMeasuring(origin: number, listsJson: boolean): void;
+  setSummaryLayout(lanes: number, names: number, candidates: number): void;
+  setTop(count: number, unique: boolean): void;
+  createTable(start: number, end: number, seed: number): void;
+  tableFramesEnd(table: number): number;
+  absorb(table: number, start: number, end: number): number;
+  foldSorted(start: number, end: number): number;
+  trimSorted(start: number, end: number): number;
+  foldedCount: { value: number };
+  trimmedCount: { value: number };
+  frameCount: { value: number };
+  fastRecords: { value: number };
+  spelledEnd: { value: number };
+  framesEnd: { value: number };
+  notesEnd: { value: number };
+  recordCount: { value: number };
+  largestFrame: { value: number };
+  emptyRows: { value: number };
+  recordStart: { value: number };
+  arrayClosed: { value: number };
+}

@@ -1,0 +1,205 @@
+// What is known of one group, from its summaries. kernel/protocol.ts has their layout, under `Measure`.
+
+import { BILLION, ByteWriter, ZERO } from '../../base/bytes.js';
+import { type CellReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
+import {
+  ARRIVAL_SIZE,
+  CANDIDATE_HEADER,
+  CellKind,
+  LANE_DIGITS,
+  LANE_SIZE,
+  Measure,
+  SQUARE_LANES,
+  SUM_LANES,
+} from '../../kernel/protocol.js';
+import type { SummaryLayout } from '../../kernel/tasks.js';
+import { bucketOf, type KeySpec, plainField } from '../../keys/key-spec.js';
+import type { Decimal } from './decimal.js';
+
+const [MINUS, POINT] = Buffer.from('-.');
+
+const LANES_OF: Partial<Record<Measure, number>> = {
+  [Measure.Count]: 1,
+  [Measure.Sum]: 1 + SUM_LANES,
+  [Measure.Squares]: 1 + SUM_LANES + SQUARE_LANES,
+  [Measure.Tally]: 1,
+  [Measure.List]: 1,
+};
+
+/** Where a measured field is found again. */
+export interface Measured {
+  /** Among the scan's fields, which is its tallies' tag. */
+  field: number;
+  /** Its first lane, which counts its values. */
+  lane: number;
+  candidate: number;
+}
+
+/** The fields that a group's scan reads. Aggregates that need the same of a field share it. */
+export class Measures {
+  readonly fields: KeySpec[];
+  readonly layout: SummaryLayout;
+  readonly #known = new Map<string, Measured>();
+
+  constructor(keys: KeySpec[]) {
+    const nameOf = ({ name, type }: KeySpec): KeySpec =>
+      bucketOf(type) ? plainField(name, type) : { ...plainField(name), isShown: true };
+    this.fields = keys.map((key) => ({
+      ...nameOf(key),
+      measure: Measure.Name,
+      asName: key.asName && nameOf(key.asName),
+    }));
+    this.layout = { lanes: 1, names: keys.length, candidates: 0 };
+  }
+
+  add(measure: Measure, spec: KeySpec): Measured {
+    const { fields, layout } = this;
+    const identity = JSON.stringify([measure, spec]);
+    if (this.#known.has(identity)) return this.#known.get(identity)!;
+    const measured = { field: fields.length, lane: layout.lanes, candidate: layout.candidates };
+    this.#known.set(identity, measured);
+    fields.push({ ...spec, measure, lane: layout.lanes });
+    if (measure === Measure.Least)
+      fields.push({ ...plainField(spec.name), isShown: true, measure: Measure.Shown });
+    if (measure >= Measure.First) layout.candidates++;
+    else layout.lanes += LANES_OF[measure]!;
+    return measured;
+  }
+}
+
+/** A copy of the best candidate so far. */
+class Candidate {
+  rankLength = 0;
+  readonly bytes = new ByteWriter(64);
+
+  /** Returns where the next starts. */
+  offer(summary: CellReader, at: number): number {
+    const rank = at + CANDIDATE_HEADER;
+    const rankLength = summary.view.getUint32(at + 4, true);
+    if (rankLength > 0 && (this.rankLength === 0 || this.#isOutranked(summary.bytes, rank))) {
+      summary.cellEnd = rank + rankLength;
+      summary.nextCell();
+      this.rankLength = rankLength;
+      this.bytes.length = 0;
+      this.bytes.appendFrom(summary, rank, summary.cellEnd);
+    }
+    return rank + summary.view.getUint32(at, true);
+  }
+
+  /** No rank is the start of another. */
+  #isOutranked(other: Buffer, rank: number): boolean {
+    const { bytes } = this.bytes;
+    let i = 0;
+    while (i < this.rankLength && bytes[i] === other[rank + i]) i++;
+    return i < this.rankLength && other[rank + i] < bytes[i];
+  }
+}
+
+export class Totals {
+  /** The cells of the keys, as the group's first record spelled them. */
+  readonly names = new ByteWriter();
+  readonly #nameCount: number;
+  readonly #lanes: Float64Array;
+  /** By lane: what a double could not hold. */
+  readonly #carried = new Map<number, bigint>();
+  readonly #candidates: Candidate[];
+  #arrival = Infinity;
+
+  constructor({ lanes, names, candidates }: SummaryLayout) {
+    this.#nameCount = names;
+    this.#lanes = new Float64Array(lanes);
+    this.#candidates = Array.from({ length: candidates }, () => new Candidate());
+  }
+
+  get records(): number {
+    return this.#lanes[0];
+  }
+
+  reset(): void {
+    for (let lane = 0; lane < this.#lanes.length; lane++) this.#lanes[lane] = 0;
+    for (let i = 0; i < this.#candidates.length; i++) this.#candidates[i].rankLength = 0;
+    if (this.#carried.size > 0) this.#carried.clear();
+    this.#arrival = Infinity;
+  }
+
+  add(summary: CellReader): void {
+    const lanes = this.#lanes;
+    const { view } = summary;
+    let at = summary.valueStart;
+    for (let lane = 0; lane < lanes.length; lane++, at += LANE_SIZE) {
+      const term = view.getFloat64(at, true);
+      if (Math.abs(lanes[lane] + term) <= Number.MAX_SAFE_INTEGER) lanes[lane] += term;
+      else this.#carried.set(lane, (this.#carried.get(lane) ?? 0n) + BigInt(term));
+    }
+    const arrival = view.getFloat64(at, true);
+    summary.cellEnd = at + ARRIVAL_SIZE;
+    for (let i = 0; i < this.#nameCount; i++) summary.nextCell();
+    if (arrival < this.#arrival) {
+      this.#arrival = arrival;
+      this.names.length = 0;
+      this.names.appendFrom(summary, at + ARRIVAL_SIZE, summary.cellEnd);
+    }
+    at = summary.cellEnd;
+    for (let i = 0; i < this.#candidates.length; i++) at = this.#candidates[i].offer(summary, at);
+  }
+
+  /** How many of the field's values were not empty. */
+  countOf({ lane }: Measured): number {
+    return this.#lanes[lane];
+  }
+
+  /** This and the next two leave out the numbers that became tallies. */
+  sumOf({ lane }: Measured): Decimal {
+    return { units: this.#joined(lane + 1, SUM_LANES), scale: 2 * LANE_DIGITS };
+  }
+
+  squaresOf({ lane }: Measured): Decimal {
+    return { units: this.#joined(lane + 1 + SUM_LANES, SQUARE_LANES), scale: 4 * LANE_DIGITS };
+  }
+
+  /** The sum, if it has at most nine places and a double holds its units. Nearly all do, and bigints are slow. */
+  shortSumOf({ lane }: Measured): ShortSum | undefined {
+    const lanes = this.#lanes;
+    if (lanes[lane + 3] !== 0 || this.#carried.size > 0) return undefined;
+    let billionths = lanes[lane + 2] % BILLION;
+    let units = lanes[lane + 1] + (lanes[lane + 2] - billionths) / BILLION;
+    if (Math.abs(units) > Number.MAX_SAFE_INTEGER) return undefined;
+    if (units * billionths < 0) {
+      const sign = Math.sign(units);
+      units -= sign;
+      billionths += sign * BILLION;
+    }
+    return { units, billionths };
+  }
+
+  writeCandidate({ candidate }: Measured, out: FrameWriter): void {
+    const { bytes, rankLength } = this.#candidates[candidate];
+    if (rankLength === 0) out.cell(MISSING);
+    else out.append(bytes.bytes, rankLength, bytes.length);
+  }
+
+  #joined(first: number, count: number): bigint {
+    let units = 0n;
+    for (let lane = first; lane < first + count; lane++)
+      units = units * BigInt(BILLION) + BigInt(this.#lanes[lane]) + (this.#carried.get(lane) ?? 0n);
+    return units;
+  }
+}
+
+/** Neither has another sign than the other, and the billionths are less than a unit. */
+export interface ShortSum {
+  units: number;
+  billionths: number;
+}
+
+export function writeShortSum({ units, billionths }: ShortSum, out: FrameWriter): void {
+  const cell = out.beginCell();
+  if (units < 0 || billionths < 0) out.byte(MINUS);
+  out.wholeNumber(Math.abs(units));
+  if (billionths !== 0) {
+    out.byte(POINT);
+    out.digits(Math.abs(billionths) | 0, LANE_DIGITS);
+    while (out.bytes[out.length - 1] === ZERO) out.length--;
+  }
+  out.endCell(cell, CellKind.Number);
+}
