@@ -62,7 +62,8 @@ export const gnuWordCount = {
 
 const sqlString = (text) => `'${text.replaceAll("'", "''")}'`;
 
-export const duckdb = ({ select, format = 'csv', options, normalize }) => ({
+/** It runs out of memory at the 64 MB that Spillway and GNU sort get. */
+export const duckdb = ({ select, format = 'csv', options, normalize, memory = '256MB' }) => ({
   id: 'duckdb',
   label: 'DuckDB',
   opensOutput: true,
@@ -70,6 +71,7 @@ export const duckdb = ({ select, format = 'csv', options, normalize }) => ({
   command: (inputs, output) => [
     NODE,
     pathOf('programs/duckdb.mjs'),
+    memory,
     `COPY (${select(...inputs.map(sqlString))}) TO ${sqlString(output)} (FORMAT ${[format, options ?? []].flat().join(', ')})`,
   ],
 });

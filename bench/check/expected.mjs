@@ -1,5 +1,7 @@
 // Each function works out from the input alone what a right output holds: its header, its lines
 // as a multiset, and their order.
+import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import * as orders from './orders.mjs';
 import { Fingerprint, scan } from './scan.mjs';
 
@@ -22,19 +24,69 @@ export async function wordCounts(input) {
   return { lines, order: orders.firstField('\t') };
 }
 
-export async function totalsByUser(input) {
-  const totals = new Map();
-  await scan(input, true, (line) => {
-    const fields = line.split(',');
-    const total = totals.get(fields[1]) ?? { count: 0, cents: 0 };
-    total.count++;
-    total.cents += Math.round(fields.at(-1) * 100);
-    totals.set(fields[1], total);
-  });
+function csvEvent(line) {
+  const [, id, user, ts, city, path, amount] = /^(\d+),(\w+),(\d+),"?(.*?)"?,([^,]*),([^,]*)$/.exec(line);
+  return { id: +id, user, ts: +ts, city, path, amount: +amount };
+}
 
+/** The events of CSV or NDJSON by the value of a field, each as `pick` gives it. */
+async function groupsOf(input, field, pick) {
+  const isCsv = input.endsWith('.csv');
+  const groups = new Map();
+  await scan(input, isCsv, (line) => {
+    const event = isCsv ? csvEvent(line) : JSON.parse(line);
+    if (!groups.has(event[field])) groups.set(event[field], []);
+    groups.get(event[field]).push(pick(event));
+  });
+  return groups;
+}
+
+const cents = ({ amount }) => Math.round(amount * 100);
+const sumOf = (numbers) => numbers.reduce((a, b) => a + b, 0);
+
+/** This and the next two expect CSV without its quotes. */
+export const totalsBy = (field) => async (input) => {
+  const isCsv = input.endsWith('.csv');
   const lines = new Fingerprint();
-  for (const [user, { count, cents }] of totals) lines.add(`${user},${count},${cents / 100}`);
-  return { header: 'user,count,sum_amount', lines, order: orders.firstField(',') };
+  for (const [key, amounts] of await groupsOf(input, field, cents)) {
+    const row = { [field]: key, count: amounts.length, sum_amount: sumOf(amounts) / 100 };
+    lines.add(isCsv ? Object.values(row).join() : JSON.stringify(row));
+  }
+  const order = field === 'id' ? orders.leadingNumber : orders.firstField(isCsv ? ',' : '",');
+  return { header: isCsv ? `${field},count,sum_amount` : undefined, lines, order };
+};
+
+export async function mediansByUser(input) {
+  const lines = new Fingerprint();
+  for (const [user, events] of await groupsOf(input, 'user', (event) => [cents(event), event.path])) {
+    const amounts = events.map(([amount]) => amount).sort((a, b) => a - b);
+    const median = (amounts[(amounts.length - 1) >> 1] + amounts[amounts.length >> 1]) / 200;
+    lines.add(`${user},${median},${new Set(events.map(([, path]) => path)).size}`);
+  }
+  return { header: 'user,median_amount,distinct_path', lines, order: orders.firstField(',') };
+}
+
+export async function topByUser(input) {
+  const lines = new Fingerprint();
+  for (const events of (await groupsOf(input, 'user', (event) => event)).values())
+    for (const event of events.sort((a, b) => b.amount - a.amount).slice(0, 3))
+      lines.add(Object.values(event).join());
+  return { header: 'id,user,ts,city,path,amount', lines, order: orders.csvUserThenGreatestAmount };
+}
+
+export async function delaysByCarrier(input) {
+  const stored = readFileSync(input);
+  const [names, ...rows] = `${input.endsWith('.gz') ? gunzipSync(stored) : stored}`
+    .trim()
+    .split('\n')
+    .map((line) => line.split(','));
+  const [carrier, delay] = ['carrier', 'dep_delay'].map((name) => names.indexOf(name));
+  const lines = new Fingerprint();
+  for (const name of new Set(rows.map((row) => row[carrier]))) {
+    const delays = rows.filter((row) => row[carrier] === name).map((row) => Number(row[delay]) || 0);
+    lines.add(`${name},${delays.length},${sumOf(delays)}`);
+  }
+  return { header: 'carrier,count,sum_dep_delay', lines, order: orders.firstField(',') };
 }
 
 export async function joinedOnUser(events, users) {
@@ -53,10 +105,7 @@ export async function joinedOnUser(events, users) {
 /** Ids ascend in the input. ClickHouse keeps no order unless it is asked to, so only a stable tool's is checked. */
 export async function asNdjson(input) {
   const lines = new Fingerprint();
-  await scan(input, true, (line) => {
-    const [, id, user, ts, city, path, amount] = /^(\d+),(\w+),(\d+),"?(.*?)"?,([^,]*),([^,]*)$/.exec(line);
-    lines.add(JSON.stringify({ id: +id, user, ts: +ts, city, path, amount: +amount }));
-  });
+  await scan(input, true, (line) => lines.add(JSON.stringify(csvEvent(line))));
   return {
     lines,
     order: { key: (line) => parseInt(line.slice('{"id":'.length)), compare: () => 0, arrival: (id) => id },

@@ -37,3 +37,10 @@ export const csvUserThenId = {
 };
 
 export const objectKey = { key: JSON.parse, compare: (a, b) => a.k - b.k, arrival: (item) => item.id ?? 0 };
+
+export const leadingNumber = { key: (line) => parseInt(line), compare: (a, b) => a - b };
+
+export const csvUserThenGreatestAmount = {
+  key: (line) => ({ ...csvEvent(line), amount: Number(line.slice(line.lastIndexOf(',') + 1)) }),
+  compare: (a, b) => compareBytes(a.user, b.user) || b.amount - a.amount || a.id - b.id,
+};

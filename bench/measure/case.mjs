@@ -9,11 +9,11 @@ import { timeProcess } from './process.mjs';
  * Runs a case's tools in interleaved rounds, so that a slow spell of the machine hits all alike.
  * Returns the case with the input's size and, for each tool, its medians or `failed`.
  */
-export async function measureCase(spec, { runs, scale, dir, scratch }) {
+export async function measureCase(spec, { runs, scale, dir, scratch, given }) {
   const inputs = [];
-  for (const { workload, rows, fixed, temporary } of spec.inputs) {
+  for (const { workload, rows, fixed, temporary, given: option } of spec.inputs) {
     const count = fixed ? rows : Math.ceil(rows * scale);
-    inputs.push(await generate(workload, count, temporary ? scratch : dir, scratch));
+    inputs.push(given[option] ?? (await generate(workload, count, temporary ? scratch : dir, scratch)));
   }
   const expected = await spec.expect(...inputs);
   const { size: bytes } = await stat(inputs[0]);

@@ -9,6 +9,14 @@ const events = () =>
     schema: { id: Int64, user: Utf8, ts: Int64, city: Utf8, path: Utf8, amount: Float64 },
   });
 
+const totals = (key) =>
+  events()
+    .groupBy(key)
+    .agg(pl.col('amount').count().alias('count'), pl.col('amount').sum().round(2).alias('sum_amount'))
+    .sort(key)
+    .collectSync()
+    .writeCSV(output);
+
 const CASES = {
   lines: () =>
     pl
@@ -16,12 +24,6 @@ const CASES = {
       .sort('column_1')
       .writeCSV(output, { includeHeader: false, separator: '\x01', quoteChar: '\x02' }),
   convert: () => events().collectSync().writeJSON(output, { format: 'lines' }),
-  group: () =>
-    events()
-      .groupBy('user')
-      .agg(pl.col('id').count().alias('count'), pl.col('amount').sum().round(2).alias('sum_amount'))
-      .sort('user')
-      .collectSync()
-      .writeCSV(output),
+  ...Object.fromEntries(['user', 'city', 'id'].map((key) => [`totals-${key}`, () => totals(key)])),
 };
 CASES[name]();

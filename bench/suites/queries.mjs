@@ -19,6 +19,9 @@ const events = (file, amountType) =>
 /** A peer's DECIMAL keeps the trailing zeros of an amount, and its DOUBLE may add one. */
 export const withoutTrailingZeros = (line) => line.replace(/\.0+(?=}?$)|(?<=\.\d)0(?=}?$)/, '');
 
+/** For CSV, in which peers also differ in what they quote. */
+export const plainCells = (line) => line.replaceAll('"', '').replace(/\.0+(?=,|$)|(?<=\.\d)0(?=,|$)/g, '');
+
 export const lines = {
   select: (file) => `FROM ${rawLines(file)} ORDER BY line`,
   options: `HEADER false, ${RAW}`,
@@ -53,12 +56,46 @@ export const wordCount = {
   options: TSV,
 };
 
-export const group = {
+export const totals = (key) => ({
   select: (file) => `
-    SELECT user, count(*) AS count, sum(amount) AS sum_amount FROM ${events(file, 'DECIMAL(18, 2)')}
-    GROUP BY user ORDER BY user`,
+    SELECT ${key}, count(*) AS count, sum(amount) AS sum_amount FROM ${events(file, 'DECIMAL(18, 2)')}
+    GROUP BY ${key} ORDER BY ${key}`,
   options: 'HEADER true',
+  normalize: plainCells,
+});
+
+export const totalsOfNdjson = {
+  select: (file) => `
+    SELECT user, count(*) AS count, round(sum(amount), 2) AS sum_amount
+    FROM read_ndjson(${file}, columns = {user: 'VARCHAR', amount: 'DOUBLE'}) GROUP BY user ORDER BY user`,
+  format: 'json',
   normalize: withoutTrailingZeros,
+};
+
+// These two keep every value or row, and fail with less memory.
+export const medians = {
+  select: (file) => `
+    SELECT user, round(median(amount), 3) AS median_amount, count(DISTINCT path) AS distinct_path
+    FROM ${events(file, 'DOUBLE')} GROUP BY user ORDER BY user`,
+  options: 'HEADER true',
+  normalize: plainCells,
+  memory: '2GB',
+};
+
+export const top = {
+  select: (file) => `
+    FROM ${events(file, 'DOUBLE')}
+    QUALIFY row_number() OVER (PARTITION BY user ORDER BY amount DESC, id) <= 3 ORDER BY user, amount DESC, id`,
+  options: 'HEADER true',
+  normalize: plainCells,
+  memory: '2GB',
+};
+
+export const flights = {
+  select: (file) => `
+    SELECT carrier, count(*) AS count, sum(dep_delay) AS sum_dep_delay
+    FROM read_csv(${file}, nullstr = 'NA', types = {dep_delay: 'INTEGER'}) GROUP BY carrier ORDER BY carrier`,
+  options: 'HEADER true',
 };
 
 // Ids ascend in the input, so they give arrival order more cheaply than row_number() does.
@@ -79,6 +116,8 @@ export const convert = {
 const clickhouseEvents = (file, amountType) =>
   `file(${file}, CSVWithNames, 'id Int64, user String, ts Int64, city String, path String, amount ${amountType}')`;
 
+const AS_CSV = { format: 'CSVWithNames', normalize: plainCells };
+
 export const clickhouse = {
   lines: {
     select: (file) => `SELECT line FROM file(${file}, LineAsString) ORDER BY line`,
@@ -88,11 +127,33 @@ export const clickhouse = {
     select: (file) => `SELECT * FROM ${clickhouseEvents(file, 'Decimal(18, 2)')}`,
     format: 'JSONEachRow',
   },
-  group: {
+  totals: (key) => ({
     select: (file) => `
-      SELECT user, count() AS count, sum(amount) AS sum_amount FROM ${clickhouseEvents(file, 'Decimal(18, 2)')}
-      GROUP BY user ORDER BY user`,
-    format: 'CSVWithNames',
-    normalize: (line) => line.replaceAll('"', ''),
+      SELECT ${key}, count() AS count, sum(amount) AS sum_amount FROM ${clickhouseEvents(file, 'Decimal(18, 2)')}
+      GROUP BY ${key} ORDER BY ${key}`,
+    ...AS_CSV,
+  }),
+  totalsOfNdjson: {
+    select: (file) => `
+      SELECT user, count() AS count, sum(amount) AS sum_amount
+      FROM file(${file}, JSONEachRow, 'user String, amount Decimal(18, 2)') GROUP BY user ORDER BY user`,
+    format: 'JSONEachRow',
+  },
+  medians: {
+    select: (file) => `
+      SELECT user, round(quantileExactInclusive(0.5)(amount), 3) AS median_amount, uniqExact(path) AS distinct_path
+      FROM ${clickhouseEvents(file, 'Float64')} GROUP BY user ORDER BY user`,
+    ...AS_CSV,
+  },
+  top: {
+    select: (file) => `
+      SELECT * FROM ${clickhouseEvents(file, 'Decimal(18, 2)')} ORDER BY user, amount DESC, id LIMIT 3 BY user`,
+    ...AS_CSV,
+  },
+  flights: {
+    select: (file) => `
+      SELECT carrier, count() AS count, sum(toInt32OrNull(dep_delay)) AS sum_dep_delay
+      FROM file(${file}, CSVWithNames, 'carrier String, dep_delay String') GROUP BY carrier ORDER BY carrier`,
+    ...AS_CSV,
   },
 };

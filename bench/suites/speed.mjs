@@ -1,4 +1,4 @@
-import { asNdjson, joinedOnUser, sortedBy, totalsByUser, wordCounts } from '../check/expected.mjs';
+import { asNdjson, joinedOnUser, sortedBy, wordCounts } from '../check/expected.mjs';
 import * as orders from '../check/orders.mjs';
 import { USERS } from '../data/workloads.mjs';
 import {
@@ -26,7 +26,7 @@ const EVENTS_PER_RUN = 600_000;
 const PAIRS_PER_RUN = 1_250_000;
 
 // A target names the peers whose fastest it is judged against.
-const timesAsFast = (factor, ...peers) => ({
+export const timesAsFast = (factor, ...peers) => ({
   peers,
   goal: `at least ${ratio(factor)}`,
   judge: (own, peer) => [ratio(peer / own), verdict(peer / own, peer / own >= factor)],
@@ -124,21 +124,6 @@ export const cases = [
     tools: [spillway(['run', tools.WORD_COUNT_JOB]), tools.gnuWordCount, duckdb(queries.wordCount), copy],
     targets: [timesAsFast(1, 'gnu')],
     rssLimit: limits.JOB,
-  },
-  {
-    name: 'group',
-    about: 'CSV, count and sum for each user',
-    inputs: [{ workload: 'csv', rows: 3e6 }],
-    expect: totalsByUser,
-    tools: [
-      spillway(['group', '--by', 'user', '--agg', 'count,sum:amount']),
-      duckdb(queries.group),
-      clickhouse(queries.clickhouse.group),
-      polars('group', queries.withoutTrailingZeros),
-      copy,
-    ],
-    targets: [timesAsFast(1, 'duckdb')],
-    rssLimit: limits.BYTE_PATH,
   },
   {
     name: 'join',

@@ -2,13 +2,13 @@ export const LF = 0x0a;
 export const CR = 0x0d;
 export const TAB = 0x09;
 export const QUOTE = 0x22;
-export const ZERO = 0x30;
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
 /** Bytes as a string with one character for each, so that text in any encoding comes out as it went in. */
 export type Latin1 = string & { readonly encoding?: 'latin1' };
 
-export const BILLION = 1e9;
+const ZERO = 0x30;
+const BILLION = 1e9;
 
 const SHORT = 24;
 
@@ -112,7 +112,7 @@ export class ByteWriter {
   }
 
   /** Writes a whole number below 2^31 in decimal, padded with zeros to `count` digits. */
-  digits(value: number, count: number): void {
+  #digits(value: number, count: number): void {
     const start = this.advance(count);
     for (let at = start + count - 1; at >= start; at--, value = (value / 10) | 0)
       this.bytes[at] = ZERO + (value % 10);
@@ -123,11 +123,11 @@ export class ByteWriter {
     if (value >= BILLION) {
       const low = value % BILLION;
       this.wholeNumber((value - low) / BILLION);
-      return this.digits(low | 0, 9);
+      return this.#digits(low | 0, 9);
     }
     let count = 1;
     for (let bound = 10; bound <= value; bound *= 10) count++;
-    this.digits(value | 0, count);
+    this.#digits(value | 0, count);
   }
 
   append(source: Uint8Array, start = 0, end = source.length): void {

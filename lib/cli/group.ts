@@ -1,4 +1,5 @@
-import { group, Grouping } from '../operators/group/group.js';
+import { group } from '../operators/group/group.js';
+import { Grouping } from '../operators/group/grouping.js';
 import { filesAt } from '../rows/chain.js';
 import {
   INPUT_FLAGS,

@@ -68,6 +68,10 @@ export interface Exports {
   absorb(table: number, start: number, end: number): number;
   foldSorted(start: number, end: number): number;
   trimSorted(start: number, end: number): number;
+  setResults(start: number, count: number, fields: number): void;
+  writeResults(start: number, end: number, out: number, outEnd: number): number;
+  rowsEnd: { value: number };
+  rowCount: { value: number };
   foldedCount: { value: number };
   trimmedCount: { value: number };
   frameCount: { value: number };

@@ -38,6 +38,7 @@ export class Host {
   constructor(memory: WebAssembly.Memory) {
     const slice = (start: number, end: number): Buffer =>
       Buffer.from(memory.buffer, start >>> 0, (end - start) >>> 0);
+    let bytes: Uint8Array = new Uint8Array(0);
     this.imports = {
       reportObservation: (observation, field, recordStart) => {
         this.observations.push({ observation, field, recordStart: recordStart >>> 0 });
@@ -51,6 +52,12 @@ export class Host {
         return out + folded.copy(slice(out, out + folded.length));
       },
       parseDouble: (start, end) => parseDouble(slice(start, end).toString('latin1')),
+      putDouble: (out, value) => {
+        const text = String(value);
+        if (bytes.length < (out >>> 0) + text.length) bytes = new Uint8Array(memory.buffer);
+        for (let i = 0; i < text.length; i++) bytes[(out >>> 0) + i] = text.charCodeAt(i);
+        return out + text.length;
+      },
       offsetAt: (instant) => this.#zone!.offsetAt(instant),
       offsetOfWallTime: (wallTime) => this.#zone!.offsetOfWallTime(wallTime),
     };

@@ -151,6 +151,27 @@ export class Instance {
     };
   }
 
+  /**
+   * Writes the rows of the groups that the frames start with, for as long as they are ordinary and fit. Gives
+   * the start of the next group too. `results` is the address of that many packed ones, and their work space.
+   */
+  writeResults(
+    frames: Span,
+    reduction: Reduction,
+    results: { start: number; count: number; fields: number },
+    out: Span,
+  ): { rows: Span; count: number; stop: number } {
+    const kernel = this.#exports;
+    this.#setReduction(reduction);
+    kernel.setResults(results.start, results.count, results.fields);
+    const stop = kernel.writeResults(frames.start, frames.end, out.start, out.end) >>> 0;
+    return {
+      rows: { start: out.start, end: kernel.rowsEnd.value >>> 0 },
+      count: kernel.rowCount.value,
+      stop,
+    };
+  }
+
   run<T extends Task>(task: T): ResultOf<T>;
   run(task: Task): ScanResult | number {
     switch (task.op) {

@@ -208,6 +208,16 @@ export enum Measure {
   Shown,
 }
 
+/** The results that the kernel can write itself. */
+export enum ResultKind {
+  Count,
+  Sum,
+  Mean,
+  Candidate,
+  Distinct,
+  Quantile,
+}
+
 export const LANE_SIZE = 8;
 /** A sum's lanes are its units, billionths and billionths of those. Nothing is carried between them. */
 export const SUM_LANES = 3;

@@ -14,6 +14,7 @@ import {
   PADDING,
   type Payload,
   type Quoting,
+  type ResultKind,
   SPELLED_COLUMN_SIZE,
   STRUCTURE_SIZE,
   type Syntax,
@@ -120,6 +121,32 @@ export interface TopOfGroups {
 /** A way to make fewer frames that the kernel knows. */
 export type Reduction =
   { summary: SummaryLayout; top?: undefined } | { top: TopOfGroups; summary?: undefined };
+
+/** A column of a group's row, as the kernel writes it. */
+export interface ResultPlan {
+  kind: ResultKind;
+  /** The first lane or, for a candidate, its number. */
+  source: number;
+  /** The tag of its tallies. */
+  field?: number;
+  /** A quantile's fraction is `numerator` × 10^-`places`. */
+  numerator?: number;
+  places?: number;
+}
+
+export function packResults(results: ResultPlan[]): Uint8Array {
+  const words = results.flatMap(({ kind, source, field = 0, numerator = 0, places = 0 }) => [
+    kind,
+    source,
+    field,
+    numerator,
+    places,
+  ]);
+  return new Uint8Array(Uint32Array.from(words).buffer);
+}
+
+/** For each field, the kernel needs this much work space after the packed results. */
+export const RESULT_WORK_PER_FIELD = 12;
 
 /** The hash tables that a scan passes its frames through. */
 export interface TableUse {

@@ -56,6 +56,11 @@ export class RowBuffer {
     return this.#out.length >= BUFFERED_BYTES ? this.flush() : undefined;
   }
 
+  /** Takes whole frames of rows. They are written with the next row. */
+  addRows(frames: Buffer): void {
+    this.#out.append(frames);
+  }
+
   async end(): Promise<void> {
     await this.flush();
     await this.#writer.end();

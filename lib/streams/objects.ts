@@ -32,7 +32,8 @@ import {
 } from '../keys/key-spec.js';
 import { ShapeRegistry } from '../keys/shapes.js';
 import { checkedOrder, type Order } from '../keys/type.js';
-import { group, Grouping, type GroupingOptions } from '../operators/group/group.js';
+import { group } from '../operators/group/group.js';
+import { Grouping, type GroupingOptions } from '../operators/group/grouping.js';
 import { joinRows } from '../operators/join/join.js';
 import { Joining, type JoiningOptions } from '../operators/join/joining.js';
 import { mergeSortedRows } from '../operators/merge.js';

@@ -88,9 +88,12 @@ export function copyExactly(out: usize, start: usize, length: usize): void {
   store<u64>(out + length - 8, load<u64>(start + length - 8));
 }
 
+/** `copy` overshoots by less than this. */
+export const LEAST_FAST_MOVE: usize = 32;
+
 /** As `copy`, to a lower address among bytes that are still needed. @inline */
 export function moveDown(out: usize, start: usize, length: usize): usize {
-  if (start - out >= 32) return copy(out, start, length);
+  if (start - out >= LEAST_FAST_MOVE) return copy(out, start, length);
   if (out != start) memory.copy(out, start, length);
   return out + length;
 }
@@ -157,12 +160,24 @@ export function trimBlanks(start: usize, end: usize): usize {
 }
 
 export function count(start: usize, end: usize, byte: u32): u32 {
+  const wanted = i8x16.splat(<i8>byte);
   let total: u32 = 0;
   let at = start;
-  for (; at + 16 <= end; at += 16) total += popcnt(i8x16.bitmask(equalTo(v128.load(at), byte)));
-  return at < end
-    ? total + popcnt(i8x16.bitmask(v128.and(equalTo(v128.load(at), byte), firstLanes(end - at))))
-    : total;
+  // Each match is -1, so this sums them in bytes for as long as none can overflow.
+  while (end - at >= 512) {
+    let sums = i8x16.splat(0);
+    for (const stop = at + 512; at < stop; at += 64) {
+      const near = i8x16.add(i8x16.eq(v128.load(at), wanted), i8x16.eq(v128.load(at, 16), wanted));
+      const far = i8x16.add(i8x16.eq(v128.load(at, 32), wanted), i8x16.eq(v128.load(at, 48), wanted));
+      sums = i8x16.sub(sums, i8x16.add(near, far));
+    }
+    const halves = i64x2.extract_lane(sums, 0) + i64x2.extract_lane(sums, 1);
+    const pairs = <u64>((halves & 0x00ff00ff00ff00ff) + ((halves >>> 8) & 0x00ff00ff00ff00ff));
+    total += <u32>((pairs * 0x0001000100010001) >> 48);
+  }
+  for (; at < end; at += 16)
+    total += popcnt(i8x16.bitmask(v128.and(i8x16.eq(v128.load(at), wanted), firstLanes(end - at))));
+  return total;
 }
 
 /** Whether the range starts with a lower-case ASCII word, in either case. */
@@ -184,7 +199,8 @@ export function commonLength(a: usize, b: usize, length: usize): usize {
 
 /** @inline */
 export function sameBytes(a: usize, b: usize, length: usize): bool {
-  return commonLength(a, b, length) == length;
+  if (length > 16) return commonLength(a, b, length) == length;
+  return <usize>ctz(~i8x16.bitmask(i8x16.eq(v128.load(a), v128.load(b)))) >= length;
 }
 
 /** @inline */
@@ -204,4 +220,16 @@ export function loadBigEndian(at: usize): u64 {
 export function putBigEndian<T>(out: usize, value: T): usize {
   store<T>(out, bswap<T>(value));
   return out + sizeof<T>();
+}
+
+/** The last `digits` decimal digits of a number that is not negative. */
+export function putPadded(out: usize, value: i64, digits: i32): usize {
+  for (let i = digits - 1; i >= 0; i--, value /= 10) put(out + i, ZERO + <u32>(value % 10));
+  return out + digits;
+}
+
+export function putInteger(out: usize, value: u64): usize {
+  let digits = 1;
+  for (let bound: u64 = 10; bound <= value; bound *= 10) digits++;
+  return putPadded(out, value, digits);
 }

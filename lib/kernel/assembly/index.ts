@@ -11,6 +11,7 @@ export { addToMerge, beginMerge, finishMerge } from './merge';
 export { emit, emitAll, setLayout } from './output';
 export { addToSort, beginSort, finishSort } from './radix';
 export { setMeasuring } from './reduce/measures';
+export { rowCount, rowsEnd, setResults, writeResults } from './reduce/results';
 export { foldedCount, foldSorted, setSummaryLayout } from './reduce/summary';
 export { absorb, createTable, tableFramesEnd } from './reduce/table';
 export { setTop, trimmedCount, trimSorted } from './reduce/top';

@@ -1,6 +1,7 @@
 // Each aggregate's result for a group, from the group's totals and, where those are not enough, its tallies.
+// These take any group. kernel/assembly/reduce/results.ts gives the same for ordinary ones, and faster.
 
-import { BILLION, ByteWriter, decodeUtf8, sameBytes, toLatin1 } from '../../base/bytes.js';
+import { ByteWriter, decodeUtf8, sameBytes, toLatin1 } from '../../base/bytes.js';
 import { limitError, show } from '../../base/errors.js';
 import { formatSize } from '../../base/options.js';
 import type { ListForm } from '../../engine/rows.js';
@@ -15,12 +16,11 @@ import {
   readDecimalKey,
   rootOfQuotient,
   spell,
-  spellDouble,
   spellRounded,
   subtract,
   whole,
 } from './decimal.js';
-import { type Measured, type ShortSum, type Totals, writeShortSum } from './totals.js';
+import type { Measured, Totals } from './totals.js';
 
 /** What an accumulator sees of the group at hand. */
 export interface GroupContext {
@@ -76,31 +76,18 @@ export class Sum implements Accumulator {
     this.#long = add(this.#long ?? NOUGHT, multiply(value, times));
   }
 
-  protected shortSum(): ShortSum | undefined {
-    return this.#long ? undefined : this.totals.shortSumOf(this.measured);
-  }
-
   protected sum(): Decimal {
     return add(this.totals.sumOf(this.measured), this.#long ?? NOUGHT);
   }
 
   protected write(_count: number, out: FrameWriter): void {
-    const short = this.shortSum();
-    if (short) writeShortSum(short, out);
-    else writeNumber(spell(this.sum()), out);
+    writeNumber(spell(this.sum()), out);
   }
 }
 
 export class Mean extends Sum {
   protected override write(count: number, out: FrameWriter): void {
-    const { units = NaN, billionths = NaN } = this.shortSum() ?? {};
-    const [dividend, divisor] = [units * BILLION + billionths, count * BILLION];
-    // A division of two doubles is rounded once.
-    const isExact = Number.isSafeInteger(dividend) && Number.isSafeInteger(divisor);
-    writeNumber(
-      isExact ? spellDouble(dividend / divisor) : spellRounded(divide(this.sum(), BigInt(count))),
-      out,
-    );
+    writeNumber(spellRounded(divide(this.sum(), BigInt(count))), out);
   }
 }
 

@@ -1,7 +1,8 @@
 // Aggregates, as `--agg` and `agg` spell them: [NAME=]FUNCTION[:FIELD[:TYPE]]
 
 import { optionError, show } from '../../base/errors.js';
-import { KeyType, Measure } from '../../kernel/protocol.js';
+import { KeyType, Measure, ResultKind } from '../../kernel/protocol.js';
+import type { ResultPlan } from '../../kernel/tasks.js';
 import { collatorOf } from '../../keys/collation.js';
 import {
   type KeyOptions,
@@ -34,92 +35,104 @@ export interface Aggregate {
   field?: KeySpec;
   measured?: Measured;
   create(group: GroupContext): Accumulator;
+  /** How the kernel writes it, if it can. */
+  result?: ResultPlan;
 }
 
 /** What the scan measures of a field, and what makes the result of that. */
-type Recipe = [Measure, KeySpec, create: (group: GroupContext, measured: Measured) => Accumulator];
-
-interface AggregateFunction {
-  /** Whether its field may have a type. */
-  isTyped?: boolean;
-  recipe(field: KeySpec, options: KeyOptions): Recipe;
+interface Recipe {
+  measure: Measure;
+  field: KeySpec;
+  create(group: GroupContext, measured: Measured): Accumulator;
+  inKernel?: Omit<ResultPlan, 'source'>;
 }
+
+type AggregateFunction = (field: KeySpec, options: KeyOptions) => Recipe;
 
 /** With more, a quantile's rank would not be exact in a double. */
 const MAX_PERCENT_PLACES = 5;
 
-const candidate: Recipe[2] = ({ totals }, measured) => ({
-  finish: (out) => totals.writeCandidate(measured, out),
-});
+const TYPED_FUNCTIONS = ['min', 'max', 'distinct'];
 
-function numeric(measure: Measure, create: Recipe[2]): AggregateFunction {
-  return { recipe: ({ name }) => [measure, plainField(name, KeyType.Num), create] };
+function count({ name }: KeySpec): Recipe {
+  return {
+    measure: Measure.Count,
+    field: plainField(name),
+    create: ({ totals }, measured) => ({ finish: (out) => writeCount(totals.countOf(measured), out) }),
+    inKernel: { kind: ResultKind.Count },
+  };
 }
 
-function byArrival(measure: Measure): AggregateFunction {
-  return { recipe: ({ name }) => [measure, { ...plainField(name), isShown: true }, candidate] };
+function summed(measure: Measure, Class: typeof Sum, kind?: ResultKind): AggregateFunction {
+  return ({ name }) => ({
+    measure,
+    field: plainField(name, KeyType.Num),
+    create: (group, measured) => new Class(group, measured),
+    inKernel: kind === undefined ? undefined : { kind },
+  });
 }
 
-function quantile(numerator: number, scale: number): AggregateFunction {
-  return numeric(Measure.Tally, (group, measured) => new Quantile(group, measured, numerator, scale));
+function quantile(numerator: number, places: number): AggregateFunction {
+  return ({ name }) => ({
+    measure: Measure.Tally,
+    field: plainField(name, KeyType.Num),
+    create: (group, measured) => new Quantile(group, measured, numerator, places),
+    inKernel: { kind: ResultKind.Quantile, numerator, places },
+  });
+}
+
+function candidate(measure: Measure, field: KeySpec): Recipe {
+  return {
+    measure,
+    field,
+    create: ({ totals }, measured) => ({ finish: (out) => totals.writeCandidate(measured, out) }),
+    inKernel: { kind: ResultKind.Candidate },
+  };
 }
 
 function extreme(descending: boolean): AggregateFunction {
-  function recipe(field: KeySpec, { locale }: KeyOptions): Recipe {
+  return (field, { locale }) => {
     if (field.type === KeyType.Auto)
-      return [Measure.LeastNumber, { ...field, type: KeyType.Num, descending }, candidate];
-    if (field.type !== KeyType.Locale) return [Measure.Least, { ...field, descending }, candidate];
+      return candidate(Measure.LeastNumber, { ...field, type: KeyType.Num, descending });
+    if (field.type !== KeyType.Locale) return candidate(Measure.Least, { ...field, descending });
     const { compare } = collatorOf(locale);
-    return [
-      Measure.Tally,
-      plainField(field.name),
-      () => new CollatedLeast(descending ? (a, b) => compare(b, a) : compare),
-    ];
-  }
-  return { isTyped: true, recipe };
+    const create = (): Accumulator => new CollatedLeast(descending ? (a, b) => compare(b, a) : compare);
+    return { measure: Measure.Tally, field: plainField(field.name), create };
+  };
 }
 
 /** Without a type, values differ when their text does, as the keys of groups do. */
 function distinct(field: KeySpec): Recipe {
   const asText = (spec: KeySpec): KeySpec =>
     spec.type === KeyType.Auto || spec.type === KeyType.Locale ? plainField(spec.name) : spec;
-  return [
-    Measure.Tally,
-    { ...asText(field), asName: field.asName && asText(field.asName) },
-    () => new DistinctCount(),
-  ];
+  return {
+    measure: Measure.Tally,
+    field: { ...asText(field), asName: field.asName && asText(field.asName) },
+    create: () => new DistinctCount(),
+    inKernel: { kind: ResultKind.Distinct },
+  };
+}
+
+function list({ name }: KeySpec): Recipe {
+  return {
+    measure: Measure.List,
+    field: plainField(name),
+    create: (group, measured) => new List(group, measured, name),
+  };
 }
 
 const FUNCTIONS = new Map<string, AggregateFunction>([
-  [
-    'count',
-    {
-      recipe: ({ name }) => [
-        Measure.Count,
-        plainField(name),
-        ({ totals }, measured) => ({ finish: (out) => writeCount(totals.countOf(measured), out) }),
-      ],
-    },
-  ],
-  ['sum', numeric(Measure.Sum, (group, measured) => new Sum(group, measured))],
-  ['mean', numeric(Measure.Sum, (group, measured) => new Mean(group, measured))],
-  ['stddev', numeric(Measure.Squares, (group, measured) => new StandardDeviation(group, measured))],
+  ['count', count],
+  ['sum', summed(Measure.Sum, Sum, ResultKind.Sum)],
+  ['mean', summed(Measure.Sum, Mean, ResultKind.Mean)],
+  ['stddev', summed(Measure.Squares, StandardDeviation)],
   ['median', quantile(5, 1)],
   ['min', extreme(false)],
   ['max', extreme(true)],
-  ['first', byArrival(Measure.First)],
-  ['last', byArrival(Measure.Last)],
-  ['distinct', { isTyped: true, recipe: distinct }],
-  [
-    'list',
-    {
-      recipe: ({ name }) => [
-        Measure.List,
-        plainField(name),
-        (group, measured) => new List(group, measured, name),
-      ],
-    },
-  ],
+  ['first', (field) => candidate(Measure.First, { ...plainField(field.name), isShown: true })],
+  ['last', (field) => candidate(Measure.Last, { ...plainField(field.name), isShown: true })],
+  ['distinct', distinct],
+  ['list', list],
 ]);
 
 function functionNamed(verb: string, spec: string): AggregateFunction {
@@ -137,11 +150,11 @@ function functionNamed(verb: string, spec: string): AggregateFunction {
   return quantile(Number(percent + places), 2 + places.length);
 }
 
-function fieldOf(verb: string, { isTyped }: AggregateFunction, text: string, spec: string): KeySpec {
+function fieldOf(verb: string, text: string, spec: string): KeySpec {
   const [name, modifiers] = splitModifiers(text);
   if (!name) throw optionError(`${verb} needs a field, as in ${verb}:amount`);
   const field = verb === 'distinct' ? parseKeySpec(text) : keySpec(name, modifiers);
-  if (!isTyped && modifiers.length > 0)
+  if (!TYPED_FUNCTIONS.includes(verb) && modifiers.length > 0)
     throw optionError(
       `the aggregate ${show(spec)} takes no modifier; only min, max and distinct take a type`,
     );
@@ -156,19 +169,23 @@ export function parseAggregate(spec: string, measures: Measures, options: KeyOpt
   const [word, alias] = splitAt('=', head).reverse();
   const verb = word.trim().toLowerCase();
   const named = (usual: string): string => (alias ? unescapeName(alias) : usual);
-  if (verb === 'count' && rest.join('') === '')
+  if (verb === 'count' && rest.join('') === '') {
     return {
       name: named(verb),
       create: ({ totals }) => ({ finish: (out) => writeCount(totals.records, out) }),
+      result: { kind: ResultKind.Count, source: 0 },
     };
-  const chosen = functionNamed(verb, spec);
-  const field = fieldOf(verb, chosen, rest.join(':'), spec);
-  const [measure, measuredField, create] = chosen.recipe(field, options);
-  const measured = measures.add(measure, measuredField);
+  }
+  const recipeOf = functionNamed(verb, spec);
+  const field = fieldOf(verb, rest.join(':'), spec);
+  const recipe = recipeOf(field, options);
+  const measured = measures.add(recipe.measure, recipe.field);
+  const source = recipe.measure >= Measure.First ? measured.candidate : measured.lane;
   return {
     name: named(`${verb}_${field.name}`),
     field,
     measured,
-    create: (group) => create(group, measured),
+    create: (group) => recipe.create(group, measured),
+    result: recipe.inKernel && { ...recipe.inKernel, source, field: measured.field },
   };
 }

@@ -75,15 +75,12 @@ export function spell({ units, scale }: Decimal): string {
   return `${units < 0 ? '-' : ''}${digits.slice(0, point)}${end > point ? '.' : ''}${digits.slice(point, end)}`;
 }
 
-export function spellDouble(value: number): string {
-  // Written out, it would pass for an exact integer.
-  return Math.abs(value) > Number.MAX_SAFE_INTEGER ? value.toExponential() : String(value);
-}
-
 /** The nearest double, or the number itself where it is out of a double's range. */
 export function spellRounded(value: Decimal): string {
   const nearest = Number(`${value.units}e-${value.scale}`);
-  return Number.isFinite(nearest) && nearest !== 0 ? spellDouble(nearest) : spell(value);
+  if (!Number.isFinite(nearest) || nearest === 0) return spell(value);
+  // Written out, it would pass for an exact integer.
+  return Math.abs(nearest) > Number.MAX_SAFE_INTEGER ? nearest.toExponential() : String(nearest);
 }
 
 /** With `digits` more after the point. */

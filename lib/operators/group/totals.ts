@@ -1,11 +1,10 @@
 // What is known of one group, from its summaries. kernel/protocol.ts has their layout, under `Measure`.
 
-import { BILLION, ByteWriter, ZERO } from '../../base/bytes.js';
+import { ByteWriter } from '../../base/bytes.js';
 import { type CellReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
 import {
   ARRIVAL_SIZE,
   CANDIDATE_HEADER,
-  CellKind,
   LANE_DIGITS,
   LANE_SIZE,
   Measure,
@@ -16,7 +15,7 @@ import type { SummaryLayout } from '../../kernel/tasks.js';
 import { bucketOf, type KeySpec, plainField } from '../../keys/key-spec.js';
 import type { Decimal } from './decimal.js';
 
-const [MINUS, POINT] = Buffer.from('-.');
+const LANE_BASE = 10n ** BigInt(LANE_DIGITS);
 
 const LANES_OF: Partial<Record<Measure, number>> = {
   [Measure.Count]: 1,
@@ -148,28 +147,13 @@ export class Totals {
     return this.#lanes[lane];
   }
 
-  /** This and the next two leave out the numbers that became tallies. */
+  /** This and the next leave out the numbers that became tallies. */
   sumOf({ lane }: Measured): Decimal {
     return { units: this.#joined(lane + 1, SUM_LANES), scale: 2 * LANE_DIGITS };
   }
 
   squaresOf({ lane }: Measured): Decimal {
     return { units: this.#joined(lane + 1 + SUM_LANES, SQUARE_LANES), scale: 4 * LANE_DIGITS };
-  }
-
-  /** The sum, if it has at most nine places and a double holds its units. Nearly all do, and bigints are slow. */
-  shortSumOf({ lane }: Measured): ShortSum | undefined {
-    const lanes = this.#lanes;
-    if (lanes[lane + 3] !== 0 || this.#carried.size > 0) return undefined;
-    let billionths = lanes[lane + 2] % BILLION;
-    let units = lanes[lane + 1] + (lanes[lane + 2] - billionths) / BILLION;
-    if (Math.abs(units) > Number.MAX_SAFE_INTEGER) return undefined;
-    if (units * billionths < 0) {
-      const sign = Math.sign(units);
-      units -= sign;
-      billionths += sign * BILLION;
-    }
-    return { units, billionths };
   }
 
   writeCandidate({ candidate }: Measured, out: FrameWriter): void {
@@ -181,25 +165,7 @@ export class Totals {
   #joined(first: number, count: number): bigint {
     let units = 0n;
     for (let lane = first; lane < first + count; lane++)
-      units = units * BigInt(BILLION) + BigInt(this.#lanes[lane]) + (this.#carried.get(lane) ?? 0n);
+      units = units * LANE_BASE + BigInt(this.#lanes[lane]) + (this.#carried.get(lane) ?? 0n);
     return units;
   }
-}
-
-/** Neither has another sign than the other, and the billionths are less than a unit. */
-export interface ShortSum {
-  units: number;
-  billionths: number;
-}
-
-export function writeShortSum({ units, billionths }: ShortSum, out: FrameWriter): void {
-  const cell = out.beginCell();
-  if (units < 0 || billionths < 0) out.byte(MINUS);
-  out.wholeNumber(Math.abs(units));
-  if (billionths !== 0) {
-    out.byte(POINT);
-    out.digits(Math.abs(billionths) | 0, LANE_DIGITS);
-    while (out.bytes[out.length - 1] === ZERO) out.length--;
-  }
-  out.endCell(cell, CellKind.Number);
 }

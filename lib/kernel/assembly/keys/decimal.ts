@@ -20,6 +20,7 @@ import {
   POINT,
   put,
   putBigEndian,
+  putInteger,
   skipDigits,
   startsWithWord,
   toLower,
@@ -184,10 +185,6 @@ function putZeros(out: usize, count: i32): usize {
   return out;
 }
 
-function putInteger(out: usize, value: u32): usize {
-  return put(value < 10 ? out : putInteger(out, value / 10), ZERO + (value % 10));
-}
-
 /** The significant digits, with a point after `whole` of them if more follow. */
 function putDigits(out: usize, whole: i32): usize {
   for (let at = first, written = 0; at < last; at++) {
@@ -212,5 +209,5 @@ export function putShortestSpelling(out: usize): usize {
     return putZeros(putDigits(out, exponent), exponent - digits);
   }
   out = put(put(putDigits(out, 1), char('e')), exponent > 0 ? PLUS : MINUS);
-  return putInteger(out, abs(exponent - 1));
+  return putInteger(out, <u64>abs(exponent - 1));
 }

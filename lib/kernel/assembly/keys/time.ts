@@ -1,7 +1,7 @@
 // What becomes of a date: an instant, a time bucket, or text in ISO 8601.
 
 import { KeyType, Problem } from '../../protocol';
-import { char, COLON, MINUS, PLUS, POINT, put, putBigEndian, ZERO } from '../bytes';
+import { char, COLON, MINUS, PLUS, POINT, put, putBigEndian, putPadded } from '../bytes';
 import { offsetAt, offsetOfWallTime } from '../host';
 import { fail } from '../scratch';
 import { dayOf, daysBefore, isInCalendar, mondayOf, monthOf, SECONDS_IN_DAY, yearOf } from './calendar';
@@ -56,11 +56,6 @@ function bucketStart(bucket: i32): i64 {
 /** The bucket's start, as the seconds of `putDate`. */
 export function putBucket(out: usize, start: usize, end: usize, bucket: i32): usize {
   return readCalendarDate(start, end) ? putBigEndian<i64>(out, bucketStart(bucket) ^ i64.MIN_VALUE) : 0;
-}
-
-function putPadded(out: usize, value: i32, digits: i32): usize {
-  for (let i = digits - 1; i >= 0; i--, value /= 10) put(out + i, ZERO + (value % 10));
-  return out + digits;
 }
 
 function putYear(out: usize, year: i32): usize {

@@ -1,7 +1,6 @@
 // Turns a record's fields into its summary and its tallies. ../../protocol.ts has their layout, under `Measure`.
 
 import {
-  ARRIVAL_SIZE,
   CANDIDATE_HEADER,
   CELL_HEADER,
   CELL_KIND_BITS,
@@ -13,8 +12,10 @@ import {
   Measure,
   Observation,
   Problem,
+  SQUARE_LANES,
+  SUM_LANES,
 } from '../../protocol';
-import { copy, moveDown, putBigEndian, zero } from '../bytes';
+import { copy, moveDown, putBigEndian } from '../bytes';
 import { endFrame } from '../frame';
 import { isSummable, putDecimal, putShortestSpelling } from '../keys/decimal';
 import { field, fieldCount, keyCount } from '../scan/fields';
@@ -22,14 +23,14 @@ import { failAt, isEmpty, keyBound, observe, putFieldCell, putFieldKey, recordSt
 import { endCell } from '../scan/values';
 import { borrow, claim, fail } from '../scratch';
 import { putJsonValue } from '../spell/json';
-import { lanesSize } from './summary';
-import { putTerm, readSummable, Term } from './terms';
+import { lanesSize, nameCount, namesOf } from './summary';
+import { putAnyTerm, putPlainTerm, readSummable, Term } from './terms';
 
 /** The place in the whole input that address 0 would have. */
 let origin: f64 = 0;
 let listsJson = false;
 
-/** The end of the frames that follow the last summary. */
+/** The end of the frames that follow the last measures. */
 export let talliesEnd: usize = 0;
 
 export function setMeasuring(newOrigin: f64, asJson: bool): void {
@@ -38,7 +39,7 @@ export function setMeasuring(newOrigin: f64, asJson: bool): void {
 }
 
 /** @inline */
-function arrival(): f64 {
+export function arrival(): f64 {
   return origin + <f64>recordStart;
 }
 
@@ -92,14 +93,14 @@ function putListItem(out: usize, i: i32): usize {
   return end ? moveDown(cell, cellEnd, end - cellEnd) : 0;
 }
 
-/** Gives a tally for each field that `putSummary` has left. */
-function putTallies(out: usize, key: usize, lanes: usize): usize {
-  for (let i = keyCount; i < fieldCount; i++) {
+/** Gives a tally for each field that waits for one. */
+function putTallies(out: usize, key: usize, length: usize, lanes: usize): usize {
+  for (let i = keyCount + <i32>nameCount; i < fieldCount; i++) {
     const cell = field(i);
-    if (cell.measure < Measure.Sum || cell.measure > Measure.List || cell.kind == CellKind.Missing) continue;
+    if (!cell.isTallied) continue;
     // Each tally needs its entry in the index too.
-    if (!borrow(INDEX_ENTRY) || !claim(out + FRAME_HEADER, keyBound(cell) + (lanes - key))) return 0;
-    const value = putBigEndian<u16>(copy(out + FRAME_HEADER, key, lanes - key), <u16>(i - keyCount));
+    if (!borrow(INDEX_ENTRY) || !claim(out + FRAME_HEADER, keyBound(cell) + length)) return 0;
+    const value = putBigEndian<u16>(copy(out + FRAME_HEADER, key, length), <u16>(i - keyCount));
     let end: usize;
     if (cell.measure == Measure.List) end = putListItem(value, i);
     else if (cell.type == KeyType.Num) end = readSummable(i) ? putDecimal(value) : 0;
@@ -111,31 +112,53 @@ function putTallies(out: usize, key: usize, lanes: usize): usize {
   return out;
 }
 
-/** Writes the value of a summary whose key lies from `key` to `lanes`, and returns its end. Tallies follow it. */
-export function putSummary(key: usize, lanes: usize): usize {
-  let out = lanes + lanesSize + ARRIVAL_SIZE;
-  if (!claim(out, 0)) return 0;
-  zero(lanes, lanes + lanesSize);
+/**
+ * Fills in the lanes, and writes the candidates from `out` on, where room is claimed. Returns their end.
+ * Tallies follow it, with the group's key, which has `length` bytes.
+ * @inline
+ */
+export function putMeasures(lanes: usize, out: usize, key: usize, length: usize): usize {
   store<f64>(lanes, 1);
-  store<f64>(lanes + lanesSize, arrival());
   let hasTallies = false;
-  for (let i = keyCount; i < fieldCount; i++) {
+  for (let i = keyCount + <i32>nameCount; i < fieldCount; i++) {
     const cell = field(i);
     const measure = cell.measure;
-    if (measure == Measure.Name) out = putFieldCell(out, i);
-    else if (measure >= Measure.First) out = measure == Measure.Shown ? out : putCandidate(out, i);
-    else if (isEmpty(i)) cell.kind = CellKind.Missing;
-    else {
-      const lane = lanes + cell.lane * LANE_SIZE;
-      store<f64>(lane, 1);
-      if (measure == Measure.Count) continue;
-      const term = measure <= Measure.Squares ? putTerm(lane + LANE_SIZE, i) : Term.TooLong;
-      if (term == Term.Failed) return 0;
-      if (term == Term.Fits) cell.kind = CellKind.Missing;
-      else hasTallies = true;
+    if (measure >= Measure.First) {
+      if (measure != Measure.Shown && !(out = putCandidate(out, i))) return 0;
+      continue;
     }
-    if (!out) return 0;
+    const count = lanes + cell.lane * LANE_SIZE;
+    const isSum = measure == Measure.Sum || measure == Measure.Squares;
+    store<f64>(count, 1);
+    cell.isTallied = false;
+    if (isSum && putPlainTerm(count + LANE_SIZE, cell)) continue;
+    if (!putOtherMeasure(count, i, isSum)) return 0;
+    hasTallies = hasTallies || cell.isTallied;
   }
-  talliesEnd = hasTallies ? putTallies(out, key, lanes) : out;
+  talliesEnd = hasTallies ? putTallies(out, key, length, lanes) : out;
   return talliesEnd ? out : 0;
+}
+
+/** Returns false if it fails. */
+function putOtherMeasure(count: usize, i: i32, isSum: bool): bool {
+  const cell = field(i);
+  const terms = count + LANE_SIZE;
+  const termLanes = isSum ? SUM_LANES + (cell.measure == Measure.Squares ? SQUARE_LANES : 0) : 0;
+  for (let lane = 0; lane < termLanes; lane++) store<f64>(terms + lane * LANE_SIZE, 0);
+  if (isEmpty(i)) store<f64>(count, 0);
+  else if (isSum) {
+    const term = putAnyTerm(terms, i);
+    cell.isTallied = term == Term.TooLong;
+    return term != Term.Failed;
+  } else cell.isTallied = cell.measure != Measure.Count;
+  return true;
+}
+
+/** Writes the value of a summary whose key lies from `key` to `lanes`, and returns its end. Tallies follow it. */
+export function putSummary(key: usize, lanes: usize): usize {
+  let out = namesOf(lanes);
+  if (!claim(out, 0)) return 0;
+  store<f64>(lanes + lanesSize, arrival());
+  for (let i: u32 = 0; out && i < nameCount; i++) out = putFieldCell(out, keyCount + i);
+  return out ? putMeasures(lanes, out, key, lanes - key) : 0;
 }

@@ -11,14 +11,14 @@ import {
 import { compareBytes, copy, copyExactly, moveDown, sameBytes } from '../bytes';
 import { endFrame, frameSize, keyLength, valueLength, valueOf } from '../frame';
 
-/** A double holds every whole number up to here. */
-const MAX_LANE: f64 = 9007199254740991;
+/** 2^52, so that a double holds the sum of any two lanes. */
+const MAX_LANE: f64 = 4503599627370496;
 const CAPACITY_STEP: u32 = 16;
 
 /** With that of the records. 0 while frames are not summaries. */
 export let lanesSize: usize = 0;
-let nameCount: u32 = 0;
-let candidateCount: u32 = 0;
+export let nameCount: u32 = 0;
+export let candidateCount: u32 = 0;
 
 /** How many frames the last `foldSorted` took away. */
 export let foldedCount: u32 = 0;
@@ -40,12 +40,23 @@ export function isTally(frame: usize): bool {
 }
 
 /** @inline */
-function afterCell(cell: usize): usize {
+export function afterCell(cell: usize): usize {
   return cell + CELL_HEADER + (load<u32>(cell) >> CELL_KIND_BITS);
 }
 
-function afterNames(value: usize): usize {
-  let at = value + lanesSize + ARRIVAL_SIZE;
+/** @inline */
+export function namesOf(value: usize): usize {
+  return value + lanesSize + ARRIVAL_SIZE;
+}
+
+/** @inline */
+export function arrivalOf(value: usize): f64 {
+  return load<f64>(value + lanesSize);
+}
+
+/** @inline */
+export function afterNames(value: usize): usize {
+  let at = namesOf(value);
   for (let i: u32 = 0; i < nameCount; i++) at = afterCell(at);
   return at;
 }
@@ -56,12 +67,12 @@ function capacityOf(candidate: usize): u32 {
 }
 
 /** @inline */
-function rankLength(candidate: usize): u32 {
+export function rankLength(candidate: usize): u32 {
   return load<u32>(candidate, 4);
 }
 
 /** @inline */
-function nextCandidate(candidate: usize): usize {
+export function nextCandidate(candidate: usize): usize {
   return candidate + CANDIDATE_HEADER + capacityOf(candidate);
 }
 
@@ -98,22 +109,38 @@ function takeCandidates(kept: usize, candidate: usize): bool {
   return true;
 }
 
-function hasSameNames(kept: usize, value: usize): bool {
-  const names = lanesSize + ARRIVAL_SIZE;
-  return sameBytes(kept + names, value + names, afterNames(value) - value - names);
+export function hasSameNames(kept: usize, value: usize): bool {
+  return sameBytes(namesOf(kept), namesOf(value), afterNames(value) - namesOf(value));
 }
 
-/** Folds one summary's value into another's, in place. Returns false, and both stay valid, if it does not fit. @inline */
+/** Returns false, having changed nothing, if a lane would overflow. @inline */
+function addLanes(kept: usize, lanes: usize): bool {
+  const size = lanesSize;
+  for (let lane: usize = 0; lane < size; lane += LANE_SIZE) {
+    const sum = load<f64>(kept + lane) + load<f64>(lanes + lane);
+    if (abs(sum) > MAX_LANE) return takeBackLanes(kept, lanes, lane);
+    store<f64>(kept + lane, sum);
+  }
+  return true;
+}
+
+function takeBackLanes(kept: usize, lanes: usize, size: usize): bool {
+  for (let lane: usize = 0; lane < size; lane += LANE_SIZE)
+    store<f64>(kept + lane, load<f64>(kept + lane) - load<f64>(lanes + lane));
+  return false;
+}
+
+/** Folds lanes and candidates into a summary's value. Returns false, and both stay valid, if they do not fit. @inline */
+export function foldMeasures(kept: usize, lanes: usize, candidates: usize): bool {
+  return (!candidateCount || takeCandidates(afterNames(kept), candidates)) && addLanes(kept, lanes);
+}
+
+/** As `foldMeasures`, for a whole summary's value. */
 export function foldSummary(kept: usize, value: usize): bool {
-  const arrival = load<f64>(value + lanesSize);
-  const isEarlier = arrival < load<f64>(kept + lanesSize);
-  if (isEarlier && !hasSameNames(kept, value)) return false;
-  if (candidateCount && !takeCandidates(afterNames(kept), afterNames(value))) return false;
-  for (let lane: usize = 0; lane < lanesSize; lane += LANE_SIZE)
-    if (abs(load<f64>(kept + lane) + load<f64>(value + lane)) > MAX_LANE) return false;
-  for (let lane: usize = 0; lane < lanesSize; lane += LANE_SIZE)
-    store<f64>(kept + lane, load<f64>(kept + lane) + load<f64>(value + lane));
-  if (isEarlier) store<f64>(kept + lanesSize, arrival);
+  const isEarlier = arrivalOf(value) < arrivalOf(kept);
+  if ((isEarlier && !hasSameNames(kept, value)) || !foldMeasures(kept, value, afterNames(value)))
+    return false;
+  if (isEarlier) store<f64>(kept + lanesSize, arrivalOf(value));
   return true;
 }
 
@@ -143,7 +170,7 @@ export function putRoomySummary(frame: usize, source: usize, outgrown: usize): u
 }
 
 /** @inline */
-function timesOf(tally: usize): f64 {
+export function timesOf(tally: usize): f64 {
   return valueLength(tally) ? load<f64>(valueOf(tally)) : 1;
 }
 

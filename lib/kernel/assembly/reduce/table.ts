@@ -4,11 +4,22 @@
 //     | header | frames → ...free... | buckets |
 //
 // A bucket is `| the frame's offset: 26 bits | a tag from its hash: 6 bits |`, or 0. They are probed in turn.
+// A summary is hashed by its names, so that a record can find it without encoding a key.
 
-import { FRAME_HEADER, PADDING, TABLE_HEADER } from '../../protocol';
+import { CELL_HEADER, CELL_KIND_BITS, FRAME_HEADER, PADDING, TABLE_HEADER } from '../../protocol';
 import { firstLanes, moveDown, sameBytes, zero } from '../bytes';
 import { frameSize, keyLength, valueOf } from '../frame';
-import { foldSummary, isSummarizing, isTally, putRoomySummary, roomySize } from './summary';
+import { field, keyCount } from '../scan/fields';
+import {
+  afterCell,
+  foldSummary,
+  isSummarizing,
+  isTally,
+  nameCount,
+  namesOf,
+  putRoomySummary,
+  roomySize,
+} from './summary';
 import { cutoffsSize, groupLength, missesCutoff, putCutoffs } from './top';
 
 /** Each lookup misses the cache twice. The processor can wait for many at once if their loads come first. */
@@ -19,13 +30,17 @@ const TAG_BITS: u32 = 6;
 const TAG_MASK: u32 = (1 << TAG_BITS) - 1;
 const FIRST_BUCKETS: u32 = 64;
 
+/** A table with fewer keys stays in the cache. */
+export const MOST_CACHED_KEYS: u32 = 4096;
+const MAX_PREFETCHED: u32 = 128;
+
 /** A full table that finds fewer than 1 in LEAST_HIT_SHARE keys of a trial rests for REST blocks of frames. */
 const TRIAL_LOOKUPS: u32 = 4096;
 const LEAST_HIT_SHARE: u32 = 8;
 const REST: u32 = 1024;
 
 @unmanaged
-class Table {
+export class Table {
   framesEnd: usize;
   buckets: usize;
   /** Of the buckets. Zeros follow, for a vector load to overshoot into. */
@@ -33,6 +48,8 @@ class Table {
   mask: u32;
   keys: u32;
   seed: u32;
+  /** Of the latest entry, as a guess at the others'. */
+  entrySize: u32;
   isFull: bool;
   lookups: u32;
   hits: u32;
@@ -79,14 +96,24 @@ function mix(hash: u64, word: u64): u64 {
   return hash ^ (hash >> 32);
 }
 
+/** Adds some bytes to a hash, which starts as the table's seed. @inline */
+export function hashBytes(hash: u32, start: usize, length: usize): u32 {
+  let mixed = (<u64>hash) | ((<u64>length) << 32);
+  let done: usize = 0;
+  do {
+    const bytes = v128.and(v128.load(start + done), firstLanes(length - done));
+    mixed = mix(mix(mixed, i64x2.extract_lane(bytes, 0)), i64x2.extract_lane(bytes, 1));
+  } while ((done += 16) < length);
+  return <u32>mixed;
+}
+
 /** @inline */
-function hashOf(table: Table, frame: usize, length: usize): u32 {
-  let hash = mix(table.seed, length);
-  for (let done: usize = 0; done < length; done += 16) {
-    const bytes = v128.and(v128.load(frame + done, FRAME_HEADER), firstLanes(length - done));
-    hash = mix(mix(hash, i64x2.extract_lane(bytes, 0)), i64x2.extract_lane(bytes, 1));
-  }
-  return <u32>hash;
+function hashOf(table: Table, frame: usize, groupKeyLength: usize): u32 {
+  if (!isSummarizing()) return hashBytes(table.seed, frame + FRAME_HEADER, groupKeyLength);
+  let hash = table.seed;
+  for (let i: u32 = 0, cell = namesOf(valueOf(frame)); i < nameCount; i++, cell = afterCell(cell))
+    hash = hashBytes(hash, cell + CELL_HEADER, afterCell(cell) - cell - CELL_HEADER);
+  return hash;
 }
 
 /** @inline */
@@ -110,6 +137,34 @@ function findBucket(table: Table, frame: usize, length: u32, hash: u32): usize {
     const kept = frameIn(table, bucket);
     if (keyLength(kept) == length && sameBytes(kept + FRAME_HEADER, frame + FRAME_HEADER, length))
       return bucket;
+  }
+}
+
+/** Whether a summary's names are the current record's, byte for byte. @inline */
+function hasNamesOfRecord(summary: usize): bool {
+  let cell = namesOf(valueOf(summary));
+  for (let i: u32 = 0; i < nameCount; i++) {
+    const name = field(keyCount + i);
+    const length = name.end - name.start;
+    if (load<u32>(cell) != (((<u32>length) << CELL_KIND_BITS) | name.kind)) return false;
+    if (!sameBytes(cell + CELL_HEADER, name.start, length)) return false;
+    cell += length + CELL_HEADER;
+  }
+  return true;
+}
+
+/** The summary that has the current record's names, or 0. @inline */
+export function findByNames(table: Table, hash: u32): usize {
+  let position = hash >> TAG_BITS;
+  while (true) {
+    const bucket = bucketAt(table, position++);
+    const word = load<u32>(bucket);
+    if (!word) return 0;
+    if (!((word ^ hash) & TAG_MASK) && hasNamesOfRecord(frameIn(table, bucket))) {
+      table.lookups++;
+      table.hits++;
+      return frameIn(table, bucket);
+    }
   }
 }
 
@@ -142,6 +197,7 @@ function insert(table: Table, bucket: usize, frame: usize, hash: u32, outgrown: 
   const entry = table.framesEnd;
   table.framesEnd = isSummarizing() ? putRoomySummary(entry, frame, outgrown) : putCutoffs(entry, frame);
   point(table, bucket, entry, hash);
+  table.entrySize = min(<u32>(table.framesEnd - entry), MAX_PREFETCHED);
   if (!outgrown) table.keys++;
   if (table.keys * 2 > table.mask && <i64>(table.end - table.buckets) <= freeBytes(table))
     doubleBuckets(table);
@@ -167,17 +223,22 @@ function take(table: Table, frame: usize, hash: u32): bool {
   return false;
 }
 
-/** Loads the buckets of a block, and then the entries that they most likely lead to. @inline */
-function prefetch(table: Table, hashes: usize, hashesEnd: usize): void {
+/** Loads the buckets of a list of hashes, and then the entries that they most likely lead to. */
+export function prefetch(table: Table, hashes: usize, hashesEnd: usize): void {
+  if (table.keys <= MOST_CACHED_KEYS) return;
+  const buckets = table.buckets;
+  const mask = table.mask;
+  const last = table.entrySize - 1;
+  const tagMask = i32x4.splat(TAG_MASK);
   let touched: u32 = 0;
   for (let at = hashes; at < hashesEnd; at += 4)
-    touched += load<u32>(bucketAt(table, load<u32>(at) >> TAG_BITS));
+    touched += load<u32>(buckets + ((load<u32>(at) >> TAG_BITS) & mask) * BUCKET_SIZE);
   for (let at = hashes; at < hashesEnd; at += 4) {
-    const home = bucketAt(table, load<u32>(at) >> TAG_BITS);
-    const tags = v128.and(v128.xor(v128.load(home), v128.load32_splat(at)), i32x4.splat(TAG_MASK));
+    const home = buckets + ((load<u32>(at) >> TAG_BITS) & mask) * BUCKET_SIZE;
+    const tags = v128.and(v128.xor(v128.load(home), v128.load32_splat(at)), tagMask);
     const likely = ctz(i32x4.bitmask(i32x4.eq(tags, i32x4.splat(0))) | 8);
     const entry = frameIn(table, home + likely * BUCKET_SIZE);
-    touched += load<u8>(entry) + load<u8>(entry, 63);
+    touched += load<u8>(entry) + load<u8>(entry + (last >> 1)) + load<u8>(entry + last);
   }
   table.touched = touched;
 }
@@ -195,8 +256,8 @@ function isLookedUp(frame: usize): bool {
 }
 
 /** Passes frames through the table. Those that the sort needs close up, and their end is returned. */
-export function absorb(address: usize, start: usize, end: usize): usize {
-  const table = changetype<Table>(address);
+export function absorb(table: Table, start: usize, end: usize): usize {
+  const address = addressOf(table);
   const hashes = address + HASHES;
   absorbedCount = 0;
   if (table.blocksToRest) {

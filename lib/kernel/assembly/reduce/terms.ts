@@ -14,21 +14,16 @@ import { atMost, byteAt, MINUS, POINT, ZERO } from '../bytes';
 import { digitsAt, isSummable, liesWithin, negative } from '../keys/decimal';
 import { decimalMark } from '../keys/formatted-number';
 import { keyObservation, readNum } from '../keys/named';
-import { field } from '../scan/fields';
+import { Field, field } from '../scan/fields';
 import { failAt, observe } from '../scan/record';
+import { isNullWord } from '../scan/values';
 import { fail } from '../scratch';
 
 const BILLION: u64 = 1_000_000_000;
 
-/** Nine such terms still add exactly in a lane. */
+/** A lane holds several such terms. */
 const MAX_UNIT_DIGITS = 15;
 const DIGIT_ZEROS: u64 = 0x3030303030303030;
-
-// The term that was read last, without its sign.
-let units: u64 = 0;
-let billionths: u64 = 0;
-let quintillionths: u64 = 0;
-let termSign: f64 = 1;
 
 /** Eight digits, the first in the lowest byte. Each step joins neighbours. @inline */
 function eightDigits(digits: u64): u64 {
@@ -38,12 +33,11 @@ function eightDigits(digits: u64): u64 {
 }
 
 /**
- * Reads the usual number, with up to eight digits before and after a point, without a loop. It leaves any
- * other, and any whose point might divide thousands, to `readNum`.
+ * Writes the usual number, with up to eight digits before and after a point, without a loop. It leaves any
+ * other, and any whose meaning is in doubt, to `putAnyTerm`. The field need not be trimmed.
  * @inline
  */
-function readPlainTerm(i: i32): bool {
-  const cell = field(i);
+export function putPlainTerm(lanes: usize, cell: Field): bool {
   const isNegative = byteAt(cell.start) == MINUS;
   const start = cell.start + <usize>isNegative;
   const length = <u32>(cell.end - start);
@@ -52,22 +46,25 @@ function readPlainTerm(i: i32): bool {
   const whole = <u32>ctz(others);
   const hasPoint = whole < length;
   const places = length - whole - <u32>hasPoint;
-  if (whole - 1 >= 8 || places > 8 || length > 16) return false;
+  if (((whole - 1) | (places - <u32>(places > 0)) | ((length - 1) >> 1)) >= 8) return false;
+  if (isNullWord(cell.start, cell.end)) return false;
+  let observations: i32 = Observation.Present;
   if (hasPoint) {
     if (byteAt(start + whole) != POINT || <u32>ctz(others & (others - 1)) != length) return false;
     if (cell.kind != CellKind.Number) {
       if (decimalMark == DecimalMark.Comma) return false;
       const isDoubtful = places == 3 && whole <= 3 && byteAt(start) != ZERO;
       if (isDoubtful && decimalMark == DecimalMark.LikelyComma) return false;
-      observe(i, isDoubtful ? Observation.GuessedPoint : Observation.DecimalPoint);
+      observations |= isDoubtful ? Observation.GuessedPoint : Observation.DecimalPoint;
     }
   }
+  // What is new about the field is left to be reported too.
+  if (observations & ~cell.observations) return false;
   // Two shifts, since one of 64 bits would be none.
   const fraction = ~((u64.MAX_VALUE << (4 * places)) << (4 * places));
-  units = eightDigits((load<u64>(start) ^ DIGIT_ZEROS) << (64 - 8 * whole));
-  billionths = 10 * eightDigits((load<u64>(start + whole + 1) ^ DIGIT_ZEROS) & fraction);
-  quintillionths = 0;
-  termSign = isNegative ? -1 : 1;
+  const units = eightDigits((load<u64>(start) ^ DIGIT_ZEROS) << (64 - 8 * whole));
+  const billionths = 10 * eightDigits((load<u64>(start + whole + 1) ^ DIGIT_ZEROS) & fraction);
+  putLanes(lanes, cell, isNegative, units, billionths, 0);
   return true;
 }
 
@@ -85,13 +82,19 @@ export enum Term {
   TooLong,
 }
 
-function readAnyTerm(i: i32): Term {
+/** Writes a field that is not empty to the lanes of a sum, if it fits them. */
+export function putAnyTerm(lanes: usize, i: i32): Term {
   if (!readSummable(i)) return Term.Failed;
   if (!liesWithin(-2 * LANE_DIGITS, MAX_UNIT_DIGITS)) return Term.TooLong;
-  units = digitsAt(0, MAX_UNIT_DIGITS);
-  billionths = digitsAt(-LANE_DIGITS, LANE_DIGITS);
-  quintillionths = digitsAt(-2 * LANE_DIGITS, LANE_DIGITS);
-  termSign = negative ? -1 : 1;
+  const billionths = digitsAt(-LANE_DIGITS, LANE_DIGITS);
+  putLanes(
+    lanes,
+    field(i),
+    negative,
+    digitsAt(0, MAX_UNIT_DIGITS),
+    billionths,
+    digitsAt(-2 * LANE_DIGITS, LANE_DIGITS),
+  );
   return Term.Fits;
 }
 
@@ -102,11 +105,9 @@ function putProduct(lanes: usize, lane: usize, product: u64): u64 {
 }
 
 /** Long multiplication, with a billion as the base. */
-function putSquare(lanes: usize): void {
+function putSquare(lanes: usize, units: u64, c: u64, d: u64): void {
   const a = units / BILLION;
   const b = units % BILLION;
-  const c = billionths;
-  const d = quintillionths;
   let carry = putProduct(lanes, 7, d * d);
   carry = putProduct(lanes, 6, carry + 2 * c * d);
   carry = putProduct(lanes, 5, carry + 2 * b * d + c * c);
@@ -116,13 +117,11 @@ function putSquare(lanes: usize): void {
   putProduct(lanes, 0, putProduct(lanes, 1, carry + a * a));
 }
 
-/** Writes a field that is not empty to the lanes of a sum, if it fits them. @inline */
-export function putTerm(lanes: usize, i: i32): Term {
-  const term = readPlainTerm(i) ? Term.Fits : readAnyTerm(i);
-  if (term != Term.Fits) return term;
-  store<f64>(lanes, termSign * <f64>(<i64>units));
-  store<f64>(lanes, termSign * <f64>(<i64>billionths), LANE_SIZE);
-  store<f64>(lanes, termSign * <f64>(<i64>quintillionths), 2 * LANE_SIZE);
-  if (field(i).measure == Measure.Squares) putSquare(lanes + SUM_LANES * LANE_SIZE);
-  return Term.Fits;
+/** @inline */
+function putLanes(lanes: usize, cell: Field, isNegative: bool, units: u64, billionths: u64, rest: u64): void {
+  const factor = 1 - 2 * <i64>isNegative;
+  store<f64>(lanes, <f64>(factor * <i64>units));
+  store<f64>(lanes, <f64>(factor * <i64>billionths), LANE_SIZE);
+  store<f64>(lanes, <f64>(factor * <i64>rest), 2 * LANE_SIZE);
+  if (cell.measure == Measure.Squares) putSquare(lanes + SUM_LANES * LANE_SIZE, units, billionths, rest);
 }

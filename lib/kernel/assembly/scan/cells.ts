@@ -3,7 +3,16 @@
 import { CELL_HEADER, CELL_KIND_BITS, FRAME_HEADER, Payload } from '../../protocol';
 import { frameSize, keyLength } from '../frame';
 import { field, fieldCount } from './fields';
-import { admits, beginRecord, beginValue, endRecord, payload, putBytes, putKeys } from './framer';
+import {
+  admits,
+  beginRecord,
+  beginValue,
+  endRecord,
+  foldsAtOnce,
+  payload,
+  putBytes,
+  putKeys,
+} from './framer';
 
 export function scanCells(at: usize, end: usize): usize {
   for (let next = at; at < end; at = next) {
@@ -15,6 +24,7 @@ export function scanCells(at: usize, end: usize): usize {
       cell = start + (header >> CELL_KIND_BITS);
       field(i).hold(header & ((1 << CELL_KIND_BITS) - 1), start, cell, false);
     }
+    if (foldsAtOnce()) continue;
     const keyEnd = admits(next) ? putKeys() : 0;
     let valueEnd = beginValue(keyEnd);
     if (valueEnd && payload == Payload.Record)

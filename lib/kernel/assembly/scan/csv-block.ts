@@ -4,29 +4,30 @@
 // closes one, or is doubled. So a block ends before any other, and ./csv-syntax reads that row.
 
 import { STRUCTURE_SIZE } from '../../protocol';
-import { BACKSLASH, CR, equalTo } from '../bytes';
+import { BACKSLASH, CR } from '../bytes';
 import { structure } from '../scratch';
 import { backslashEscapes, delimiter, guessesQuotes, quote, terminator } from './csv-syntax';
 
 /** The block and its lists stay in the first cache. A longer row makes a longer block. */
 const BLOCK_SIZE: usize = 8192;
 const STEP: usize = 64;
-/** The list of rows comes first in the structure, and that of cells takes the rest. */
-const ROW_LIST_SIZE: usize = 2048;
+/** The structure has the list of rows, a word for the caller to keep with each, and the list of cells. */
+export const ROW_LIST_SIZE: usize = 2048;
 /** One step adds at most this much to a list. */
 const STEP_GROWTH: usize = 4 * (STEP + 8);
 
 /** The address of the delimiter or terminator after each cell. @inline */
 export function cellList(): usize {
-  return structure + ROW_LIST_SIZE;
+  return structure + 2 * ROW_LIST_SIZE;
 }
 
 /** @inline */
-function maskOf(at: usize, byte: u32): u64 {
+function maskOf(at: usize, byte: v128): u64 {
   const low =
-    i8x16.bitmask(equalTo(v128.load(at), byte)) | (i8x16.bitmask(equalTo(v128.load(at, 16), byte)) << 16);
+    i8x16.bitmask(i8x16.eq(v128.load(at), byte)) | (i8x16.bitmask(i8x16.eq(v128.load(at, 16), byte)) << 16);
   const high =
-    i8x16.bitmask(equalTo(v128.load(at, 32), byte)) | (i8x16.bitmask(equalTo(v128.load(at, 48), byte)) << 16);
+    i8x16.bitmask(i8x16.eq(v128.load(at, 32), byte)) |
+    (i8x16.bitmask(i8x16.eq(v128.load(at, 48), byte)) << 16);
   return (<u64>(<u32>low)) | ((<u64>high) << 32);
 }
 
@@ -81,6 +82,9 @@ function listRows(list: usize, cells: usize, cellEnds: u64, rowEnds: u64): usize
  */
 export function findRows(start: usize, end: usize): usize {
   const quoting: u64 = quote == terminator ? 0 : u64.MAX_VALUE;
+  const everyQuote = i8x16.splat(<i8>quote);
+  const everyTerminator = i8x16.splat(<i8>terminator);
+  const everyDelimiter = i8x16.splat(<i8>delimiter);
   const rowsLimit = structure + ROW_LIST_SIZE - STEP_GROWTH;
   const cellsLimit = structure + STRUCTURE_SIZE - STEP_GROWTH;
   let rows = structure;
@@ -91,18 +95,18 @@ export function findRows(start: usize, end: usize): usize {
   let wasClosing: u64 = 0;
   for (let at = start; at < end && rows < rowsLimit && cells < cellsLimit; at += STEP) {
     if (at - start >= BLOCK_SIZE && rows > structure) break;
-    const quotes = maskOf(at, quote) & quoting;
-    const lineEnds = maskOf(at, terminator);
+    const quotes = maskOf(at, everyQuote) & quoting;
+    const lineEnds = maskOf(at, everyTerminator);
     const quoted = prefixXor(quotes) ^ wasQuoted;
-    const cellEnds = (maskOf(at, delimiter) | lineEnds) & ~quoted;
+    const cellEnds = (maskOf(at, everyDelimiter) | lineEnds) & ~quoted;
     const closing = quotes & ~quoted;
     const afterClosing = (closing << 1) | wasClosing;
 
     let doubtful = afterClosing & ~(cellEnds | quotes);
-    if (doubtful) doubtful &= ~maskOf(at, CR);
+    if (doubtful) doubtful &= ~maskOf(at, i8x16.splat(<i8>CR));
     doubtful |= quotes & quoted & ~((cellEnds << 1) | wasCellEnd | afterClosing);
     if (guessesQuotes) doubtful |= lineEnds & quoted;
-    if (backslashEscapes) doubtful |= maskOf(at, BACKSLASH);
+    if (backslashEscapes) doubtful |= maskOf(at, i8x16.splat(<i8>BACKSLASH));
     if (end - at < STEP) doubtful |= (<u64>1) << (end - at);
 
     rows = listRows(rows, cells, cellEnds, lineEnds & ~quoted & (doubtful - 1) & ~doubtful);

@@ -13,6 +13,7 @@ import {
   CR,
   find,
   findEither,
+  findLineEnd,
   LF,
   peek,
   put,
@@ -214,7 +215,9 @@ export function lastCsvBoundary(start: usize, end: usize): usize {
   while (true) {
     // Before the next quote or backslash, every terminator ends a row.
     const special = quote == terminator ? BACKSLASH : quote;
-    let row = findEither(start, end, special, backslashEscapes ? BACKSLASH : special);
+    let row = backslashEscapes
+      ? findEither(start, end, special, BACKSLASH)
+      : findLineEnd(start, end, special);
     while (row > start && byteAt(row - 1) != terminator) row--;
     let rowEnd = startsComment(row, end) ? MISQUOTED : findRowEnd(row, end, false);
     if (rowEnd == MISQUOTED) rowEnd = find(row, end, terminator);

@@ -11,8 +11,10 @@ import {
   Problem,
 } from '../../protocol';
 import { byteAt, copy, count, CR, find, isBlank, put, sameBytes } from '../bytes';
+import { nameCount } from '../reduce/summary';
+import { hashBytes, prefetch } from '../reduce/table';
 import { borrow, claim, countFastRecord, fail, structure } from '../scratch';
-import { cellList, findRows } from './csv-block';
+import { cellList, findRows, ROW_LIST_SIZE } from './csv-block';
 import {
   cellEnd,
   cellEscaped,
@@ -26,17 +28,20 @@ import {
   unescapeCell,
   width,
 } from './csv-syntax';
-import { field, fieldCount } from './fields';
+import { field, fieldCount, keyCount } from './fields';
 import {
   admits,
   beginRecord,
   beginValue,
   countEmptyRow,
   endRecord,
+  foldByNames,
+  foldsByNames,
   payload,
   putBytes,
   putKeys,
   reject,
+  table,
 } from './framer';
 import { failOn, hasObservedRow, observeRow, recordStart, startsComment } from './record';
 import { endCell, putTyped, TYPED_GROWTH } from './values';
@@ -119,8 +124,8 @@ function checkWidth(): bool {
 }
 
 /** Returns false if there is no room. @inline */
-function findFields(): bool {
-  for (let i = 0; i < fieldCount; i++) {
+function findFields(first: i32, last: i32): bool {
+  for (let i = first; i < last; i++) {
     const cell = field(i);
     if (cell.column >= cellCount) cell.clear();
     else if (readColumn(cell.column)) cell.hold(CellKind.Text, cellStart, cellEnd, false);
@@ -170,8 +175,34 @@ function putVerbatim(cell: usize): usize {
   return endCell(cell, out, CellKind.Verbatim);
 }
 
-/** Frames the record that ends at `lineEnd`, whose cells are listed if `cellEnds` is set. Returns whether the scan goes on. @inline */
-function frameRow(lineEnd: usize): bool {
+/** Keeps the hash of each row's names with the row, and fetches what the table has for them. A wrong one only misses. */
+function hashRows(start: usize, rowsEnd: usize): void {
+  const seed = table.seed;
+  for (let row = structure, cells = cellList(); row < rowsEnd; row += 4) {
+    const next = load<usize>(row);
+    const lineEnd = load<usize>(next - 4);
+    const end = lineEnd - <usize>(byteAt(lineEnd - 1) == CR);
+    let hash = seed;
+    for (let i = keyCount; i < keyCount + <i32>nameCount; i++) {
+      const column = field(i).column;
+      const cell = cells + 4 * min<usize>(column, (next - cells) / 4 - 1);
+      const from = cell > cells ? load<usize>(cell - 4) + 1 : start;
+      readWholeCell(from, max(from, min(load<usize>(cell), end)));
+      hash = hashBytes(hash, cellStart, cellEnd - cellStart);
+    }
+    store<u32>(row + ROW_LIST_SIZE, hash);
+    start = lineEnd + 1;
+    cells = next;
+  }
+  prefetch(table, structure + ROW_LIST_SIZE, rowsEnd + ROW_LIST_SIZE);
+}
+
+/**
+ * Frames the record that ends at `lineEnd`, whose cells are listed if `cellEnds` is set. Unless it is 0, `hash`
+ * is where the hash of its names lies. Returns whether the scan goes on.
+ * @inline
+ */
+function frameRow(lineEnd: usize, hash: usize): bool {
   rowStart = recordStart;
   rowEnd = lineEnd;
   while (rowEnd > rowStart && byteAt(rowEnd - 1) == CR) rowEnd--;
@@ -183,8 +214,13 @@ function frameRow(lineEnd: usize): bool {
     observeRow(Observation.RepeatedHeader);
     return true;
   }
-  const isRead = admits(lineEnd) && (cellEnds != 0 || listCellsWithCare()) && checkWidth() && findFields();
-  const keyEnd = isRead ? putKeys() : 0;
+  const isRead =
+    admits(lineEnd) &&
+    (cellEnds != 0 || listCellsWithCare()) &&
+    checkWidth() &&
+    findFields(keyCount, fieldCount);
+  if (isRead && hash && foldByNames(load<u32>(hash))) return true;
+  const keyEnd = isRead && findFields(0, keyCount) ? putKeys() : 0;
   let valueEnd = beginValue(keyEnd);
   if (valueEnd && payload != Payload.None) {
     if (payload == Payload.Record) valueEnd = putBytes(valueEnd, rowStart, lineEnd);
@@ -198,6 +234,7 @@ export function scanCsv(at: usize, end: usize): usize {
   let row: usize = 0;
   let rowsEnd: usize = 0;
   let cells: usize = 0;
+  let isHashed = false;
   for (let lineEnd = at; at < end; at = lineEnd + 1) {
     if (startsComment(at, end)) {
       lineEnd = find(at, end, terminator);
@@ -210,8 +247,10 @@ export function scanCsv(at: usize, end: usize): usize {
       row = structure;
       rowsEnd = findRows(at, end);
       cells = cellList();
+      if ((isHashed = foldsByNames())) hashRows(at, rowsEnd);
     }
     beginRecord(at);
+    const hash = isHashed && row < rowsEnd ? row + ROW_LIST_SIZE : 0;
     if (row < rowsEnd) {
       cellEnds = cells;
       cells = load<usize>(row);
@@ -228,7 +267,7 @@ export function scanCsv(at: usize, end: usize): usize {
       lineEnd = min(find(at, end, terminator), end - 1);
       fail(Problem.UnclosedQuote);
       if (!reject(lineEnd + 1)) return at;
-    } else if (!frameRow(lineEnd)) return at;
+    } else if (!frameRow(lineEnd, hash)) return at;
   }
   return end;
 }

@@ -30,6 +30,8 @@ export class Field {
   end: usize;
   /** Whether the text is still escaped in its format's way. */
   escaped: bool;
+  /** Whether its value is yet to become a tally. */
+  isTallied: bool;
 
   /** @inline */
   hold(kind: i32, start: usize, end: usize, escaped: bool): void {
@@ -68,6 +70,7 @@ export function addField(type: i32, flags: i32, columnType: i32, measure: i32, l
   added.columnType = columnType;
   added.measure = measure;
   added.lane = lane;
+  added.isTallied = false;
   added.observations = 0;
 }
 

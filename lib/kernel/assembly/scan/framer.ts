@@ -1,13 +1,32 @@
 // Turns the fields that a scanner found into a frame. For each record, a scanner calls
-// `beginRecord`, fills in the fields, writes the keys and a value, and calls `endRecord`.
+// `beginRecord`, fills in the fields, writes the keys and a value, and calls `endRecord`. When it makes
+// summaries, it first tries `foldByNames`, which needs no key and leaves no frame.
 
-import { FRAME_HEADER, INDEX_ENTRY, KeyFlag, NULL_FIRST, NULL_LAST, Payload, Problem } from '../../protocol';
-import { copy, CR, invert, put } from '../bytes';
-import { endFrame, frameSize } from '../frame';
+import {
+  ColumnType,
+  FRAME_HEADER,
+  INDEX_ENTRY,
+  KeyFlag,
+  KeyType,
+  NULL_FIRST,
+  NULL_LAST,
+  Payload,
+  Problem,
+} from '../../protocol';
+import { copy, CR, invert, LEAST_FAST_MOVE, moveDown, put } from '../bytes';
+import { endFrame, frameSize, keyLength, valueOf } from '../frame';
 import { putGnuKey } from '../keys/gnu';
-import { putSummary, talliesEnd } from '../reduce/measures';
-import { isSummarizing } from '../reduce/summary';
-import { absorb, absorbedCount, LOOKUPS_AT_ONCE } from '../reduce/table';
+import { arrival, putMeasures, putSummary, talliesEnd } from '../reduce/measures';
+import { arrivalOf, foldMeasures, isSummarizing, lanesSize, nameCount } from '../reduce/summary';
+import {
+  absorb,
+  absorbedCount,
+  findByNames,
+  hashBytes,
+  LOOKUPS_AT_ONCE,
+  MOST_CACHED_KEYS,
+  Table,
+} from '../reduce/table';
 import { putGroupLength } from '../reduce/top';
 import { claim, fail, problem, resetSpace } from '../scratch';
 import { endsWithCr, isSpelling, spellRow } from '../spell/rows';
@@ -32,8 +51,10 @@ export let payload: i32 = Payload.Record;
 /** For the frames and their index. */
 let spaceEnd: usize = 0;
 /** The thread's hash table, or 0, and the first frame that it has not seen. */
-let table: usize = 0;
+export let table = changetype<Table>(0);
 let unreduced: usize = 0;
+/** Whether records with the same names, as their fields hold them, have the same key. */
+let namesGiveKey = false;
 let maxRecordSize: usize = 0;
 let maxRecords: u32 = 0;
 let skipsBadRecords = false;
@@ -42,16 +63,19 @@ let suffixIfEmpty: i32 = -1;
 let locates = false;
 
 /** With a table, the scan keeps only the frames that the table leaves. */
-export function beginScan(start: usize, end: usize, hashTable: usize): void {
+export function beginScan(start: usize, end: usize, hashTable: Table): void {
   framesEnd = unreduced = start;
   spaceEnd = end;
   table = hashTable;
   frameCount = recordCount = largestFrame = emptyRows = 0;
+  namesGiveKey = changetype<usize>(table) != 0 && isSummarizing();
+  for (let i = keyCount; i < keyCount + <i32>nameCount; i++)
+    if (field(i).type != KeyType.Text || field(i).columnType > ColumnType.Text) namesGiveKey = false;
 }
 
 /** Passes the latest frames through the table, while they are still in the cache. A scan ends with it. */
 export function reduceFrames(): void {
-  if (!table) return;
+  if (!changetype<usize>(table)) return;
   framesEnd = unreduced = absorb(table, unreduced, framesEnd);
   frameCount -= absorbedCount;
 }
@@ -175,4 +199,40 @@ export function endRecord(keyEnd: usize, valueEnd: usize, next: usize): bool {
   if (isSummarizing()) while (framesEnd < talliesEnd) keepFrame(framesEnd + frameSize(framesEnd));
   if (++recordCount % LOOKUPS_AT_ONCE == 0) reduceFrames();
   return recordCount < maxRecords;
+}
+
+/** @inline */
+export function foldsByNames(): bool {
+  return namesGiveKey && !table.blocksToRest;
+}
+
+/**
+ * Folds the record into an earlier summary that has its names. It needs only the fields after the keys.
+ * Returns false if the record must be framed, which is also how its problems are found. A scan that folds has no limit.
+ */
+export function foldByNames(hash: u32): bool {
+  const summary = findByNames(table, hash);
+  if (!summary) return false;
+  const kept = valueOf(summary);
+  const lanes = framesEnd;
+  const candidates = lanes + max<usize>(lanesSize, LEAST_FAST_MOVE);
+  if (arrival() < arrivalOf(kept) || !claim(candidates, 0)) return false;
+  const tallies = putMeasures(lanes, candidates, summary + FRAME_HEADER, keyLength(summary));
+  if (!tallies || !foldMeasures(kept, lanes, candidates)) return false;
+  if (talliesEnd > tallies) {
+    const end = moveDown(lanes, tallies, talliesEnd - tallies);
+    while (framesEnd < end) keepFrame(framesEnd + frameSize(framesEnd));
+    if (unreduced == lanes) unreduced = end;
+  }
+  if (++recordCount % LOOKUPS_AT_ONCE == 0) reduceFrames();
+  return true;
+}
+
+/** As `foldByNames`, for a scanner that cannot look ahead. A large table is better served by frames, which wait for a prefetch. @inline */
+export function foldsAtOnce(): bool {
+  if (!foldsByNames() || table.keys > MOST_CACHED_KEYS) return false;
+  let hash = table.seed;
+  for (let i = keyCount; i < keyCount + <i32>nameCount; i++)
+    hash = hashBytes(hash, field(i).start, field(i).end - field(i).start);
+  return foldByNames(hash);
 }

@@ -9,6 +9,7 @@ import {
   beginValue,
   countEmptyRow,
   endRecord,
+  foldsAtOnce,
   payload,
   putBytes,
   putKeys,
@@ -40,7 +41,9 @@ function putPayload(out: usize, start: usize, end: usize): usize {
 
 /** Frames the record from `start` to `end`, whose fields have been found unless it is not `valid`. */
 function frameRecord(start: usize, end: usize, next: usize, valid: bool): bool {
-  const keyEnd = valid && admits(end) ? putKeys() : 0;
+  const isRead = valid && admits(end);
+  if (isRead && foldsAtOnce()) return true;
+  const keyEnd = isRead ? putKeys() : 0;
   let valueEnd = beginValue(keyEnd);
   if (valueEnd && payload != Payload.None) valueEnd = putPayload(valueEnd, start, end);
   return endRecord(keyEnd, valueEnd, next);
