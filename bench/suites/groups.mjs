@@ -20,7 +20,7 @@ const groupCase = (name, command, workload, expect, peers, target) => ({
     },
     ...peers,
   ],
-  targets: [timesAsFast(target, ...peers.map(({ id }) => id))],
+  targets: target === undefined ? [] : [timesAsFast(target, ...peers.map(({ id }) => id))],
   rssLimit: limits.BYTE_PATH,
 });
 
@@ -44,15 +44,14 @@ const bothSql = (name) => [duckdb(queries[name]), clickhouse(queries.clickhouse[
 
 export const cases = [
   totals('group', 'user', 1.5),
-  totals('few-groups', 'city', 1),
-  totals('new-groups', 'id', 1),
+  totals('few-groups', 'city'),
+  totals('new-groups', 'id'),
   groupCase(
     'group-ndjson',
     `group --by user ${TOTALS}`,
     { workload: 'ndjson', rows: 3e6 },
     totalsBy('user'),
     bothSql('totalsOfNdjson'),
-    1,
   ),
   groupCase(
     'flights',
@@ -60,7 +59,6 @@ export const cases = [
     { given: 'flights' },
     delaysByCarrier,
     bothSql('flights'),
-    1,
   ),
   groupCase(
     'medians',

@@ -1,3 +1,4 @@
+import { certainNames } from '../keys/key-spec.js';
 import { group } from '../operators/group/group.js';
 import { Grouping } from '../operators/group/grouping.js';
 import { filesAt } from '../rows/chain.js';
@@ -16,9 +17,7 @@ function run(args: Arguments): Promise<void> {
   const options = tableOptions(args);
   const grouping = new Grouping({ ...options, by: args.list('by'), agg: args.list('agg') });
   return writing(args, {
-    inputs: [
-      filesAt(inputPaths(args), { ...options, names: grouping.measures.fields.map(({ name }) => name) }),
-    ],
+    inputs: [filesAt(inputPaths(args), { ...options, names: certainNames(grouping.measures.fields) })],
     ordering: grouping.ordering,
     operate: (space, [source], sink) => group(space, source, sink, grouping, true),
   });

@@ -140,6 +140,11 @@ export function isDateType(type: KeyType): boolean {
   return type >= KeyType.Date && type <= KeyType.Minute;
 }
 
+/** The names that a header must have. That of a time bucket may yet turn out to be longer. */
+export function certainNames(specs: KeySpec[]): string[] {
+  return specs.filter(({ asName }) => !asName).map(({ name }) => name);
+}
+
 /** A source calls this before it reads a field. Where the records have a field such as `dc:year`, that is no bucket. */
 export function settleNames(specs: KeySpec[], hasField: (name: string) => boolean): void {
   for (const spec of specs) {

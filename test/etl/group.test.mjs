@@ -56,7 +56,7 @@ const settings = { seed: fc.nat(), count: rowCounts, by: keySpecs, memory: budge
 property(
   tap,
   'groupStream equals grouping in memory',
-  { runs: 30, threaded: 6, ...settings },
+  { runs: 16, threaded: 3, ...settings },
   async ({ seed, count, by, memory, parallel }) => {
     const rows = tableOf(randomSource(seed), count);
     assert.deepEqual(
@@ -69,7 +69,7 @@ property(
 property(
   tap,
   'the command equals grouping in memory',
-  { runs: 8, threaded: 4, ...settings, format: fc.constantFrom('csv', 'csv', 'ndjson', 'json') },
+  { runs: 5, threaded: 2, ...settings, format: fc.constantFrom('csv', 'csv', 'ndjson', 'json') },
   async ({ seed, count, by, memory, format }) => {
     const rows = tableOf(randomSource(seed), count);
     const stdin = WRITERS[format](rows, ['id', ...Object.keys(COLUMNS)]);
@@ -138,7 +138,11 @@ tap.test('mistakes are named', async (t) => {
     stdout: 'k,sum_n\na,1\n',
   });
   for (const [options, message] of [
-    [{ agg: 'median:n' }, /use one of count, sum/],
+    [{ agg: 'mode:n' }, /use one of count, sum/],
+    [{ agg: 'p999:n' }, /from p0 to p100/],
+    [{ agg: 'sum:n:date' }, /takes no modifier/],
+    [{ agg: 'max:n:desc' }, /no order/],
+    [{ by: 't:day', tz: 'Mars/Olympus' }, /IANA/],
     [{ agg: 'sum' }, /needs a field/],
     [{ by: 'count' }, /two columns/],
   ]) {

@@ -7,7 +7,14 @@ import type { Ordering } from '../../engine/workspace.js';
 import { KeyType } from '../../kernel/protocol.js';
 import { collatedOrder, orderOfKeys } from '../../keys/collation.js';
 import { parseGnuKeys } from '../../keys/gnu-keys.js';
-import { type KeySpec, parseGroupKeys, parseKeySpecs, plainField, type Specs } from '../../keys/key-spec.js';
+import {
+  certainNames,
+  type KeySpec,
+  parseGroupKeys,
+  parseKeySpecs,
+  plainField,
+  type Specs,
+} from '../../keys/key-spec.js';
 import type { OpenOptions } from './input.js';
 import { checkTextOptions, type TableOptions, TEXT_FORMATS, type TextFormat } from './options.js';
 
@@ -91,7 +98,7 @@ function namedOrder(options: OrderOptions): TextOrder {
   }
   return {
     ordering: { order: collatedOrder(keys, options) },
-    open: { ...options, names: keys.map(({ name }) => name), keepsTitles: true },
+    open: { ...options, names: certainNames(keys), keepsTitles: true },
     keysOf: (table) => ({
       keys: hasKeys ? keys : allColumns(table),
       groupOrder: orderOfKeys(groupKeys, options),

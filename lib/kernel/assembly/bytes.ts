@@ -224,7 +224,10 @@ export function putBigEndian<T>(out: usize, value: T): usize {
 
 /** The last `digits` decimal digits of a number that is not negative. */
 export function putPadded(out: usize, value: i64, digits: i32): usize {
-  for (let i = digits - 1; i >= 0; i--, value /= 10) put(out + i, ZERO + <u32>(value % 10));
+  let at = out + digits;
+  // A division of 32 bits compiles to a multiplication, and one of 64 may not.
+  for (; at > out && value > <i64>u32.MAX_VALUE; value /= 10) put(--at, ZERO + <u32>(value % 10));
+  for (let rest = <u32>value; at > out; rest /= 10) put(--at, ZERO + (rest % 10));
   return out + digits;
 }
 

@@ -66,8 +66,8 @@ export function isSummable(): bool {
 /** Reads `digits[.digits]`, where either part may be empty, and returns its end. @inline */
 export function readDigits(start: usize, end: usize, isNegative: bool): usize {
   const integerEnd = skipDigits(start, end);
-  const hasPoint = peek(integerEnd, end) == POINT;
-  const stop = hasPoint ? skipDigits(integerEnd + 1, end) : integerEnd;
+  const withPoint = peek(integerEnd, end) == POINT;
+  const stop = withPoint ? skipDigits(integerEnd + 1, end) : integerEnd;
   let from = start;
   let to = stop;
   // The point is the only byte here that is below the digit zero.
@@ -100,17 +100,22 @@ export function readNumber(start: usize, end: usize): bool {
   const mark = byteAt(start);
   const digits = mark == MINUS || mark == PLUS ? start + 1 : start;
   const stop = readDigits(digits, end, mark == MINUS);
-  const hasPoint = stop > point;
-  if (stop - digits == <usize>hasPoint) {
+  const withPoint = stop > point;
+  if (stop - digits == <usize>withPoint) {
     isShortest = false;
     infinite = end - digits == 8 && byteAt(digits) == char('I') && startsWithWord(digits, end, 'infinity');
     return infinite;
   }
   const plain = exponent >= LEAST_PLAIN_EXPONENT && exponent <= GREATEST_PLAIN_EXPONENT;
   const tidyStart = point > digits && (first == digits || point == digits + 1);
-  const tidyEnd = stop == end && (!hasPoint || (last == stop && first < last));
+  const tidyEnd = stop == end && (!withPoint || (last == stop && first < last));
   isShortest = plain && tidyStart && tidyEnd && mark != PLUS && !(negative && first == last);
   return stop == end || (toLower(byteAt(stop)) == char('e') && readExponent(stop + 1, end));
+}
+
+/** Of the text that `readNumber` accepted. @inline */
+export function hasPoint(): bool {
+  return peek(point, textEnd) == POINT;
 }
 
 /** @inline */

@@ -18,7 +18,7 @@ import {
   ZERO,
 } from '../bytes';
 import { borrow, fail } from '../scratch';
-import { readNumber } from './decimal';
+import { hasPoint, readNumber } from './decimal';
 
 const APOSTROPHE: u32 = 0x27;
 // Little-endian UTF-8.
@@ -107,6 +107,11 @@ function readGrouped(start: usize, end: usize): usize {
 
 /** Reads the number into ./decimal. Returns 0, having failed, unless it has exactly one meaning. */
 export function readFormattedNumber(start: usize, end: usize): usize {
+  // Most numbers are plain, and only a point before three digits may divide thousands.
+  if (decimalMark != DecimalMark.Comma && byteAt(end - 4) != POINT && readNumber(start, end)) {
+    markObservation = hasPoint() ? Observation.DecimalPoint : 0;
+    return end;
+  }
   const last = byteAt(end - 1);
   let from = start;
   let to = end;

@@ -117,22 +117,22 @@ function openGroup(end: usize): usize {
 
 /** Leaves the sum in `units` and `fraction`, of one sign and without trailing zeros. */
 function readSum(lane: u32): void {
-  const billionths = laneOf(lane + 2) + laneOf(lane + 3) / BILLION;
-  units = laneOf(lane + 1) + billionths / BILLION;
-  fraction = (billionths % BILLION) * BILLION + (laneOf(lane + 3) % BILLION);
+  const rest = laneOf(lane + 3);
+  const billionths = laneOf(lane + 2) + (rest ? rest / BILLION : 0);
+  const carry = billionths / BILLION;
+  units = laneOf(lane + 1) + carry;
+  fraction = billionths - carry * BILLION;
+  places = rest ? MAX_PLACES : LANE_DIGITS;
+  if (rest) fraction = fraction * BILLION + (rest % BILLION);
   const borrowed = <i64>(units > 0 && fraction < 0) - <i64>(units < 0 && fraction > 0);
   units -= borrowed;
-  fraction += borrowed * BILLION * BILLION;
-  places = MAX_PLACES;
-  if (fraction % BILLION == 0) {
-    fraction /= BILLION;
-    places -= LANE_DIGITS;
-  }
+  fraction += borrowed * (rest ? BILLION * BILLION : BILLION);
   trimFraction();
 }
 
 function trimFraction(): void {
   if (!fraction) places = 0;
+  for (; places >= 4 && fraction % 10_000 == 0; places -= 4) fraction /= 10_000;
   for (; places && fraction % 10 == 0; places--) fraction /= 10;
 }
 

@@ -103,7 +103,7 @@ export function findRows(start: usize, end: usize): usize {
     const afterClosing = (closing << 1) | wasClosing;
 
     let doubtful = afterClosing & ~(cellEnds | quotes);
-    if (doubtful) doubtful &= ~maskOf(at, i8x16.splat(<i8>CR));
+    if (doubtful) doubtful &= ~(maskOf(at, i8x16.splat(<i8>CR)) & maskOf(at + 1, everyTerminator));
     doubtful |= quotes & quoted & ~((cellEnds << 1) | wasCellEnd | afterClosing);
     if (guessesQuotes) doubtful |= lineEnds & quoted;
     if (backslashEscapes) doubtful |= maskOf(at, i8x16.splat(<i8>BACKSLASH));
