@@ -231,3 +231,16 @@ tap.test('groups that fit the budget stay off the disk, however many their recor
   );
   t.match({ rows: rows.length, ...monitor.counters }, { rows: 500, groups: 500, records: 60_000, spills: 0 });
 });
+
+tap.test('many aggregates find their members in records that all differ', async (t) => {
+  const { list, below } = randomSource(2);
+  const names = list(40, (i) => (i % 4 ? `c${i}` : `c${i + 1}.x`));
+  const records = list(200, () =>
+    Object.fromEntries(names.filter(() => below(3)).map((name) => [name, below(100)])),
+  );
+  const stdin = records.map((record) => `${JSON.stringify({ in: record, ...record })}\n`).join('');
+  const fields = [...names, 'in.c1', 'in.c1.x'];
+  const { stdout } = await spillway(`group --agg ${fields.map((field) => `sum:${field}`)}`, { stdin });
+  const total = (field) => records.reduce((sum, record) => sum + (record[field.replace('in.', '')] ?? 0), 0);
+  t.same(Object.values(JSON.parse(stdout)), fields.map(total));
+});

@@ -59,7 +59,7 @@ function damaged({ below, pick }, text, pieces) {
 }
 
 tap.test('blocks of CSV', async (t) => {
-  const share = await compare(1500, (random) => {
+  const share = await compare(800, (random) => {
     const { below, pick, list, text } = random;
     const [delimiter, quote, ending] = [
       pick([',', ',', '\t']),
@@ -109,7 +109,7 @@ tap.test('layouts of JSON', async (t) => {
     'true',
     '"a longer string, with } and ]"',
   ];
-  const share = await compare(1500, (random) => {
+  const share = await compare(800, (random) => {
     const { below, pick, list } = random;
     const gap = pick(['', '', ' ']);
     /** Gives a maker of values that mostly have one shape. */

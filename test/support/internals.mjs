@@ -1,6 +1,6 @@
 // What tests need to see of the engine's inside. Importing this watches every allocator and thread.
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import fs, { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { Heap } from '../../dist/kernel/heap.js';
@@ -115,11 +115,15 @@ export async function withAddressesAbove(floor, work) {
 
 export const runCommand = async (argv) => (await import('../../dist/cli/main.js')).main(argv);
 
-/** Runs the command here, which saves a process for each of many cases. Gives its output. */
+/** Runs the command here, which saves a process for each of many cases. Gives its output, and drops its warnings. */
 export async function inProcess(folder, args, extension, input) {
   const [from, to] = [join(folder, `in.${extension}`), join(folder, 'out')];
   writeFileSync(from, input);
-  await releasingAll(() => runCommand([...args, from, '-o', to]));
+  const { writeSync } = fs;
+  const isWarning = (fd, bytes) => fd === 2 && String(bytes).startsWith('spillway: warning');
+  fs.writeSync = (fd, bytes, ...rest) =>
+    isWarning(fd, bytes) ? bytes.length : writeSync(fd, bytes, ...rest);
+  await releasingAll(() => runCommand([...args, from, '-o', to])).finally(() => (fs.writeSync = writeSync));
   assert.equal(process.exitCode, 0);
   return readFileSync(to, 'utf8');
 }

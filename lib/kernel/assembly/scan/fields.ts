@@ -23,6 +23,9 @@ export class Field {
   lane: u32;
   /** For JSON: the step of the layout that has its value, or 0. */
   step: usize;
+  /** For JSON: the fields are also a hash table of their paths. The first in this bucket, and the next in its own. */
+  firstInBucket: i32;
+  nextInBucket: i32;
 
   // What the current record holds.
   kind: i32;

@@ -1,7 +1,8 @@
 // Finds fields by path in a JSON value, in the same pass that checks it.
 
 import { CELL_HEADER, CellKind, POSITION_SIZE, Problem } from '../../protocol';
-import { byteAt, char, COMMA, isDigit, peek, POINT, QUOTE, sameBytes, ZERO } from '../bytes';
+import { byteAt, char, COMMA, find, isDigit, peek, POINT, QUOTE, sameBytes, ZERO } from '../bytes';
+import { hashBytes } from '../reduce/table';
 import { borrow, claim, fail } from '../scratch';
 import { Field, field, fieldCount } from './fields';
 import {
@@ -19,6 +20,24 @@ import {
   stringEscaped,
 } from './json-syntax';
 import { endCell, hasNullWords, isNullWord } from './values';
+
+/** With more fields than this, a member finds its own by hash, or time would grow with fields × members. */
+const MOST_COMPARED = 8;
+
+/** By the name up to its first dot, which a member has in common with any path that it matches. */
+function bucketOf(name: usize, end: usize): Field {
+  return field(hashBytes(0, name, find(name, end, POINT) - name) % <u32>fieldCount);
+}
+
+/** A scan starts with it. `fieldCount` ends a bucket. */
+export function hashFields(): void {
+  for (let i = 0; i < fieldCount; i++) field(i).firstInBucket = fieldCount;
+  for (let i = 0; i < fieldCount; i++) {
+    const bucket = bucketOf(field(i).path, field(i).pathEnd);
+    field(i).nextInBucket = bucket.firstInBucket;
+    bucket.firstInBucket = i;
+  }
+}
 
 /** @inline */
 export function holdValue(target: Field, start: usize, end: usize, escaped: bool): void {
@@ -57,6 +76,7 @@ function pick(at: usize, end: usize, first: i32, last: i32, walked: usize, depth
   at = skipSpace(at + 1, end);
   if (peek(at, end) == closer) return at + 1;
 
+  const isHashed = last - first > MOST_COMPARED && closer == CLOSE_OBJECT;
   let position: u32 = 0;
   while (true) {
     let name = at + 1;
@@ -76,7 +96,8 @@ function pick(at: usize, end: usize, first: i32, last: i32, walked: usize, depth
     if (!(at = inline.always(skipValue(value, end, depth + 1)))) return 0;
     const escaped = stringEscaped;
 
-    for (let i = first; i < last; i++) {
+    let i = isHashed ? bucketOf(name, nameEnd).firstInBucket : first;
+    for (; i < last; i = isHashed ? field(i).nextInBucket : i + 1) {
       const target = field(i);
       const step = target.path + walked;
       const stepEnd =

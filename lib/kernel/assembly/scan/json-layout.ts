@@ -6,7 +6,7 @@ import { CellKind, STRUCTURE_SIZE } from '../../protocol';
 import { byteAt, COMMA, sameBytes } from '../bytes';
 import { countFastRecord, structure } from '../scratch';
 import { field, fieldCount } from './fields';
-import { holdValue, matchName, pickFields, unescapeFields } from './json-fields';
+import { hashFields, holdValue, matchName, pickFields, unescapeFields } from './json-fields';
 import {
   CLOSE_OBJECT,
   closerOf,
@@ -53,7 +53,8 @@ function stepAt(address: usize): Step {
 }
 
 /** A layout points into the input, so each scan starts without one. */
-export function forgetLayout(): void {
+export function beginJsonScan(): void {
+  hashFields();
   lastStep = wait = 0;
   nextWait = 1;
 }

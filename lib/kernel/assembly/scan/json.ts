@@ -16,7 +16,7 @@ import {
   reject,
 } from './framer';
 import { putMembers } from './json-fields';
-import { findFields, forgetLayout } from './json-layout';
+import { beginJsonScan, findFields } from './json-layout';
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
@@ -50,7 +50,7 @@ function frameRecord(start: usize, end: usize, next: usize, valid: bool): bool {
 }
 
 export function scanNdjson(at: usize, end: usize, terminator: u32): usize {
-  forgetLayout();
+  beginJsonScan();
   for (let lineEnd = at; at < end; at = lineEnd + 1) {
     lineEnd = findLineEnd(at, end, terminator);
     if (startsComment(at, lineEnd)) continue;
@@ -113,7 +113,7 @@ function rejectArray(at: usize, end: usize): usize {
 
 /** `at` is the array's opening bracket, or the comma before an element. */
 export function scanJsonArray(at: usize, end: usize): usize {
-  forgetLayout();
+  beginJsonScan();
   arrayClosed = false;
   if (byteAt(at) != COMMA && peek(skipSpace(at + 1, end), end) == CLOSE_ARRAY) {
     at = skipSpace(at + 1, end);
