@@ -14,6 +14,16 @@ export { defineJob, type Job, type TaskContext } from './job/define.js';
 export { runJob } from './job/run-job.js';
 export type { RunJobOptions } from './job/settings.js';
 export { quickSort, type Sortable, type Sorter } from './engine/quick-sort.js';
+export {
+  type CallbackOptions,
+  desc,
+  from,
+  type FromOptions,
+  read,
+  type ReadRowsOptions,
+  Rows,
+  type WriteRowsOptions,
+} from './rows/rows.js';
 export type { Batch } from './streams/batch.js';
 export type { Context, MapContext, ReduceContext } from './streams/context.js';
 export { type FormatOptions, formatStream } from './streams/format.js';

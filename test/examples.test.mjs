@@ -1,3 +1,6 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { transformSync } from 'esbuild';
 import tap from 'tap';
 import { folderWith, ROOT, shell } from './support/command.mjs';
 
@@ -45,3 +48,19 @@ tap.test('sessions', async (t) => {
 tap.test('ETL', async (t) =>
   t.equal(await example('etl.mjs'), 'country,orders,revenue\nIndia,1,12\nNorway,1,49.9\nPeru,2,0.3\n'),
 );
+
+tap.test('the chains in TypeScript give the same as the stages', async (t) => {
+  for (const [name, input] of [
+    ['etl', 'examples/data/orders.ndjson.gz examples/data/cities.csv'],
+    ['sessions', '< examples/data/clicks.ndjson'],
+  ]) {
+    const SCRIPT = transformSync(readFileSync(join(ROOT, `examples/${name}.mts`), 'utf8'), {
+      loader: 'ts',
+    }).code;
+    const { stdout } = await shell(`"$0" --input-type=module -e "$SCRIPT" script ${input}`, {
+      cwd: ROOT,
+      env: { SCRIPT },
+    });
+    t.equal(stdout, await example(`${name}.mjs ${input}`));
+  }
+});

@@ -1,6 +1,7 @@
 export const LF = 0x0a;
 export const CR = 0x0d;
 export const TAB = 0x09;
+export const COMMA = 0x2c;
 export const QUOTE = 0x22;
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 

@@ -1,4 +1,4 @@
-import { getSystemErrorMap, inspect } from 'node:util';
+import { getSystemErrorMap, inspect, types } from 'node:util';
 
 export type ErrorCode =
   /** An option or argument is wrong. */
@@ -22,6 +22,8 @@ export type ErrorCode =
   | 'ERR_SPILLWAY_WORKER'
   /** A job's own code or program failed. */
   | 'ERR_SPILLWAY_JOB'
+  /** A callback of a chain threw. */
+  | 'ERR_SPILLWAY_CALLBACK'
   /** Spark could not run a job. */
   | 'ERR_SPILLWAY_SPARK';
 
@@ -34,6 +36,10 @@ export interface ErrorDetails {
   offset?: number;
   /** Among objects: the position in their stream, counting from 1. */
   item?: number;
+  /** For a row that an operator made. The place is that of its left row, or its own number. */
+  once?: 'joined' | 'grouped';
+  /** @internal For an error that passes through the user's code: the record to set aside. */
+  record?: Buffer;
   /** The field or column at fault, and the start of what it holds. */
   field?: string;
   value?: string;
@@ -78,7 +84,8 @@ export function worded(text: Message, wording = inLibrary): string {
 }
 
 /** `file:line: `, or as much of it as is known. */
-export function placeOf({ file, line, offset, item }: ErrorDetails): string {
+export function placeOf({ file, line, offset, item, once }: ErrorDetails): string {
+  if (once) return `${placeOf({ file, line, item })}once ${once}, `;
   if (item !== undefined) return `${placeOf({ file })}item ${item}: `;
   if (offset !== undefined) return `${placeOf({ file })}offset ${offset}: `;
   if (line === undefined) return file === undefined ? '' : `${file}: `;
@@ -192,6 +199,11 @@ export function show(value: unknown): string {
   );
 }
 
+/** What was thrown, in words. */
+export function reasonOf(thrown: unknown): string {
+  return types.isNativeError(thrown) ? thrown.message : `it threw ${show(thrown)}`;
+}
+
 /** A value that does not fit. Each struct or object on the way out adds to its path. */
 export class Mismatch extends Error {
   readonly #path: (string | number)[] = [];
@@ -207,11 +219,12 @@ export class Mismatch extends Error {
   }
 
   /** The error as users see it. `root` names the whole value. */
-  static reported(root: string, error: unknown): unknown {
+  static reported(root: string, error: unknown, place?: ErrorDetails): unknown {
     if (!(error instanceof Mismatch)) return error;
     return new SpillwayError(
       'ERR_SPILLWAY_TYPE',
       `${[root, ...error.#path.slice(0, 10)].join('.')} ${error.message}`,
+      place,
     );
   }
 }

@@ -70,10 +70,10 @@ export interface Rejection {
 
 export interface MonitorOptions {
   /** Called at the start and end of each phase, and up to ten times a second in between. */
-  onProgress?: (progress: Progress) => void;
-  onWarning?: (warning: Warning) => void;
+  onProgress?: ((progress: Progress) => void) | undefined;
+  onWarning?: ((warning: Warning) => void) | undefined;
   /** Takes the bad records. Without it, the first bad record is an error. */
-  onReject?: (rejection: Rejection) => void;
+  onReject?: ((rejection: Rejection) => void) | undefined;
 }
 
 /** Builds a bad record's error. That costs many times what the record did, so it waits until it is wanted. */

@@ -72,6 +72,25 @@ type Complete<Options, Names> = [keyof Options] extends [Names]
   ? unknown
   : { missing: Exclude<keyof Options, Names> };
 
+function unknownOptions(options: object, names: readonly string[]): string[] {
+  return Object.entries(options)
+    .filter(([name, value]) => value !== undefined && !names.includes(name))
+    .map(([name]) => `the unknown option ${show(name)}; the nearest is ${nearestName(name, names)}`);
+}
+
+export function checkOptions<Options extends object, Name extends keyof Options & string>(
+  owner: string,
+  options: Options,
+  names: readonly Name[] & Complete<Options, Name>,
+): void {
+  if (typeof options !== 'object' || options === null || Array.isArray(options))
+    throw optionError(
+      `${owner} takes an object of options, as in { ${names[0]}: … }, but got ${show(options)}`,
+    );
+  const [unknown] = unknownOptions(options, names);
+  if (unknown) throw optionError(`${owner} got ${unknown}`);
+}
+
 /** A server that makes the same call for each request is told once. */
 const warned = new Set<string>();
 
@@ -82,9 +101,8 @@ export function warnOfUnknown<Options extends object, Name extends keyof Options
   names: readonly Name[] & Complete<Options, Name>,
 ): void {
   if (typeof options !== 'object' || options === null || Array.isArray(options)) return;
-  for (const [name, value] of Object.entries(options)) {
-    if (value === undefined || names.includes(name as Name)) continue;
-    const message = `${owner} ignores the unknown option ${show(name)}; the nearest is ${nearestName(name, names)}`;
+  for (const unknown of unknownOptions(options, names)) {
+    const message = `${owner} ignores ${unknown}`;
     if (!warned.has(message))
       process.emitWarning(message, { type: 'SpillwayWarning', code: 'SPILLWAY_UNKNOWN_OPTION' });
     warned.add(message);

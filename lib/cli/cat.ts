@@ -1,6 +1,8 @@
 import { cat } from '../operators/cat.js';
-import { filesAt } from '../rows/chain.js';
+import { operating, sourcesAt } from '../rows/tables.js';
 import {
+  evaluatedRows,
+  EXPRESSION_FLAGS,
   INPUT_FLAGS,
   inputPaths,
   OUTPUT_FLAGS,
@@ -11,13 +13,11 @@ import {
 import type { Arguments, Command } from './flags.js';
 import { writing } from './reporting.js';
 
-function run(args: Arguments): Promise<void> {
+async function run(args: Arguments): Promise<void> {
   const limit = args.integer('limit', 0);
   const options = tableOptions(args, true);
-  return writing(args, {
-    inputs: [filesAt(inputPaths(args), options)],
-    operate: (space, [source], sink) => cat(space, source, sink, limit),
-  });
+  const rows = await evaluatedRows(args, sourcesAt(inputPaths(args)), options);
+  return writing(args, rows.pipe(operating({}, (...ends) => cat(...ends, limit))));
 }
 
 export const command: Command = {
@@ -26,6 +26,7 @@ export const command: Command = {
 or as a table. Several files, or a folder of them, become one. Without --to, --select or an -o
 whose name asks for another format, each record leaves as the bytes it came in.`,
   flags: {
+    Expressions: EXPRESSION_FLAGS,
     Output: { ...OUTPUT_FLAGS, limit: { value: 'N', help: 'stop after N records' } },
     Input: { ...INPUT_FLAGS, ...SPELLING_FLAGS },
     Resources: RESOURCE_FLAGS,
@@ -33,6 +34,7 @@ whose name asks for another format, each record leaves as the bytes it came in.`
   examples: [
     'spillway cat --to ndjson --null NA flights.csv.gz',
     'spillway cat --to table --limit 20 --select city,total=amount sales.csv',
+    `spillway cat --where 'city == "Oslo"' --set 'gross=amount * 1.25' sales.csv`,
     'spillway cat --records data.items -o items.csv response.json',
     'spillway cat --union exports/ -o all.csv.zst',
   ],

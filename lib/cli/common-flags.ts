@@ -9,7 +9,12 @@ import { OUTPUT_FORMATS, type OutputOptions } from '../formats/files.js';
 import type { OpenOptions } from '../formats/text/input.js';
 import { checkTextOptions, TEXT_FORMATS, type TextFormat } from '../formats/text/options.js';
 import { STDIN } from '../io/file-source.js';
+import type { ByteSource } from '../io/source.js';
 import { type KeyOptions, nullWordsOf, spellings } from '../keys/key-spec.js';
+import type { Chain } from '../rows/chain.js';
+import { evaluating } from '../rows/evaluation.js';
+import { type Expression, parseExpression } from '../rows/expression.js';
+import { reading, type TableRows } from '../rows/tables.js';
 import type { Arguments, Flag } from './flags.js';
 
 const MAX_DEFAULT_THREADS = 4;
@@ -53,12 +58,17 @@ export const INPUT_FLAGS: Record<string, Flag> = {
     skip: { value: 'N', help: 'leave out the first N lines of each file' },
     records: { value: 'PATH', help: 'the records are the JSON array at PATH' },
     union: { help: 'files may have different columns, matched by name' },
-    types: { value: 'NAME:TYPE,...', help: 'text, num or date, for CSV that becomes JSON' },
+    types: { value: 'NAME:TYPE,...', help: 'text, num or date, for CSV in JSON and in expressions' },
     'keep-repeated-header': { help: 'take a row that repeats the header as a record' },
   }),
   rejects: { value: 'FILE', help: 'put bad records in FILE, and go on' },
   'max-record': { value: 'SIZE', help: 'refuse longer records (default 256M)' },
 };
+
+export const EXPRESSION_FLAGS = yielding({
+  where: { value: 'EXPR', help: 'keep the rows for which this JavaScript is true; columns are variables' },
+  set: { value: 'NAME=EXPR', help: 'add or replace a column; both may be repeated, and run in order' },
+});
 
 export const CONVERSION_FLAGS = yielding({
   to: { value: 'FORMAT', choices: [...OUTPUT_FORMATS, 'jsonl'], help: `write ${OUTPUT_FORMATS.join(', ')}` },
@@ -162,4 +172,25 @@ export function outputOptions(args: Arguments): OutputOptions {
 /** The operands, or standard input if there are none. */
 export function inputPaths({ operands }: Arguments): string[] {
   return operands.length > 0 ? operands : [STDIN];
+}
+
+export function expressionsOf({ flags }: Arguments): Promise<Expression[]> {
+  return Promise.all(
+    flags.flatMap(([flag, text]) =>
+      flag === 'where' || flag === 'set' ? [parseExpression({ flag, text })] : [],
+    ),
+  );
+}
+
+/** The rows of the sources, after `--where` and `--set`. */
+export async function evaluatedRows(
+  args: Arguments,
+  sources: ByteSource[],
+  options: OpenOptions,
+): Promise<Chain<TableRows>> {
+  const expressions = await expressionsOf(args);
+  const names = options.names?.filter((name) => !expressions.some(({ target }) => target === name));
+  return reading(() => sources, { ...options, names, samplesTypes: expressions.length > 0 }).pipe(
+    evaluating(expressions),
+  );
 }

@@ -1,8 +1,9 @@
 import { certainNames } from '../keys/key-spec.js';
-import { group } from '../operators/group/group.js';
 import { Grouping } from '../operators/group/grouping.js';
-import { filesAt } from '../rows/chain.js';
+import { groupTable, sourcesAt } from '../rows/tables.js';
 import {
+  evaluatedRows,
+  EXPRESSION_FLAGS,
   INPUT_FLAGS,
   inputPaths,
   KEY_FLAGS,
@@ -13,14 +14,12 @@ import {
 import type { Arguments, Command } from './flags.js';
 import { writing } from './reporting.js';
 
-function run(args: Arguments): Promise<void> {
+async function run(args: Arguments): Promise<void> {
   const options = tableOptions(args);
   const grouping = new Grouping({ ...options, by: args.list('by'), agg: args.list('agg') });
-  return writing(args, {
-    inputs: [filesAt(inputPaths(args), { ...options, names: certainNames(grouping.measures.fields) })],
-    ordering: grouping.ordering,
-    operate: (space, [source], sink) => group(space, source, sink, grouping, true),
-  });
+  const names = certainNames(grouping.measures.fields);
+  const rows = await evaluatedRows(args, sourcesAt(inputPaths(args)), { ...options, names });
+  return writing(args, rows.pipe({ apply: (scope, input) => groupTable(scope, input, grouping) }));
 }
 
 export const command: Command = {
@@ -35,6 +34,7 @@ min, max and distinct take a type, as in max:ts:date. A BUCKET is year, month, w
       agg: { value: 'AGGREGATE,...', help: '[NAME=]FUNCTION[:FIELD] (default count)' },
       ...KEY_FLAGS,
     },
+    Expressions: EXPRESSION_FLAGS,
     Input: INPUT_FLAGS,
     Output: OUTPUT_FLAGS,
     Resources: RESOURCE_FLAGS,

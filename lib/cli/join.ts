@@ -3,10 +3,19 @@ import { columnsNamed, findColumn } from '../formats/columns.js';
 import { parseTypes } from '../formats/csv/types.js';
 import { formatNamedBy } from '../formats/text/sniff.js';
 import { STDIN } from '../io/file-source.js';
-import { joinRows } from '../operators/join/join.js';
 import { type How, Joining } from '../operators/join/joining.js';
-import { filesAt } from '../rows/chain.js';
-import { INPUT_FLAGS, KEY_FLAGS, OUTPUT_FLAGS, RESOURCE_FLAGS, tableOptions } from './common-flags.js';
+import type { Scope } from '../rows/chain.js';
+import { evaluating } from '../rows/evaluation.js';
+import { joinTables, reading, sourcesAt, type TableRows } from '../rows/tables.js';
+import {
+  EXPRESSION_FLAGS,
+  expressionsOf,
+  INPUT_FLAGS,
+  KEY_FLAGS,
+  OUTPUT_FLAGS,
+  RESOURCE_FLAGS,
+  tableOptions,
+} from './common-flags.js';
 import { Arguments, type Command } from './flags.js';
 import { writing } from './reporting.js';
 
@@ -26,7 +35,7 @@ function sideArguments(args: Arguments, side: number): Arguments {
   return own;
 }
 
-function run(args: Arguments): Promise<void> {
+async function run(args: Arguments): Promise<void> {
   const { operands } = args;
   if (!args.has('on'))
     throw optionError('join needs --on, to say which fields must match; see spillway join --help');
@@ -39,22 +48,25 @@ function run(args: Arguments): Promise<void> {
     on: args.all('on'),
     how: args.get('how')?.toLowerCase() as How,
   });
-  return writing(args, {
-    inputs: [joining.left, joining.right].map(({ keys }, side) =>
-      filesAt([operands[side]], {
-        ...options[side],
-        names: keys.map(({ name }) => name),
-        partialTypes: true,
-      }),
-    ),
-    ordering: joining.ordering,
-    operate(space, [left, right], sink) {
-      const columns = [left, right].flatMap(({ table }) => table.columns.map(({ name }) => name));
-      for (const [name] of parseTypes(options[0].types))
-        if (columnsNamed(columns, name).length === 0) findColumn(columns, name, {});
-      return joinRows(space, left, right, sink, joining);
-    },
+  const expressions = await expressionsOf(args);
+  const [left, right] = [joining.left, joining.right].map(({ keys }, side) => {
+    const sources = sourcesAt([operands[side]]);
+    const names = keys.map(({ name }) => name);
+    return reading(() => sources, {
+      ...options[side],
+      names,
+      partialTypes: true,
+      samplesTypes: expressions.length > 0,
+    });
   });
+  async function apply(scope: Scope, leftRows: TableRows): Promise<TableRows> {
+    const sides: [TableRows, TableRows] = [leftRows, await right.open(scope)];
+    const columns = sides.flatMap(({ input }) => input.text.table.columns.map(({ name }) => name));
+    for (const [name] of parseTypes(options[0].types))
+      if (columnsNamed(columns, name).length === 0) findColumn(columns, name, {});
+    return joinTables(scope, sides, joining);
+  }
+  return writing(args, left.pipe({ apply }).pipe(evaluating(expressions)));
 }
 
 export const command: Command = {
@@ -72,6 +84,7 @@ nothing. --format, --encoding, --records and --skip may have a value for each si
       how: { value: 'KIND', help: 'inner (the default), left, right, full, semi or anti' },
       ...KEY_FLAGS,
     },
+    'Expressions, on each joined row': EXPRESSION_FLAGS,
     Input: INPUT_FLAGS,
     Output: OUTPUT_FLAGS,
     Resources: RESOURCE_FLAGS,

@@ -6,7 +6,8 @@ import { ClosedOutputError, ioError, optionError, worded } from '../base/errors.
 import { type Explain, Monitor, type RejectSink } from '../base/monitor.js';
 import { type FileOutput, followLinks, openOutput } from '../io/file-output.js';
 import { unstageAll } from '../io/staging.js';
-import { type Chain, runChain } from '../rows/chain.js';
+import type { Chain } from '../rows/chain.js';
+import { type TableRows, writeTable } from '../rows/tables.js';
 import { outputOptions, resourceOptions } from './common-flags.js';
 import type { Arguments } from './flags.js';
 import { asFlag, clearProgress, commandMessage, progressLine, say } from './terminal.js';
@@ -111,12 +112,16 @@ export async function monitored(
 }
 
 /** Runs a chain whose result goes to `-o` or to standard output. */
-export function writing(args: Arguments, chain: Omit<Chain, 'resources' | 'output'>): Promise<void> {
-  const whole = { ...chain, resources: resourceOptions(args), output: outputOptions(args) };
+export function writing(args: Arguments, chain: Chain<TableRows>, valueBreaksTies?: boolean): Promise<void> {
+  const resources = { ...resourceOptions(args), valueBreaksTies };
+  const options = outputOptions(args);
   return monitored(args, async (monitor, commitRejects) => {
     const output = await openOutput(args.only('output'));
     try {
-      await runChain(whole, monitor, output.write);
+      await chain.run((scope, rows) => writeTable(scope, rows, options, output.write), {
+        ...resources,
+        monitor,
+      });
       // The output may replace the input, which until then holds the only copy of the rejects.
       await commitRejects();
       await output.commit();

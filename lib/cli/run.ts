@@ -10,6 +10,8 @@ import { affordableThreads } from '../job/local/parallel.js';
 import {
   CONVERSION_FLAGS,
   ESCAPE_FLAG,
+  EXPRESSION_FLAGS,
+  expressionsOf,
   INPUT_FLAGS,
   inputOptions,
   outputOptions,
@@ -84,7 +86,8 @@ async function dryRun(prepare: () => Promise<Prepared>, options: LaunchOptions):
 
 async function run(args: Arguments): Promise<number | void> {
   const { prepare, inputs } = jobOf(args);
-  const options = optionsOf(args, inputs);
+  const expressions = (await expressionsOf(args)).map(({ flag, text }) => ({ flag, text }));
+  const options = { ...optionsOf(args, inputs), expressions };
   if (args.has('dry-run')) return dryRun(prepare, options);
   const staged = [...args.all('output'), ...args.all('rejects')];
   const runsUserCode = options.engine !== 'spark' && !streamingJob(args);
@@ -113,6 +116,7 @@ decompressed. In a folder, names that start with _ or . are skipped, so one job 
       ...CONVERSION_FLAGS,
       ...ESCAPE_FLAG,
     },
+    'Expressions, on each record that is read': EXPRESSION_FLAGS,
     Input: {
       ...INPUT_FLAGS,
       ...yielding(SPELLING_FLAGS),

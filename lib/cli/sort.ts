@@ -4,9 +4,11 @@ import { formatNamedBy } from '../formats/text/sniff.js';
 import { fileSource, STDIN } from '../io/file-source.js';
 import { checkSorted, mergeFiles } from '../operators/merge.js';
 import { type Selection, selector, sort } from '../operators/sort.js';
-import { type Chain, filesAt } from '../rows/chain.js';
+import { operating, sourcesAt } from '../rows/tables.js';
 import {
   ESCAPE_FLAG,
+  evaluatedRows,
+  EXPRESSION_FLAGS,
   INPUT_FLAGS,
   inputOptions,
   inputPaths,
@@ -99,7 +101,7 @@ async function run(args: Arguments): Promise<number | void> {
     stable: args.has('stable'),
     zeroTerminated: args.has('zero-terminated'),
   };
-  const needsColumns = ['to', 'select', 'records', 'union'].some((flag) => args.has(flag));
+  const needsColumns = ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => args.has(flag));
   const { ordering, open, keysOf } = textOrder(
     { ...inputOptions(args), ...order, ...selection },
     needsColumns,
@@ -108,21 +110,21 @@ async function run(args: Arguments): Promise<number | void> {
   const fanIn = args.integer('batch-size', 2);
   selector(selection);
   const paths = await pathsOf(args);
-  const files = filesAt(paths, open);
+  const sources = sourcesAt(paths);
   if (open.format === 'lines') hintAtKeys(args, paths);
-  if (check && files.sources.length > 1)
-    throw optionError(`-c checks one file, but ${files.sources[1].name} is a second`);
+  if (check && sources.length > 1)
+    throw optionError(`-c checks one file, but ${sources[1].name} is a second`);
   if (check && args.has('output')) throw optionError('-c writes nothing, so it cannot be combined with -o');
 
-  const operate: Chain['operate'] = (space, [source], sink) => {
+  const sorting = operating(ordering, (space, source, sink) => {
     const plan = { ...keysOf(source.table), ...selection, fanIn };
     if (check) return checkSorted(space, source, plan);
     return args.has('merge')
-      ? mergeFiles(space, source, sink, plan, files.sources.length)
+      ? mergeFiles(space, source, sink, plan, sources.length)
       : sort(space, source, sink, plan);
-  };
+  });
   try {
-    await writing(args, { inputs: [files], ordering, operate });
+    await writing(args, (await evaluatedRows(args, sources, open)).pipe(sorting), ordering.valueBreaksTies);
   } catch (error) {
     if (!(check && error instanceof SpillwayError && error.code === 'ERR_SPILLWAY_UNSORTED')) throw error;
     if (check === 'diagnose') say(`spillway: ${commandMessage(error)}`);
@@ -172,6 +174,7 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
       },
       'check-quietly': { short: 'C', help: 'the same, without a message' },
     },
+    Expressions: EXPRESSION_FLAGS,
     Output: { ...OUTPUT_FLAGS, ...yielding(ESCAPE_FLAG) },
     Input: {
       ...INPUT_FLAGS,

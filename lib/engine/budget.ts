@@ -19,6 +19,9 @@ const MAX_THREADS = 16;
 /** For the gaps that open between regions of different sizes. */
 const MAX_GAPS = 8 * MiB;
 
+/** For rows that only pass through. Nothing needs more of them at once, and these stay in the processor's cache. */
+export const MAX_STREAMED = MiB;
+
 /** A task in flight has an input, a work space and an output. */
 export const REGIONS_PER_TASK = 3;
 

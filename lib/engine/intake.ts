@@ -3,7 +3,7 @@ import { CellReader } from '../kernel/frames.js';
 import type { Segment } from '../kernel/tasks.js';
 import type { Combiner } from './combiner.js';
 import { FoldTable } from './fold-table.js';
-import { batchesOf, type RowSource, type Scan, type ScanRequest } from './rows.js';
+import { batchesOf, countRead, type RowSource, type Scan, type ScanRequest } from './rows.js';
 import { RunBuilder } from './run-builder.js';
 import type { Run } from './runs.js';
 import { SortBuffer } from './sort-buffer.js';
@@ -55,7 +55,9 @@ export class Intake {
     const sorts = sorter.inKernel && !this.#table;
     const scan = await source.scan({ capacity: tables?.scanCapacity, ...request, sorts });
     for await (const { frames, records, sorted, bytesRead } of batchesOf(scan)) {
-      await (sorted ? this.#addSorted(frames, records) : this.add(kernel.heap.slice(frames), records));
+      countRead(monitor, source, records);
+      monitor.counters.sortIn += records;
+      await (sorted ? this.#addSorted(frames) : this.#addUnsorted(kernel.heap.slice(frames)));
       monitor.advance(bytesRead);
     }
     for (const frames of tables?.drain() ?? []) {
@@ -77,15 +79,11 @@ export class Intake {
   }
 
   /** Frames in any order. They need only last for the call. */
-  async add(frames: Buffer, count: number): Promise<void> {
-    this.#count(count);
-    const frame = new CellReader(frames);
-    while (this.#table && frame.end < frames.length) {
-      const table = this.#table;
-      if (this.#fill(table, frame)) await this.#drain(table.frames >= LEAST_REDUCTION * table.keys);
-      await this.#space.checkpoint();
-    }
-    await this.#buffer.add(frames.subarray(frame.end));
+  add(frames: Buffer, count: number): Promise<void> {
+    const { counters } = this.#space.monitor;
+    counters.records += count;
+    counters.sortIn += count;
+    return this.#addUnsorted(frames);
   }
 
   async finish(): Promise<Run[]> {
@@ -98,16 +96,19 @@ export class Intake {
     return runs;
   }
 
-  async #addSorted(frames: Segment, records: number): Promise<void> {
-    this.#count(records);
+  async #addSorted(frames: Segment): Promise<void> {
     await this.#buffer.flush();
     await this.#builder.add(frames);
   }
 
-  #count(records: number): void {
-    const { counters } = this.#space.monitor;
-    counters.records += records;
-    counters.sortIn += records;
+  async #addUnsorted(frames: Buffer): Promise<void> {
+    const frame = new CellReader(frames);
+    while (this.#table && frame.end < frames.length) {
+      const table = this.#table;
+      if (this.#fill(table, frame)) await this.#drain(table.frames >= LEAST_REDUCTION * table.keys);
+      await this.#space.checkpoint();
+    }
+    await this.#buffer.add(frames.subarray(frame.end));
   }
 
   /** Adds some frames, and says whether the table is full. */

@@ -99,8 +99,11 @@ async function* rendered(space: Workspace, segments: Segments, output: Output): 
   const { heap, local } = space.kernel;
   for await (const frames of segments) {
     const out = heap.allocate(frames.end - frames.start);
-    yield { ...frames, start: out.start, end: local.emit(frames, out.start, output) };
-    heap.free(out);
+    try {
+      yield { ...frames, start: out.start, end: local.emit(frames, out.start, output) };
+    } finally {
+      heap.free(out);
+    }
   }
 }
 

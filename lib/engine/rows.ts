@@ -3,10 +3,11 @@
 
 import { type ByteWriter, type Latin1, toLatin1 } from '../base/bytes.js';
 import type { ErrorDetails } from '../base/errors.js';
+import type { Monitor } from '../base/monitor.js';
 import type { CellReader } from '../kernel/frames.js';
-import type { Payload } from '../kernel/protocol.js';
+import { type ColumnType, Measure, type Payload } from '../kernel/protocol.js';
 import type { FieldPlan, Output, Segment, Span, Spelling } from '../kernel/tasks.js';
-import type { KeySpec } from '../keys/key-spec.js';
+import { type KeySpec, PLACE_FIELD, RECORD_FIELD } from '../keys/key-spec.js';
 import type { Order } from '../keys/type.js';
 import type { ThreadTables } from './thread-tables.js';
 
@@ -20,6 +21,8 @@ export interface Column {
   ordinal?: string;
   /** Whether a number that was computed for it has a decimal comma, where the format allows one. */
   decimalComma?: boolean;
+  /** For a column of text, once its source has `sampleTypes`. It throws if the column's type is in doubt. */
+  type?(): ColumnType;
 }
 
 export function columnNamed(name: string, position: number): Column {
@@ -35,9 +38,18 @@ export interface Table {
   sparse?: boolean;
 }
 
+/** One column of `--select`. */
+export interface Selected {
+  field: string;
+  /** The new name, if it has one. */
+  alias?: string;
+}
+
 /** What a sink asks of the rows that it gets from a source. */
 export interface RowForm {
   payload: Payload;
+  /** Each gives a cell at the start of the value or, with a `measure`, a part of the record's summary. */
+  fields?: KeySpec[];
   /** Says which columns of text must have their types. */
   typed?: (column: string) => boolean;
   /** Whether bytes that are not UTF-8 would make the output invalid. */
@@ -53,8 +65,6 @@ export interface ScanRequest extends RowForm {
   lineKeys?: FieldPlan[];
   /** For a join, whose keys only match: a last byte for every key, and another if it has an empty field. */
   keySuffixes?: [number, number];
-  /** Each gives a cell at the start of the value or, with a `measure`, a part of the record's summary. */
-  fields?: KeySpec[];
   /** The frames pass through these first. */
   tables?: ThreadTables;
   /** Is added to the position of every cell of the payload. */
@@ -67,6 +77,8 @@ export interface ScanRequest extends RowForm {
   output?: Output;
   /** Gives rows as soon as they have come, and holds one small batch at a time. */
   eager?: boolean;
+  /** Whether rows may be passed on before the last is read. They are then `eager` if their input may be slow. */
+  streams?: boolean;
   /** For the frames of one batch. */
   capacity?: number;
   /** Reads no further than this many rows. */
@@ -109,28 +121,82 @@ export interface Scan<Batch = RowBatch> {
   finish(leftUnread?: boolean): Promise<void>;
   /** For one of the request's `fields`: whether its numbers have decimal commas. */
   hasDecimalComma(field: number): boolean;
+  /** For one of the request's `fields`: whether any record so far has had it. */
+  hasField(field: number): boolean;
   lists: ListForm;
   /** What the cell of one of the request's `fields` holds, for a message. */
   readCell(cell: CellReader): unknown;
 }
 
-/** Rows that are read once. Whoever opens a source closes it. */
-export interface RowSource {
+/** What is known of rows before they are read. */
+export interface RowShape {
   /** In bytes, if that is known. */
   readonly size: number | undefined;
   readonly table: Table;
   /** False if the records differ too much to be written one after another as they came. */
   readonly keepsRecords: boolean;
+  /** Whether the rows have been through a step of a chain, which has counted them as they were read. */
+  readonly isDerived?: boolean | undefined;
   /** The column that a key or a field names, if it is one of the table's. */
   columnOf(name: string): Column | undefined;
-  /** For a sparse table: makes its columns these fields, which may be paths into members. */
-  narrow?(fields: string[]): void;
+  /** The item that the cell of `RECORD_FIELD` holds. Without it, a row's item is an object of its columns. */
+  itemOf?(record: CellReader): unknown;
+  /** What the monitor gets of a bad row, given the same cell. */
+  asRejected(record: CellReader): { record: Buffer; item?: unknown };
+}
+
+export function shapeOf(source: RowShape): RowShape {
+  const { size, table, keepsRecords } = source;
+  return {
+    ...{ size, table, keepsRecords, isDerived: true },
+    columnOf: (name) => source.columnOf(name),
+    itemOf: source.itemOf?.bind(source),
+    asRejected: (record) => source.asRejected(record),
+  };
+}
+
+export function columnOfField(source: RowShape, { name, isNumbered }: KeySpec): Column | undefined {
+  return isNumbered ? source.table.columns[Number(name) - 1] : source.columnOf(name);
+}
+
+/** Whether a field of text must have its column's type. A list is JSON in any output. */
+export function needsType({ isShown, measure }: KeySpec, { typed }: RowForm): boolean {
+  return measure === Measure.List || (!!isShown && !!typed);
+}
+
+/** What a step asks for first, so that it can name a bad row and set it aside. */
+export function traceFields(monitor: Monitor): KeySpec[] {
+  return monitor.takesRejects ? [PLACE_FIELD, RECORD_FIELD] : [PLACE_FIELD];
+}
+
+/** Rows that are read once. Whoever opens a source closes it. */
+export interface RowSource extends RowShape {
   scan(request: ScanRequest): Promise<Scan>;
+}
+
+/** Fields as they stand, without keys, types or spelling. */
+export interface FeedRequest extends Pick<
+  ScanRequest,
+  'payload' | 'needsUtf8' | 'firstPosition' | 'allowsExtraCells' | 'eager' | 'streams' | 'capacity'
+> {
+  fields: KeySpec[];
+}
+
+/** Frames for `Syntax.Cells`: the key has a cell for each field, and the value is the payload. */
+export interface FedBatch {
+  /** They last until the next batch is asked for. */
+  frames: Buffer;
+  bytesRead: number;
+}
+
+/** The rows that one operator gives to the next. A `CellSource` makes a source of them. */
+export interface Feed extends RowShape {
+  read(request: FeedRequest): Promise<Pick<Scan<FedBatch>, 'inputs' | 'finish'>>;
 }
 
 export interface RowWriter {
   /** If it is given, the writer takes rows of cells only once they are spelled so. */
-  readonly spelling?: Spelling;
+  readonly spelling?: Spelling | undefined;
   /** The layout that it takes them in. */
   readonly output: Output;
   /** The rows need only last for the call. */
@@ -143,7 +209,7 @@ export interface RowSink {
   readonly form: RowForm;
   /** Whether a row may begin with a `CellKind.Verbatim` from that source. */
   readonly takesVerbatim?: boolean;
-  /** The only columns that it writes. */
+  /** The fields that are the only columns that it writes. */
   readonly selected?: string[];
   /** Without a table, the rows are records in `form`. */
   open(table?: Table): RowWriter;
@@ -153,4 +219,9 @@ export interface RowSink {
 export async function* batchesOf<Batch>(scan: Scan<Batch>): AsyncGenerator<Batch> {
   for (const input of scan.inputs) yield* input;
   await scan.finish();
+}
+
+/** Counts the records of a batch as read, unless an earlier step has. */
+export function countRead(monitor: Monitor, source: RowShape, records: number): void {
+  if (!source.isDerived) monitor.counters.records += records;
 }

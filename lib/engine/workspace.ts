@@ -5,6 +5,7 @@ import type { Size } from '../base/options.js';
 import { Kernel } from '../kernel/kernel.js';
 import type { Order } from '../keys/type.js';
 import { type Budget, planBudget } from './budget.js';
+import { Places } from './places.js';
 import type { Sorter } from './quick-sort.js';
 import type { BlockFormat } from './runs.js';
 import { ComparisonSorter, type FrameSorter, RadixSorter } from './sorters.js';
@@ -16,13 +17,13 @@ export interface ResourceOptions {
    * The budget for records, index and merge buffers, on all threads together. By default 256M, or a
    * quarter of the machine's or container's memory if that is less. At least 64K, at most 2G.
    */
-  memory?: Size;
+  memory?: Size | undefined;
   /** The folder for spills. By default, the system's. */
-  tmpDir?: string;
+  tmpDir?: string | undefined;
   /** Deflates spills, which takes less disk and more time. */
-  compress?: boolean;
+  compress?: boolean | undefined;
   /** How many threads may sort, once the input is large. 1 by default. */
-  parallel?: number;
+  parallel?: number | undefined;
 }
 
 export const RESOURCE_OPTIONS = ['memory', 'tmpDir', 'compress', 'parallel'] as const;
@@ -40,44 +41,66 @@ export function blockFormatOf({ window }: Budget, compress = false): BlockFormat
   return { blockSize: Math.floor(window / (compress ? 2 : 4)), compress };
 }
 
+/** What the workspaces of one chain have in common. They end together. */
+interface Lifetime {
+  stores: SpillStore[];
+  /** The callers that may still touch the kernel's memory. Being open counts as one. */
+  users: number;
+  closed?: { reason: unknown; done: Promise<void> };
+}
+
 /** Everything that one sort holds: memory, threads and temp files. */
 export class Workspace {
   readonly budget: Budget;
   readonly kernel: Kernel;
   readonly sorter: FrameSorter;
   readonly store: SpillStore;
+  readonly places: Places;
   /** A later stage may bring its own. */
   monitor: Monitor;
   readonly ordering: Ordering;
-  /** The callers that may still touch the kernel's memory. Being open counts as one. */
-  #users = 1;
-  #closed?: { reason: unknown; done: Promise<void> };
+  readonly #options: ResourceOptions;
+  readonly #life: Lifetime;
 
-  constructor(options: ResourceOptions & { monitor?: Monitor }, ordering: Ordering = {}) {
+  constructor(options: ResourceOptions & { monitor?: Monitor }, ordering: Ordering = {}, trunk?: Workspace) {
     const { compress = false, monitor = new Monitor() } = options;
     const { order, sorter, valueBreaksTies = false } = ordering;
+    this.#options = options;
     this.budget = planBudget(options.memory, options.parallel);
-    this.monitor = monitor;
+    this.monitor = trunk?.monitor ?? monitor;
     this.ordering = ordering;
     const counters = (): Counters => this.monitor.counters;
-    this.kernel = new Kernel(this.budget.threads, valueBreaksTies, this.budget.total);
+    this.kernel = trunk?.kernel ?? new Kernel(this.budget.threads, valueBreaksTies, this.budget.total);
+    this.places = trunk?.places ?? new Places();
     this.sorter = order
       ? new ComparisonSorter(this.kernel, order, counters, sorter)
       : new RadixSorter(this.kernel);
     this.store = new SpillStore(this.kernel, blockFormatOf(this.budget, compress), counters, options.tmpDir);
+    this.#life = trunk ? trunk.#life : { stores: [], users: 1 };
+    this.#life.stores.push(this.store);
+  }
+
+  /** For one sort of a chain: its own order and temp files, and a budget of the same size, on this one's kernel. */
+  branch(ordering: Ordering): Workspace {
+    this.checkOpen();
+    return new Workspace(this.#options, ordering, this);
+  }
+
+  checkOpen(): void {
+    if (this.#life.closed) throw this.#life.closed.reason;
   }
 
   /** Shares the event loop, and throws if the workspace was closed. Long loops call it each turn. */
   async checkpoint(): Promise<void> {
     if (this.monitor.rejects?.drained) await this.monitor.rejects.drained();
     await shareEventLoop();
-    if (this.#closed) throw this.#closed.reason;
+    this.checkOpen();
   }
 
   /** Runs work that touches the kernel's memory, which then cannot pass to another sort meanwhile. */
   async use<T>(work: () => Promise<T>): Promise<T> {
-    if (this.#closed) throw this.#closed.reason;
-    this.#users++;
+    this.checkOpen();
+    this.#life.users++;
     try {
       return await work();
     } finally {
@@ -96,18 +119,17 @@ export class Workspace {
 
   /** Closes the files at once, and fails work under way with `reason`. Settles when the threads are gone. */
   close(reason: unknown = usageError('this sort has already ended')): Promise<void> {
-    if (!this.#closed) {
-      this.store.close();
-      const done = Promise.all([this.kernel.stopThreads(reason), this.store.settled()]).then(() =>
-        this.#leave(),
-      );
-      this.#closed = { reason, done };
+    const life = this.#life;
+    if (!life.closed) {
+      for (const store of life.stores) store.close();
+      const settled = [this.kernel.stopThreads(reason), ...life.stores.map((store) => store.settled())];
+      life.closed = { reason, done: Promise.all(settled).then(() => this.#leave()) };
     }
-    return this.#closed.done;
+    return life.closed.done;
   }
 
   #leave(): void {
-    if (--this.#users === 0) this.kernel.recycle();
+    if (--this.#life.users === 0) this.kernel.recycle();
   }
 }
 

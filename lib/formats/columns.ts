@@ -11,7 +11,7 @@ import {
   optionError,
   show,
 } from '../base/errors.js';
-import type { Column, RowSink, Table } from '../engine/rows.js';
+import type { Column, RowSink, Selected, Table } from '../engine/rows.js';
 import { Payload } from '../kernel/protocol.js';
 import { listSpecs, modifierHint, type Specs, splitAt, unescapeName } from '../keys/key-spec.js';
 
@@ -69,6 +69,24 @@ export function findColumn(columns: string[] | undefined, name: string, place: E
   throw inputError(`${show(name)} could be column ${which}; ${wayOut}`, place);
 }
 
+/**
+ * The columns as members of an object. Of two with the same name, the later gets a number. One without a name
+ * goes by its number, and is `optional`: it is left out where it is empty.
+ */
+export function membersOf(columns: Column[]): { member: Latin1; position: number; optional: boolean }[] {
+  const taken = new Set(columns.map(({ bytes }) => bytes));
+  const used = new Set<Latin1>();
+  return columns.map(({ name, bytes, position, ordinal }) => {
+    const optional = ordinal !== undefined && name.trim() === '';
+    const wanted = optional ? ordinal : bytes;
+    let member = wanted;
+    for (let count = 2; used.has(member) || (member !== bytes && taken.has(member)); count++)
+      member = `${wanted}_${count}`;
+    used.add(member);
+    return { member, position, optional };
+  });
+}
+
 /** As many as a spreadsheet has. */
 const MAX_MEMBERS = 16384;
 
@@ -97,13 +115,6 @@ export class MemberTable implements Table {
     this.#positions.set(key, position);
     return (this.columns[position] = { name, bytes, position });
   }
-}
-
-/** One column of `--select`. */
-export interface Selected {
-  field: string;
-  /** The new name, if it has one. */
-  alias?: string;
 }
 
 /** `a,b,new=old`. */

@@ -59,6 +59,10 @@ export class FieldStats {
     return seen & (Observation.DecimalPoint | Observation.GuessedPoint) ? 'point' : undefined;
   }
 
+  has(field: number): boolean {
+    return (this.#seen[field] & Observation.Present) !== 0;
+  }
+
   noteAllPresent(): void {
     this.#seen.forEach((_, field) => (this.#seen[field] |= Observation.Present));
   }
@@ -75,9 +79,9 @@ export class FieldStats {
   /** Call it after the last record. If input was left unread, a field that has been empty may yet have come. */
   async conclude(file?: string, leftUnread = false): Promise<void> {
     if (!this.#describe) return;
-    for (const [field, { name, nullsFirst, isShown }] of this.fields.entries()) {
+    for (const [field, { name, nullsFirst, isShown, isOptional }] of this.fields.entries()) {
       const seen = this.#seen[field];
-      if (!(seen & Observation.Present) && !(leftUnread && (nullsFirst || isShown))) {
+      if (!this.has(field) && !isOptional && !(leftUnread && (nullsFirst || isShown))) {
         const advice = await this.#describe();
         throw inputError(`no record has the field ${show(name)}${modifierHint(name)}`, {
           file,

@@ -1,6 +1,6 @@
 // The formats of files, for the operators: opens a source for any of them, and chooses a sink.
 
-import { TAB } from '../base/bytes.js';
+import { COMMA, TAB } from '../base/bytes.js';
 import { message, option, optionError } from '../base/errors.js';
 import type { RowSink } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
@@ -21,8 +21,6 @@ import type { TextFormat } from './text/options.js';
 import { formatNamedBy } from './text/sniff.js';
 import type { TextSource } from './text/source.js';
 import type { SinkContext } from './text/writer.js';
-
-const COMMA = 0x2c;
 
 interface FileFormat {
   readHeader: ReadHeader;
@@ -80,7 +78,7 @@ export async function openFiles(
 }
 
 /** The format that the output's name asks for, unless the input's is right under that name. */
-function conversionFor(
+export function conversionFor(
   name: string | undefined,
   format: TextFormat,
   delimiter?: number,

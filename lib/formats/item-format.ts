@@ -6,6 +6,7 @@ import type { KeyOptions, Specs } from '../keys/key-spec.js';
 import type { SequenceClasses, SequenceCompression } from './sequence/layout.js';
 import type { TextInput } from './text/input.js';
 import { TEXT_OPTIONS, type TextOptions } from './text/options.js';
+import type { Screen, TextSource } from './text/source.js';
 
 export interface ReadOptions
   extends TextOptions, Pick<KeyOptions, 'dateFormat' | 'decimal' | 'tz'>, SequenceClasses {
@@ -13,13 +14,15 @@ export interface ReadOptions
    * For CSV: types of columns, such as `'zip:text,qty:num,at:date'`. With it, the other columns are numbers
    * or text as their first 1,000 rows show, and an empty cell is null. Without it, every cell is a string.
    */
-  types?: Specs;
+  types?: Specs | undefined;
   /** For `lines`, and for Text in a SequenceFile: gives the bytes as they are, in place of a string. */
-  buffers?: boolean;
+  buffers?: boolean | undefined;
   /** @internal For `lines`: an item is a Buffer of many whole lines, with their line feeds. */
   unsplit?: boolean;
+  /** @internal For a job's `--where` and `--set`. */
+  screen?: (space: Workspace, source: TextSource) => Promise<Screen>;
   /** For CSV: columns that the header must have. They help to find it below a title. Without a header, the names of all columns. */
-  columns?: readonly string[];
+  columns?: readonly string[] | undefined;
 }
 
 export const READ_OPTIONS = [
@@ -28,6 +31,7 @@ export const READ_OPTIONS = [
   'value',
   'buffers',
   'unsplit',
+  'screen',
   'columns',
   'types',
   'dateFormat',
@@ -37,15 +41,15 @@ export const READ_OPTIONS = [
 
 export interface WriteOptions extends SequenceClasses, SequenceCompression {
   /** For CSV: a comma by default, or a tab for TSV. */
-  delimiter?: string;
+  delimiter?: string | undefined;
   /** For CSV: whether to write the names of the columns first. True by default, unless the items are arrays. */
-  header?: boolean;
+  header?: boolean | undefined;
   /** For CSV: the members to write, in order. By default those of the first item, and any other is an error. */
-  columns?: readonly string[];
+  columns?: readonly string[] | undefined;
   /** For CSV: puts an apostrophe before text that a spreadsheet would run as a formula. */
-  escapeFormulas?: boolean;
+  escapeFormulas?: boolean | undefined;
   /** Picks, orders and renames members, as in `'a,b,new=old'`. Each may be a path. */
-  select?: Specs;
+  select?: Specs | undefined;
   /** @internal As for reading. */
   unsplit?: boolean;
 }

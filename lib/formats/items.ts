@@ -2,8 +2,9 @@
 
 import { inputError, Mismatch, optionError, show } from '../base/errors.js';
 import { checkChoice } from '../base/options.js';
+import type { Selected } from '../engine/rows.js';
 import { spellings, valueAt } from '../keys/key-spec.js';
-import { listColumns, parseSelect, type Selected } from './columns.js';
+import { listColumns, parseSelect } from './columns.js';
 import { csv, tsv } from './csv/items.js';
 import { parseTypes } from './csv/types.js';
 import type { Formatter, ItemFormat, ReadOptions, WriteOptions } from './item-format.js';
@@ -41,34 +42,47 @@ export function checkReadOptions(format: Format, options: ReadOptions): void {
   spellings(options);
 }
 
-export function createFormatter(format: Format, options: WriteOptions): Formatter {
-  if (options.select === undefined) return itemFormat(format).createFormatter(options);
-  const selected = parseSelect(options.select);
-  const columns = selected.map(({ field, alias = field }) => alias);
-  const formatter = itemFormat(format).createFormatter({ ...options, columns });
-  const unseen = new Set(selected.map(({ field }) => field));
-  let firstMembers: string[] | undefined;
+/** Picks and renames the members of items. */
+export class MemberSelection {
+  readonly names: string[];
+  readonly #selected: Selected[];
+  readonly #unseen: Set<string>;
+  #firstMembers: string[] | undefined;
 
-  function memberOf(item: object, { field, alias = field }: Selected): [string, unknown] {
-    const value = valueAt(item, field);
-    if (value !== undefined) unseen.delete(field);
-    return [alias, value ?? null];
+  constructor(selected: Selected[]) {
+    this.names = selected.map(({ field, alias = field }) => alias);
+    this.#selected = selected;
+    this.#unseen = new Set(selected.map(({ field }) => field));
   }
 
+  pick(item: unknown): object {
+    if (typeof item !== 'object' || item === null) throw new Mismatch('an object to select from', item);
+    this.#firstMembers ??= Object.keys(item);
+    return Object.fromEntries(
+      this.#selected.map(({ field, alias = field }) => {
+        const value = valueAt(item, field);
+        if (value !== undefined) this.#unseen.delete(field);
+        return [alias, value ?? null];
+      }),
+    );
+  }
+
+  /** Throws if a member was in none of the items. */
+  finish(): void {
+    const [field] = this.#unseen;
+    if (field === undefined || !this.#firstMembers) return;
+    const advice = `the first has ${listColumns(this.#firstMembers)}`;
+    throw inputError(`no item has the member ${show(field)}`, { field, advice });
+  }
+}
+
+export function createFormatter(format: Format, options: WriteOptions): Formatter {
+  if (options.select === undefined) return itemFormat(format).createFormatter(options);
+  const selection = new MemberSelection(parseSelect(options.select));
+  const formatter = itemFormat(format).createFormatter({ ...options, columns: selection.names });
   return {
-    format(item) {
-      if (typeof item !== 'object' || item === null) throw new Mismatch('an object to select from', item);
-      firstMembers ??= Object.keys(item);
-      return formatter.format(Object.fromEntries(selected.map((each) => memberOf(item, each))));
-    },
+    format: (item) => formatter.format(selection.pick(item)),
     flush: formatter.flush,
-    end() {
-      const [field] = unseen;
-      if (field === undefined || !firstMembers) return formatter.end();
-      throw inputError(`no item has the member ${show(field)}`, {
-        field,
-        advice: `the first has ${listColumns(firstMembers)}`,
-      });
-    },
+    end: () => (selection.finish(), formatter.end()),
   };
 }

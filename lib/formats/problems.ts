@@ -23,7 +23,7 @@ import {
 } from '../kernel/protocol.js';
 import type { Dialect, FieldPlan, ScanPlan } from '../kernel/tasks.js';
 import { datePatterns } from '../keys/date-patterns.js';
-import { WHOLE_ITEM } from '../keys/key-spec.js';
+import { type Spellings, WHOLE_ITEM } from '../keys/key-spec.js';
 
 const SHOWN_BYTES = 1 << 20;
 
@@ -116,7 +116,7 @@ function extremeComplaint(name: string, value: string, { flags }: FieldPlan): Co
   ];
 }
 
-function numberComplaint(name: string, value: string, plan: ScanPlan, field?: FieldPlan): Complaint {
+function numberComplaint(name: string, value: string, plan: Spellings, field?: FieldPlan): Complaint {
   const { decimalMark } = plan;
   if (/^[-\s(]*\p{Sc}|[\p{Sc}%]$/u.test(value))
     return ['is not a plain number', 'save the column without its currency or percent sign'];
@@ -126,7 +126,7 @@ function numberComplaint(name: string, value: string, plan: ScanPlan, field?: Fi
   return field?.measure === Measure.LeastNumber ? extremeComplaint(name, value, field) : ['is not a number'];
 }
 
-function dateComplaint(value: string, plan: ScanPlan): Complaint {
+function dateComplaint(value: string, plan: Spellings): Complaint {
   if (plan.datePatterns !== datePatterns(undefined))
     return [message`is not a date as ${option('dateFormat')} spells it`, 'correct the one or the other'];
   // Counts since 1970 have had these lengths since 1973.
@@ -146,7 +146,7 @@ function complaintOf(
   problem: Problem,
   name: string,
   value: string,
-  plan: ScanPlan,
+  plan: Spellings,
   field?: FieldPlan,
 ): Complaint {
   const isNullWord = USUAL_NULL.test(value);
@@ -170,18 +170,18 @@ function complaintOf(
   }
 }
 
-/** `index` counts the plan's keys, and then its values. */
+/** `measured` is the field's own plan, if it is one of the values. */
 export function badField(
   problem: Problem,
-  index: number,
   field: string,
   value: string,
-  plan: ScanPlan,
+  plan: Spellings,
   place: ErrorDetails,
+  measured?: FieldPlan,
 ): SpillwayError {
   if (field === WHOLE_ITEM)
     return inputError(`${show(value)} has no order of its own; give by or compare`, place);
-  const [what, advice] = complaintOf(problem, field, value, plan, plan.values?.[index - plan.keys.length]);
+  const [what, advice] = complaintOf(problem, field, value, plan, measured);
   return badInput(
     message`the field ${show(field)} holds ${show(value)}, which ${what}`,
     { ...place, field, value },

@@ -1,6 +1,6 @@
 import { types } from 'node:util';
 import type { Wait } from '../base/async.js';
-import { ByteWriter, copyBytes, NO_BYTES } from '../base/bytes.js';
+import { ByteWriter, cloneBytes, copyBytes, NO_BYTES } from '../base/bytes.js';
 import { show, usageError } from '../base/errors.js';
 import { KiB } from '../base/options.js';
 
@@ -8,6 +8,17 @@ const PIECE_SIZE = 64 * KiB;
 
 /** Takes bytes that last only until it is done. */
 export type Write = (bytes: Buffer) => Wait;
+
+/** Larger buffers would outlive the garbage collector's cheap passes. */
+const KEPT_PIECE_SIZE = 256 * KiB;
+
+/** For a consumer that keeps what it is given. */
+export function inPieces(put: (piece: Buffer) => Wait): Write {
+  return async (bytes) => {
+    for (let at = 0; at < bytes.length; at += KEPT_PIECE_SIZE)
+      await put(cloneBytes(bytes.subarray(at, at + KEPT_PIECE_SIZE)));
+  };
+}
 
 export interface ByteSupply {
   /** Fills the start of `target`, and says how much: 0 at the end. */

@@ -20,27 +20,30 @@ export type TaskContext<K = unknown, V = unknown, Out = unknown> = Context &
 /** Without a schema, `emit` takes any value, or none. */
 type Optional = NonNullable<unknown> | null | void;
 
+/** A function whose parameters are compared as loosely as a method's, for a member that may be undefined. */
+type Method<Parameters extends unknown[], Result> = { call(...values: Parameters): Result }['call'];
+
 export interface Job<Item = string, K = unknown, V = Optional, Accumulator = unknown, Out = unknown> {
   /** `'lines'` by default. */
-  input?: Format;
-  inputOptions?: ReadOptions;
+  input?: Format | undefined;
+  inputOptions?: ReadOptions | undefined;
   /** The keys and values that `map` emits. A job without `reduce` needs none. */
-  schema?: Schema<K, V>;
+  schema?: Schema<K, V> | undefined;
   /** Runs before each task. It may be async. */
-  setup?(context: NoInfer<TaskContext<K, V, Out>>): unknown;
+  setup?: Method<[context: NoInfer<TaskContext<K, V, Out>>], unknown> | undefined;
   /** It may be async. In a job without `reduce`, `emit(item)` writes an item of the output. */
   map(item: Item, emit: NoInfer<Emit<K, V>>, context: MapContext): unknown;
   /** Joins the values of equal keys, the earlier one first. It must be associative. */
-  combine?(a: NoInfer<V>, b: NoInfer<V>): NoInfer<V>;
+  combine?: Method<[a: NoInfer<V>, b: NoInfer<V>], NoInfer<V>> | undefined;
   /** `'hash'` by default. */
-  partitioner?: Partitioner<NoInfer<K>>;
+  partitioner?: Partitioner<NoInfer<K>> | undefined;
   /** Without it the job is map-only: nothing is sorted, and the output has the order of the input. */
-  reduce?: Reducer<NoInfer<K>, NoInfer<V>, Accumulator, Out>;
+  reduce?: Reducer<NoInfer<K>, NoInfer<V>, Accumulator, Out> | undefined;
   /** Runs after each task whose `setup` succeeded, even one that failed. It may be async. */
-  cleanup?(context: NoInfer<TaskContext<K, V, Out>>): unknown;
+  cleanup?: Method<[context: NoInfer<TaskContext<K, V, Out>>], unknown> | undefined;
   /** `'lines'` by default. */
-  output?: Format;
-  outputOptions?: WriteOptions;
+  output?: Format | undefined;
+  outputOptions?: WriteOptions | undefined;
 }
 
 export type AnyJob = Job<unknown, unknown, unknown>;
@@ -83,10 +86,27 @@ export function checkJob(candidate: unknown): AnyJob {
   return job;
 }
 
+/** The options under which CSV gives objects of strings. */
+interface PlainCsv {
+  input: 'csv' | 'tsv';
+  inputOptions?: { header?: true | undefined; types?: undefined } | undefined;
+}
+
 /** Checks a job and gives it its types. A job module has the result as its default export. */
+export function defineJob<
+  Item = Record<string, string>,
+  K = unknown,
+  V = Optional,
+  Accumulator = unknown,
+  Out = unknown,
+>(job: Job<Item, K, V, Accumulator, Out> & PlainCsv): Job<Item, K, V, Accumulator, Out>;
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- only the input says what its records hold
+export function defineJob<Item = any, K = unknown, V = Optional, Accumulator = unknown, Out = unknown>(
+  job: Job<Item, K, V, Accumulator, Out> & { input: Exclude<Format, 'lines'> },
+): Job<Item, K, V, Accumulator, Out>;
 export function defineJob<Item = string, K = unknown, V = Optional, Accumulator = unknown, Out = unknown>(
   job: Job<Item, K, V, Accumulator, Out>,
-): Job<Item, K, V, Accumulator, Out> {
-  checkJob(job);
-  return job;
+): Job<Item, K, V, Accumulator, Out>;
+export function defineJob(job: AnyJob): AnyJob {
+  return checkJob(job);
 }

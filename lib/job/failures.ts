@@ -1,7 +1,13 @@
 // Errors of user code, and how errors cross between threads and processes.
 
-import { types } from 'node:util';
-import { type ErrorCode, type ErrorDetails, type ErrorFacts, show, SpillwayError } from '../base/errors.js';
+import {
+  type ErrorCode,
+  type ErrorDetails,
+  type ErrorFacts,
+  reasonOf,
+  show,
+  SpillwayError,
+} from '../base/errors.js';
 
 /** Faults that user code only passes on, as when it waits for a disk that is full. */
 const NOT_THE_JOBS: ErrorCode[] = [
@@ -15,8 +21,7 @@ const NOT_THE_JOBS: ErrorCode[] = [
 /** `what` is a phrase such as "map failed". */
 export function jobError(what: string, cause: unknown, place: ErrorDetails = {}): SpillwayError {
   if (cause instanceof SpillwayError && NOT_THE_JOBS.includes(cause.code)) return cause;
-  const why = types.isNativeError(cause) ? cause.message : `it threw ${show(cause)}`;
-  return new SpillwayError('ERR_SPILLWAY_JOB', `${what}: ${why}`, { ...place, cause });
+  return new SpillwayError('ERR_SPILLWAY_JOB', `${what}: ${reasonOf(cause)}`, { ...place, cause });
 }
 
 /** For user code that the engine calls by itself: comparators, partitioners and a key class's methods. */

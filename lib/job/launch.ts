@@ -6,6 +6,7 @@ import { type Counters, Monitor } from '../base/monitor.js';
 import { checkChoice } from '../base/options.js';
 import { checkJob } from './define.js';
 import type { Engine, LaunchOptions, Prepared } from './engine.js';
+import { checkMembersFound } from './expressions.js';
 import { taskError } from './failures.js';
 import { findModule, makeProgram, moduleRecipe } from './job-module.js';
 import { Tally } from './reports.js';
@@ -34,6 +35,7 @@ export async function launch(prepare: () => Promise<Prepared>, options: LaunchOp
   const abort = (): void => run.abort(signal!.reason);
   signal?.addEventListener('abort', abort);
   async function beforeCommit(): Promise<void> {
+    checkMembersFound(monitor.counters);
     await options.beforeCommit?.();
     run.signal.throwIfAborted();
   }

@@ -25,6 +25,7 @@ export async function runJob<Item, K, V, Accumulator, Out>(
     'master',
     'conf',
     'inputOptions',
+    'expressions',
     'outputOptions',
     'inputDefaults',
     'to',

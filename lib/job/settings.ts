@@ -1,4 +1,4 @@
-import { optionError, show } from '../base/errors.js';
+import { message, option, optionError, show } from '../base/errors.js';
 import { checkInteger, MiB, parseSize, type Size } from '../base/options.js';
 import { budgetBytes } from '../engine/budget.js';
 import type { ResourceOptions } from '../engine/workspace.js';
@@ -6,46 +6,50 @@ import type { Formatter, ReadOptions, WriteOptions } from '../formats/item-forma
 import { checkReadOptions, createFormatter, type Format } from '../formats/items.js';
 import type { TextOptions } from '../formats/text/options.js';
 import { assigner } from '../keys/partitioner.js';
+import type { ExpressionFlag } from '../rows/expression.js';
 import type { Params } from '../streams/context.js';
 import { partitionCount } from '../streams/partition.js';
 import type { StageOptions } from '../streams/stage.js';
 import type { JobOutput } from './destination.js';
+import { screenOf } from './expressions.js';
 import type { JobInput } from './inputs.js';
 import type { Program } from './program.js';
 import { type RejectsWanted, rejectsWantedBy } from './reports.js';
 
 export interface RunJobOptions extends StageOptions, ResourceOptions {
   /** Files, folders or streams, in order. Standard input by default. */
-  input?: JobInput | readonly JobInput[];
+  input?: JobInput | readonly JobInput[] | undefined;
   /** A folder for part files, or a stream for all parts in turn. Standard output by default. */
-  output?: JobOutput;
+  output?: JobOutput | undefined;
   /** Replaces an existing output folder once the job has succeeded. */
-  overwrite?: boolean;
+  overwrite?: boolean | undefined;
   /** 1 by default, and at most 65,536. */
-  partitions?: number;
+  partitions?: number | undefined;
   /** Gives each partition a range of keys, balanced by a sample, so that the parts in order are sorted. */
-  totalOrder?: boolean;
+  totalOrder?: boolean | undefined;
   /**
    * How many worker threads run tasks. 1 by default, which is none. A job object cannot pass to another
    * thread, so only its sort uses them; name the job's module instead.
    */
-  parallel?: number;
+  parallel?: number | undefined;
   /** About how much of a file one map task reads. 16M by default. */
-  splitSize?: Size;
+  splitSize?: Size | undefined;
   /** Becomes `context.params`. */
-  params?: Params;
+  params?: Params | undefined;
   /** `'local'` by default. Spark needs the job's module, and paths or URIs that the whole cluster can reach. */
-  engine?: 'local' | 'spark';
+  engine?: 'local' | 'spark' | undefined;
   /** For Spark: the master's URL, and further properties. */
-  master?: string;
-  conf?: Readonly<Record<string, string>>;
+  master?: string | undefined;
+  conf?: Readonly<Record<string, string>> | undefined;
   /** These override the job's own, one by one. */
-  inputOptions?: TextOptions;
-  outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'escapeFormulas'>;
+  inputOptions?: TextOptions | undefined;
+  outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'escapeFormulas'> | undefined;
   /** @internal For the command: options that the job's own override, and a format in place of the job's. */
   inputDefaults?: ReadOptions;
   /** @internal */
   to?: Format;
+  /** @internal */
+  expressions?: ExpressionFlag[];
 }
 
 const DEFAULT_SPLIT_SIZE = 16 * MiB;
@@ -62,6 +66,7 @@ export interface Settings {
   overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions'> & {
     inputDefaults?: ReadOptions;
     to?: Format;
+    expressions?: ExpressionFlag[];
   };
   rejects: RejectsWanted;
 }
@@ -72,7 +77,14 @@ function overridden<Options extends object>(own: Options | undefined, given: Opt
 }
 
 export function readOptionsOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): ReadOptions {
-  return overridden(overridden(overrides.inputDefaults, program.inputOptions), overrides.inputOptions);
+  const { inputDefaults, inputOptions, expressions = [] } = overrides;
+  const options = overridden(overridden(inputDefaults, program.inputOptions), inputOptions);
+  if (expressions.length === 0) return options;
+  if (!['csv', 'tsv', 'ndjson', 'json'].includes(program.input))
+    throw optionError(
+      message`${option(expressions[0].flag)} needs a job that reads CSV, TSV or JSON, but this one reads ${program.input}`,
+    );
+  return { ...options, screen: screenOf(expressions) };
 }
 
 export function outputFormatOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): Format {
@@ -113,8 +125,8 @@ function checkParams(params: Params): Params {
 export function settingsOf(program: Program, options: RunJobOptions): Settings {
   const { memory, tmpDir, compress, parallel = 1, params = {}, splitSize = DEFAULT_SPLIT_SIZE } = options;
   const partitions = partitionsOf(program, options);
-  const { inputOptions, outputOptions, inputDefaults, to } = options;
-  const overrides = { inputOptions, outputOptions, inputDefaults, to };
+  const { inputOptions, outputOptions, inputDefaults, to, expressions } = options;
+  const overrides = { inputOptions, outputOptions, inputDefaults, to, expressions };
   checkReadOptions(program.input, readOptionsOf(program, { overrides }));
   formatterOf(program, { overrides });
   return {

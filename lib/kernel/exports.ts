@@ -20,6 +20,7 @@ export interface Exports {
   beginFields(table: number, keys: number): void;
   addField(type: number, flags: number, columnType: number, measure: Measure, lane: number): void;
   setColumns(column: number, offset: number, endColumn: number, endOffset: number): void;
+  setCondition(outcomes: number, number: number, text: number, textEnd: number): void;
   setPath(start: number, end: number): void;
   setDatePatterns(start: number, end: number): void;
   setDecimalMark(mark: DecimalMark): void;
@@ -27,6 +28,8 @@ export interface Exports {
   setPayload(payload: number, suffix: number, ifEmpty: number): void;
   setLocating(enabled: boolean): void;
   beginLog(start: number, end: number): void;
+  beginLines(start: number, terminator: number): void;
+  setCellTypes(start: number, count: number): void;
   setStructure(start: number): void;
   setTimeZone(isSet: boolean): void;
   beginScan(start: number, end: number, table: number): void;

@@ -106,6 +106,11 @@ export class FrameWriter extends ByteWriter {
     this.endCell(start, kind);
   }
 
+  /** Copies the cell that a reader is at. */
+  copyCell(cell: CellReader): void {
+    this.appendFrom(cell, cell.cellStart - CELL_HEADER, cell.cellEnd);
+  }
+
   /** Says which position the next cell has. */
   position(position: number): void {
     const start = this.advance(CELL_HEADER + POSITION_SIZE);
@@ -151,6 +156,13 @@ export class CellReader extends FrameReader {
     this.cellStart = this.cellEnd + CELL_HEADER;
     this.cellEnd = this.cellStart + (header >>> CELL_KIND_BITS);
     return true;
+  }
+
+  /** Moves to the cell at `start`, which may lie in the frame's key. */
+  seekCell(start: number): this {
+    this.cellEnd = start;
+    this.nextCell();
+    return this;
   }
 
   /** As `nextCell`, but it follows each `Position`, and stops only at values. */

@@ -218,7 +218,8 @@ export class Instance {
     const start = work + planSize(plan);
     this.#loadPlan(plan, work + STRUCTURE_SIZE);
     kernel.setStructure(plan.isCareful ? 0 : work);
-    kernel.setMeasuring(tables?.origin ?? 0, plan.syntax !== Syntax.Cells);
+    kernel.setMeasuring(tables?.origin ?? 0, !plan.holdsObjects);
+    kernel.beginLines(input.start, plan.terminator);
     kernel.beginLog(log.start, log.end);
     kernel.beginScan(start, start + capacity, tables?.addresses[this.#thread] ?? 0);
     const stop = this.#scanRecords(plan, input) >>> 0;
@@ -279,15 +280,16 @@ export class Instance {
       kernel.addField(field.type, field.flags, columnType, measure, lane);
       kernel.setColumns(column, offset, endColumn, endOffset);
       kernel.setPath(...placeText(field.path));
+      const { outcomes, number = 0, text } = field.condition ?? {};
+      if (outcomes) kernel.setCondition(outcomes, number, ...placeText(text));
     }
     this.#setDialect(plan);
     kernel.setDatePatterns(...placeText(plan.datePatterns));
     kernel.setNullWords(...placeText(plan.nullWords));
     kernel.setCsvHeader(...placeText(plan.header, 'latin1'));
-    kernel.setCsvColumns(
-      plan.columns ? place(new Uint8Array(plan.columns.buffer))[0] : 0,
-      !plan.allowsExtraCells,
-    );
+    const columns = plan.columns ? place(new Uint8Array(plan.columns.buffer))[0] : 0;
+    kernel.setCsvColumns(columns, !plan.allowsExtraCells);
+    kernel.setCellTypes(columns, plan.columns?.length ?? 0);
     kernel.setDecimalMark(plan.decimalMark ?? DecimalMark.Unknown);
     if (plan.timeZone) this.#host.useTimeZone(plan.timeZone);
     kernel.setTimeZone(plan.timeZone !== undefined);

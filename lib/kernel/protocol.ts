@@ -14,7 +14,7 @@ export const INDEX_ENTRY = 16;
 export const PADDING = 64;
 
 /** The size of one entry in a scanner's table of fields. */
-export const FIELD_SIZE = 76;
+export const FIELD_SIZE = 96;
 
 /** A scanner's work space for the structure of a block: where its cells end, or the layout of its records. */
 export const STRUCTURE_SIZE = 16384;
@@ -50,9 +50,14 @@ export enum CellKind {
   Position,
   /** The first cells of a CSV row, as they are to be written. */
   Verbatim,
+  /** Under `KeyFlag.Lenient`, text that is not of its column's type: `| problem: u8 | text |`. */
+  Misfit,
 }
 
 export const POSITION_SIZE = 4;
+
+/** The cell of `KeyType.Place`: `| line or item: f64 | input: u32le |`. A scanner counts lines from its start. */
+export const PLACE_SIZE = 12;
 
 /** What a CSV cell becomes. Under all but `Raw`, an empty one is missing. */
 export enum ColumnType {
@@ -76,6 +81,9 @@ export const COLUMN_TYPE_BITS = 3;
  *     | position: u32 | decimal comma: u8 | optional: u8 | unused: u16 | label's offset: u32 | its length: u32 |
  */
 export const SPELLED_COLUMN_SIZE = 16;
+
+/** A number this long has digits and a power of ten that are exact in a double, so their quotient is rounded right. */
+export const MAX_SHORT_NUMBER = 15;
 
 /** The longest prefix of a comment: one vector. */
 export const MAX_COMMENT = 16;
@@ -107,7 +115,7 @@ export enum Payload {
   Compact,
   /** One `Verbatim` cell: a CSV row without its line ending, padded with empty cells to the header's width. */
   Verbatim,
-  /** Every cell of a CSV row; or a `Position` and the JSON text of each member of a JSON object. */
+  /** Every cell of a row; or a `Position` and the JSON text of each member of a JSON object. */
   Cells,
 }
 
@@ -142,6 +150,11 @@ export enum KeyType {
   GnuHuman,
   GnuMonth,
   GnuVersion,
+  /** A JavaScript value: a number by its value, and a string as text even if it spells a number. */
+  Value,
+  // These two are no keys, and no part of a record: the whole of it, and where it lies in its input.
+  Record,
+  Place,
 }
 
 export enum KeyFlag {
@@ -156,6 +169,8 @@ export enum KeyFlag {
   Delimited = 128,
   /** The keys up to this one are a group. The whole key then ends with their length, as a u32le. */
   EndsGroup = 256,
+  /** For a field with a column's type: text that does not fit is a `Misfit`, and no problem yet. */
+  Lenient = 512,
 }
 
 /** The first byte of a named key that has no value. Any other key starts with a byte between them. */
@@ -206,6 +221,15 @@ export enum Measure {
   /** By the field's type. The next field, a `Shown`, is the value. */
   Least,
   Shown,
+}
+
+/** How a field's value compares with a constant. A condition is the set of outcomes that let a record stay. */
+export enum Comparison {
+  /** For text, any that differs. */
+  Less = 1,
+  Equal = 2,
+  Greater = 4,
+  Empty = 8,
 }
 
 /** The results that the kernel can write itself. */

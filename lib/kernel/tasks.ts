@@ -30,6 +30,14 @@ export function sizeOf({ start, end }: Span): number {
   return end - start;
 }
 
+/** A comparison with a number, or with text that is not empty. The scan may drop a record that fails it. */
+export interface Condition {
+  /** A set of `Comparison`s. */
+  outcomes: number;
+  number?: number;
+  text?: string;
+}
+
 export interface FieldPlan {
   type: KeyType;
   flags: number;
@@ -43,6 +51,7 @@ export interface FieldPlan {
   path?: string;
   /** For a CSV field that is not a key. */
   columnType?: ColumnType;
+  condition?: Condition;
   /** For a field of a summary, and the first of its lanes. */
   measure?: Measure;
   lane?: number;
@@ -162,8 +171,10 @@ export interface ScanPlan extends Dialect {
   /** Each is a cell at the start of a frame's value. */
   values?: FieldPlan[];
   payload: Payload;
-  /** For `Payload.Cells` of CSV: each column's position and type. */
+  /** For `Payload.Cells`. Of CSV, each column's position and type; of cells, each position's type. */
   columns?: Uint32Array;
+  /** Whether compound cells are JavaScript values, and not JSON. */
+  holdsObjects?: boolean;
   /** Replaces the cells of each frame's value by a row of text. */
   spelling?: Spelling;
   /** Whether a CSV row with cells past the width is only observed. Under `Payload.Cells` it never is. */
@@ -295,7 +306,10 @@ export function spellingSize({ columns, positions = 0 }: Spelling): number {
 export function planSize(plan: ScanPlan): number {
   const { keys, values = [], datePatterns = '', nullWords = '', header = '', columns, spelling } = plan;
   const fields = [...keys, ...values];
-  const text = fields.map(({ path = '' }) => path).join('') + datePatterns + nullWords;
+  const text =
+    fields.map(({ path = '', condition }) => path + (condition?.text ?? '')).join('') +
+    datePatterns +
+    nullWords;
   const tables =
     fields.length * FIELD_SIZE + (columns?.byteLength ?? 0) + (spelling ? spellingSize(spelling) : 0);
   return STRUCTURE_SIZE + tables + Buffer.byteLength(text) + header.length;

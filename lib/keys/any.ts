@@ -164,7 +164,7 @@ export function readValue(input: ByteReader, shapes?: ShapeRegistry): unknown {
   }
 }
 
-export const any: Type<unknown> = defineType<unknown>('any', {
+const anyValue = defineType<unknown>('any', {
   write(value, out) {
     const length = out.advance(4);
     writeValue(value, out);
@@ -177,3 +177,8 @@ export const any: Type<unknown> = defineType<unknown>('any', {
   endOf: (bytes, at, mask) => at + 4 + ((bytes.readInt32BE(at) ^ (mask && -1)) >>> 0),
   keyProblem: 't.any has no order, so it is for values only',
 });
+
+/** Calling it only tells the compiler what the values are. */
+export const any = Object.freeze(
+  Object.defineProperties(() => anyValue, Object.getOwnPropertyDescriptors(anyValue)),
+) as Type<unknown> & (<T>() => Type<T>);

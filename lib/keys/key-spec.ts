@@ -1,9 +1,9 @@
 // Named keys, as `--by` and `by` spell them: name[:modifier]...
 
-import { message, option, optionError, show } from '../base/errors.js';
+import { type ErrorDetails, message, option, optionError, show } from '../base/errors.js';
 import { checkChoice } from '../base/options.js';
-import { DecimalMark, KeyFlag, KeyType, type Measure } from '../kernel/protocol.js';
-import type { FieldPlan, ScanPlan } from '../kernel/tasks.js';
+import { type ColumnType, DecimalMark, KeyFlag, KeyType, type Measure } from '../kernel/protocol.js';
+import type { Condition, FieldPlan, ScanPlan } from '../kernel/tasks.js';
 import { TimeZone } from '../kernel/time-zone.js';
 import { datePatterns } from './date-patterns.js';
 
@@ -13,15 +13,15 @@ export type Specs = string | readonly string[];
 /** How the values of keys are read. */
 export interface KeyOptions {
   /** The spelling of `date` keys, such as `'DD/MM/YYYY'` or `'epoch-ms'`. ISO 8601 needs none. */
-  dateFormat?: string;
+  dateFormat?: string | undefined;
   /** The decimal mark, for numbers such as `1,234` that could be read in two ways. */
-  decimal?: 'point' | 'comma';
+  decimal?: 'point' | 'comma' | undefined;
   /** The IANA zone of times that have none, and of time buckets, such as `'Europe/Oslo'`. UTC by default. */
-  tz?: string;
+  tz?: string | undefined;
   /** The language of `locale` keys, such as `'sv'`. By default, the system's. */
-  locale?: string;
+  locale?: string | undefined;
   /** Values that count as empty, such as `['NA', '-']`. A string may hold several, divided by commas. */
-  nulls?: string | readonly string[];
+  nulls?: string | readonly string[] | undefined;
 }
 
 export const KEY_OPTIONS = ['dateFormat', 'decimal', 'tz', 'locale', 'nulls'] as const;
@@ -33,6 +33,15 @@ export interface KeySpec {
   nullsFirst: boolean;
   /** For a field that is not a key: whether it reaches the output as it came, and so with its type. */
   isShown?: boolean;
+  /** Whether it is no error if no record has it. */
+  isOptional?: boolean;
+  /** For a field that JavaScript reads: its column's type. Text that does not fit gives a `CellKind.Misfit`. */
+  readAs?: ColumnType;
+  condition?: Condition;
+  /** Whether it is one of all the columns, which make the row's object. */
+  isMember?: boolean;
+  /** For a key that is a function of the row. Its name is then only for messages and columns. */
+  compute?: (row: unknown, place: ErrorDetails) => unknown;
   /** Whether the name is a column's number, from 1, also where the columns have names. */
   isNumbered?: boolean;
   /** Whether the keys up to this one are a group, and those after it order the group's records. */
@@ -43,6 +52,9 @@ export interface KeySpec {
   /** For a time bucket: what the spec means if its bucket is part of a name, as in `dc:year`. See `settleNames`. */
   asName?: KeySpec;
 }
+
+/** As `Specs`, and a chain may put keys that it computes among them. */
+export type Keys = string | readonly (string | KeySpec)[];
 
 /** The name of the field that is an item itself. */
 export const WHOLE_ITEM = '';
@@ -70,6 +82,10 @@ const MODIFIERS = [...TYPES.keys(), ...DIRECTIONS, ...NULL_PLACES];
 /** Splits at each `mark` that no backslash precedes. */
 export function splitAt(mark: ',' | ':' | '=', text: string): string[] {
   return text.split(new RegExp(`(?<!\\\\)${mark}${mark === ',' ? ' *' : ''}`));
+}
+
+export function escapeName(name: string): string {
+  return name.replace(/[,:=]/g, '\\$&');
 }
 
 export function unescapeName(name: string): string {
@@ -121,13 +137,36 @@ export function parseKeySpec(spec: string): KeySpec {
   return { ...keySpec(name, modifiers), type: BUCKETS.get(bucket)!, asName };
 }
 
-export function parseKeySpecs(name: string, specs: Specs): KeySpec[] {
-  return listSpecs(name, specs).map(parseKeySpec);
+/** Passes computed keys to `computed`, and each spec among the others to `parse`. */
+export function mapKeys<T>(
+  name: string,
+  keys: Keys,
+  parse: (spec: string) => T,
+  computed: (key: KeySpec) => T,
+): T[] {
+  const list = [keys].flat();
+  const isComputed = (key: unknown): key is KeySpec => typeof (key as KeySpec)?.compute === 'function';
+  if (!list.some(isComputed)) return listSpecs(name, keys as Specs).map(parse);
+  return list.flatMap((key) => (isComputed(key) ? [computed(key)] : listSpecs(name, key).map(parse)));
+}
+
+export function parseKeySpecs(name: string, keys: Keys): KeySpec[] {
+  return mapKeys(name, keys, parseKeySpec, (key) => ({ ...key }));
+}
+
+export function reversed(key: KeySpec): KeySpec {
+  return { ...key, descending: !key.descending, asName: key.asName && reversed(key.asName) };
+}
+
+/** The field that spells a key in the output: as it came, or as its time bucket. */
+export function spellingOf({ name, type, compute, asName }: KeySpec): KeySpec {
+  const field = bucketOf(type) ? plainField(name, type) : { ...plainField(name), isShown: true, compute };
+  return { ...field, asName: asName && spellingOf(asName) };
 }
 
 /** The keys of the groups that `per` names, which come before those that order a group. */
-export function parseGroupKeys(per: Specs | undefined): KeySpec[] {
-  const keys = per === undefined ? [] : parseKeySpecs('per', per);
+export function parseGroupKeys(per: Keys | undefined, name = 'per'): KeySpec[] {
+  const keys = per === undefined ? [] : parseKeySpecs(name, per);
   return keys.map((key, i) => ({ ...key, endsGroup: i === keys.length - 1 }));
 }
 
@@ -142,7 +181,7 @@ export function isDateType(type: KeyType): boolean {
 
 /** The names that a header must have. That of a time bucket may yet turn out to be longer. */
 export function certainNames(specs: KeySpec[]): string[] {
-  return specs.filter(({ asName }) => !asName).map(({ name }) => name);
+  return specs.filter(({ asName, compute }) => !asName && !compute).map(({ name }) => name);
 }
 
 /** A source calls this before it reads a field. Where the records have a field such as `dc:year`, that is no bucket. */
@@ -158,6 +197,15 @@ export function plainField(name: string, type = KeyType.Text): KeySpec {
   return { name, type, descending: false, nullsFirst: false };
 }
 
+/** Each record as a whole, and its place in the input. */
+export const RECORD_FIELD: KeySpec = { ...plainField('\0record', KeyType.Record), isOptional: true };
+export const PLACE_FIELD: KeySpec = { ...plainField('\0place', KeyType.Place), isOptional: true };
+
+/** False for the two fields above, which are no part of a record. */
+export function isNamed({ type }: KeySpec): boolean {
+  return type < KeyType.Record;
+}
+
 /** A name that was not found may end in a misspelt modifier. */
 export function modifierHint(name: string): string {
   return name.includes(':') ? ` (the modifiers are ${[...MODIFIERS, ...BUCKETS.keys()].join(', ')})` : '';
@@ -170,12 +218,15 @@ export function needsCollator(keys: KeySpec[]): boolean {
 /** The kernel's view of the keys, but for where they are. A collator applies its own direction. */
 export function fieldPlans(keys: KeySpec[]): FieldPlan[] {
   const delimited = needsCollator(keys) ? KeyFlag.Delimited : 0;
-  return keys.map(({ type, descending, nullsFirst, endsGroup, measure, lane }) => ({
+  return keys.map(({ type, descending, nullsFirst, endsGroup, measure, lane, readAs, condition }) => ({
     type,
+    condition,
+    columnType: readAs,
     measure,
     lane,
     flags:
       delimited |
+      (readAs === undefined ? 0 : KeyFlag.Lenient) |
       (endsGroup ? KeyFlag.EndsGroup : 0) |
       (descending && type !== KeyType.Locale ? KeyFlag.Descending : 0) |
       (nullsFirst ? KeyFlag.NullsFirst : 0),
@@ -201,10 +252,9 @@ function checkTimeZone(tz: string): string {
   );
 }
 
-export function spellings(
-  { dateFormat, decimal, tz }: KeyOptions,
-  delimiter?: number,
-): Pick<ScanPlan, 'datePatterns' | 'decimalMark' | 'timeZone'> {
+export type Spellings = Pick<ScanPlan, 'datePatterns' | 'decimalMark' | 'timeZone'>;
+
+export function spellings({ dateFormat, decimal, tz }: KeyOptions, delimiter?: number): Spellings {
   let decimalMark = delimiter === ';'.charCodeAt(0) ? DecimalMark.LikelyComma : DecimalMark.Unknown;
   if (decimal !== undefined) {
     decimalMark =

@@ -8,12 +8,12 @@ import { type Codec, codecOf, type Type } from './type.js';
 export interface SchemaOptions<K, V> {
   key: Type<K>;
   /** `t.none` by default. */
-  value?: Type<V>;
+  value?: Type<V> | undefined;
   /**
    * Which keys reach the reducer together: those that share these leading fields, which then also
    * choose the partition; or neighbours for which this comparator gives zero. The whole key by default.
    */
-  groupBy?: readonly NoInfer<keyof K & string>[] | ((a: NoInfer<K>, b: NoInfer<K>) => number);
+  groupBy?: readonly NoInfer<keyof K & string>[] | ((a: NoInfer<K>, b: NoInfer<K>) => number) | undefined;
 }
 
 /** What records are made of, and how they are grouped. */

@@ -19,7 +19,7 @@ export const t = Object.freeze({
   date,
   /** What JSON can hold. */
   json,
-  /** What structuredClone can copy. For values only. */
+  /** What structuredClone can copy. For values only. `t.any<T>()` gives them a type, which is not checked. */
   any,
   /** No value at all. */
   none,

@@ -1,21 +1,18 @@
-import { MiB } from '../base/options.js';
-import { batchesOf, type RowSink, type RowSource } from '../engine/rows.js';
+import { MAX_STREAMED } from '../engine/budget.js';
+import { batchesOf, countRead, type RowSink, type RowSource } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { passThrough } from './output.js';
-
-/** Nothing here needs more rows at once, and these stay in the processor's cache. */
-const MAX_BATCH = MiB;
 
 /** Passes the rows on in their order, or only the first `limit` of them. */
 export async function cat(space: Workspace, source: RowSource, sink: RowSink, limit?: number): Promise<void> {
   const { monitor, budget } = space;
   const [form, writer] = passThrough(space, source, sink, true);
-  const capacity = Math.min(budget.segment, MAX_BATCH);
+  const capacity = Math.min(budget.segment, MAX_STREAMED);
   monitor.beginPhase('output', source.size);
   for await (const { frames, bytesRead } of batchesOf(
-    await source.scan({ ...form, output: writer.output, capacity, limit }),
+    await source.scan({ ...form, output: writer.output, capacity, limit, streams: true }),
   )) {
-    monitor.counters.records += frames.count;
+    countRead(monitor, source, frames.count);
     await writer.add(frames);
     monitor.advance(bytesRead);
   }

@@ -2,7 +2,7 @@
 
 import { show, SpillwayError } from '../base/errors.js';
 import { clamp, KiB } from '../base/options.js';
-import { batchesOf, type RowBatch, type RowSink, type RowSource } from '../engine/rows.js';
+import { batchesOf, countRead, type RowBatch, type RowSink, type RowSource } from '../engine/rows.js';
 import type { StreamedRun } from '../engine/runs.js';
 import type { Workspace } from '../engine/workspace.js';
 import { FrameReader } from '../kernel/frames.js';
@@ -17,6 +17,7 @@ const DEFAULT_OPEN_INPUTS = 16;
 /** Passes on the batches' frames for as long as they are in order. If `strict`, equal keys are not. */
 async function* inOrder(
   space: Workspace,
+  source: RowSource,
   batches: AsyncGenerator<RowBatch>,
   strict: boolean,
   advice?: string,
@@ -40,7 +41,7 @@ async function* inOrder(
       if (frames.count === 0) continue;
       if (last) kernel.heap.free(last);
       last = kernel.store(kernel.heap.slice(frame));
-      monitor.counters.records += frames.count;
+      countRead(monitor, source, frames.count);
       yield frames;
     }
   } finally {
@@ -61,10 +62,11 @@ class PresortedRun implements StreamedRun {
   readonly #segments: AsyncGenerator<Segment>;
   #rest: Span = { start: 0, end: 0 };
 
-  constructor(space: Workspace, batches: AsyncGenerator<RowBatch>) {
+  constructor(space: Workspace, source: RowSource, batches: AsyncGenerator<RowBatch>) {
     this.#space = space;
     this.#segments = inOrder(
       space,
+      source,
       batches,
       false,
       'sort this input first, or sort all of them in place of merging',
@@ -103,7 +105,7 @@ export async function mergeSortedRows(
   // An input's text takes as much again as its frames.
   const capacity = clamp(space.budget.total / (8 * openInputs), 4 * KiB, 256 * KiB);
   const scan = await source.scan({ ...sortRequest(plan, form), eager: true, capacity });
-  const runs = scan.inputs.map((batches) => new PresortedRun(space, batches));
+  const runs = scan.inputs.map((batches) => new PresortedRun(space, source, batches));
   await writeMerged(space, runs, plan, writer);
   await scan.finish(!runs.every(({ ended }) => ended));
   await writer.end();
@@ -124,6 +126,6 @@ export function mergeFiles(
 /** Throws ERR_SPILLWAY_UNSORTED unless the source is sorted. */
 export async function checkSorted(space: Workspace, source: RowSource, plan: SortPlan): Promise<void> {
   const scan = await source.scan({ ...sortRequest(plan, { payload: Payload.Record }), eager: true });
-  const segments = inOrder(space, batchesOf(scan), plan.unique ?? false);
+  const segments = inOrder(space, source, batchesOf(scan), plan.unique ?? false);
   while (!(await segments.next()).done);
 }

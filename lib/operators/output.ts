@@ -7,6 +7,7 @@ import type { Workspace } from '../engine/workspace.js';
 import { FrameReader, FrameWriter } from '../kernel/frames.js';
 import { Payload } from '../kernel/protocol.js';
 import { FRAMES, sizeOf, type Span } from '../kernel/tasks.js';
+import { selectedFields, selectedTable } from './select.js';
 import { Spool } from './spool.js';
 
 /** Rows are written once they have this many bytes. */
@@ -28,8 +29,7 @@ async function writeFrames({ kernel }: Workspace, writer: RowWriter, frames: Spa
 
 async function writeBytes(space: Workspace, writer: RowWriter, frames: Buffer): Promise<void> {
   const region = space.kernel.store(frames);
-  await writeFrames(space, writer, region);
-  space.kernel.heap.free(region);
+  await writeFrames(space, writer, region).finally(() => space.kernel.heap.free(region));
   await space.checkpoint();
 }
 
@@ -72,7 +72,7 @@ export class RowBuffer {
 }
 
 /** For a table whose columns are known only once its source has been read. */
-function lateWriter(space: Workspace, open: () => RowWriter, spool: Spool | undefined): RowWriter {
+export function lateWriter(space: Workspace, open: () => RowWriter, spool: Spool | undefined): RowWriter {
   let writer: RowWriter | undefined;
   return {
     output: FRAMES,
@@ -103,9 +103,15 @@ export function passThrough(
   streams: boolean,
 ): [RowForm, RowWriter] {
   if (sink.form.payload !== Payload.Cells && source.keepsRecords) return [sink.form, sink.open()];
-  const form = { ...sink.form, payload: Payload.Cells };
-  if (sink.selected) source.narrow?.(sink.selected);
-  const { table } = source;
+  let form: RowForm = { ...sink.form, payload: Payload.Cells };
+  let { table } = source;
+  // Selected fields may be paths, and rows that were filtered need no other cells.
+  if (sink.selected && (table.sparse || source.isDerived)) {
+    const selected = [...new Set(sink.selected)].map((field) => ({ field }));
+    table = selectedTable(source, selected);
+    table.columns.forEach((column, i) => (column.name = selected[i].field));
+    form = { ...form, payload: Payload.None, fields: selectedFields(selected) };
+  }
   if (table.sparse)
     return [form, lateWriter(space, () => sink.open(table), streams ? new Spool(space) : undefined)];
   // The scan spells each row, on any thread, while its cells are still in the cache.

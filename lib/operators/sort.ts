@@ -1,31 +1,45 @@
 import { message, option, optionError } from '../base/errors.js';
+import { Handoff } from '../base/handoff.js';
 import { checkChoice, checkInteger } from '../base/options.js';
 import { type Combiner, keepOne } from '../engine/combiner.js';
 import { Intake } from '../engine/intake.js';
 import { mergeRuns } from '../engine/merge-passes.js';
-import type { RowForm, RowSink, RowSource, RowWriter, ScanRequest, SortKeys } from '../engine/rows.js';
+import {
+  type FedBatch,
+  type Feed,
+  type RowSink,
+  type RowSource,
+  type RowWriter,
+  type ScanRequest,
+  shapeOf,
+  type SortKeys,
+} from '../engine/rows.js';
 import type { Run } from '../engine/runs.js';
 import type { Workspace } from '../engine/workspace.js';
+import { CellReader, FrameWriter } from '../kernel/frames.js';
 import { Layout, Payload } from '../kernel/protocol.js';
-import type { Specs } from '../keys/key-spec.js';
+import { FRAMES, type Span } from '../kernel/tasks.js';
+import type { Keys, Specs } from '../keys/key-spec.js';
 import { passThrough } from './output.js';
 import { cutoffTables, writeTop } from './top.js';
 
 /** Which of the sorted records are wanted. */
 export interface Selection {
   /** Keeps one record for each key. */
-  unique?: boolean;
+  unique?: boolean | undefined;
   /** Which one, by arrival. The first by default. */
-  keep?: 'first' | 'last';
+  keep?: 'first' | 'last' | undefined;
   /** Keeps only this many records, and takes memory in proportion. */
-  limit?: number;
+  limit?: number | undefined;
   /** Named keys, such as `['user']`. With it, `limit` counts within each of their groups, and they order the groups. */
-  per?: Specs;
+  per?: Specs | undefined;
 }
+
+type KeyedSelection = Omit<Selection, 'per'> & { per?: Keys };
 
 export const SELECTION_OPTIONS = ['unique', 'keep', 'limit', 'per'] as const;
 
-export function selector({ unique = false, keep, limit, per }: Selection): Combiner | undefined {
+export function selector({ unique = false, keep, limit, per }: KeyedSelection): Combiner | undefined {
   if (keep !== undefined && !unique)
     throw optionError(message`${option('keep')} needs ${option('unique', true)}`);
   if (limit !== undefined) checkInteger('limit', limit, 0);
@@ -39,18 +53,18 @@ export function selector({ unique = false, keep, limit, per }: Selection): Combi
   return createFold || limit !== undefined ? { createFold, limit } : undefined;
 }
 
-export interface SortPlan extends SortKeys, Selection {
+export interface SortPlan extends SortKeys, KeyedSelection {
   /** The most spills or inputs that one merge reads. */
   fanIn?: number;
 }
 
-export function sortRequest({ keys, lineKeys, reversesLines }: SortKeys, form: RowForm): ScanRequest {
+export function sortRequest({ keys, lineKeys, reversesLines }: SortKeys, form: ScanRequest): ScanRequest {
   return {
     ...form,
     keys,
     lineKeys,
     payload: reversesLines ? Payload.ReversedLine : form.payload,
-    allowsExtraCells: true,
+    allowsExtraCells: form.payload === Payload.Record,
   };
 }
 
@@ -69,6 +83,19 @@ export async function writeMerged(
   for await (const rows of mergeRuns(space, runs, { fanIn, combiner, output })) await writer.add(rows);
 }
 
+export async function sortIntoRuns(
+  space: Workspace,
+  source: RowSource,
+  form: ScanRequest,
+  plan: SortPlan,
+): Promise<Run[]> {
+  const intake = new Intake(space, selector(plan), source.size);
+  const top = intake.combiner?.reduction?.top;
+  if (form.payload === Payload.Record && !source.isDerived) intake.expect(source.size);
+  await intake.read(source, { ...sortRequest(plan, form), tables: top && cutoffTables(space, top) });
+  return intake.finish();
+}
+
 export async function sort(
   space: Workspace,
   source: RowSource,
@@ -76,10 +103,34 @@ export async function sort(
   plan: SortPlan,
 ): Promise<void> {
   const [form, writer] = passThrough(space, source, sink, false);
-  const intake = new Intake(space, selector(plan), source.size);
-  const top = intake.combiner?.reduction?.top;
-  if (form.payload === Payload.Record) intake.expect(source.size);
-  await intake.read(source, { ...sortRequest(plan, form), tables: top && cutoffTables(space, top) });
-  await writeMerged(space, await intake.finish(), plan, writer);
+  await writeMerged(space, await sortIntoRuns(space, source, form, plan), plan, writer);
   await writer.end();
+}
+
+/** The sorted rows, for a later step. What that asks of them goes through the sort, so records keep their bytes. */
+export function sortedFeed(space: Workspace, source: RowSource, plan: SortPlan): Feed {
+  async function* merged(runs: Run[], fieldCount: number): AsyncGenerator<FedBatch> {
+    const out = new FrameWriter();
+    const segments = new Handoff<Span>((add) =>
+      writeMerged(space, runs, plan, { output: FRAMES, add, async end() {} }),
+    );
+    for await (const rows of segments) {
+      for (const frame = new CellReader(space.kernel.heap.slice(rows)); frame.next(); out.endFrame()) {
+        for (let i = 0; i < fieldCount; i++) frame.nextCell();
+        out.beginKey();
+        out.appendFrom(frame, frame.valueStart, frame.cellEnd);
+        out.beginValue();
+        out.appendFrom(frame, frame.cellEnd, frame.end);
+      }
+      yield { frames: out.take(), bytesRead: 0 };
+    }
+  }
+  return {
+    ...shapeOf(source),
+    size: undefined,
+    async read({ fields, payload, firstPosition, needsUtf8 }) {
+      const runs = await sortIntoRuns(space, source, { fields, payload, firstPosition, needsUtf8 }, plan);
+      return { inputs: [merged(runs, fields.length)], async finish() {} };
+    },
+  };
 }

@@ -19,6 +19,14 @@ export function cutoffTables(space: Workspace, top: TopOfGroups): ThreadTables |
   return isWorthIt ? new ThreadTables(space, { top }) : undefined;
 }
 
+/** For frames whose first keys are a group, and that have its length at the end of their key. */
+export function groupsOf(order: Order | undefined): GroupCursor {
+  return new GroupCursor({
+    order,
+    endOf: ({ view, keyStart, valueStart }) => keyStart + view.getUint32(valueStart - 4, true),
+  });
+}
+
 /** Writes the first `count` of each group of the sorted frames. `order` is that of the groups. */
 export async function writeTop(
   space: Workspace,
@@ -28,10 +36,7 @@ export async function writeTop(
   writer: RowWriter,
 ): Promise<void> {
   const rows = new RowBuffer(space, writer);
-  const cursor = new GroupCursor({
-    order,
-    endOf: ({ view, keyStart, valueStart }) => keyStart + view.getUint32(valueStart - 4, true),
-  });
+  const cursor = groupsOf(order);
   let written = 0;
 
   /** Goes on until the batch ends, or the writer must wait. */

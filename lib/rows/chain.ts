@@ -1,50 +1,106 @@
-// A command's work as one chain: files in, an operator, and a file out, all in one workspace.
+// A chain is a plan: how to open its rows, step by step. Each run of it has one workspace, and ends as a whole.
 
-import type { Monitor } from '../base/monitor.js';
-import type { RowSink } from '../engine/rows.js';
+import { setMaxListeners } from 'node:events';
+import { deferred } from '../base/async.js';
+import type { Counters } from '../base/monitor.js';
+import { budgetBytes } from '../engine/budget.js';
 import { type Ordering, type ResourceOptions, Workspace } from '../engine/workspace.js';
-import { parseTypes } from '../formats/csv/types.js';
-import { createSink, openFiles, type OutputOptions } from '../formats/files.js';
 import type { OpenOptions } from '../formats/text/input.js';
-import { formatNamedBy } from '../formats/text/sniff.js';
-import type { TextSource } from '../formats/text/source.js';
-import { fileSource, listFiles } from '../io/file-source.js';
-import type { ByteSource, Write } from '../io/source.js';
+import type { StageOptions } from '../streams/stage.js';
 
-/** Files that are read as one table. */
-export interface Files {
-  sources: ByteSource[];
-  options: OpenOptions;
+/** What a whole chain shares. */
+export interface ChainResources extends ResourceOptions, StageOptions {}
+
+/** What a step would have the files opened with. */
+export type Hints = Pick<OpenOptions, 'names' | 'keepsTitles'>;
+
+/** What one run of a chain holds. */
+export class Scope {
+  readonly space: Workspace;
+  readonly #ended = new AbortController();
+
+  constructor(space: Workspace) {
+    this.space = space;
+    setMaxListeners(0, this.#ended.signal);
+  }
+
+  /** Has something released when the run ends, however it does. */
+  own(release: () => void): void {
+    if (this.#ended.signal.aborted) release();
+    else this.#ended.signal.addEventListener('abort', release);
+  }
+
+  /** Work that is still under way fails at its next checkpoint. */
+  end(): Promise<void> {
+    this.#ended.abort();
+    return this.space.close();
+  }
 }
 
-/** Each path is a file, a folder of files, or `-`. They are checked now, and opened when they are read. */
-export function filesAt(paths: string[], options: OpenOptions): Files {
-  parseTypes(options.types);
-  return { sources: paths.flatMap(listFiles).map(fileSource), options };
+export interface Link<In, Out> {
+  /** How many sorts it runs. Each gets an equal share of the budget. */
+  sorts?: number;
+  /** For a step that passes its rows on unchanged, `'later'` gives the hints of the next. */
+  hints?: Hints | 'later';
+  /** Chains that it opens too. */
+  joined?: Chain<unknown>;
+  apply(scope: Scope, rows: In): Out | Promise<Out>;
 }
 
-export interface Chain {
-  inputs: Files[];
-  resources: ResourceOptions;
-  ordering?: Ordering;
-  output: OutputOptions;
-  /** Gets a source for each input, and a sink for the first of them that is not empty. */
-  operate(space: Workspace, sources: TextSource[], sink: RowSink): Promise<void>;
-}
+export class Chain<Rows> {
+  readonly open: (scope: Scope, hints?: Hints) => Promise<Rows>;
+  /** Of each of its sources. Where two give an option, the earlier counts. */
+  readonly #resources: ChainResources[];
+  readonly #sorts: number;
 
-/** However it ends, it has closed its files and stopped its threads. */
-export async function runChain(chain: Chain, monitor: Monitor, write: Write): Promise<void> {
-  const { inputs, resources, ordering, output, operate } = chain;
-  const space = new Workspace({ ...resources, monitor }, ordering);
-  try {
-    await space.useUp(async () => {
-      const sources: TextSource[] = [];
-      for (const { sources: files, options } of inputs) sources.push(await openFiles(space, files, options));
-      const main = sources.find(({ files }) => files.first) ?? sources[0];
-      const emptyFormat = formatNamedBy(inputs[0].sources[0]?.name);
-      await operate(space, sources, createSink(space, main, output, write, emptyFormat));
-    });
-  } finally {
-    for (const source of inputs.flatMap(({ sources }) => sources)) source.close();
+  constructor(open: Chain<Rows>['open'], resources: ChainResources[] = [], sorts = 0) {
+    this.open = open;
+    this.#resources = resources;
+    this.#sorts = sorts;
+  }
+
+  pipe<Out>({ sorts = 0, hints, joined, apply }: Link<Rows, Out>): Chain<Out> {
+    return new Chain(
+      async (scope, later) => apply(scope, await this.open(scope, hints === 'later' ? later : hints)),
+      [...this.#resources, ...(joined ? joined.#resources : [])],
+      this.#sorts + sorts + (joined ? joined.#sorts : 0),
+    );
+  }
+
+  /** However it ends, it has closed its files and stopped its threads. `more` comes before the chain's own resources. */
+  async run(
+    finish: (scope: Scope, rows: Rows) => Promise<void>,
+    more: ChainResources & Pick<Ordering, 'valueBreaksTies'> = {},
+  ): Promise<Counters> {
+    const all = [more, ...this.#resources];
+    const given = <Name extends keyof ChainResources>(name: Name): ChainResources[Name] =>
+      all.find((resources) => resources[name] !== undefined)?.[name];
+    const signals = all.flatMap(({ signal }) => signal ?? []);
+    for (const signal of signals) signal.throwIfAborted();
+    const memory = budgetBytes(given('memory')) / Math.max(1, this.#sorts);
+    const resources = {
+      memory,
+      tmpDir: given('tmpDir'),
+      compress: given('compress'),
+      parallel: given('parallel'),
+    };
+    const space = new Workspace(
+      { ...resources, monitor: given('monitor') },
+      { valueBreaksTies: more.valueBreaksTies },
+    );
+    const scope = new Scope(space);
+    // The work may be waiting for a source or a callback that never answers.
+    const aborted = deferred<never>();
+    for (const signal of signals) {
+      const abort = (): void => (aborted.reject(signal.reason), void space.close(signal.reason));
+      signal.addEventListener('abort', abort);
+      scope.own(() => signal.removeEventListener('abort', abort));
+    }
+    try {
+      await Promise.race([aborted.promise, space.use(async () => finish(scope, await this.open(scope)))]);
+      return space.monitor.counters;
+    } finally {
+      await scope.end();
+    }
   }
 }

@@ -3,7 +3,7 @@ import { types } from 'node:util';
 import pLimit from 'p-limit';
 import { after, awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
 import { cloneBytes } from '../base/bytes.js';
-import { usageError } from '../base/errors.js';
+import { show, SpillwayError, usageError } from '../base/errors.js';
 import { Monitor } from '../base/monitor.js';
 import { checkFunction, checkInteger, warnOfUnknown } from '../base/options.js';
 import { FrameWriter } from '../kernel/frames.js';
@@ -19,9 +19,9 @@ export type Mapper<Item, K, V> = (item: Item, emit: Emit<K, V>, context: MapCont
 
 export interface MapOptions extends StageOptions {
   /** How many calls of an async mapper may run at once. Records keep the order of the input. 1 by default. */
-  concurrency?: number;
+  concurrency?: number | undefined;
   /** Becomes `context.params`. */
-  params?: Params;
+  params?: Params | undefined;
 }
 
 /** A mapper that emits little still lets timers and signals through this often. */
@@ -34,6 +34,9 @@ class Collector<K, V> {
   readonly full: FrameBatch[] = [];
   readonly #flow: Flow;
   readonly #frames = new FrameWriter();
+  /** The item that is being mapped, and its number. A job names its records itself, and sets neither. */
+  item: unknown;
+  number = 0;
 
   constructor(flow: Flow) {
     this.#flow = flow;
@@ -42,7 +45,12 @@ class Collector<K, V> {
   readonly emit: Emit<K, V> = (key, value) => {
     if (!this.open)
       throw usageError('emit was called after the mapper had finished; return or await its promise');
-    writeRecord(this.#flow.schema, key, value, this.#frames);
+    try {
+      writeRecord(this.#flow.schema, key, value, this.#frames);
+    } catch (error) {
+      if (!(error instanceof SpillwayError) || this.number === 0) throw error;
+      throw error.with({ item: this.number, advice: `it was emitted for ${show(this.item)}` });
+    }
     this.#flow.monitor.counters.mapOut++;
     if (this.#frames.length >= BATCH_SIZE) this.seal();
   };
@@ -68,12 +76,14 @@ class MapStep<Item, K, V> implements Step<Item> {
   protected readonly collector: Collector<K, V>;
   protected readonly context: MapContext;
   readonly #next: Step<FrameBatch>;
+  readonly #isInJob: boolean;
+  #count = 0;
 
   constructor(
     schema: Schema<K, V>,
     mapper: Mapper<Item, K, V>,
     options: MapOptions,
-    origin: Origin,
+    origin: Origin | undefined,
     next: Step<FrameBatch>,
   ) {
     const { monitor = new Monitor(), params = {} } = options;
@@ -81,12 +91,14 @@ class MapStep<Item, K, V> implements Step<Item> {
     this.mapper = mapper;
     this.collector = new Collector(this.flow);
     this.#next = next;
-    this.context = mapContext(monitor, params, origin, () => this.send());
+    this.#isInJob = origin !== undefined;
+    this.context = mapContext(monitor, params, origin ?? {}, () => this.send());
   }
 
   push(item: Item): Wait {
     const { collector } = this;
     const items = ++this.flow.monitor.counters.mapIn;
+    this.begin(collector, item);
     collector.open = true;
     const result = this.mapper(item, collector.emit, this.context);
     if (isThenable(result)) return Promise.resolve(result).then(() => this.#finishItem(items));
@@ -101,6 +113,12 @@ class MapStep<Item, K, V> implements Step<Item> {
 
   abort(reason: unknown): void {
     this.#next.abort(reason);
+  }
+
+  protected begin(collector: Collector<K, V>, item: Item): void {
+    if (this.#isInJob) return;
+    collector.item = item;
+    collector.number = ++this.#count;
   }
 
   protected send(): Wait {
@@ -128,6 +146,7 @@ class ConcurrentMapStep<Item, K, V> extends MapStep<Item, K, V> {
     this.flow.monitor.counters.mapIn++;
     const previous = this.#delivered.at(-1);
     const own = new Collector<K, V>(this.flow);
+    this.begin(own, item);
     const drain = async (): Promise<void> => {
       await previous;
       this.collector.absorb(own);
@@ -171,7 +190,7 @@ export function mapStep<Item, K, V>(
   options: MapOptions & { origin?: Origin },
   next: Step<FrameBatch>,
 ): Step<Item> {
-  const { concurrency = 1, origin = {} } = options;
+  const { concurrency = 1, origin } = options;
   checkSchema('mapStream', schema);
   checkMapper('the mapper', mapper);
   return checkInteger('concurrency', concurrency, 1) === 1
@@ -180,7 +199,8 @@ export function mapStep<Item, K, V>(
 }
 
 /** Items in, batches of serialized records out. */
-export function mapStream<Item, K, V>(
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- once Item is given, the compiler infers no other
+export function mapStream<Item, K = any, V = any>(
   schema: Schema<K, V>,
   mapper: Mapper<Item, K, V>,
   options: MapOptions = {},

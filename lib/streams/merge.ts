@@ -13,7 +13,7 @@ import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export interface MergeOptions extends StageOptions {
   /** The most spills that one merge reads; more take several passes. By default, as many as the budget allows. */
-  fanIn?: number;
+  fanIn?: number | undefined;
 }
 
 /** Passes on sorted frames as batches: at least one, which tells the next step about the flow. */

@@ -23,10 +23,10 @@ import { inTurn } from '../keys/composites.js';
 import {
   KEY_OPTIONS,
   type KeyOptions,
-  type KeySpec,
   parseGroupKeys,
   parseKeySpecs,
   plainField,
+  reversed,
   type Specs,
   WHOLE_ITEM,
 } from '../keys/key-spec.js';
@@ -90,11 +90,11 @@ function itemStage({ options, ordering, shapes, name, operate }: ItemStage): Tra
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- types do not flow through a pipeline
 export interface SortOptions<Item = any> extends ItemStageOptions, KeyOptions, Selection {
   /** Named keys, such as `['user', 'ts:desc']`. Without it or `compare`, each item is its own key. */
-  by?: Specs;
+  by?: Specs | undefined;
   /** As for `Array.prototype.sort`. It sees plain copies of the items, and is slower than `by`. */
-  compare?: (a: Item, b: Item) => number;
+  compare?: ((a: Item, b: Item) => number) | undefined;
   /** Turns the order around. Equal keys still keep their order of arrival. */
-  reverse?: boolean;
+  reverse?: boolean | undefined;
 }
 
 const SORT_OPTIONS = [...ITEM_STAGE_OPTIONS, ...SELECTION_OPTIONS, 'by', 'compare', 'reverse'] as const;
@@ -110,13 +110,11 @@ function itemOrder<Item>(
   const groupOrder = orderOfKeys(groupKeys, options);
   const plan = { unique, keep, limit, per, groupOrder };
   if (compare === undefined) {
-    const turned = (key: KeySpec): KeySpec => ({
-      ...key,
-      descending: key.descending !== reverse,
-      asName: key.asName && turned(key.asName),
-    });
     const unnamed = per === undefined ? [plainField(WHOLE_ITEM, KeyType.Auto)] : [];
-    const keys = [...groupKeys, ...(by === undefined ? unnamed : parseKeySpecs('by', by)).map(turned)];
+    const keys = [
+      ...groupKeys,
+      ...(by === undefined ? unnamed : parseKeySpecs('by', by)).map((key) => (reverse ? reversed(key) : key)),
+    ];
     return { plan: { ...plan, keys }, ordering: { order: collatedOrder(keys, options) } };
   }
   if (by !== undefined) throw optionError('give by or compare, not both');

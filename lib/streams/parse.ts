@@ -9,7 +9,7 @@ import { pushAll, Stage, STAGE_OPTIONS, type StageOptions } from './stage.js';
 
 export interface ParseOptions extends StageOptions, ReadOptions {
   /** What to call the input in messages. */
-  name?: string;
+  name?: string | undefined;
 }
 
 /** A parser holds only a chunk at a time, so its workspace is small whatever the sort's budget. */

@@ -14,9 +14,9 @@ import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
 
 export interface PartitionOptions<K = never> extends StageOptions {
   /** 1 by default, or one more than a range has cuts. At most 65,536. */
-  partitions?: number;
+  partitions?: number | undefined;
   /** `'hash'` by default. */
-  partitioner?: Partitioner<K>;
+  partitioner?: Partitioner<K> | undefined;
 }
 
 /** Checks the options, and gives the number of partitions that they ask for. */

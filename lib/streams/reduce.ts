@@ -42,9 +42,9 @@ export type Reducer<K, V, Accumulator, Out> =
 
 export interface ReduceOptions extends StageOptions {
   /** Becomes `context.params`. */
-  params?: Params;
+  params?: Params | undefined;
   /** Emits a `PartitionOutput` for each partition in turn, in place of the outputs themselves. */
-  perPartition?: boolean;
+  perPartition?: boolean | undefined;
 }
 
 /** Takes a reducer's outputs. If it asks, it is told of every partition in turn, also of empty ones. */

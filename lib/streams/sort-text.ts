@@ -1,11 +1,10 @@
 import type { Readable, Transform } from 'node:stream';
-import { cloneBytes } from '../base/bytes.js';
 import { checkInteger, warnOfUnknown } from '../base/options.js';
 import { plannedWorkspace, type ResourceOptions, type Workspace } from '../engine/workspace.js';
 import { createSink, openFiles } from '../formats/files.js';
 import { TEXT_OPTIONS } from '../formats/text/options.js';
 import { textOrder, type TextOrderOptions } from '../formats/text/order.js';
-import { type ByteSource, type Chunks, chunkSource, type Write } from '../io/source.js';
+import { type ByteSource, type Chunks, chunkSource, inPieces } from '../io/source.js';
 import { mergeFiles } from '../operators/merge.js';
 import { type Selection, SELECTION_OPTIONS, selector, sort } from '../operators/sort.js';
 import { ITEM_STAGE_OPTIONS } from './objects.js';
@@ -14,9 +13,9 @@ import { Stage, type StageOptions, type Step } from './stage.js';
 
 export interface SortTextOptions extends StageOptions, ResourceOptions, TextOrderOptions, Selection {
   /** What to call the input in messages. Its extension may give the format. */
-  name?: string;
+  name?: string | undefined;
   /** The most spills or inputs that one merge reads. */
-  fanIn?: number;
+  fanIn?: number | undefined;
 }
 
 const MERGE_OPTIONS = [
@@ -34,16 +33,6 @@ const MERGE_OPTIONS = [
   'fanIn',
 ] as const;
 
-/** Larger buffers would outlive the garbage collector's cheap passes. */
-const PIECE_SIZE = 1 << 18;
-
-function writerTo(next: Step<Buffer>): Write {
-  return async (bytes) => {
-    for (let at = 0; at < bytes.length; at += PIECE_SIZE)
-      await next.push(cloneBytes(bytes.subarray(at, at + PIECE_SIZE)));
-  };
-}
-
 type Work = (space: Workspace, sources: ByteSource[], next: Step<Buffer>) => Promise<void>;
 
 /** Checks the options, and gives the workspace that they need and the work itself. */
@@ -59,7 +48,12 @@ function textSort(options: SortTextOptions, merges: boolean): [() => Workspace, 
       await (merges ? mergeFiles : sort)(
         space,
         source,
-        createSink(space, source, {}, writerTo(next)),
+        createSink(
+          space,
+          source,
+          {},
+          inPieces((piece) => next.push(piece)),
+        ),
         plan,
         sources.length,
       );

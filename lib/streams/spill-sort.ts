@@ -16,9 +16,9 @@ import { pushAll, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './s
 
 export interface SpillSortOptions<V = never> extends StageOptions, ResourceOptions {
   /** Joins the values of equal keys, the earlier one first. It must be associative. */
-  combine?: (a: V, b: V) => NoInfer<V> | Combined<V>;
+  combine?: ((a: V, b: V) => NoInfer<V> | Combined<V>) | undefined;
   /** A comparison sort to use in place of the radix sort, or of `quickSort` for a custom order. */
-  sorter?: Sorter;
+  sorter?: Sorter | undefined;
 }
 
 /** Where nothing says what the values are, a combiner may return anything. */

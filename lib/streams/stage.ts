@@ -8,9 +8,9 @@ import type { Monitor } from '../base/monitor.js';
 /** What every stage accepts. */
 export interface StageOptions {
   /** Aborting it fails the stage and releases all that it holds. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
   /** Gets counters, progress, warnings and rejected records. From `mapStream` on, later stages inherit it. */
-  monitor?: Monitor;
+  monitor?: Monitor | undefined;
 }
 
 export const STAGE_OPTIONS = ['signal', 'monitor'] as const;
@@ -35,7 +35,7 @@ function asError(thrown: unknown): Error {
   return (thrown as Error | undefined) || usageError(`user code threw ${show(thrown)}`);
 }
 
-function checkedOptions(options: StageOptions): StageOptions {
+export function checkStageOptions(options: StageOptions): StageOptions {
   if (typeof options !== 'object' || Array.isArray(options))
     throw optionError(`the options must be an object, as in { by: 'name' }, but are ${show(options)}`);
   const { monitor } = options;
@@ -51,7 +51,7 @@ export class Stage<In, Out> extends Transform {
   #failure: unknown;
 
   constructor(from: Side, to: Side, given: StageOptions, create: (next: Step<Out>) => Step<In>) {
-    const { signal } = checkedOptions(given);
+    const { signal } = checkStageOptions(given);
     const options: TransformOptions = {
       signal,
       writableObjectMode: from !== 'bytes',

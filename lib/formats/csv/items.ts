@@ -8,10 +8,10 @@ import type { Workspace } from '../../engine/workspace.js';
 import type { ByteSource } from '../../io/source.js';
 import { type CellReader, FrameWriter } from '../../kernel/frames.js';
 import { withKernel } from '../../kernel/kernel.js';
-import { CellKind, ColumnType, Payload } from '../../kernel/protocol.js';
+import { CellKind, Payload } from '../../kernel/protocol.js';
+import { valueOfCell } from '../cells/values.js';
 import { findColumn } from '../columns.js';
 import type { Formatter, ItemFormat, ReadOptions, WriteOptions } from '../item-format.js';
-import { exactNumber } from '../json/values.js';
 import { formatterOfRows } from '../objects/cells.js';
 import { notUtf8 } from '../problems.js';
 import { TextFiles } from '../text/files.js';
@@ -39,20 +39,11 @@ function memberNames(input: TextInput, asked: readonly string[] = []): string[] 
   throw inputError(`two columns are named ${show(repeated)}`, { ...place, advice });
 }
 
-function typedValue(frame: CellReader, type: ColumnType): unknown {
-  if (frame.cellKind === CellKind.Missing) return null;
-  const text = frame.cellText();
-  return frame.cellKind === CellKind.Number
-    ? exactNumber(text)
-    : type === ColumnType.Date
-      ? new Date(text)
-      : text;
-}
-
-function itemReader(input: TextInput, asked?: readonly string[]): (frame: CellReader) => unknown {
-  const { columns, columnTypes: types } = input;
+function itemReader(input: TextInput, options: ReadOptions): (frame: CellReader) => unknown {
+  const { columns } = input;
+  const types = options.types === undefined ? undefined : input.columnTypes;
   const valueOf = (frame: CellReader, column: number): unknown =>
-    types ? typedValue(frame, types[column]) : frame.cellText();
+    types ? valueOfCell(frame, types[column]) : frame.cellText();
   if (!columns) {
     return (frame) => {
       const cells = [];
@@ -60,7 +51,7 @@ function itemReader(input: TextInput, asked?: readonly string[]): (frame: CellRe
       return cells;
     };
   }
-  const names = memberNames(input, asked);
+  const names = memberNames(input, options.columns);
   const named = names.filter((_, i) => fromLatin1(columns[i]).trim() !== '');
   // Assigning to a copy of the template is safe even for a member named __proto__.
   const template: Record<string, unknown> = Object.fromEntries(
@@ -125,13 +116,25 @@ function createFormatter(delimiter: string, options: WriteOptions): Formatter {
 
 function delimited(format: 'csv' | 'tsv', delimiter: string): ItemFormat {
   return {
-    open: async (space, source, options) => (await openSource(space, source, format, options))?.files.first,
+    async open(space, bytes, options) {
+      const source = await openSource(space, bytes, format, options);
+      // Every split must have the types that the top of the file shows.
+      if (source && (await options.screen?.(space, source)))
+        source.files.first!.columnTypes = await source.typesOf([]);
+      return source?.files.first;
+    },
     async *read(space, bytes, options) {
       const source = await openSource(space, bytes, format, options);
       if (!source) return;
-      const itemOf = itemReader(source.files.first!, options.columns);
+      const itemOf = itemReader(source.files.first!, options);
       const typed = options.types === undefined ? undefined : () => true;
-      yield* itemsOf(space, source, { payload: Payload.Cells, typed }, () => itemOf);
+      yield* itemsOf(
+        space,
+        source,
+        { payload: Payload.Cells, typed },
+        () => itemOf,
+        await options.screen?.(space, source),
+      );
     },
     createFormatter: (options) => createFormatter(delimiter, options),
   };

@@ -2,11 +2,18 @@
 
 import { fromLatin1, type Latin1 } from '../../base/bytes.js';
 import { type ErrorDetails, inputError, type Message, message, option, show } from '../../base/errors.js';
-import type { Column, Scan, Table } from '../../engine/rows.js';
+import { type Column, needsType, type Scan, type Table } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
-import { COLUMN_TYPE_BITS, ColumnType, Measure, Observation, Payload } from '../../kernel/protocol.js';
+import { COLUMN_TYPE_BITS, ColumnType, Observation, Payload } from '../../kernel/protocol.js';
 import type { FieldPlan, Spelling } from '../../kernel/tasks.js';
-import { fieldPlans, type KeyOptions, type KeySpec, nullWordsOf, settleNames } from '../../keys/key-spec.js';
+import {
+  fieldPlans,
+  isNamed,
+  type KeyOptions,
+  type KeySpec,
+  nullWordsOf,
+  settleNames,
+} from '../../keys/key-spec.js';
 import { columnsNamed, findColumn, listColumns, looseName } from '../columns.js';
 import type { FieldStats } from '../field-stats.js';
 import { extraCellsAdvice } from '../problems.js';
@@ -15,7 +22,7 @@ import type { TextInput } from '../text/input.js';
 import type { TextBatch } from '../text/scan.js';
 import { type FormatPlan, type TextRequest, TextSource } from '../text/source.js';
 import { csvSpelling } from './sink.js';
-import { inferTypes, parseTypes, sampleCells, type SampledCell, TYPED_ROWS } from './types.js';
+import { parseTypes, sampleCells, type SampledCell, TYPED_ROWS, typeInference } from './types.js';
 
 const SEMICOLON = 0x3b;
 
@@ -34,16 +41,14 @@ function namesOf({ columns, dialect }: TextInput): Latin1[] {
   return columns ?? Array.from({ length: dialect.width ?? 0 }, (_, i) => String(i + 1));
 }
 
-/** A list is JSON in any output. */
-function needsType({ isShown, measure }: KeySpec, { typed }: TextRequest): boolean {
-  return measure === Measure.List || (!!isShown && !!typed);
-}
-
 export class CsvSource extends TextSource {
   readonly table: Table;
   readonly #positions = new Map<string, number>();
   /** By position, once a scan has asked for them. */
   #types: ColumnType[] | undefined;
+  #typeOf: ((position: number) => ColumnType) | undefined;
+  /** By position: the types that have been asked for. */
+  readonly #judged: ColumnType[] = [];
 
   private constructor(space: Workspace, files: TextFiles) {
     super(space, files);
@@ -74,30 +79,42 @@ export class CsvSource extends TextSource {
       const shown = new Set(typedFields.map(({ name }) => this.#positionOf(name)));
       const isNeeded = ({ name, position }: Column): boolean =>
         shown.has(position) || (payload === Payload.Cells && !!typed?.(name));
-      this.#types =
-        this.files.first!.columnTypes ?? (await this.typesOf(this.table.columns.filter(isNeeded)));
+      this.#types = await this.typesOf(this.table.columns.filter(isNeeded));
     }
     return super.scan(request);
   }
 
-  /** The type of every column, by position. Only those that are `needed` are judged, and the rest are text. */
-  async typesOf(needed: Column[]): Promise<ColumnType[]> {
+  override async sampleTypes(): Promise<void> {
+    if (this.#typeOf) return;
     const { options, first } = this.files;
-    const named = new Map(
-      parseTypes(options.types).map(([name, type]) => [this.#positionOf(name, true), type]),
+    const { columnTypes, dialect } = first!;
+    const known = new Map(
+      columnTypes?.entries() ??
+        parseTypes(options.types).map(([name, type]) => [this.#positionOf(name, true), type]),
     );
-    const types = this.table.columns.map(() => ColumnType.Text);
-    for (const { position } of needed) types[position] = named.get(position) ?? ColumnType.Text;
-    const unnamed = needed.filter(({ position }) => !named.has(position));
-    const samples = await this.#sample(unnamed);
-    const likely = first!.dialect.delimiter === SEMICOLON && first!.dialect.width !== 1 ? 'comma' : 'point';
-    const columns = unnamed.map(({ name, position }): [string, SampledCell[]] => [
-      name,
-      samples.get(position)!,
-    ]);
-    const inferred = inferTypes(this.space.monitor, columns, { stated: options.decimal, likely });
-    unnamed.forEach(({ position }, i) => (types[position] = inferred[i]));
-    return types;
+    const { columns } = this.table;
+    const samples = await this.#sample(columns.filter(({ position }) => !known.has(position)));
+    const likely = dialect.delimiter === SEMICOLON && dialect.width !== 1 ? 'comma' : 'point';
+    const infer = typeInference(
+      this.space.monitor,
+      columns.map(({ name, position }) => [name, samples.get(position) ?? []]),
+      { stated: options.decimal, likely },
+    );
+    this.#typeOf = (position) => (this.#judged[position] ??= known.get(position) ?? infer(position));
+  }
+
+  /** The type of every column, by position. Only those that are needed, now or before, are judged. The rest are text. */
+  async typesOf(needed: Column[]): Promise<ColumnType[]> {
+    if (needed.length > 0) await this.sampleTypes();
+    for (const column of needed) column.type!();
+    return this.table.columns.map(({ position }) => this.#judged[position] ?? ColumnType.Text);
+  }
+
+  /** A field of whole numbers shows no mark. It follows the others only among semicolons, as a spreadsheet saves them. */
+  override decimalMarkOf(stats: FieldStats, field: number): KeyOptions['decimal'] {
+    const hasCommas = stats.fields.some((_, each) => stats.decimalMarkOf(each) === 'comma');
+    const followed = hasCommas && this.files.first!.dialect.delimiter === SEMICOLON ? 'comma' : undefined;
+    return super.decimalMarkOf(stats, field) ?? followed;
   }
 
   protected plan(input: TextInput, request: TextRequest, stats: FieldStats): FormatPlan {
@@ -105,17 +122,18 @@ export class CsvSource extends TextSource {
     const positions = this.#positionsIn(input);
     const located = (specs: KeySpec[]): FieldPlan[] =>
       fieldPlans(specs).map((field, i) => {
-        const { name, isNumbered } = specs[i];
+        const { name, isNumbered, readAs } = specs[i];
+        if (!isNamed(specs[i])) return { ...field, column: ABSENT };
         const position = isNumbered ? Number(name) - 1 : this.#positionOf(name);
         const column = input.columns ? positions.indexOf(position) : position;
         return {
           ...field,
           column: column < 0 ? ABSENT : column,
-          columnType: needsType(specs[i], request) ? this.#types?.[position] : undefined,
+          columnType: needsType(specs[i], request) ? this.#types?.[position] : readAs,
         };
       });
-    // A column of the header exists even if every row is too short for it.
-    if (input.columns) stats.noteAllPresent();
+    // A column of the header exists even if every row is too short for it, or is dropped before it is read.
+    if (input.columns || fields.some(({ condition }) => condition)) stats.noteAllPresent();
     const plan: FormatPlan = {
       keys: located(keys),
       values: located(fields),
@@ -128,7 +146,7 @@ export class CsvSource extends TextSource {
       if (input.dialect.width) plan.columns = Uint32Array.from(positions, word);
       plan.payload = Payload.Cells;
       if (payload === Payload.Record) plan.spelling = this.#spellingOfFirst();
-    } else if (!input.columns && payload !== Payload.Verbatim) {
+    } else if (!input.columns && payload !== Payload.Verbatim && !fields.some(({ isMember }) => isMember)) {
       // Without a header, rows may have any width for as long as they are not taken apart.
       plan.width = undefined;
     }
@@ -168,13 +186,6 @@ export class CsvSource extends TextSource {
       );
   }
 
-  /** A field of whole numbers shows no mark. It follows the others only among semicolons, as a spreadsheet saves them. */
-  protected override decimalMarkOf(stats: FieldStats, field: number): KeyOptions['decimal'] {
-    const hasCommas = stats.fields.some((_, each) => stats.decimalMarkOf(each) === 'comma');
-    const followed = hasCommas && this.files.first!.dialect.delimiter === SEMICOLON ? 'comma' : undefined;
-    return super.decimalMarkOf(stats, field) ?? followed;
-  }
-
   #addColumns(input: TextInput): void {
     const { columns } = this.table;
     const names = namesOf(input);
@@ -182,7 +193,14 @@ export class CsvSource extends TextSource {
       if (this.#positions.has(key)) return;
       const position = columns.length;
       this.#positions.set(key, position);
-      columns.push({ name: fromLatin1(names[i]), bytes: names[i], position, ordinal: String(position + 1) });
+      const type = (): ColumnType => this.#typeOf!(position);
+      columns.push({
+        name: fromLatin1(names[i]),
+        bytes: names[i],
+        position,
+        ordinal: String(position + 1),
+        type,
+      });
     });
   }
 

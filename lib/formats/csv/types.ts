@@ -10,7 +10,7 @@ import {
   placeOf,
   show,
 } from '../../base/errors.js';
-import type { Monitor } from '../../base/monitor.js';
+import { Monitor } from '../../base/monitor.js';
 import { MiB } from '../../base/options.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import { ColumnType } from '../../kernel/protocol.js';
@@ -156,18 +156,29 @@ function judge(
   });
 }
 
-/** The type of each column, given its name and its sampled cells. */
-export function inferTypes(
+/** Gives the type of any of the columns, from its name and its sampled cells. Only those asked about are complained of. */
+export function typeInference(
   monitor: Monitor,
   columns: [name: string, cells: SampledCell[]][],
   marks: Marks,
-): ColumnType[] {
-  const kinds = columns.map(([name, cells]) => judge(monitor, name, cells, marks));
-  // Whole numbers show no mark. Among semicolons, those further down most likely have the other columns'.
-  const ofWhole =
-    marks.likely === 'comma' && kinds.includes('point') && !kinds.includes('comma') ? 'point' : marks.likely;
-  return kinds.map((kind) => {
+): (column: number) => ColumnType {
+  let ofWhole: Mark | undefined;
+  /** Whole numbers show no mark. Among semicolons, those further down most likely have the other columns'. */
+  function markOfWhole(): Mark {
+    if (marks.likely === 'point') return 'point';
+    const kinds = columns.map((column) => {
+      try {
+        return judge(new Monitor(), ...column, marks);
+      } catch {
+        return 'text';
+      }
+    });
+    return kinds.includes('point') && !kinds.includes('comma') ? 'point' : 'comma';
+  }
+  return (column) => {
+    const kind = judge(monitor, ...columns[column], marks);
     if (kind === 'text') return ColumnType.Text;
-    return (kind === 'whole' ? ofWhole : kind) === 'comma' ? ColumnType.CommaNumber : ColumnType.PointNumber;
-  });
+    const mark = kind === 'whole' ? (ofWhole ??= marks.stated ?? markOfWhole()) : kind;
+    return mark === 'comma' ? ColumnType.CommaNumber : ColumnType.PointNumber;
+  };
 }

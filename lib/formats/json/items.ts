@@ -4,24 +4,15 @@ import { cloneBytes } from '../../base/bytes.js';
 import { inputError } from '../../base/errors.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
-import { nullWordsOf } from '../../keys/key-spec.js';
-import type { ItemFormat, ReadOptions } from '../item-format.js';
+import type { ItemFormat } from '../item-format.js';
 import { TextFiles } from '../text/files.js';
-import { openText, type TextInput } from '../text/input.js';
+import { openText } from '../text/input.js';
 import { type ItemReader, itemsOf } from '../text/source.js';
 import { JsonSource, readJsonHeader } from './source.js';
 import { hasLongDigitRun, parseJson, stringifyJson } from './values.js';
 
-/** A top-level member that is a null word becomes null. */
-function clearNullWords(value: unknown, words: Set<string>): void {
-  if (typeof value !== 'object' || value === null) return;
-  for (const [name, member] of Object.entries(value))
-    if (typeof member !== 'object' && words.has(String(member)))
-      Object.defineProperty(value, name, { value: null });
-}
-
-function valueReader(space: Workspace, { dialect }: TextInput, options: ReadOptions): ItemReader {
-  const nullWords = new Set(nullWordsOf(options));
+function valueReader(space: Workspace, source: JsonSource): ItemReader {
+  const { dialect } = source.files.first!;
   return ({ text, placeAt }) => {
     const { heap } = space.kernel;
     const mayHaveLongInteger = hasLongDigitRun(heap.slice(text));
@@ -42,22 +33,18 @@ function valueReader(space: Workspace, { dialect }: TextInput, options: ReadOpti
             ...place,
             advice: 'remove it, or wrap it in an object',
           });
-      if (nullWords.size > 0) clearNullWords(value, nullWords);
-      return value;
+      return source.withoutNullWords(value);
     };
   };
 }
 
 function reader(format: 'ndjson' | 'json'): ItemFormat['read'] {
-  return async function* (space, source, options) {
-    const files = await TextFiles.open(space, [source], { ...options, format }, readJsonHeader);
-    if (files.first)
-      yield* itemsOf(
-        space,
-        new JsonSource(space, files),
-        { payload: Payload.None },
-        valueReader(space, files.first, options),
-      );
+  return async function* (space, bytes, options) {
+    const files = await TextFiles.open(space, [bytes], { ...options, format }, readJsonHeader);
+    if (!files.first) return;
+    const source = new JsonSource(space, files);
+    const screen = await options.screen?.(space, source);
+    yield* itemsOf(space, source, { payload: Payload.None }, valueReader(space, source), screen);
   };
 }
 

@@ -2,9 +2,10 @@
 
 import { isUtf8 } from 'node:buffer';
 import { type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
-import type { Column, RowSink, Table } from '../../engine/rows.js';
+import type { RowSink, Table } from '../../engine/rows.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
 import { packColumns, type SpelledColumn, type Spelling } from '../../kernel/tasks.js';
+import { membersOf } from '../columns.js';
 import { notUtf8 } from '../problems.js';
 import { type Framing, positionsOf, recordWriter, type SinkContext, TextWriter } from '../text/writer.js';
 
@@ -20,24 +21,13 @@ function labelOf(name: Latin1): Buffer {
   return Buffer.from(`${JSON.stringify(name).replace(LONE_SURROGATE, escaped)}:`, 'latin1');
 }
 
-/** A reader keeps only one of two members with the same name, so the later gets a number. */
-function memberColumns(columns: Column[]): SpelledColumn[] {
-  const taken = new Set(columns.map(({ bytes }) => bytes));
-  const used = new Set<Latin1>();
-  return columns.map(({ name, bytes, position, ordinal }) => {
-    const optional = ordinal !== undefined && name.trim() === '';
-    const wanted = optional ? ordinal : bytes;
-    let member = wanted;
-    for (let count = 2; used.has(member) || (member !== bytes && taken.has(member)); count++)
-      member = `${wanted}_${count}`;
-    used.add(member);
-    return { position, optional, label: labelOf(member) };
-  });
-}
-
 function jsonSpelling({ columns, sparse }: Table): Spelling {
   const dialect = { syntax: Syntax.Ndjson, terminator: LF, delimiter: 0 };
-  const members = memberColumns(columns);
+  const members = membersOf(columns).map(({ member, position, optional }) => ({
+    position,
+    optional,
+    label: labelOf(member),
+  }));
   const positions = positionsOf(columns);
   if (!sparse) return { dialect, ...packColumns(members), positions };
   const byPosition = Array.from({ length: positions }, (_, position): SpelledColumn => ({ position }));

@@ -3,13 +3,13 @@
 import { CR, decodeLatin1, fromLatin1, LF, sameBytes, toLatin1 } from '../../base/bytes.js';
 import { inputError, type Message, message, show } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
-import { type Column, columnNamed, type Scan, type Table } from '../../engine/rows.js';
+import type { Column, Scan } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { chunkSource } from '../../io/source.js';
 import { CellReader } from '../../kernel/frames.js';
 import { CellKind, Payload, POSITION_SIZE, Syntax } from '../../kernel/protocol.js';
 import type { FieldPlan } from '../../kernel/tasks.js';
-import { fieldPlans, type KeySpec, plainField, settleNames } from '../../keys/key-spec.js';
+import { fieldPlans, type KeySpec, nullWordsOf, settleNames } from '../../keys/key-spec.js';
 import { MemberTable } from '../columns.js';
 import { AS_NDJSON, commentAdvice } from '../problems.js';
 import type { TextFiles } from '../text/files.js';
@@ -17,6 +17,7 @@ import { placeIn, type ReadHeader, type Reading, take, type TextInput } from '..
 import type { TextBatch } from '../text/scan.js';
 import { isJson, SAMPLE_BYTES } from '../text/sniff.js';
 import { type FormatPlan, type TextRequest, TextSource } from '../text/source.js';
+import { jsonOfCell } from './values.js';
 import { inspectDocument, recordsAt } from './wrapped.js';
 
 const JSON_SPACE = [...Buffer.from(' \t\r\n')];
@@ -91,14 +92,13 @@ export const readJsonHeader: ReadHeader = async (reading, input, { records }) =>
 };
 
 export class JsonSource extends TextSource {
-  table: Table;
-  readonly #members: MemberTable;
-  /** The fields that are the columns, once the table is narrowed to them. */
-  #narrowed: KeySpec[] | undefined;
+  readonly table: MemberTable;
+  readonly #nullWords: Set<string>;
 
   constructor(space: Workspace, files: TextFiles) {
     super(space, files);
-    this.table = this.#members = new MemberTable(files.name);
+    this.table = new MemberTable(files.name);
+    this.#nullWords = new Set(nullWordsOf(files.options));
   }
 
   /** Only the array of records counts, and that may be a small part of the file. */
@@ -107,19 +107,25 @@ export class JsonSource extends TextSource {
   }
 
   columnOf(name: string): Column | undefined {
-    return this.#members.find(toLatin1(name));
+    return this.table.find(toLatin1(name));
   }
 
-  narrow(fields: string[]): void {
-    const names = [...new Set(fields)];
-    this.#narrowed = names.map((name) => ({ ...plainField(name), isShown: true }));
-    this.table = { columns: names.map(columnNamed) };
+  itemOf(record: CellReader): unknown {
+    return this.withoutNullWords(jsonOfCell(record));
+  }
+
+  /** A top-level member that is a null word becomes null. */
+  withoutNullWords(value: unknown): unknown {
+    if (this.#nullWords.size === 0 || typeof value !== 'object' || value === null) return value;
+    for (const [name, member] of Object.entries(value))
+      if (typeof member !== 'object' && this.#nullWords.has(String(member)))
+        Object.defineProperty(value, name, { value: null });
+    return value;
   }
 
   override async scan(request: TextRequest): Promise<Scan<TextBatch>> {
     await this.#settleNames([...(request.keys ?? []), ...(request.fields ?? [])]);
     if (request.payload !== Payload.Cells) return super.scan(request);
-    if (this.#narrowed) return super.scan({ ...request, fields: this.#narrowed, payload: Payload.None });
     // Members get their positions in order of arrival.
     return super.scan({ ...request, sorts: false });
   }
@@ -141,7 +147,7 @@ export class JsonSource extends TextSource {
   /** Fills in the position of each member, whose name the scan has left there. */
   protected override complete({ frames }: TextBatch, { payload, firstPosition = 0 }: TextRequest): void {
     if (payload !== Payload.Cells) return;
-    const members = this.#members;
+    const members = this.table;
     const frame = new CellReader(this.space.kernel.heap.slice(frames));
     const { bytes, view } = frame;
     // Records mostly have their members in one order, which saves making a string of each name.

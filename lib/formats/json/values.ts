@@ -4,6 +4,7 @@ import { types } from 'node:util';
 import { Assembler } from 'stream-json/core/assembler.js';
 import { jsonParser, type Token } from 'stream-json/core/parser.js';
 import { Mismatch } from '../../base/errors.js';
+import type { CellReader } from '../../kernel/frames.js';
 import { MAX_JSON_DEPTH } from '../../kernel/protocol.js';
 import { checkHasMembers, tooDeep } from '../../keys/json.js';
 
@@ -16,8 +17,8 @@ function isDigit(byte: number): boolean {
 }
 
 /** A quick test for many records at once. It looks at few bytes, since any long run covers one of them. */
-export function hasLongDigitRun(bytes: Buffer): boolean {
-  for (let probe = UNSAFE_DIGITS - 1; probe < bytes.length; probe += UNSAFE_DIGITS) {
+export function hasLongDigitRun(bytes: Buffer, start = 0, end = bytes.length): boolean {
+  for (let probe = start + UNSAFE_DIGITS - 1; probe < end; probe += UNSAFE_DIGITS) {
     const last = probe;
     while (last - probe < UNSAFE_DIGITS && isDigit(bytes[probe])) probe--;
     if (last - probe === UNSAFE_DIGITS) return true;
@@ -50,6 +51,10 @@ function assemble(text: string): unknown {
 export function parseJson(text: string, mayHaveLongInteger = true): unknown {
   const value: unknown = JSON.parse(text);
   return mayHaveLongInteger && LONG_INTEGER.test(text) ? assemble(text) : value;
+}
+
+export function jsonOfCell(cell: CellReader): unknown {
+  return parseJson(cell.cellText(), hasLongDigitRun(cell.bytes, cell.cellStart, cell.cellEnd));
 }
 
 function stringifyMember(name: string, value: unknown, depth: number): string | undefined {

@@ -1,9 +1,11 @@
 // Lines, which have no columns, and so leave only as they came.
 
-import { fromLatin1, NO_BYTES } from '../../base/bytes.js';
+import { CR, decodeUtf8, fromLatin1, NO_BYTES } from '../../base/bytes.js';
 import { type Message, show } from '../../base/errors.js';
 import type { RowSink, Table } from '../../engine/rows.js';
+import type { CellReader } from '../../kernel/frames.js';
 import { Payload } from '../../kernel/protocol.js';
+import { fieldPlans } from '../../keys/key-spec.js';
 import { looseName } from '../columns.js';
 import { peekLine, type ReadHeader, take, terminated, type TextInput } from '../text/input.js';
 import { delimiterByte } from '../text/options.js';
@@ -22,11 +24,15 @@ export class LinesSource extends TextSource {
 
   columnOf(): undefined {}
 
-  protected plan(input: TextInput, { lineKeys = [] }: TextRequest): FormatPlan {
+  itemOf({ bytes, cellStart, cellEnd }: CellReader): string {
+    return decodeUtf8(bytes, cellStart, cellEnd - Number(cellEnd > cellStart && bytes[cellEnd - 1] === CR));
+  }
+
+  protected plan(input: TextInput, { lineKeys = [], fields = [] }: TextRequest): FormatPlan {
     const nameOf = ({ header }: TextInput): string => fromLatin1(header).trimEnd();
     if (looseName(nameOf(input)) !== looseName(nameOf(this.files.first!)))
       throw this.files.mismatch(input, (each) => `the header ${show(nameOf(each))}`);
-    return { keys: lineKeys };
+    return { keys: lineKeys, values: fieldPlans(fields) };
   }
 
   protected async describe(): Promise<Message> {

@@ -4,13 +4,22 @@
 import { types } from 'node:util';
 import { toLatin1 } from '../../base/bytes.js';
 import { Mismatch, show, usageError } from '../../base/errors.js';
+import type { Place, Places } from '../../engine/places.js';
 import type { ScanRequest } from '../../engine/rows.js';
 import { FrameWriter } from '../../kernel/frames.js';
 import { CellKind, KeyType, Measure, Payload } from '../../kernel/protocol.js';
 import { writeValue } from '../../keys/any.js';
 import { checkHasMembers } from '../../keys/json.js';
-import { isDateType, type KeySpec, settleNames, valueAt, WHOLE_ITEM } from '../../keys/key-spec.js';
+import {
+  isDateType,
+  type KeySpec,
+  RECORD_FIELD,
+  settleNames,
+  valueAt,
+  WHOLE_ITEM,
+} from '../../keys/key-spec.js';
 import type { ShapeRegistry } from '../../keys/shapes.js';
+import { writeText } from '../cells/values.js';
 import type { MemberTable } from '../columns.js';
 
 export interface EncodedItems {
@@ -18,21 +27,12 @@ export interface EncodedItems {
   frames: Buffer;
   /** How many items came before these. */
   offset: number;
+  /** Where each came from, if the encoder was told. */
+  places?: Place[];
   /** For each field, whether any item so far has had it. */
   present: boolean[];
   /** The members of the stream's first item, for a message. */
   firstMembers: string[];
-}
-
-/** A lone surrogate gets the three bytes that it gets in a JSON escape, so unequal strings stay unequal. */
-function writeText(text: string, out: FrameWriter): void {
-  if (out.tryShortAscii(text)) return;
-  if (text.isWellFormed()) return out.utf8(text);
-  for (const character of text) {
-    const code = character.charCodeAt(0);
-    if (character.isWellFormed()) out.utf8(character);
-    else out.append(Buffer.of(0xed, 0x80 | ((code >> 6) & 0x3f), 0x80 | (code & 0x3f)));
-  }
 }
 
 function writeNumber(value: number, out: FrameWriter): CellKind {
@@ -72,6 +72,18 @@ function writeSpelling(value: unknown, type: KeyType, out: FrameWriter): CellKin
   return CellKind.Text;
 }
 
+/** Writes the value of a computed key. A Date orders as its time, and NaN is empty. */
+export function writeKeyValue(given: unknown, out: FrameWriter): CellKind {
+  const value = types.isDate(given) ? given.getTime() : given;
+  if (
+    typeof value === 'function' ||
+    typeof value === 'symbol' ||
+    (typeof value === 'object' && value && !types.isUint8Array(value))
+  )
+    throw new Mismatch('a string, a number, a bigint, a boolean or a Date', value);
+  return Number.isNaN(value) ? CellKind.Missing : writeSpelling(value, KeyType.Value, out);
+}
+
 /** An empty string takes no bytes, by which the kernel knows that it is empty. */
 function writeCopy(value: unknown, out: FrameWriter, shapes: ShapeRegistry): CellKind {
   if (value === undefined || value === null) return CellKind.Missing;
@@ -99,6 +111,9 @@ export interface EncoderContext {
   nullWords: Set<string>;
   /** Keeps each item whole, even if only its fields are wanted. */
   takesRejects: boolean;
+  places: Places;
+  /** What to keep of an item in place of a copy, for `RECORD_FIELD`. */
+  store?: (item: unknown, place: Place) => unknown;
 }
 
 export class ItemEncoder {
@@ -112,6 +127,9 @@ export class ItemEncoder {
   readonly #present: boolean[];
   #firstMembers: string[] = [];
   #count = 0;
+  readonly #places: Place[] = [];
+  /** The current item's computed keys, since a group reads each twice. */
+  readonly #computed = new Map<KeySpec['compute'], unknown>();
 
   constructor(request: ScanRequest, context: EncoderContext) {
     const { keys = [], fields = [], payload } = request;
@@ -119,8 +137,9 @@ export class ItemEncoder {
     this.#context = context;
     this.#keyCount = keys.length;
     this.#fields = [...keys, ...fields];
-    this.#expectsRecords = payload !== Payload.Record || keys.some(({ name }) => name !== WHOLE_ITEM);
-    this.#present = this.#fields.map(() => false);
+    const keepsItems = payload === Payload.Record || fields.includes(RECORD_FIELD);
+    this.#expectsRecords = !keepsItems || keys.some(({ name, compute }) => name !== WHOLE_ITEM && !compute);
+    this.#present = this.#fields.map(({ compute }) => !!compute);
   }
 
   /** The bytes that wait to be taken. */
@@ -128,7 +147,8 @@ export class ItemEncoder {
     return this.#frames.length;
   }
 
-  add(item: unknown): void {
+  /** If it throws, nothing of the item is left. */
+  add(item: unknown, place?: Place): void {
     const out = this.#frames;
     const { payload } = this.#request;
     const { shapes, takesRejects } = this.#context;
@@ -144,36 +164,53 @@ export class ItemEncoder {
     }
     try {
       out.beginKey();
-      for (let i = 0; i < this.#fields.length; i++) this.#addField(i, item);
+      if (this.#computed.size > 0) this.#computed.clear();
+      for (let i = 0; i < this.#fields.length; i++) this.#addField(i, item, place!);
       out.beginValue();
       if (payload === Payload.Record) writeValue(item, out, shapes);
       else if (payload === Payload.Cells) this.#addMembers(item);
       else if (takesRejects) writeForRejection(item, out, shapes);
       out.endFrame();
     } catch (error) {
-      throw Mismatch.reported(`item ${this.#count}`, error);
+      out.cancelFrame();
+      throw Mismatch.reported(place ? 'row' : `item ${this.#count}`, error, place);
     }
+    if (place) this.#places.push(place);
   }
 
   take(): EncodedItems {
     return {
       offset: this.#count - this.#frames.count,
       frames: this.#frames.take(),
+      places: this.#places.length > 0 ? this.#places.splice(0) : undefined,
       present: this.#present,
       firstMembers: this.#firstMembers,
     };
   }
 
-  #addField(i: number, item: unknown): void {
+  #addField(i: number, item: unknown, place: Place): void {
     const out = this.#frames;
-    const { name, type, measure } = this.#fields[i];
-    const { shapes, nullWords } = this.#context;
+    const { name, type, measure, compute } = this.#fields[i];
+    const { shapes, nullWords, places, store } = this.#context;
+    if (type === KeyType.Place) return places.write(place, out);
+    const start = out.beginCell();
+    if (type === KeyType.Record) {
+      writeValue(store ? store(item, place) : item, out, shapes);
+      return out.endCell(start, CellKind.Compound);
+    }
+    if (compute) {
+      if (!this.#computed.has(compute)) this.#computed.set(compute, compute(item, place));
+      const value = this.#computed.get(compute);
+      return out.endCell(
+        start,
+        i < this.#keyCount ? writeKeyValue(value, out) : writeCopy(value, out, shapes),
+      );
+    }
     let value = name === WHOLE_ITEM ? item : valueAt(item, name);
     if (value !== undefined) this.#present[i] = true;
     if (nullWords.size > 0 && typeof value !== 'object' && nullWords.has(String(value))) value = null;
     const isRead =
       i < this.#keyCount || type !== KeyType.Text || measure === Measure.Tally || measure === Measure.Least;
-    const start = out.beginCell();
     out.endCell(start, isRead ? writeSpelling(value, type, out) : writeCopy(value, out, shapes));
   }
 

@@ -74,14 +74,14 @@ export interface SequenceClasses {
    * For a SequenceFile: a type from `spillway/hadoop`, or `t.writable(Class)`. By default, reading takes
    * the class that the file names, and writing the one that suits the first item.
    */
-  key?: Type<unknown>;
+  key?: Type<unknown> | undefined;
   /** As `key`. */
-  value?: Type<unknown>;
+  value?: Type<unknown> | undefined;
 }
 
 export interface SequenceCompression {
   /** For a SequenceFile: `'none'` by default, or `'block'` if a codec is given. */
-  compression?: Compression;
+  compression?: Compression | undefined;
   /** For a SequenceFile: `'default'`, which is zlib, or `'gzip'`. */
-  codec?: CodecName;
+  codec?: CodecName | undefined;
 }

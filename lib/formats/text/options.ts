@@ -12,37 +12,37 @@ export type TextFormat = (typeof TEXT_FORMATS)[number];
 /** How text is read. */
 export interface TextOptions {
   /** One ASCII character. For CSV, by default a comma, semicolon, tab or bar, whichever the header uses. */
-  delimiter?: string;
+  delimiter?: string | undefined;
   /** Whether the first row names the columns. By default, true for CSV and TSV. */
-  header?: boolean;
+  header?: boolean | undefined;
   /** A name that TextDecoder knows. By default the text is taken as UTF-8. */
-  encoding?: string;
+  encoding?: string | undefined;
   /** A longer record is an error. 256M by default, and at most 1G. */
-  maxRecord?: Size;
+  maxRecord?: Size | undefined;
   /** Cells that count as empty, such as `['NA', '-']`. A string may hold several, divided by commas. */
-  nulls?: string | readonly string[];
+  nulls?: string | readonly string[] | undefined;
   /** For CSV: one ASCII character, or `'none'`. By default `"`, which TSV may also have as plain text. */
-  quote?: string;
+  quote?: string | undefined;
   /** For CSV: a backslash escapes the next character, and `\N` is empty, as in a database dump. */
-  backslash?: boolean;
+  backslash?: boolean | undefined;
   /** Lines that start with this are left out. */
-  comment?: string;
+  comment?: string | undefined;
   /** How many lines to leave out at the top. */
-  skip?: number;
+  skip?: number | undefined;
   /** For JSON: the path of the array that holds the records, such as `'data.items'`. */
-  records?: string;
+  records?: string | undefined;
   /** For CSV: whether a row that repeats the header is a record. True by default. */
-  keepRepeatedHeader?: boolean;
+  keepRepeatedHeader?: boolean | undefined;
 }
 
 /** How the commands read one or more files as a table. */
 export interface TableOptions extends TextOptions, KeyOptions {
   /** By default, that of the name or the content. */
-  format?: TextFormat;
+  format?: TextFormat | undefined;
   /** Files may have different columns, which are matched by name. */
-  union?: boolean;
+  union?: boolean | undefined;
   /** For lines: they end with NUL. */
-  zeroTerminated?: boolean;
+  zeroTerminated?: boolean | undefined;
 }
 
 export const TEXT_OPTIONS = [

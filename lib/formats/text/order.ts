@@ -20,15 +20,15 @@ import { checkTextOptions, type TableOptions, TEXT_FORMATS, type TextFormat } fr
 
 export interface TextOrderOptions extends TableOptions {
   /** `lines` without `by`. With it, by default, what the name or the content of the input shows. */
-  format?: TextFormat;
+  format?: TextFormat | undefined;
   /** Named keys, such as `['user', 'ts:desc']`. */
-  by?: Specs;
+  by?: Specs | undefined;
   /** For lines: keys as GNU sort's `-k` takes them, such as `['1,1n', '2,2nr']`. */
-  keys?: readonly string[];
+  keys?: readonly string[] | undefined;
   /** As GNU sort's `-r`. With `by`, it turns every key around. */
-  reverse?: boolean;
+  reverse?: boolean | undefined;
   /** For lines: equal keys keep their order, as they always do with `by`. Otherwise the whole line decides. */
-  stable?: boolean;
+  stable?: boolean | undefined;
   /** @internal The letters of GNU sort's global options, such as `bn`. */
   letters?: string;
 }
@@ -49,6 +49,10 @@ const LETTER_TYPES: Record<string, KeyType> = {
   f: KeyType.NoCase,
   V: KeyType.Natural,
 };
+
+export function allColumns({ columns }: Table): KeySpec[] {
+  return columns.map((_, i) => ({ ...plainField(String(i + 1), KeyType.Auto), isNumbered: true }));
+}
 
 function lineOrder(options: OrderOptions): TextOrder {
   const { keys = [], letters = '', reverse = false, stable, unique } = options;
@@ -92,15 +96,15 @@ function namedOrder(options: OrderOptions): TextOrder {
   });
   const groupKeys = parseGroupKeys(per);
   const keys = [...groupKeys, ...(by === undefined ? [] : parseKeySpecs('by', by).map(adjusted))];
-  function allColumns({ columns, sparse }: Table): KeySpec[] {
-    if (sparse) throw needsKeys();
-    return columns.map((_, i) => adjusted({ ...plainField(String(i + 1), KeyType.Auto), isNumbered: true }));
+  function wholeRow(table: Table): KeySpec[] {
+    if (table.sparse) throw needsKeys();
+    return allColumns(table).map(adjusted);
   }
   return {
     ordering: { order: collatedOrder(keys, options) },
     open: { ...options, names: certainNames(keys), keepsTitles: true },
     keysOf: (table) => ({
-      keys: hasKeys ? keys : allColumns(table),
+      keys: hasKeys ? keys : wholeRow(table),
       groupOrder: orderOfKeys(groupKeys, options),
     }),
   };

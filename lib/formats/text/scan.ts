@@ -30,6 +30,8 @@ export interface TextBatch extends RowBatch {
 
 export interface TextScan extends Pick<ScanRequest, 'sorts' | 'output' | 'eager' | 'capacity' | 'tables'> {
   plan: ScanPlan;
+  /** Gives the records before a bad one first, since a later step may want no more. */
+  defersErrors?: boolean;
   /** The name of each of the plan's fields, and then of each column. */
   names: string[];
   /** A field of -1 is the row itself, whose first line is `text`. */
@@ -80,7 +82,7 @@ async function report(
     const explain: Explain = (kept) =>
       field < 0
         ? badRecord(problem, kept, plan, place)
-        : badField(problem, field, names[field], value, plan, place);
+        : badField(problem, names[field], value, plan, place, plan.values?.[field - plan.keys.length]);
     if (isFatal(problem) || !plan.skipsBadRecords) throw explain(record);
     space.monitor.reject(asRejected(plan, record), explain);
     if (i % REJECTS_PER_TURN === 0) await space.checkpoint();
@@ -126,7 +128,12 @@ export async function* scanText(
     try {
       for await (const scan of scans) {
         const placeAt = placer(space, input, scan.input.start);
-        await report(space, options, scan, placeAt);
+        try {
+          await report(space, options, scan, placeAt);
+        } catch (error) {
+          if (options.defersErrors) yield batchOf(request, scan, placeAt);
+          throw error;
+        }
         input.line += scan.lines;
         ({ arrayClosed } = scan);
         if (scan.records > 0 || sizeOf(scan.problems) > 0) growth = growthOf(scan);
@@ -142,22 +149,28 @@ export async function* scanText(
 
   if (lanes > 1) kernel.expect(size ?? 0);
   let chunk: Awaited<ReturnType<typeof readChunk>>;
-  for (
-    let capacity = Math.min(FIRST_SEGMENT, fullCapacity);
-    ;
-    capacity = Math.min(2 * capacity, fullCapacity)
-  ) {
-    if (plan.maxRecords === 0) return;
-    chunk = await readChunk(kernel, input, clamp((capacity * FILL) / growth, LEAST_CHUNK, capacity), eager);
-    if (typeof chunk === 'string') break;
-    const text = { start: chunk.start, end: chunk.end };
-    const request = { plan, input: text, capacity, sorts, output, tables: options.tables?.useFor(text) };
-    pending.push({ chunk, request, scans: scanSpan(kernel, request) });
-    // A chunk that outgrew its room holds a huge record, and one of those at a time is enough.
-    const allowed = sizeOf(chunk) > fullCapacity ? 0 : lanes - 1;
-    while (pending.length > allowed) yield* finishOldest();
+  try {
+    for (
+      let capacity = Math.min(FIRST_SEGMENT, fullCapacity);
+      ;
+      capacity = Math.min(2 * capacity, fullCapacity)
+    ) {
+      if (plan.maxRecords === 0) return;
+      chunk = await readChunk(kernel, input, clamp((capacity * FILL) / growth, LEAST_CHUNK, capacity), eager);
+      if (typeof chunk === 'string') break;
+      const text = { start: chunk.start, end: chunk.end };
+      const request = { plan, input: text, capacity, sorts, output, tables: options.tables?.useFor(text) };
+      pending.push({ chunk, request, scans: scanSpan(kernel, request) });
+      // A chunk that outgrew its room holds a huge record, and one of those at a time is enough.
+      const allowed = sizeOf(chunk) > fullCapacity ? 0 : lanes - 1;
+      while (pending.length > allowed) yield* finishOldest();
+    }
+    while (pending.length > 0) yield* finishOldest();
+  } finally {
+    // The caller has left early. A scan gives back its memory once its thread is done with it.
+    for (const { chunk, scans } of pending)
+      if (await scans.next().catch(() => undefined)) await scans.return(kernel.heap.free(chunk.region));
   }
-  while (pending.length > 0) yield* finishOldest();
 
   if (chunk === 'too long') throw tooLong(plan, { ...placeIn(input), line: lineOfNextRecord(input) });
   if (plan.syntax === Syntax.JsonArray && !arrayClosed)

@@ -17,7 +17,15 @@ import type { ByteSource } from '../../io/source.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Observation } from '../../kernel/protocol.js';
 import type { ScanPlan } from '../../kernel/tasks.js';
-import { type KeyOptions, needsCollator, nullWordsOf, spellings } from '../../keys/key-spec.js';
+import {
+  type KeyOptions,
+  type KeySpec,
+  needsCollator,
+  nullWordsOf,
+  PLACE_FIELD,
+  type Spellings,
+  spellings,
+} from '../../keys/key-spec.js';
 import { FieldStats } from '../field-stats.js';
 import type { Items } from '../item-format.js';
 import { asRejected, notUtf8 } from '../problems.js';
@@ -28,7 +36,7 @@ import { type PlaceAt, scanText, type TextBatch, type TextScan } from './scan.js
 
 const DESCRIBED_BYTES = 64 * KiB;
 
-const JSON_LISTS: Omit<ListForm, 'maxSize'> = {
+export const JSON_LISTS: Omit<ListForm, 'maxSize'> = {
   begin: (_length, out) => out.utf8('['),
   separator: Buffer.from(','),
   end: Buffer.from(']'),
@@ -67,6 +75,29 @@ export abstract class TextSource implements RowSource {
 
   abstract columnOf(name: string): Column | undefined;
 
+  asRejected({ bytes, cellStart, cellEnd }: CellReader): { record: Buffer } {
+    const { terminator } = this.files.first!.dialect;
+    return { record: Buffer.concat([bytes.subarray(cellStart, cellEnd), Buffer.of(terminator)]) };
+  }
+
+  /** Looks at the first rows, after which each column can tell its type. Only CSV has need of that. */
+  async sampleTypes(): Promise<void> {}
+
+  /** How the input spells numbers and dates, given what the options of one step say of that. */
+  spellings(input = this.files.first, own: KeyOptions = {}): Spellings {
+    const { options } = this.files;
+    const { dateFormat = options.dateFormat, decimal = options.decimal, tz = options.tz } = own;
+    // One column has no delimiter to go by.
+    return spellings(
+      { dateFormat, decimal, tz },
+      input?.dialect.width === 1 ? undefined : input?.dialect.delimiter,
+    );
+  }
+
+  decimalMarkOf(stats: FieldStats, field: number): KeyOptions['decimal'] {
+    return this.files.options.decimal ?? stats.decimalMarkOf(field);
+  }
+
   async scan(request: TextRequest): Promise<Scan<TextBatch>> {
     const { files, space } = this;
     const { keys = [], fields = [] } = request;
@@ -76,6 +107,7 @@ export abstract class TextSource implements RowSource {
       inputs: files.sources.map((source) => this.#batchesOf(source, request, stats, left)),
       finish: (leftUnread = left.rows === 0) => stats.conclude(files.name, leftUnread),
       hasDecimalComma: (field) => this.decimalMarkOf(stats, keys.length + field) === 'comma',
+      hasField: (field) => stats.has(keys.length + field),
       lists: { ...JSON_LISTS, maxSize: maxRecordSize(files.options) },
       readCell: (cell) => cell.cellText(),
     };
@@ -91,10 +123,6 @@ export abstract class TextSource implements RowSource {
   protected complete?(batch: TextBatch, request: TextRequest): void;
 
   protected observeRow?(observation: Observation, place: ErrorDetails, text: string): void;
-
-  protected decimalMarkOf(stats: FieldStats, field: number): KeyOptions['decimal'] {
-    return this.files.options.decimal ?? stats.decimalMarkOf(field);
-  }
 
   protected warnOnce(code: Warning['code'], place: ErrorDetails, text: Message): void {
     if (!this.#warned.has(code)) this.space.monitor.warn(code, message`${placeOf(place)}${text}`);
@@ -124,6 +152,7 @@ export abstract class TextSource implements RowSource {
           stats.noteRecords(() => this.describe(input, text));
         }
         if (left.rows) left.rows -= batch.records;
+        this.#anchorPlaces(batch, request);
         this.complete?.(batch, request);
         yield batch;
       }
@@ -138,8 +167,7 @@ export abstract class TextSource implements RowSource {
     const { dialect, maxRecordSize, columns } = input;
     const plan: ScanPlan = {
       ...dialect,
-      // One column has no delimiter to go by.
-      ...spellings(options, dialect.width === 1 ? undefined : dialect.delimiter),
+      ...this.spellings(input),
       ...{ payload, spelling, keySuffixes, allowsExtraCells, locates, maxRecordSize, maxRecords },
       reduction: request.tables?.reduction,
       nullWords: nullWordsOf(options).join('\n'),
@@ -150,14 +178,23 @@ export abstract class TextSource implements RowSource {
     return {
       ...request,
       plan,
-      // A stream may be slow, and what is only passed on should not wait for more of it.
       eager:
-        request.eager ??
-        (request.output !== undefined && !this.files.sources.every(({ reopen, size }) => reopen ?? size)),
+        request.eager ?? (request.streams && !this.files.sources.every(({ reopen, size }) => reopen ?? size)),
+      defersErrors: request.fields?.includes(PLACE_FIELD),
       names: [...stats.fields.map(({ name }) => name), ...(columns?.map(fromLatin1) ?? numbers)],
       observe: (field, observation, place, text) =>
         field < 0 ? this.observeRow?.(observation, place(), text()) : stats.note(field, observation, place),
     };
+  }
+
+  #anchorPlaces({ frames, text, placeAt }: TextBatch, { fields = [] }: TextRequest): void {
+    const last = fields.lastIndexOf(PLACE_FIELD);
+    if (last < 0) return;
+    const { kernel, places } = this.space;
+    const start = placeAt(text.start);
+    for (const frame = new CellReader(kernel.heap.slice(frames)); frame.next();)
+      for (let i = 0; i <= last; i++)
+        if (frame.nextCell() && fields[i] === PLACE_FIELD) places.anchor(frame, start);
   }
 
   /**
@@ -186,22 +223,36 @@ export abstract class TextSource implements RowSource {
 /** For each batch, a function that gives a frame's item, or an `Explain` if its record is bad. */
 export type ItemReader = (batch: TextBatch) => (frame: CellReader, place: ReturnType<PlaceAt>) => unknown;
 
+/** Decides by some fields of each record whether it becomes an item, and may add members to that. */
+export interface Screen {
+  fields: KeySpec[];
+  /** Reads the fields' cells. */
+  admits(frame: CellReader): boolean;
+  complete(item: unknown, place: ErrorDetails): void;
+  /** Is called if there was any record. */
+  finish(scan: Pick<Scan, 'hasField'>): void;
+}
+
 /** Makes an item of each record. */
 export async function* itemsOf(
   space: Workspace,
   source: TextSource,
   request: TextRequest,
   reader: ItemReader,
+  screen?: Screen,
 ): AsyncGenerator<Items> {
   const { heap } = space.kernel;
   const { dialect } = source.files.first!;
-  const scan = await source.scan({ ...request, locates: true, eager: true });
+  const scan = await source.scan({ ...request, fields: screen?.fields, locates: true, eager: true });
+  let records = 0;
   for await (const batch of batchesOf(scan)) {
+    records += batch.records;
     const { frames, text, placeAt } = batch;
     const found: Items = { items: [], lines: [] };
     const allValid = isUtf8(heap.slice(text));
     const itemOf = reader(batch);
     for (const frame = new CellReader(heap.slice(frames)); frame.next();) {
+      if (screen && !screen.admits(frame)) continue;
       const record = frame.recordSpan();
       const place = placeAt(record.start);
       const isValid = allValid || isUtf8(heap.slice(record));
@@ -209,10 +260,12 @@ export async function* itemsOf(
       if (typeof item === 'function') {
         space.monitor.reject(asRejected(dialect, heap.slice(record)), item as Explain);
       } else {
+        screen?.complete(item, place);
         found.items.push(item);
         found.lines.push(place.line);
       }
     }
     yield found;
   }
+  if (records > 0) screen?.finish(scan);
 }

@@ -15,10 +15,10 @@ export { rowCount, rowsEnd, setResults, writeResults } from './reduce/results';
 export { foldedCount, foldSorted, setSummaryLayout } from './reduce/summary';
 export { absorb, createTable, tableFramesEnd } from './reduce/table';
 export { setTop, trimmedCount, trimSorted } from './reduce/top';
-export { scanCells } from './scan/cells';
+export { scanCells, setCellTypes } from './scan/cells';
 export { scanCsv, setCsvColumns, setCsvHeader } from './scan/csv';
 export { lastCsvBoundary, setCsvDialect, setCsvQuoting } from './scan/csv-syntax';
-export { addField, beginFields, setColumns, setPath } from './scan/fields';
+export { addField, beginFields, setColumns, setCondition, setPath } from './scan/fields';
 export {
   beginScan,
   emptyRows,
@@ -33,7 +33,7 @@ export {
 } from './scan/framer';
 export { arrayClosed, lastArrayBoundary, scanJsonArray, scanNdjson } from './scan/json';
 export { scanLines } from './scan/lines';
-export { beginLog, notesEnd, recordStart, setComment } from './scan/record';
+export { beginLines, beginLog, notesEnd, recordStart, setComment } from './scan/record';
 export { setNullWords } from './scan/values';
 export { fastRecords, setStructure } from './scratch';
 export { setCsvSpelling } from './spell/csv';

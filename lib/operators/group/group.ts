@@ -14,6 +14,7 @@ import {
 import { ThreadTables } from '../../engine/thread-tables.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { Payload } from '../../kernel/protocol.js';
+import { bucketOf } from '../../keys/key-spec.js';
 import { RowBuffer } from '../output.js';
 import { type Grouping, nameOfKey } from './grouping.js';
 import { writeGroups } from './results.js';
@@ -22,16 +23,19 @@ import { writeGroups } from './results.js';
 function tableOf({ keys, aggregates }: Grouping, source: RowSource, scan: Scan): Table {
   const columns = keys.map((key, position): Column => {
     const name = nameOfKey(key, keys);
-    const column = name === key.name ? source.columnOf(name) : undefined;
+    const column = name === key.name && !key.compute ? source.columnOf(name) : undefined;
     return {
       ...(column ?? columnNamed(name, position)),
       position,
+      type: bucketOf(key.type) ? undefined : column?.type,
       decimalComma: scan.hasDecimalComma(position),
     };
   });
-  for (const { name, measured } of aggregates)
+  for (const { name, field, measured } of aggregates)
     columns.push({
       ...columnNamed(name, columns.length),
+      // Such as `first` give a cell of their field.
+      type: field && source.columnOf(field.name)?.type,
       decimalComma: measured && scan.hasDecimalComma(measured.field),
     });
   return { columns, headerless: source.table.headerless };

@@ -7,6 +7,7 @@ import { checkKeyOptions, orderOfKeys, wholeKeyOrder } from '../../keys/collatio
 import {
   bucketOf,
   type KeyOptions,
+  type Keys,
   type KeySpec,
   listSpecs,
   parseKeySpecs,
@@ -21,9 +22,9 @@ const MAX_AGGREGATES = 20_000;
 
 export interface GroupingOptions extends KeyOptions {
   /** Named keys, such as `['city', 'ts:day']`. Without it, all records are one group. */
-  by?: Specs;
+  by?: Specs | undefined;
   /** Such as `['count', 'sum:amount', 'p95:delay', 'latest=max:ts:date']`. `count` by default. */
-  agg?: Specs;
+  agg?: Specs | undefined;
 }
 
 /** A time bucket has its field's name, unless another key has that field too. */
@@ -42,7 +43,11 @@ export class Grouping {
   readonly keyOrder: Order | undefined;
   readonly ordering: Ordering;
 
-  constructor(options: GroupingOptions) {
+  /** `more` are aggregates that no spec gives. */
+  constructor(
+    options: Omit<GroupingOptions, 'by'> & { by?: Keys },
+    more: (measures: Measures) => Aggregate[] = () => [],
+  ) {
     const { by, agg = 'count' } = options;
     const keys = (this.keys = by === undefined ? [] : parseKeySpecs('by', by));
     const specs = listSpecs('agg', agg);
@@ -51,7 +56,10 @@ export class Grouping {
         `a group may have ${MAX_AGGREGATES} keys and aggregates, but has ${keys.length + specs.length}`,
       );
     this.measures = new Measures(keys);
-    this.aggregates = specs.map((spec) => parseAggregate(spec, this.measures, options));
+    this.aggregates = [
+      ...specs.map((spec) => parseAggregate(spec, this.measures, options)),
+      ...more(this.measures),
+    ];
     this.reduction = { summary: this.measures.layout };
     checkKeyOptions([...keys, ...this.aggregates.flatMap(({ field }) => field ?? [])], options);
     this.keyOrder = orderOfKeys(keys, options);

@@ -12,7 +12,7 @@ import {
   SUM_LANES,
 } from '../../kernel/protocol.js';
 import type { SummaryLayout } from '../../kernel/tasks.js';
-import { bucketOf, type KeySpec, plainField } from '../../keys/key-spec.js';
+import { type KeySpec, plainField, spellingOf } from '../../keys/key-spec.js';
 import type { Decimal } from './decimal.js';
 
 const LANE_BASE = 10n ** BigInt(LANE_DIGITS);
@@ -41,13 +41,7 @@ export class Measures {
   readonly #known = new Map<string, Measured>();
 
   constructor(keys: KeySpec[]) {
-    const nameOf = ({ name, type }: KeySpec): KeySpec =>
-      bucketOf(type) ? plainField(name, type) : { ...plainField(name), isShown: true };
-    this.fields = keys.map((key) => ({
-      ...nameOf(key),
-      measure: Measure.Name,
-      asName: key.asName && nameOf(key.asName),
-    }));
+    this.fields = keys.map((key) => ({ ...spellingOf(key), measure: Measure.Name }));
     this.layout = { lanes: 1, names: keys.length, candidates: 0 };
   }
 

@@ -10,7 +10,7 @@ import type { Run } from '../../engine/runs.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameWriter, MISSING } from '../../kernel/frames.js';
 import { Payload } from '../../kernel/protocol.js';
-import { type KeySpec, plainField } from '../../keys/key-spec.js';
+import { type KeySpec, spellingOf } from '../../keys/key-spec.js';
 import { passThrough, RowBuffer } from '../output.js';
 import { Spool } from '../spool.js';
 import { type Joining, KeySuffix } from './joining.js';
@@ -18,6 +18,8 @@ import { type Joining, KeySuffix } from './joining.js';
 /** Where the cells of a joined row lie: the left's, and then the right's. */
 interface JoinLayout {
   leftWidth: number;
+  /** How many cells the sink wants before a row's own. They are the left's, if there is a left row. */
+  leading: number;
   /** The position of each key among the left's cells. */
   keyPositions: number[];
   /** The right's cells for a row that has no match. */
@@ -28,14 +30,17 @@ interface JoinLayout {
 function leftColumnsOf(left: RowSource, joining: Joining): [Column[], keyPositions: number[]] {
   const columns = [...left.table.columns];
   const addsKeys = joining.keepsRight || columns.length === 0;
-  const positionOf = ({ name }: KeySpec): number =>
-    left.columnOf(name)?.position ?? (addsKeys ? columns.push(columnNamed(name, columns.length)) - 1 : -1);
+  const positionOf = ({ name, compute }: KeySpec): number =>
+    compute
+      ? -1
+      : (left.columnOf(name)?.position ??
+        (addsKeys ? columns.push(columnNamed(name, columns.length)) - 1 : -1));
   return [columns, joining.left.keys.map(positionOf)];
 }
 
 /** Those that are not keys, with `_right` added to a name that the left has. */
 function rightColumnsOf(right: RowSource, joining: Joining, left: Column[]): Column[] {
-  const keys = joining.right.keys.map(({ name }) => right.columnOf(name));
+  const keys = joining.right.keys.map(({ name, compute }) => !compute && right.columnOf(name));
   const used = new Set(left.map(({ bytes }) => bytes));
   const taken = new Set([...used, ...right.table.columns.map(({ bytes }) => bytes)]);
   return right.table.columns
@@ -108,17 +113,22 @@ class Matcher {
     return this.#rows.endRow();
   }
 
-  /** Where right rows are kept, each begins with its keys as they were spelled. */
+  /** Where right rows are kept, each begins with the leading cells, and its keys as they were spelled. */
   #writePair(left: CellReader, right: CellReader): Wait {
     const out = this.#rows.beginRow();
     out.appendFrom(left, left.valueStart, left.end);
-    if (this.#joining.keepsRight) this.#joining.right.keys.forEach(() => right.nextCell());
+    const {
+      keepsRight,
+      right: { keys },
+    } = this.#joining;
+    if (keepsRight) for (let i = this.#layout!.leading + keys.length; i > 0; i--) right.nextCell();
     return this.#endWith(right, out);
   }
 
   #writeRight(right: CellReader): Wait {
-    const { leftWidth, keyPositions } = this.#layout!;
+    const { leftWidth, leading, keyPositions } = this.#layout!;
     const out = this.#rows.beginRow();
+    for (let i = 0; i < leading && right.nextCell(); i++) out.copyCell(right);
     const keys = keyPositions.map(() => (right.nextCell(), right.cell()));
     for (let position = 0; position < leftWidth; position++)
       out.cell(keys[keyPositions.lastIndexOf(position)] ?? MISSING);
@@ -171,15 +181,17 @@ export async function joinRows(
 ): Promise<void> {
   const intake = new Intake(space, undefined, (left.size ?? NaN) + (right.size ?? NaN) || undefined);
   // A join that only filters keeps no more of the right side than its keys.
-  intake.expect((left.size ?? 0) + (joining.filters ? 0 : (right.size ?? 0)));
+  const keptOf = ({ size = 0, isDerived }: RowSource): number => (isDerived ? 0 : size);
+  intake.expect(keptOf(left) + (joining.filters ? 0 : keptOf(right)));
   if (joining.filters) {
     const [form, writer] = passThrough(space, left, sink, false);
-    await intake.read(left, { ...form, ...joining.left, allowsExtraCells: true });
+    await intake.read(left, { ...form, ...joining.left, allowsExtraCells: form.payload === Payload.Record });
     await intake.read(right, { payload: Payload.None, ...joining.right });
     return match(space, await intake.finish(), joining, writer);
   }
 
   const { form } = sink;
+  const { fields: leading = [] } = form;
   const isVerbatim =
     sink.takesVerbatim && left.keepsRecords && joining.left.keys.every(({ name }) => left.columnOf(name));
   await intake.read(left, {
@@ -198,9 +210,7 @@ export async function joinRows(
     ...joining.right,
     payload: Payload.Cells,
     firstPosition: leftWidth,
-    fields: joining.keepsRight
-      ? joining.right.keys.map(({ name }) => ({ ...plainField(name), isShown: true }))
-      : [],
+    fields: joining.keepsRight ? [...leading, ...joining.right.keys.map(spellingOf)] : [],
     typed: form.typed && ((name) => typedRight.includes(name)),
   });
 
@@ -212,6 +222,6 @@ export async function joinRows(
     headerless: left.table.headerless ?? (left.table.sparse ? false : right.table.headerless),
     sparse: left.table.sparse || right.table.sparse,
   };
-  const layout = { leftWidth, keyPositions, noRight: noRight.written() };
+  const layout = { leftWidth, leading: leading.length, keyPositions, noRight: noRight.written() };
   await match(space, await intake.finish(), joining, sink.open(table), layout);
 }

@@ -7,9 +7,10 @@ import { collatedOrder } from '../../keys/collation.js';
 import { inTurn } from '../../keys/composites.js';
 import {
   type KeyOptions,
+  type Keys,
   type KeySpec,
   keySpec,
-  listSpecs,
+  mapKeys,
   type Specs,
   splitAt,
   splitModifiers,
@@ -23,7 +24,7 @@ export interface JoiningOptions extends KeyOptions {
   /** Named keys, such as `['id']`. `'user_id=id'` names the left's field and then the right's. */
   on: Specs;
   /** `inner` by default. `semi` and `anti` give the left rows that have a match, or none, unchanged. */
-  how?: How;
+  how?: How | undefined;
 }
 
 export enum KeySuffix {
@@ -65,8 +66,8 @@ export class Joining {
   readonly keepsLeft: boolean;
   readonly keepsRight: boolean;
 
-  constructor(options: JoiningOptions) {
-    const pairs = listSpecs('on', options?.on).map(parsePair);
+  constructor(options: Omit<JoiningOptions, 'on'> & { on: Keys }) {
+    const pairs = mapKeys('on', options?.on, parsePair, (key) => [key, key]);
     this.how = checkChoice('how', options.how ?? 'inner', HOWS);
     this.left = { keys: pairs.map(([left]) => left), keySuffixes: [KeySuffix.Left, KeySuffix.EmptyLeft] };
     this.right = {

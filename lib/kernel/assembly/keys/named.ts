@@ -62,7 +62,7 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
   if (type == KeyType.Num) return readNum(start, end, kind) ? putDecimal(out) : 0;
 
   if (kind == CellKind.Number && readNumber(start, end)) {
-    if (type == KeyType.Auto) {
+    if (type == KeyType.Auto || type == KeyType.Value) {
       keyObservation = Observation.Number;
       return put(putDecimal(out), SHORTEST);
     }
@@ -83,6 +83,7 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
     case KeyType.Locale:
       return copy(put(out, TEXT_CLASS), start, end - start);
     case KeyType.Text:
+    case KeyType.Value:
       return putText(put(out, TEXT_CLASS), start, end);
     default:
       return putBucket(out, start, end, type);

@@ -1,7 +1,9 @@
-// Keys of JavaScript objects, which arrive as cells so that they are ordered by the same code as files.
+// Objects, and rows that an operator has passed on. They arrive as cells, and are ordered by the same code as files.
 
-import { CELL_HEADER, CELL_KIND_BITS, FRAME_HEADER, Payload } from '../../protocol';
+import { CELL_HEADER, CELL_KIND_BITS, CellKind, ColumnType, FRAME_HEADER, Payload } from '../../protocol';
 import { frameSize, keyLength } from '../frame';
+import { afterCell } from '../reduce/summary';
+import { claim } from '../scratch';
 import { field, fieldCount } from './fields';
 import {
   admits,
@@ -13,7 +15,35 @@ import {
   putBytes,
   putKeys,
 } from './framer';
+import { failOn } from './record';
+import { putTyped, TYPED_GROWTH } from './values';
 
+/** For `Payload.Cells`: a word for each position, which is its `ColumnType`. */
+let types: usize = 0;
+let typeCount: u32 = 0;
+
+export function setCellTypes(start: usize, count: u32): void {
+  types = start;
+  typeCount = count;
+}
+
+/** Copies a row, and gives each cell of text its column's type. */
+function putTypedCells(out: usize, cell: usize, end: usize): usize {
+  for (let position: u32 = 0, next = cell; out && cell < end; cell = next) {
+    next = afterCell(cell);
+    const kind = load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1);
+    const type =
+      kind == CellKind.Text && position < typeCount ? load<i32>(types + 4 * position) : ColumnType.Raw;
+    if (type == ColumnType.Raw) out = putBytes(out, cell, next);
+    else if (!claim(out, next - cell + TYPED_GROWTH)) return 0;
+    else if (!(out = putTyped(out, cell + CELL_HEADER, next, type)))
+      return failOn(fieldCount + position, cell + CELL_HEADER, next);
+    position = kind == CellKind.Position ? load<u32>(cell, CELL_HEADER) : position + 1;
+  }
+  return out;
+}
+
+/** A frame's key may go on after the fields' cells. */
 export function scanCells(at: usize, end: usize): usize {
   for (let next = at; at < end; at = next) {
     next = at + frameSize(at);
@@ -27,8 +57,10 @@ export function scanCells(at: usize, end: usize): usize {
     if (foldsAtOnce()) continue;
     const keyEnd = admits(next) ? putKeys() : 0;
     let valueEnd = beginValue(keyEnd);
-    if (valueEnd && payload == Payload.Record)
-      valueEnd = putBytes(valueEnd, at + FRAME_HEADER + keyLength(at), next);
+    const row = at + FRAME_HEADER + keyLength(at);
+    if (valueEnd && payload != Payload.None)
+      valueEnd =
+        payload == Payload.Cells ? putTypedCells(valueEnd, row, next) : putBytes(valueEnd, row, next);
     if (!endRecord(keyEnd, valueEnd, next)) return at;
   }
   return end;

@@ -14,6 +14,7 @@ import { byteAt, copy, count, CR, find, isBlank, put, sameBytes } from '../bytes
 import { nameCount } from '../reduce/summary';
 import { hashBytes, prefetch } from '../reduce/table';
 import { borrow, claim, countFastRecord, fail, structure } from '../scratch';
+import { failsCondition } from './conditions';
 import { cellList, findRows, ROW_LIST_SIZE } from './csv-block';
 import {
   cellEnd,
@@ -28,12 +29,13 @@ import {
   unescapeCell,
   width,
 } from './csv-syntax';
-import { field, fieldCount, keyCount } from './fields';
+import { conditionsEnd, field, fieldCount, firstCondition, keyCount } from './fields';
 import {
   admits,
   beginRecord,
   beginValue,
   countEmptyRow,
+  dropRecord,
   endRecord,
   foldByNames,
   foldsByNames,
@@ -214,11 +216,11 @@ function frameRow(lineEnd: usize, hash: usize): bool {
     observeRow(Observation.RepeatedHeader);
     return true;
   }
-  const isRead =
-    admits(lineEnd) &&
-    (cellEnds != 0 || listCellsWithCare()) &&
-    checkWidth() &&
-    findFields(keyCount, fieldCount);
+  const isListed = admits(lineEnd) && (cellEnds != 0 || listCellsWithCare()) && checkWidth();
+  // The cells of a row that is too wide may not be in their columns.
+  if (isListed && firstCondition < conditionsEnd && cellCount <= width)
+    if (findFields(firstCondition, conditionsEnd) && failsCondition()) return dropRecord();
+  const isRead = isListed && findFields(keyCount, fieldCount);
   if (isRead && hash && foldByNames(load<u32>(hash))) return true;
   const keyEnd = isRead && findFields(0, keyCount) ? putKeys() : 0;
   let valueEnd = beginValue(keyEnd);

@@ -36,6 +36,12 @@ export class Field {
   /** Whether its value is yet to become a tally. */
   isTallied: bool;
 
+  /** For a condition: its `Comparison`s, and its constant, which is the text if there is one. */
+  outcomes: i32;
+  number: f64;
+  text: usize;
+  textEnd: usize;
+
   /** @inline */
   hold(kind: i32, start: usize, end: usize, escaped: bool): void {
     this.kind = kind;
@@ -53,6 +59,9 @@ export class Field {
 let table: usize = 0;
 export let fieldCount: i32 = 0;
 export let keyCount: i32 = 0;
+/** The fields that have conditions follow each other. */
+export let firstCondition: i32 = 0;
+export let conditionsEnd: i32 = 0;
 
 /** @inline */
 export function field(i: i32): Field {
@@ -64,6 +73,7 @@ export function beginFields(start: usize, keys: i32): void {
   table = start;
   fieldCount = 0;
   keyCount = keys;
+  firstCondition = conditionsEnd = 0;
 }
 
 export function addField(type: i32, flags: i32, columnType: i32, measure: i32, lane: u32): void {
@@ -90,4 +100,15 @@ export function setColumns(column: u32, offset: u32, endColumn: u32, endOffset: 
 export function setPath(start: usize, end: usize): void {
   field(fieldCount - 1).path = start;
   field(fieldCount - 1).pathEnd = end;
+}
+
+/** Applies to the field that was added last. */
+export function setCondition(outcomes: i32, number: f64, text: usize, textEnd: usize): void {
+  const added = field(fieldCount - 1);
+  added.outcomes = outcomes;
+  added.number = number;
+  added.text = text;
+  added.textEnd = textEnd;
+  if (!conditionsEnd) firstCondition = fieldCount - 1;
+  conditionsEnd = fieldCount;
 }

@@ -17,7 +17,7 @@ import { copy, CR, invert, LEAST_FAST_MOVE, moveDown, put } from '../bytes';
 import { endFrame, frameSize, keyLength, valueOf } from '../frame';
 import { putGnuKey } from '../keys/gnu';
 import { arrival, putMeasures, putSummary, talliesEnd } from '../reduce/measures';
-import { arrivalOf, foldMeasures, isSummarizing, lanesSize, nameCount } from '../reduce/summary';
+import { afterCell, arrivalOf, foldMeasures, isSummarizing, lanesSize, nameCount } from '../reduce/summary';
 import {
   absorb,
   absorbedCount,
@@ -37,7 +37,9 @@ import {
   noteProblem,
   putFieldCell,
   putFieldKey,
+  putRecordCell,
   recordStart,
+  setRecordEnd,
   setRecordStart,
 } from './record';
 
@@ -153,7 +155,8 @@ export function putBytes(out: usize, start: usize, end: usize): usize {
 }
 
 function putFieldCells(out: usize): usize {
-  for (let i = keyCount; out && i < fieldCount; i++) out = putFieldCell(out, i);
+  for (let i = keyCount; out && i < fieldCount; i++)
+    out = field(i).type < KeyType.Record ? putFieldCell(out, i) : putRecordCell(out, field(i).type);
   return out;
 }
 
@@ -170,11 +173,13 @@ export function reject(next: usize): bool {
 
 /** Whether the record that ends at `end` may be framed. @inline */
 export function admits(end: usize): bool {
+  setRecordEnd(end);
   return end - recordStart <= maxRecordSize || <bool>fail(Problem.TooLong);
 }
 
-/** Replaces a row's cells by their spelling. */
+/** Replaces a row's cells by their spelling. The row is the payload or, if there is none, the fields. */
 function respell(cells: usize, cellsEnd: usize): usize {
+  if (payload != Payload.None) for (let i = keyCount; i < fieldCount; i++) cells = afterCell(cells);
   let end = spellRow(cellsEnd, cells, cellsEnd);
   if (end && endsWithCr) end = put(end, CR);
   return end ? copy(cells, cellsEnd, end - cellsEnd) : 0;
@@ -199,6 +204,11 @@ export function endRecord(keyEnd: usize, valueEnd: usize, next: usize): bool {
   if (isSummarizing()) while (framesEnd < talliesEnd) keepFrame(framesEnd + frameSize(framesEnd));
   if (++recordCount % LOOKUPS_AT_ONCE == 0) reduceFrames();
   return recordCount < maxRecords;
+}
+
+/** Counts a record that gives no frame. Returns whether the scan goes on. */
+export function dropRecord(): bool {
+  return ++recordCount < maxRecords;
 }
 
 /** @inline */

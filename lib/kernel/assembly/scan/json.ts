@@ -1,13 +1,16 @@
 // JSON records: one on each line, or the elements of one array.
 
-import { Payload, Problem } from '../../protocol';
+import { Observation, Payload, Problem } from '../../protocol';
 import { BACKSLASH, byteAt, COMMA, equalTo, findEither, findLineEnd, peek, QUOTE } from '../bytes';
 import { claim, fail, problem } from '../scratch';
+import { failsCondition } from './conditions';
+import { conditionsEnd, field, fieldCount } from './fields';
 import {
   admits,
   beginRecord,
   beginValue,
   countEmptyRow,
+  dropRecord,
   endRecord,
   foldsAtOnce,
   payload,
@@ -26,7 +29,7 @@ import {
   putCompact,
   skipSpace,
 } from './json-syntax';
-import { startsComment } from './record';
+import { observe, startsComment } from './record';
 
 /** Whether the last `scanJsonArray` reached the closing bracket. */
 export let arrayClosed = false;
@@ -42,6 +45,11 @@ function putPayload(out: usize, start: usize, end: usize): usize {
 /** Frames the record from `start` to `end`, whose fields have been found unless it is not `valid`. */
 function frameRecord(start: usize, end: usize, next: usize, valid: bool): bool {
   const isRead = valid && admits(end);
+  if (isRead && conditionsEnd && failsCondition()) {
+    // A member that only dropped records have is no misspelling.
+    for (let i = 0; i < fieldCount; i++) if (field(i).end) observe(i, Observation.Present);
+    return dropRecord();
+  }
   if (isRead && foldsAtOnce()) return true;
   const keyEnd = isRead ? putKeys() : 0;
   let valueEnd = beginValue(keyEnd);

@@ -5,7 +5,7 @@ import { equalTo, find, findLineEnd, LF, skipBlanks, SPACE, TAB } from '../bytes
 import { putReversedLine } from '../output';
 import { claim } from '../scratch';
 import { Field, field, keyCount } from './fields';
-import { admits, beginRecord, endRecord, payload, putBytes, putGnuKeys } from './framer';
+import { admits, beginRecord, beginValue, endRecord, payload, putBytes, putGnuKeys } from './framer';
 import { startsComment } from './record';
 
 /** As an end column: the key runs to the end of the line. */
@@ -71,7 +71,9 @@ export function scanLines(at: usize, end: usize, terminator: u32, delimiter: i32
     beginRecord(at);
     for (let i = 0; i < keyCount; i++) locate(field(i), at, lineEnd, delimiter);
     const keyEnd = admits(lineEnd) ? putGnuKeys() : 0;
-    if (!endRecord(keyEnd, keyEnd ? putLine(keyEnd, at, lineEnd, terminator) : 0, lineEnd + 1)) return at;
+    let valueEnd = beginValue(keyEnd);
+    if (valueEnd && payload != Payload.None) valueEnd = putLine(valueEnd, at, lineEnd, terminator);
+    if (!endRecord(keyEnd, valueEnd, lineEnd + 1)) return at;
   }
   return end;
 }

@@ -9,9 +9,10 @@ import {
   MAX_NOTED_VALUE,
   NOTE_HEADER,
   Observation,
+  PLACE_SIZE,
   Problem,
 } from '../../protocol';
-import { copy, firstLanes, invert, skipBlanks, trimBlanks } from '../bytes';
+import { copy, count, firstLanes, invert, put, skipBlanks, trimBlanks } from '../bytes';
 import { reportObservation } from '../host';
 import { SPELLING_GROWTH } from '../keys/decimal';
 import { keyObservation, putNamedKey } from '../keys/named';
@@ -24,6 +25,12 @@ export const NO_FIELD = -1;
 
 /** Where the last record that was looked at starts. */
 export let recordStart: usize = 0;
+let recordEnd: usize = 0;
+/** How many lines end before `countedTo`. */
+let lines: u32 = 0;
+let countedTo: usize = 0;
+let lineTerminator: u32 = 0;
+
 export let notesEnd: usize = 0;
 let logEnd: usize = 0;
 
@@ -49,6 +56,17 @@ export function beginLog(start: usize, end: usize): void {
 /** @inline */
 export function setRecordStart(start: usize): void {
   recordStart = start;
+}
+
+/** @inline */
+export function setRecordEnd(end: usize): void {
+  recordEnd = end;
+}
+
+export function beginLines(start: usize, terminator: u32): void {
+  lines = 0;
+  countedTo = start;
+  lineTerminator = terminator;
 }
 
 /** The prefix is little-endian. */
@@ -146,7 +164,7 @@ export function putFieldCell(out: usize, i: i32): usize {
   const isPlain = cell.type == KeyType.Text;
   if (isEmpty(i))
     return endCell(out, text, isPlain && cell.columnType == ColumnType.Raw ? cell.kind : CellKind.Missing);
-  if (isPlain && cell.columnType <= ColumnType.Text)
+  if (isPlain && (cell.columnType <= ColumnType.Text || cell.kind != CellKind.Text))
     return endCell(out, copy(text, cell.start, cell.end - cell.start), cell.kind);
   return putConvertedCell(out, i);
 }
@@ -155,8 +173,25 @@ function putConvertedCell(out: usize, i: i32): usize {
   const cell = field(i);
   if (!isBucket(cell.type)) {
     const end = putTyped(out, cell.start, cell.end, cell.columnType);
-    return end ? end : failAt(i);
+    if (end || problem == Problem.NoRoom || !(cell.flags & KeyFlag.Lenient)) return end ? end : failAt(i);
+    return endCell(
+      out,
+      copy(put(out + CELL_HEADER, problem), cell.start, cell.end - cell.start),
+      CellKind.Misfit,
+    );
   }
   const end = putBucketName(out + CELL_HEADER, cell.start, cell.end, cell.type);
   return end ? endCell(out, end, CellKind.Text) : failAt(i);
+}
+
+/** Writes a field of `KeyType.Record` or `KeyType.Place`. */
+export function putRecordCell(out: usize, type: i32): usize {
+  const text = out + CELL_HEADER;
+  const length: usize = type == KeyType.Record ? recordEnd - recordStart : PLACE_SIZE;
+  if (!claim(text, length)) return 0;
+  if (type == KeyType.Record) return endCell(out, copy(text, recordStart, length), CellKind.Text);
+  lines += count(countedTo, recordStart, lineTerminator);
+  countedTo = recordStart;
+  store<f64>(text, <f64>lines);
+  return endCell(out, text + length, CellKind.Text);
 }

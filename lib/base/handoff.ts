@@ -1,0 +1,83 @@
+// Lets code that pushes its results be read by code that pulls them, one value at a time.
+
+import { type Deferred, deferred } from './async.js';
+
+/** Unwinds a producer whose consumer wants no more. It is no failure, and never reaches the user. */
+export class Enough extends Error {}
+
+/** Each value lasts until its promise settles, which is when the next is asked for. */
+export type Producer<T> = (put: (value: T) => Promise<void>) => Promise<void>;
+
+const DONE = { value: undefined, done: true } as const;
+
+/** The producer starts at the first `next`, and runs only while a value is wanted. */
+export class Handoff<T> implements AsyncIterableIterator<T> {
+  readonly #produce: Producer<T>;
+  readonly #cancel: (() => void) | undefined;
+  readonly #wanted: Deferred<IteratorResult<T, undefined>>[] = [];
+  /** Set while the producer waits in `put`. */
+  #paused: Deferred<void> | undefined;
+  #running: Promise<void> | undefined;
+  #isClosed = false;
+  /** A failure that no `next` was waiting for. */
+  #unreported: { error: unknown } | undefined;
+
+  /** `cancel` makes a producer end that is busy elsewhere when the consumer leaves. */
+  constructor(produce: Producer<T>, cancel?: () => void) {
+    this.#produce = produce;
+    this.#cancel = cancel;
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  next(): Promise<IteratorResult<T, undefined>> {
+    if (this.#isClosed) return this.#afterEnd();
+    const result = deferred<IteratorResult<T, undefined>>();
+    this.#wanted.push(result);
+    this.#paused?.resolve();
+    this.#paused = undefined;
+    this.#running ??= this.#run();
+    return result.promise;
+  }
+
+  /** Settles once the producer has ended, unless it is busy and cannot be cancelled. It then ends at its next `put`. */
+  async return(): Promise<IteratorResult<T, undefined>> {
+    const isBusy = !this.#isClosed && !this.#paused;
+    this.#close();
+    if (isBusy) this.#cancel?.();
+    if (!isBusy || this.#cancel) await this.#running;
+    return DONE;
+  }
+
+  readonly #put = (value: T): Promise<void> => {
+    if (this.#isClosed) throw new Enough();
+    this.#wanted.shift()!.resolve({ value, done: false });
+    return this.#wanted.length > 0 ? Promise.resolve() : (this.#paused = deferred()).promise;
+  };
+
+  async #run(): Promise<void> {
+    try {
+      await this.#produce(this.#put);
+    } catch (error) {
+      if (this.#wanted.length > 0) this.#wanted.shift()!.reject(error);
+      else if (!this.#isClosed) this.#unreported = { error };
+    }
+    this.#close();
+  }
+
+  #close(): void {
+    this.#isClosed = true;
+    this.#paused?.reject(new Enough());
+    this.#paused = undefined;
+    for (const result of this.#wanted.splice(0)) result.resolve(DONE);
+  }
+
+  async #afterEnd(): Promise<typeof DONE> {
+    const failure = this.#unreported;
+    this.#unreported = undefined;
+    if (failure) throw failure.error;
+    return DONE;
+  }
+}

@@ -1,0 +1,49 @@
+// Where a row came from, in a cell that can travel with it. kernel/protocol.ts has the layout.
+
+import type { ErrorDetails } from '../base/errors.js';
+import type { CellReader, FrameWriter } from '../kernel/frames.js';
+import { CellKind, PLACE_SIZE } from '../kernel/protocol.js';
+
+/** A line of a file, or the number of an item. */
+export type Place = Pick<ErrorDetails, 'file' | 'line' | 'item' | 'once'>;
+
+const INPUT_OFFSET = 8;
+
+/** Numbers the inputs of one run. */
+export class Places {
+  /** A place in each. */
+  readonly #inputs: Place[] = [];
+  readonly #numbers = new Map<string, number>();
+  #latest = -1;
+
+  write(place: Place, out: FrameWriter): void {
+    const cell = out.beginCell();
+    this.#put(place, 0, out.advance(PLACE_SIZE), out.view);
+    out.endCell(cell, CellKind.Text);
+  }
+
+  read({ view, cellStart }: CellReader): Place {
+    const { file, line, once } = this.#inputs[view.getUint32(cellStart + INPUT_OFFSET, true)];
+    const number = view.getFloat64(cellStart, true);
+    return line === undefined ? { file, item: number, once } : { file, line: number, once };
+  }
+
+  /** Completes the cell that a scanner wrote, given the place at which its scan began. */
+  anchor({ view, cellStart }: CellReader, start: Place): void {
+    this.#put(start, view.getFloat64(cellStart, true), cellStart, view);
+  }
+
+  #put(place: Place, further: number, at: number, view: DataView): void {
+    view.setFloat64(at, (place.line ?? place.item!) + further, true);
+    view.setUint32(at + INPUT_OFFSET, this.#numberOf(place), true);
+  }
+
+  #numberOf(place: Place): number {
+    const { file, line, once } = place;
+    const latest = this.#inputs.at(this.#latest);
+    if (latest && latest.file === file && latest.once === once && !latest.line === !line) return this.#latest;
+    const key = JSON.stringify([file, once, !line]);
+    if (!this.#numbers.has(key)) this.#numbers.set(key, this.#inputs.push(place) - 1);
+    return (this.#latest = this.#numbers.get(key)!);
+  }
+}

@@ -1,0 +1,88 @@
+// The cells of files as JavaScript values, and back.
+
+import { types } from 'node:util';
+import type { ErrorDetails, SpillwayError } from '../../base/errors.js';
+import type { CellReader, FrameWriter } from '../../kernel/frames.js';
+import { CellKind, ColumnType, MAX_NOTED_VALUE, MAX_SHORT_NUMBER } from '../../kernel/protocol.js';
+import { type KeyOptions, spellings } from '../../keys/key-spec.js';
+import { exactNumber, jsonOfCell, jsonValueOf, stringifyJson } from '../json/values.js';
+import { badField } from '../problems.js';
+
+const [MINUS, POINT, ZERO, LOWER_T] = Buffer.from('-.0t');
+
+const POWERS_OF_TEN = Array.from({ length: MAX_SHORT_NUMBER + 1 }, (_, power) => 10 ** power);
+
+/** Most numbers need no string made of them. */
+function numberOf(cell: CellReader): number | bigint {
+  const { bytes, cellStart, cellEnd } = cell;
+  const isNegative = bytes[cellStart] === MINUS;
+  let digits = 0;
+  let point = cellEnd - 1;
+  if (cellEnd - cellStart > MAX_SHORT_NUMBER) return exactNumber(cell.cellText());
+  for (let at = isNegative ? cellStart + 1 : cellStart; at < cellEnd; at++) {
+    const digit = bytes[at] - ZERO;
+    if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
+    else if (bytes[at] === POINT) point = at;
+    else return Number(cell.cellText());
+  }
+  return (isNegative ? -digits : digits) / POWERS_OF_TEN[cellEnd - 1 - point];
+}
+
+/** A missing one is null. `type` is that of its column, which the cell has been given. */
+export function valueOfCell(cell: CellReader, type?: ColumnType): unknown {
+  switch (cell.cellKind) {
+    case CellKind.Text:
+      return type === ColumnType.Date ? new Date(cell.cellText()) : cell.cellText();
+    case CellKind.Number:
+      return numberOf(cell);
+    case CellKind.Boolean:
+      return cell.bytes[cell.cellStart] === LOWER_T;
+    case CellKind.Compound:
+      return jsonOfCell(cell);
+    default:
+      return null;
+  }
+}
+
+/** The error of a `CellKind.Misfit`. */
+export function misfitError(
+  cell: CellReader,
+  field: string,
+  options: KeyOptions,
+  place: ErrorDetails,
+): SpillwayError {
+  const { bytes, cellStart, cellEnd } = cell;
+  const value = bytes.toString('utf8', cellStart + 1, Math.min(cellEnd, cellStart + MAX_NOTED_VALUE));
+  return badField(bytes[cellStart], field, value, spellings(options), place);
+}
+
+/** A lone surrogate gets the three bytes that it gets in a JSON escape, so unequal strings stay unequal. */
+export function writeText(text: string, out: FrameWriter): void {
+  if (out.tryShortAscii(text)) return;
+  if (text.isWellFormed()) return out.utf8(text);
+  for (const character of text) {
+    const code = character.charCodeAt(0);
+    if (character.isWellFormed()) out.utf8(character);
+    else out.append(Buffer.of(0xed, 0x80 | ((code >> 6) & 0x3f), 0x80 | (code & 0x3f)));
+  }
+}
+
+function writeContent(given: unknown, out: FrameWriter): CellKind {
+  const isEmpty = given === undefined || given === null || Number.isNaN(types.isDate(given) ? +given : given);
+  const value = isEmpty ? null : typeof given === 'object' ? jsonValueOf('', given) : given;
+  if (value === null) return CellKind.Missing;
+  // JSON has no number for infinity.
+  if (typeof value === 'string' || value === Infinity || value === -Infinity) {
+    writeText(String(value), out);
+    return CellKind.Text;
+  }
+  out.utf8(typeof value === 'number' ? String(value) : stringifyJson(value));
+  if (typeof value === 'object') return CellKind.Compound;
+  return typeof value === 'boolean' ? CellKind.Boolean : CellKind.Number;
+}
+
+/** Throws a `Mismatch` for what JSON cannot hold. NaN and an invalid Date are missing. */
+export function writeCell(value: unknown, out: FrameWriter): void {
+  const cell = out.beginCell();
+  out.endCell(cell, writeContent(value, out));
+}

@@ -1,0 +1,138 @@
+// Where a script's chain meets the user's streams and files: its two starts, and the Transforms in its middle.
+
+import { type Duplex, Readable, Stream } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { ReadableStream } from 'node:stream/web';
+import { fileURLToPath } from 'node:url';
+import { awaitedLater } from '../base/async.js';
+import { optionError, show, usageError } from '../base/errors.js';
+import { Handoff, type Producer } from '../base/handoff.js';
+import { checkChoice } from '../base/options.js';
+import type { Workspace } from '../engine/workspace.js';
+import { checkTextOptions, TEXT_FORMATS } from '../formats/text/options.js';
+import { type ByteSource, chunkSource } from '../io/source.js';
+import { spellings } from '../keys/key-spec.js';
+import { nameOf, type Source } from '../streams/pull.js';
+import { isIterable, type ItemSource, type Put, putEach } from './callbacks.js';
+import { Chain, type ChainResources, type Scope } from './chain.js';
+import { isSound, type Relation } from './relation.js';
+import { type FileOptions, reading, sourcesAt, type TableRows } from './tables.js';
+
+/** A path of a file or a folder, or bytes: a stream of Node or the Web, an async iterable, or a Buffer. */
+export type ReadInput =
+  string | URL | Uint8Array | AsyncIterable<Uint8Array | string> | { getReader(): unknown };
+
+/** Streams and generators that a run has taken. A second run would quietly find them empty. */
+const used = new WeakSet<object>();
+
+function useOnce(source: object, what: string): void {
+  if (used.has(source))
+    throw usageError(`${what} can be used only once, and a chain has already used this one`);
+  used.add(source);
+}
+
+/** A stream keeps its error for whoever reads it. Until then, that error must not end the process. */
+function holdErrors(source: unknown): void {
+  if (source instanceof Stream) source.on('error', () => {});
+}
+
+/** Gives the source to read, and a way to stop it even while a read is waiting. */
+function take<T>(given: Source<T>): [Source<T>, close: () => void] {
+  const source = given instanceof ReadableStream ? undefined : given;
+  if (!source || source instanceof Stream || 'next' in source)
+    useOnce(given as object, 'a stream or a generator');
+  const opened = source ?? Readable.fromWeb(given as ReadableStream, { objectMode: true, highWaterMark: 1 });
+  holdErrors(opened);
+  return [opened, () => void (opened instanceof Stream && (opened as Readable).destroy?.())];
+}
+
+function byteSources(input: ReadInput, name: string | undefined): ByteSource[] {
+  if (typeof input === 'string' || input instanceof URL)
+    return sourcesAt([input instanceof URL ? fileURLToPath(input) : input]);
+  if (input instanceof Uint8Array) return [chunkSource(name, [input])];
+  const [chunks, close] = take(input as AsyncIterable<Uint8Array>);
+  return [chunkSource(name ?? (nameOf(input, '') || undefined), chunks, close)];
+}
+
+export function readChain(
+  input: ReadInput | readonly ReadInput[],
+  options: FileOptions & ChainResources & { name?: string },
+): Chain<TableRows> {
+  const inputs = (Array.isArray(input) ? input : [input]) as ReadInput[];
+  for (const each of inputs) {
+    const isBytes = each instanceof Uint8Array || (isIterable(each) && Symbol.asyncIterator in each);
+    if (typeof each !== 'string' && !(each instanceof URL) && !isBytes)
+      throw optionError(
+        `read takes paths and streams of bytes, but got ${show(each)}; for objects, use from`,
+      );
+    holdErrors(each);
+  }
+  if (options.format !== undefined) checkChoice('format', options.format, TEXT_FORMATS);
+  checkTextOptions(options, options.format);
+  spellings(options);
+  const nameAt = (i: number): string | undefined =>
+    inputs.length > 1 ? nameOf(inputs[i], `input ${i + 1}`) : options.name;
+  const { keepRepeatedHeader = false, types = [] } = options;
+  // With types, even none, CSV that is joined to JSON has numbers too.
+  const own = { ...options, keepRepeatedHeader, types, samplesTypes: true };
+  return reading(() => inputs.flatMap((each, i) => byteSources(each, nameAt(i))), own, options);
+}
+
+function putNumbered(space: Workspace, source: Source<unknown>, put: Put): Promise<void> {
+  let item = 0;
+  return putEach(
+    space,
+    source,
+    (row) => put(row, { item: ++item }),
+    (error) => {
+      throw error;
+    },
+  );
+}
+
+export function fromChain(given: Source<unknown>, resources: ChainResources): Chain<Relation> {
+  if (!isIterable(given))
+    throw optionError(
+      `from takes an array, a generator or a stream of objects, but got ${show(given)}; for a file, use read`,
+    );
+  holdErrors(given);
+  return new Chain<Relation>(
+    async (scope) => {
+      const { space } = scope;
+      const [source, close] = take(given);
+      scope.own(close);
+      return {
+        items: (put) =>
+          putNumbered(space, source, (...row) => (space.monitor.counters.records++, put(...row))),
+      };
+    },
+    [resources],
+  );
+}
+
+export function passingThrough(transforms: Duplex[]): (scope: Scope, items: ItemSource) => ItemSource {
+  transforms.forEach(holdErrors);
+  return (scope, items) => {
+    const { space } = scope;
+    for (const transform of transforms) {
+      useOnce(transform, 'a Transform');
+      scope.own(() => transform.destroy());
+    }
+    const produce: Producer<unknown> = (put) =>
+      space.use(() =>
+        items((item, place) => {
+          if (item === null || item === undefined)
+            throw usageError(`a stream cannot carry ${show(item)}; wrap it in an object`, place);
+          return isSound(space, item, place) ? put(item) : undefined;
+        }),
+      );
+    return async (put) => {
+      const last = transforms.at(-1)!;
+      const piped = awaitedLater(
+        pipeline([Readable.from(new Handoff(produce), { highWaterMark: 1 }), ...transforms]),
+      );
+      await putNumbered(space, last, put);
+      await piped;
+    };
+  };
+}

@@ -1,0 +1,244 @@
+// Writes the rows of a script's chain as bytes.
+
+import { finished, Readable, type Writable } from 'node:stream';
+import { promisify } from 'node:util';
+import { awaitedLater, deferred, type Wait } from '../base/async.js';
+import { COMMA, toLatin1 } from '../base/bytes.js';
+import { Mismatch } from '../base/errors.js';
+import { Handoff } from '../base/handoff.js';
+import type { Counters } from '../base/monitor.js';
+import type { Place } from '../engine/places.js';
+import type { RowSink, RowWriter, Table } from '../engine/rows.js';
+import type { Workspace } from '../engine/workspace.js';
+import { writeCell } from '../formats/cells/values.js';
+import { MemberTable } from '../formats/columns.js';
+import {
+  conversionFor,
+  createSink,
+  openFiles,
+  OUTPUT_FORMATS,
+  type OutputFormat,
+  type OutputOptions,
+} from '../formats/files.js';
+import type { Formatter } from '../formats/item-format.js';
+import { createFormatter, type Format } from '../formats/items.js';
+import { formatNamedBy } from '../formats/text/sniff.js';
+import { openOutput } from '../io/file-output.js';
+import { inPieces, type Write } from '../io/source.js';
+import { ColumnType } from '../kernel/protocol.js';
+import { checkHasMembers } from '../keys/json.js';
+import { lateWriter, RowBuffer } from '../operators/output.js';
+import { Spool } from '../operators/spool.js';
+import { formatStep } from '../streams/format.js';
+import type { Put } from './callbacks.js';
+import type { Scope } from './chain.js';
+import { finalItems, isTabular, type ItemRelation, itemSourceOf, type Relation } from './relation.js';
+import { type InputFiles, writeTable } from './tables.js';
+
+export const CHAIN_FORMATS = [...OUTPUT_FORMATS, 'lines'] as const;
+
+export interface ChainOutput extends Pick<OutputOptions, 'name' | 'escapeFormulas'> {
+  format?: OutputFormat;
+}
+
+/** A format that the input already has converts nothing, so its records keep their bytes. */
+function outputOptionsOf(
+  { format, name, escapeFormulas }: ChainOutput,
+  input: InputFiles | undefined,
+): OutputOptions {
+  const first = input?.text.files.first;
+  const isOwn = format === first?.format && (format !== 'csv' || first?.dialect.delimiter === COMMA);
+  return { escapeFormulas, name: format ? undefined : name, to: isOwn ? undefined : format };
+}
+
+interface ItemWriter {
+  put: Put;
+  flush(): Wait;
+  end(): Wait;
+}
+
+function formatterWriter(format: Format, { escapeFormulas }: ChainOutput, write: Write): ItemWriter {
+  const formatter = createFormatter(format, { escapeFormulas });
+  let current: Place;
+  const placed: Formatter = {
+    ...formatter,
+    format(item) {
+      try {
+        return formatter.format(item);
+      } catch (error) {
+        throw Mismatch.reported('row', error, current);
+      }
+    },
+  };
+  const step = formatStep(placed, { push: write, end() {}, abort() {} });
+  return { put: (item, place) => ((current = place), step.push(item)), flush: step.flush, end: step.end };
+}
+
+/** Objects as rows of cells. Unless their `columns` are known, rows wait in a spool until all have shown theirs. */
+function cellWriter(
+  space: Workspace,
+  sink: RowSink,
+  columns: string[] | undefined,
+  decimalComma: boolean,
+): ItemWriter {
+  const members = new MemberTable(undefined);
+  const positionOf = (name: string): number =>
+    (members.find(name) ?? members.add(name, name, toLatin1(name))).position;
+  columns?.forEach(positionOf);
+  const open = (): RowWriter =>
+    sink.open({ columns: members.columns.map((column) => ({ ...column, decimalComma })) });
+  const rows = new RowBuffer(space, lateWriter(space, open, columns ? undefined : new Spool(space)));
+  function put(item: unknown, place: Place): Wait {
+    const out = rows.beginRow();
+    let name: string | undefined;
+    try {
+      if (typeof item !== 'object' || item === null || Symbol.iterator in item)
+        throw new Mismatch('an object, as the first row is', item);
+      checkHasMembers(item);
+      for (name of Object.keys(item)) {
+        out.position(positionOf(name));
+        writeCell((item as Record<string, unknown>)[name], out);
+      }
+    } catch (error) {
+      throw Mismatch.reported('row', name === undefined ? error : Mismatch.within(name, error), place);
+    }
+    return rows.endRow();
+  }
+  return { put, flush: () => rows.flush(), end: () => rows.end() };
+}
+
+function hasDecimalCommas({ columns }: Table): boolean {
+  return columns.some(({ type }) => {
+    try {
+      return type?.() === ColumnType.CommaNumber;
+    } catch {
+      // A column whose type is in doubt has not been read.
+      return false;
+    }
+  });
+}
+
+/** The first item, if there is one, decides between lines and JSON, and between objects and arrays. */
+async function itemWriter(
+  scope: Scope,
+  relation: ItemRelation,
+  output: ChainOutput,
+  write: Write,
+  first?: unknown,
+): Promise<ItemWriter> {
+  const { space } = scope;
+  const read = relation.input?.text.files.first?.format;
+  const own = read === 'lines' || (typeof first === 'string' && !read?.endsWith('json')) ? undefined : read;
+  const text = own ? relation.input!.text : await openFiles(space, [], {});
+  const options = outputOptionsOf(output, own && relation.input);
+  const named = conversionFor(options.name, own ?? 'ndjson', text.files.first?.dialect.delimiter);
+  const isLine = typeof first === 'string' || Buffer.isBuffer(first);
+  const format = output.format ?? named ?? own ?? formatNamedBy(output.name) ?? (isLine ? 'lines' : 'ndjson');
+  if (format === 'lines' || format.endsWith('json') || Array.isArray(first))
+    return formatterWriter(format, output, write);
+  const sink = createSink(space, text, own ? options : { ...options, to: format }, write);
+  return cellWriter(space, sink, relation.columns, !options.to && !named && hasDecimalCommas(text.table));
+}
+
+async function writeItems(
+  scope: Scope,
+  relation: ItemRelation,
+  output: ChainOutput,
+  write: Write,
+): Promise<void> {
+  const { space } = scope;
+  let writer: ItemWriter | undefined;
+  /** Set while a write is under way, since the next must wait for it. */
+  let writing = undefined as Wait;
+  let scheduled: NodeJS.Immediate | undefined;
+
+  function track(wait: Wait): Wait {
+    return (writing = wait && awaitedLater(wait.then(() => void (writing = undefined))));
+  }
+  /** Runs when the event loop turns, so that the items of a slow source are not held back. */
+  function flush(): void {
+    scheduled = undefined;
+    if (!writing) void track(space.use(async () => writer!.flush()));
+  }
+  const put: Put = (item, place) => {
+    if (writing) return writing.then(() => put(item, place));
+    if (!writer)
+      return itemWriter(scope, relation, output, write, item).then(
+        (made) => ((writer = made), put(item, place)),
+      );
+    scheduled ??= setImmediate(flush);
+    return track(writer.put(item, place));
+  };
+  try {
+    await finalItems(scope, relation)(put);
+  } finally {
+    clearImmediate(scheduled);
+  }
+  await writing;
+  await (writer ?? (await itemWriter(scope, relation, output, write))).end();
+}
+
+export function writeRelation(
+  scope: Scope,
+  relation: Relation,
+  output: ChainOutput,
+  write: Write,
+): Promise<void> {
+  const checked: Write = (bytes) => (scope.space.checkOpen(), write(bytes));
+  const isLines = relation.open && !isTabular(relation);
+  if (relation.open && (output.format === undefined || (output.format === 'lines') === isLines))
+    return writeTable(scope, relation, outputOptionsOf(output, relation.input), checked);
+  return writeItems(
+    scope,
+    relation.open ? { input: relation.input, items: itemSourceOf(scope, relation) } : relation,
+    output,
+    checked,
+  );
+}
+
+/** Runs a chain with a way to write its bytes. It takes one more signal. */
+export type Writing = (write: Write, signal?: AbortSignal) => Promise<Counters>;
+
+/** The file is replaced whole, or not at all. */
+export async function toFile(path: string, writing: Writing): Promise<Counters> {
+  const output = await openOutput(path, { mustBeRead: true });
+  try {
+    const counters = await writing(output.write);
+    await output.commit();
+    return counters;
+  } finally {
+    output.release();
+  }
+}
+
+/** As `pipeline` would, it ends the stream or else destroys it, unless that is stdout or stderr. It leaves no listener on those. */
+export async function toStream(stream: Writable, writing: Writing): Promise<Counters> {
+  const isStandard = stream === process.stdout || stream === process.stderr;
+  const failed = new AbortController();
+  const ended = deferred();
+  const unwatch = finished(stream, { readable: false }, (error) => {
+    if (!error) return ended.resolve();
+    failed.abort(error);
+    ended.reject(error);
+  });
+  const put = promisify<Buffer, void>((bytes, done) => stream.write(bytes, done));
+  try {
+    const counters = await writing(inPieces(put), failed.signal);
+    if (isStandard) unwatch();
+    else await (stream.end(), ended.promise);
+    return counters;
+  } catch (error) {
+    if (!isStandard) stream.destroy(error as Error);
+    // The listener stays for the event of an error that a write has already reported.
+    throw error;
+  }
+}
+
+export function toReadable(writing: Writing): Readable {
+  const left = new AbortController();
+  const pieces = new Handoff<Buffer>(
+    async (put) => void (await writing(inPieces(put), left.signal)),
+    () => left.abort(),
+  );
+  return Readable.from(pieces, { objectMode: false });
+}

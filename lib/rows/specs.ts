@@ -1,0 +1,294 @@
+// Specs as the compiler reads them: what is wrong with a literal one, and which rows it gives. Each type parses the
+// literal that it is given, since a union of every valid spelling is slow to compile. A plain `string` always passes.
+
+/** A row whose fields are not known. */
+export type Row = Record<string, unknown>;
+
+/** What a function may give as a key. Values order as their type does, and empty ones come last. */
+export type KeyValue = string | number | bigint | boolean | Date | Uint8Array | null | undefined;
+
+/** What `desc` gives. */
+export interface Descending<T, Value = KeyValue> {
+  readonly key: (row: T) => Value;
+  readonly descending: true;
+}
+
+/** Untyped rows give `unknown`, which is checked when the chain runs. */
+type KeyResult<T> = string extends keyof T ? unknown : KeyValue;
+
+type RowKey<T> = string | ((row: T) => KeyResult<T>) | Descending<T, KeyResult<T>>;
+
+/** A spec such as `'ts:date:desc'`, a function of the row, `desc` of one, or a list of these. */
+export type RowKeys<T> = RowKey<T> | readonly RowKey<T>[];
+
+/** An aggregate of your own. It sees a group's rows by arrival, and must not be async. */
+export interface RowFold<T, Accumulator> {
+  init(key: Row): Accumulator;
+  step(accumulator: NoInfer<Accumulator>, row: T): NoInfer<Accumulator>;
+  /** By default, the result is the accumulator. */
+  finish?: ((accumulator: NoInfer<Accumulator>, key: Row) => unknown) | undefined;
+}
+
+/** Nothing more if there is no mistake, and otherwise a member that names it in the compiler's message. */
+export type Checked<Mistake> = [Mistake] extends [never] ? unknown : { mistake: Mistake };
+
+// Text
+
+type Trimmed<S> = S extends ` ${infer Rest}` ? Trimmed<Rest> : S extends `${infer Rest} ` ? Trimmed<Rest> : S;
+type Word<S> = Lowercase<Trimmed<S> & string>;
+
+/** A string that the compiler cannot read: one that is no literal, or has an escape. */
+type IsOpaque<S extends string> =
+  Record<never, never> extends Record<S, true> ? true : S extends `${string}\\${string}` ? true : false;
+
+/** Each spec in a string or a list, as a union. One that cannot be read is `string`. */
+type SpecsIn<Given> = Given extends readonly (infer Each)[]
+  ? SpecsIn<Each>
+  : Given extends string
+    ? IsOpaque<Given> extends true
+      ? string
+      : Given extends `${infer First},${infer Rest}`
+        ? First | SpecsIn<Trimmed<Rest>>
+        : Given
+    : never;
+
+type KeyType = 'num' | 'date' | 'text' | 'nocase' | 'natural' | 'locale';
+type Bucket = 'year' | 'month' | 'week' | 'day' | 'hour' | 'minute';
+type JoinModifier = KeyType | 'asc' | 'desc' | 'nullsfirst' | 'nullslast';
+type Modifier = JoinModifier | Bucket;
+
+type WordsIn<S> = S extends `${infer First}:${infer Rest}` ? Word<First> | WordsIn<Rest> : Word<S>;
+
+/** The spec without the modifiers at its end. */
+type FieldIn<S, Known = Modifier> = S extends `${infer Name}:${infer Rest}`
+  ? [WordsIn<Rest>] extends [Known]
+    ? Name
+    : `${Name}:${FieldIn<Rest, Known> & string}`
+  : S;
+
+// Fields
+
+type FieldsOf<T> = T extends unknown ? `${Extract<keyof T, string | number>}` : never;
+
+type Member<T, Name> = T extends readonly (infer Each)[]
+  ? Name extends keyof T
+    ? T[Name]
+    : Each | undefined
+  : Name extends keyof T
+    ? T[Name]
+    : undefined;
+
+type HasPath<T, Path> = unknown extends T
+  ? true
+  : Path extends FieldsOf<NonNullable<T>>
+    ? true
+    : Path extends `${infer Name}.${infer Rest}`
+      ? Name extends FieldsOf<NonNullable<T>>
+        ? HasPath<Member<T, Name>, Rest>
+        : false
+      : false;
+
+type ValueAt<T, Path> = unknown extends T
+  ? T
+  : Path extends FieldsOf<NonNullable<T>>
+    ? Member<T, Path>
+    : Path extends `${infer Name}.${infer Rest}`
+      ? ValueAt<Member<T, Name>, Rest>
+      : unknown;
+
+type NullIfEmpty<Value> = unknown extends Value
+  ? null
+  : [Extract<Value, null | undefined>] extends [never]
+    ? never
+    : null;
+
+/** In a row that an operator made, what was undefined is null. */
+type Shown<Value> = unknown extends Value ? Value : NonNullable<Value> | NullIfEmpty<Value>;
+
+type Flat<T> = { [Name in keyof T]: T[Name] } & {};
+
+type FieldMistake<T, Name> = HasPath<T, Name> extends true ? never : `there is no field ${Name & string}`;
+
+// Keys
+
+type KeyMistake<T, S, Known = Modifier> = S extends string
+  ? string extends S
+    ? never
+    : true extends HasPath<T, S | FieldIn<S, Known> | FieldIn<S, Exclude<Known, Bucket>>>
+      ? never
+      : S extends `${infer Name}:${infer Rest}`
+        ? HasPath<T, Name> extends true
+          ? `${Exclude<WordsIn<Rest>, Known>} is not a modifier here`
+          : FieldMistake<T, Name>
+        : FieldMistake<T, S>
+  : never;
+
+export type KeysMistake<T, Given> = KeyMistake<T, SpecsIn<Given>>;
+
+type BucketIn<T, S> = S extends `${string}:${infer Rest}`
+  ? string extends keyof T
+    ? Extract<WordsIn<Rest>, Bucket>
+    : S extends keyof T
+      ? never
+      : Extract<WordsIn<Rest>, Bucket>
+  : never;
+
+type KeyField<T, S> = string extends keyof T ? FieldIn<S> : S extends keyof T ? S : FieldIn<S>;
+
+/** A bucket has its field's name, unless another key has that field too. */
+type KeyName<T, S, All> = [BucketIn<T, S>] extends [never]
+  ? KeyField<T, S>
+  : FieldIn<S> extends FieldIn<Exclude<All, S>>
+    ? `${FieldIn<S> & string}_${BucketIn<T, S>}`
+    : FieldIn<S>;
+
+type NamedKeys<T, All> = string extends All
+  ? Row
+  : {
+      [S in All & string as KeyName<T, S, All> & string]: [BucketIn<T, S>] extends [never]
+        ? Shown<ValueAt<T, KeyField<T, S>>>
+        : string | NullIfEmpty<ValueAt<T, FieldIn<S>>>;
+    };
+
+/** Functions are named `key`, `key2` and so on. */
+type ComputedKeys<List, Count extends unknown[] = [unknown]> = List extends readonly [
+  infer First,
+  ...infer Rest,
+]
+  ? First extends ((row: never) => infer Value) | Descending<never, infer Value>
+    ? Record<Count extends [unknown] ? 'key' : `key${Count['length']}`, Shown<Value>> &
+        ComputedKeys<Rest, [...Count, unknown]>
+    : ComputedKeys<Rest, Count>
+  : unknown;
+
+export type KeyRow<T, By> = Flat<
+  NamedKeys<T, SpecsIn<By>> &
+    ComputedKeys<[By] extends [never] ? [] : By extends readonly unknown[] ? By : [By]>
+>;
+
+// select
+
+type OldName<S> = S extends `${string}=${infer Old}` ? Old : S;
+
+export type SelectMistake<T, Given> =
+  SpecsIn<Given> extends infer S
+    ? S extends string
+      ? string extends S
+        ? never
+        : FieldMistake<T, OldName<S>>
+      : never
+    : never;
+
+export type SelectedRow<T, Given> =
+  string extends SpecsIn<Given>
+    ? Row
+    : Flat<{
+        [S in SpecsIn<Given> as S extends `${infer New}=${string}` ? New : S]: Shown<ValueAt<T, OldName<S>>>;
+      }>;
+
+// group
+
+type Numeric = 'sum' | 'mean' | 'median' | `p${number}`;
+type Typed = 'min' | 'max' | 'distinct';
+type Untyped = Numeric | 'count' | 'stddev' | 'first' | 'last' | 'list';
+
+type AggregateMistake<T, S> = S extends string
+  ? string extends S
+    ? never
+    : OldName<S> extends `${infer Verb}:${infer Field}`
+      ? Word<Verb> extends Typed
+        ? KeyMistake<T, Field, Word<Verb> extends 'distinct' ? KeyType | Bucket : KeyType>
+        : Word<Verb> extends Untyped
+          ? KeyMistake<T, Field, never>
+          : `${Verb} is not an aggregate`
+      : Word<OldName<S>> extends 'count'
+        ? never
+        : `${S} is not an aggregate with its field, such as sum:amount`
+  : never;
+
+type IsNamed<Agg> = Agg extends string | readonly unknown[] ? false : true;
+
+type OrCount<Agg> = unknown extends Agg ? 'count' : Agg extends undefined ? 'count' : Agg;
+
+export type AggMistake<T, Agg> = AggregateMistake<
+  T,
+  SpecsIn<IsNamed<Agg> extends true ? Agg[keyof Agg] : Agg>
+>;
+
+type Resulting<Verb, Value, HasType> = Verb extends 'count' | 'distinct'
+  ? number
+  : Verb extends 'list'
+    ? (unknown extends Value ? Value : NonNullable<Value>)[]
+    : Verb extends 'stddev'
+      ? number | null
+      : Verb extends 'first' | 'last' | (HasType extends true ? Typed : never)
+        ? Shown<Value>
+        : number | (unknown extends Value ? never : Extract<Value, bigint>) | NullIfEmpty<Value>;
+
+type AggregateValue<T, S> = string extends S
+  ? unknown
+  : OldName<S> extends `${infer Verb}:${infer Field}`
+    ? Resulting<Word<Verb>, ValueAt<T, KeyField<T, Field>>, Field extends KeyField<T, Field> ? false : true>
+    : number;
+
+type AggregateName<T, S> = S extends `${infer Name}=${string}`
+  ? Name
+  : S extends `${infer Verb}:${infer Field}`
+    ? `${Word<Verb>}_${KeyField<T, Field> & string}`
+    : Word<S>;
+
+type FoldValue<Fold> = Fold extends { finish: (...values: never[]) => infer Value }
+  ? Value
+  : Fold extends { step: (...values: never[]) => infer Value }
+    ? Value
+    : unknown;
+
+type Aggregates<T, Agg> =
+  IsNamed<Agg> extends true
+    ? {
+        -readonly [Name in keyof Agg]: Agg[Name] extends string
+          ? AggregateValue<T, Agg[Name]>
+          : FoldValue<Agg[Name]>;
+      }
+    : string extends SpecsIn<Agg>
+      ? Row
+      : { [S in SpecsIn<Agg> as AggregateName<T, S> & string]: AggregateValue<T, S> };
+
+export type GroupedRow<T, By, Agg> = Flat<KeyRow<T, By> & Aggregates<T, OrCount<Agg>>>;
+
+// join
+
+type LeftName<S> = S extends `${infer Name}=${string}` ? Trimmed<Name> : S;
+type RightName<S> = Trimmed<OldName<S>>;
+
+/** `infer` makes the compiler show the words, and not this type's name. */
+export type JoinMistake<Left, Right, On> =
+  SidesMistake<Left, Right, On> extends infer Mistake ? `${Mistake & string}` : never;
+
+type SidesMistake<Left, Right, On> =
+  | KeyMistake<Left, LeftName<SpecsIn<On>>, JoinModifier>
+  | `on the right, ${KeyMistake<Right, RightName<SpecsIn<On>>, JoinModifier>}`;
+
+type NullIf<How, Kinds> = How extends Kinds ? null : never;
+
+type RightPart<Left, Right, Keys, How> = {
+  [
+    Name in keyof Right as Name extends Keys
+      ? never
+      : Name extends keyof Left
+        ? `${Name & string}_right`
+        : Name
+  ]: Right[Name] | NullIf<How, 'left' | 'full'>;
+};
+
+export type JoinedRow<Left, Right, On, How> = [How] extends ['semi' | 'anti']
+  ? Left
+  : string extends keyof Left | keyof Right | SpecsIn<On>
+    ? Left & Row
+    : Flat<
+        {
+          [Name in keyof Left]:
+            | Left[Name]
+            | (Name extends FieldIn<LeftName<SpecsIn<On>>> ? never : NullIf<How, 'right' | 'full'>);
+        } & RightPart<Left, Right, FieldIn<RightName<SpecsIn<On>>>, How>
+      >;

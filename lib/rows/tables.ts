@@ -1,0 +1,165 @@
+// The steps of a chain whose rows are in the kernel, as files gave them. The commands need no others.
+
+import type { Feed, RowSink, RowSource, Table } from '../engine/rows.js';
+import type { Ordering, Workspace } from '../engine/workspace.js';
+import { madeRows, type Maker } from '../formats/cells/made.js';
+import { cellSource } from '../formats/cells/source.js';
+import { spelledText } from '../formats/csv/sink.js';
+import { parseTypes } from '../formats/csv/types.js';
+import { createSink, openFiles, type OutputOptions } from '../formats/files.js';
+import type { OpenOptions } from '../formats/text/input.js';
+import type { TextFormat } from '../formats/text/options.js';
+import { formatNamedBy } from '../formats/text/sniff.js';
+import type { TextSource } from '../formats/text/source.js';
+import { fileSource, listFiles } from '../io/file-source.js';
+import type { ByteSource, Write } from '../io/source.js';
+import type { Spelling } from '../kernel/tasks.js';
+import type { KeyOptions } from '../keys/key-spec.js';
+import { cat } from '../operators/cat.js';
+import { group } from '../operators/group/group.js';
+import type { Grouping } from '../operators/group/grouping.js';
+import { joinRows } from '../operators/join/join.js';
+import type { Joining } from '../operators/join/joining.js';
+import { sort, sortedFeed, type SortPlan } from '../operators/sort.js';
+import { Chain, type ChainResources, type Link, type Scope } from './chain.js';
+
+/** The files that rows were read from, whose format the output has by default. */
+export interface InputFiles {
+  text: TextSource;
+  /** What their name says, should they be empty. */
+  emptyFormat?: TextFormat;
+}
+
+/** The result of a step. The next one calls just one of its methods, once. */
+export interface TableRows {
+  input: InputFiles;
+  open(): Promise<RowSource | Feed>;
+  /** For an operator, which is faster at writing straight to the last sink. */
+  operate?(sink: RowSink): Promise<void>;
+}
+
+/** Each path is a file, a folder of files, or `-`. They are checked now, and opened when they are read. */
+export function sourcesAt(paths: string[]): ByteSource[] {
+  return paths.flatMap(listFiles).map(fileSource);
+}
+
+export interface FileOptions extends OpenOptions {
+  /** Whether a later step may ask for the types of columns, when it is too late to look at the first rows. */
+  samplesTypes?: boolean;
+}
+
+/** `sourcesOf` is called for each run. */
+export function reading(
+  sourcesOf: () => ByteSource[],
+  options: FileOptions,
+  resources: ChainResources = {},
+): Chain<TableRows> {
+  parseTypes(options.types);
+  return new Chain<TableRows>(
+    async (scope, hints) => {
+      const sources = sourcesOf();
+      scope.own(() => sources.forEach((source) => source.close()));
+      const text = await openFiles(scope.space, sources, { ...hints, ...options });
+      if (options.samplesTypes) await text.sampleTypes();
+      return { input: { text, emptyFormat: formatNamedBy(sources[0]?.name) }, open: async () => text };
+    },
+    [resources],
+  );
+}
+
+/** `options` apply only to rows that are fed, and say how this step reads their values. */
+export async function rowSourceOf(
+  { space }: Scope,
+  rows: TableRows,
+  options?: KeyOptions,
+): Promise<RowSource> {
+  const opened = await rows.open();
+  return 'scan' in opened ? opened : cellSource(space, opened, rows.input.text, options);
+}
+
+function sinkOf(
+  { space }: Scope,
+  { text, emptyFormat }: InputFiles,
+  output: OutputOptions,
+  write: Write,
+): RowSink {
+  return createSink(space, text, output, write, emptyFormat);
+}
+
+export async function writeTable(
+  scope: Scope,
+  rows: TableRows,
+  output: OutputOptions,
+  write: Write,
+): Promise<void> {
+  const sink = sinkOf(scope, rows.input, output, write);
+  await (rows.operate ? rows.operate(sink) : cat(scope.space, await rowSourceOf(scope, rows), sink));
+}
+
+function madeBy(scope: Scope, input: InputFiles, once: Maker['once'], operate: Maker['operate']): TableRows {
+  let spelling: Spelling | undefined;
+  function spell(table: Table, frame: Buffer): Buffer {
+    spelling ??= sinkOf(scope, input, {}, () => {}).open(table).spelling!;
+    return spelledText(scope.space.kernel, frame, spelling, '\n');
+  }
+  return { input, operate, open: () => madeRows(scope.space, { once, operate, spell }) };
+}
+
+export function groupTable(
+  scope: Scope,
+  rows: TableRows,
+  grouping: Grouping,
+  options?: KeyOptions,
+): TableRows {
+  return madeBy(scope, rows.input, 'grouped', async (sink) =>
+    group(
+      scope.space.branch(grouping.ordering),
+      await rowSourceOf(scope, rows, options),
+      sink,
+      grouping,
+      true,
+    ),
+  );
+}
+
+export function joinTables(
+  scope: Scope,
+  sides: [TableRows, TableRows],
+  joining: Joining,
+  options?: KeyOptions,
+): TableRows {
+  const { input } = sides.find((side) => side.input.text.files.first) ?? sides[0];
+  return madeBy(scope, input, 'joined', async (sink) => {
+    const left = await rowSourceOf(scope, sides[0], options);
+    const right = await rowSourceOf(scope, sides[1], options);
+    await joinRows(scope.space.branch(joining.ordering), left, right, sink, joining);
+  });
+}
+
+export function sortTable(
+  scope: Scope,
+  rows: TableRows,
+  ordering: Ordering,
+  plan: SortPlan,
+  options?: KeyOptions,
+): TableRows {
+  return {
+    input: rows.input,
+    open: async () => sortedFeed(scope.space.branch(ordering), await rowSourceOf(scope, rows, options), plan),
+    operate: async (sink) =>
+      sort(scope.space.branch(ordering), await rowSourceOf(scope, rows, options), sink, plan),
+  };
+}
+
+/** A last step that is any operator. */
+export function operating(
+  ordering: Ordering,
+  operate: (space: Workspace, source: RowSource, sink: RowSink) => Promise<void>,
+): Link<TableRows, TableRows> {
+  return {
+    apply: (scope, rows) => ({
+      ...rows,
+      operate: async (sink) => operate(scope.space.branch(ordering), await rowSourceOf(scope, rows), sink),
+    }),
+  };
+}

@@ -1,0 +1,250 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import tap from 'tap';
+import { folderWith, spillway } from '../support/command.mjs';
+import { inProcess } from '../support/internals.mjs';
+import { property, randomSource } from '../support/property.mjs';
+import { budgets, READERS, WRITERS } from '../support/tables.mjs';
+
+const folder = folderWith(tap);
+const NUMBERS = [
+  '0',
+  '-0',
+  '5',
+  '-5',
+  '5.0',
+  '0.1',
+  '4.999999999999999999',
+  '5e0',
+  '0.30000000000000004',
+  '123456.789',
+  '',
+];
+const WORDS = ['a', 'ab', 'A', 'é', 'a,b', '5x', ''];
+const OPERATORS = ['<', '<=', '>', '>=', '==', '===', '!=', '!=='];
+
+// The scan tries some of these comparisons itself, and must agree with JavaScript.
+property(
+  tap,
+  '--where and --set equal the same JavaScript on an array',
+  {
+    runs: 120,
+    threaded: 5,
+    seed: fc.nat(),
+    format: fc.constantFrom('csv', 'ndjson', 'json'),
+    memory: budgets,
+  },
+  async ({ seed, format, memory, parallel = 1 }) => {
+    const { pick, list, below } = randomSource(seed);
+    const cells = list(pick([30, 600]), (id) => ({
+      id: `${id}`,
+      n: id ? pick(NUMBERS) : '1',
+      w: id ? pick(WORDS) : 'a',
+    }));
+    const jsonOf = ({ id, n, w }) => `{"id":${id}${n ? `,"n":${n}` : pick(['', ',"n":null'])},"w":"${w}"}`;
+    const input = {
+      csv: () => WRITERS.csv(cells, ['id', 'n', 'w']),
+      ndjson: () => cells.map(jsonOf).join('\n'),
+      json: () => `[${cells.map(jsonOf)}]`,
+    }[format]();
+    const comparison = () =>
+      `${pick(['n', 'w', 'row.n', 'row["w"]'])} ${pick(OPERATORS)} ${pick([pick(NUMBERS) || '1', `"${pick(WORDS)}"`, '"5"'])}`;
+    const where = list(1 + below(3), comparison).join(pick([' && ', ' && ', ' || ']));
+    const test = new Function('n', 'w', 'row', `return ${where}`);
+    const expected = cells
+      .map(({ id, n, w }) => ({ id: Number(id), n: n ? Number(n) : undefined, w: w || undefined }))
+      .filter((row) => test(row.n, row.w, row))
+      .map(({ id, n, w }) => ({ id: id * 2, w: w ?? null, sum: n === undefined ? null : n + id * 2 }));
+    const args = [
+      '--where',
+      where,
+      '--set',
+      'id=id * 2',
+      '--set',
+      'sum=n + id',
+      '--select',
+      'id,w,sum',
+      '--to',
+      'ndjson',
+      '-S',
+      memory,
+      '--parallel',
+      `${parallel}`,
+    ];
+    const sorts = below(2) === 0;
+    const output = READERS.ndjson(
+      await inProcess(folder, [...(sorts ? ['sort', '--by', 'id:desc'] : ['cat']), ...args], format, input),
+    );
+    assert.deepEqual(
+      output.map((row) => ({ ...row, w: row.w || null })),
+      sorts ? expected.reverse() : expected,
+      where,
+    );
+  },
+);
+
+const SALES = 'k,n\na,1\nb,5\na,4\n';
+const out = async (args, stdin = SALES, cwd) => {
+  const { stdout, stderr, code } = await spillway(args, { stdin, cwd });
+  return code === 0 ? stdout : `${code} ${stderr}`;
+};
+const here = (args, input = SALES, extension = 'csv') => inProcess(folder, args, extension, input);
+
+tap.test('records that are only filtered keep their bytes', async (t) => {
+  t.equal(
+    await here(['cat', '--where', 'n > 1.5', '--limit', '1'], 'k;n\r\nb;1,5\r\n"a";2,50\r\nc;3\r\n'),
+    'k;n\r\n"a";2,50\r\n',
+  );
+  t.equal(await here(['sort', '--where', 'n > 1']), 'k,n\na,4\nb,5\n');
+  t.equal(
+    await here(
+      ['cat', '--where', 'u.tags.some((t) => t == "x")'],
+      '{ "u": {"tags": ["x"]} }\n{"u":{"tags":[]}}\n',
+      'ndjson',
+    ),
+    '{ "u": {"tags": ["x"]} }\n',
+  );
+  t.equal(await here(['cat', '--no-header', '--where', 'row[2] > 1'], 'a,1\nb,2\n'), 'b,2\n');
+});
+
+tap.test('--set', async (t) => {
+  const kinds = [
+    's="007"',
+    'b=n > 1',
+    'o=({ n, k: [k] })',
+    'd=new Date(0)',
+    'e=NaN',
+    'big=2n ** 64n',
+    'k=k + k',
+  ].flatMap((set) => ['--set', set]);
+  const expected =
+    '{"k":"aa","n":1,"s":"007","b":false,"o":{"n":1,"k":["a"]},"d":"1970-01-01T00:00:00.000Z","e":null,"big":18446744073709551616}\n';
+  t.equal(await here(['cat', ...kinds, '--limit', '1', '--to', 'ndjson']), expected);
+  const uneven = '{"b":1.0,"a":2}\n{"c":3}\n';
+  t.equal(
+    await here(['cat', '--set', 'z=a', '--set', 'b=7'], uneven, 'ndjson'),
+    '{"b":7,"a":2,"z":2}\n{"c":3,"z":null,"b":7}\n',
+  );
+  t.equal(await here(['cat', '--set', 'z=a', '--to', 'csv'], uneven, 'ndjson'), 'b,a,c,z\n1.0,2,,2\n,,3,\n');
+  t.equal(
+    await here(
+      ['group', '--set', 'half=n / 2', '--set', 'big=n > 2', '--by', 'big', '--agg', 'sum:half'],
+      'k;n\na;1,5\nb;5\n',
+    ),
+    'big;sum_half\nfalse;0,75\ntrue;2,5\n',
+  );
+  t.equal(
+    await here(['cat', '--set', 'n=n + 1', '--set', 'k=K + "!"'], 'K, N\na, 1\n'),
+    'K,N,k\na,2,a!\n',
+    'names match loosely',
+  );
+  t.equal(await here(['cat', '--set', 'x=1'], 'k\n'), 'k,x\n');
+});
+
+tap.test('columns shadow globals, and are never code', async (t) => {
+  t.equal(
+    await here(
+      ['cat', '--where', 'Date > Math.abs(-1) && URL == "u" && row == 7'],
+      'Date,URL,row\n2,u,7\n1,u,7\n',
+    ),
+    'Date,URL,row\n2,u,7\n',
+  );
+  t.equal(
+    await here(
+      ['cat', '--where', 'Date !== undefined && Number(n)'],
+      '{"Date":1,"n":1}\n{"n":2}\n',
+      'ndjson',
+    ),
+    '{"Date":1,"n":1}\n',
+  );
+  const hostile = '"){throw 1}(",__proto__,${x}\nprocess.exit(3),`,1\n';
+  t.equal(
+    await here(['cat', '--set', 'all=Object.values(row).join(" ")', '--select', 'all'], hostile),
+    'all\nprocess.exit(3) ` 1\n',
+  );
+});
+
+tap.test('only the columns that an expression names are judged', async (t) => {
+  const input = 'k,n,late\na,1,NA\nb,2,3\n';
+  t.equal(await here(['cat', '--where', 'n > 1 && k != "late"'], input), 'k,n,late\nb,2,3\n');
+  t.match(await out(['cat', '--where', 'late > 1'], input), /^2 .*stdin:2: .*--null NA/);
+  const long = `k,n\n${'a,1\n'.repeat(1000)}b,01\n`;
+  t.equal(await here(['group', '--where', 'k == "a" && n > 0'], long), 'count\n1000\n');
+  t.match(await out(['group', '--where', 'n > 5'], long), /^2 .*stdin:1002: the field "n" holds "01"/);
+  t.match(
+    await out(['cat', '--where', 'n > 5', '--to', 'tsv'], 'k,n\na,1\nb,1,9\n'),
+    /^2 .*stdin:3: .*more cells/,
+  );
+});
+
+tap.test('every command takes them', async (t) => {
+  const job = "export default { input: 'INPUT', output: 'ndjson', map: (row, emit) => emit(row) };";
+  const cwd = folderWith(t, {
+    'a.csv': SALES,
+    'b.csv': 'k,m\na,10\nb,1\n',
+    'sorted.csv': 'k,n\na,2\nc,0\n',
+    'long.csv': `k,n\n${'a,1\n'.repeat(300)}${'b,\n'.repeat(300)}c,2\n`,
+    'long.ndjson': `${'{"k":1}\n'.repeat(300)}{"n":2}\n`,
+    'csv.mjs': job.replace('INPUT', 'csv'),
+    'ndjson.mjs': job.replace('INPUT', 'ndjson'),
+  });
+  const splits = ['--split-size', '500', '--parallel', '2'];
+  const results = await Promise.all(
+    [
+      ['join', '--on', 'k', '--where', 'm > n', '--set', 'x=m * n', 'a.csv', 'b.csv'],
+      ['sort', '-m', '--by', 'k', '--where', 'k != "a" || n < 3', 'a.csv', 'sorted.csv'],
+      ['sort', '-c', '--by', 'n', '--where', 'k == "a"', 'a.csv'],
+      ['run', 'csv.mjs', '--where', 'n > 1', '--set', 'x=n + 1', ...splits, 'long.csv'],
+      ['run', 'ndjson.mjs', '--where', 'n > 1', ...splits, 'long.ndjson'],
+      ['run', 'ndjson.mjs', '--where', 'nn > 1', ...splits, 'long.ndjson'],
+      ['join', '--on', 'k', '--where', 'm < 5 || k.x.y', '--rejects', 'bad', 'a.csv', 'b.csv'],
+    ].map((args) => out(args, '', cwd)),
+  );
+  t.strictSame(results, [
+    'k,n,m,x\na,1,10,10\na,4,10,40\n',
+    'k,n\na,1\na,2\nb,5\nc,0\n',
+    '',
+    '{"k":"c","n":"2","x":3}\n',
+    '{"n":2}\n',
+    '2 spillway: no record has the field "nn"; check its spelling and letter case\n',
+    'k,n,m\nb,5,1\n',
+  ]);
+  t.equal(readFileSync(join(cwd, 'bad'), 'utf8'), 'a,1,10\na,4,10\n');
+});
+
+tap.test('mistakes are named', async (t) => {
+  const cases = [
+    [
+      ['--where', 'n > > 1'],
+      /^2 spillway: --where: unexpected token at character 5; .*\n {2}n > > 1\n {6}\^\n$/,
+    ],
+    [['--where', 'n > 1 and k'], /character 7; JavaScript has &&/],
+    [['--set', 'x=1); (2'], /--set: unexpected token at character 4/],
+    [['--where', 'k = "a"'], /k is assigned to .*compare with ==/],
+    [['--where', 'n == 010'], /010 starts with a zero/],
+    [['--set', 'n'], /NAME=EXPRESSION/],
+    [['--where', 'false && nn'], /no column "nn"; the columns are "k", "n"/],
+    [['--where', 'nn > 1'], /no record has the field "nn"/, '{"n":1}\n'],
+    [['--where', '(r) => r.n'], /stdin:2: .*gives a function/],
+    [['--set', 'x=new Map()'], /stdin:2: --set 'x=new Map\(\)' failed: its result must be/],
+    [
+      ['--where', 'k.trim()'],
+      /^2 spillway: stdin:3: --where 'k.trim\(\)' failed: .*write \?\..*--rejects\n$/,
+      'k,n\na,1\n,2\n',
+    ],
+    [['--where', 'k == "é"'], /stdin:2: .*not valid UTF-8/, Buffer.from('k,n\né,1\n', 'latin1')],
+    [['--where', 'n', '--format', 'lines'], /lines have no columns/],
+  ];
+  const results = await Promise.all(cases.map(([args, , input]) => out(['cat', ...args], input)));
+  cases.forEach(([, words], i) => t.match(results[i], words));
+
+  const cwd = folderWith(t);
+  const stdin = 'k,n\r\n,1\r\n"b",x\r\nc,2\r\n';
+  t.equal(
+    await out(['group', '--where', 'k.trim()', '--agg', 'sum:n', '--rejects', 'bad'], stdin, cwd),
+    'sum_n\r\n2\r\n',
+  );
+  t.equal(readFileSync(join(cwd, 'bad'), 'utf8'), ',1\r\n"b",x\r\n');
+});

@@ -1,0 +1,174 @@
+// Whatever fails in a chain, and wherever: it rejects with that error, and already holds nothing.
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PassThrough, Transform, Writable } from 'node:stream';
+import tap from 'tap';
+import { from, Monitor, read } from 'spillway';
+import { onThreads, releasingAll } from '../support/internals.mjs';
+import { descriptorsIn, notLinux } from '../support/leaks.mjs';
+import { folderFor, leftIn, table, targetOf } from './fixture.mjs';
+import { interpose } from './interpose.mjs';
+
+if (notLinux) tap.plan(0, notLinux);
+
+const input = table(500);
+const folder = folderFor(tap, input);
+const path = join(folder, 'in.csv');
+const tmpDir = join(folder, 'tmp');
+
+/** `at(name)` is called wherever the user's code runs. */
+const CHAINS = {
+  records: (at, options) =>
+    read(path, options)
+      .filter(() => (at('filter'), true))
+      .sort({ by: ({ k }) => (at('key'), k) })
+      .join(
+        read(path).filter(async () => (at('right'), true), { concurrency: 2 }),
+        { on: 'n' },
+      )
+      .group({ by: 'k', agg: 'n=sum:n' })
+      .filter(() => (at('grouped'), true)),
+  items: (at, options) =>
+    read(path, options)
+      .map(async (row) => (at('map'), row), { concurrency: 3 })
+      .through(
+        new Transform({
+          objectMode: true,
+          transform: (row, _, done) =>
+            void Promise.resolve('through')
+              .then(at)
+              .then(() => done(null, row), done),
+        }),
+      )
+      .sort({ by: 'n:desc', encode: (row) => (at('encode'), row), decode: (row) => (at('decode'), row) })
+      .groups({ by: 'k' })
+      .flatMap(async function* ([, rows]) {
+        for await (const row of rows) yield (at('group'), row);
+      })
+      .group({
+        by: 'k',
+        agg: {
+          rows: 'count',
+          n: {
+            init: () => (at('init'), 0),
+            step: (_, { n }) => (at('step'), n),
+            finish: (n) => (at('finish'), n),
+          },
+        },
+      }),
+};
+
+function attempt(chainOf, at, options) {
+  const sink = new Writable({
+    write: (_bytes, _encoding, done) =>
+      void Promise.resolve('sink')
+        .then(at)
+        .then(() => done(), done),
+  });
+  const monitor = new Monitor({ onProgress: ({ done }) => done === 0 && at('progress') });
+  return releasingAll(() =>
+    chainOf(at, { memory: '64K', tmpDir, monitor, ...options })
+      .write(sink)
+      .finally(() => assert.deepEqual(descriptorsIn(folder), [])),
+  );
+}
+
+let onCall = () => {};
+interpose((...call) => onCall(...call));
+
+for (const [name, chainOf] of Object.entries(CHAINS)) {
+  tap.test(`a throw and an abort at each step: ${name}`, async (t) => {
+    const calls = {};
+    t.ok((await attempt(chainOf, (place) => void (calls[place] = (calls[place] ?? 0) + 1))).spills > 0);
+    for (const [place, count] of Object.entries(calls)) {
+      // How often the sink is called depends on timing.
+      for (const [nth, aborts] of place === 'sink'
+        ? [
+            [1, false],
+            [1, true],
+          ]
+        : [
+            [Math.ceil(count / 2), true],
+            [count, false],
+          ]) {
+        const [controller, failure] = [new AbortController(), new Error('planned')];
+        let seen = 0;
+        const at = (each) => {
+          if (each !== place || ++seen !== nth) return;
+          if (!aborts) throw failure;
+          controller.abort(failure);
+        };
+        await assert.rejects(
+          attempt(chainOf, at, { signal: controller.signal }),
+          (error) => (error.cause ?? error) === failure,
+          `${place} ${nth}`,
+        );
+      }
+      t.pass(place);
+    }
+  });
+
+  tap.test(`each I/O call fails in turn: ${name}`, async (t) => {
+    const results = [];
+    for (let callsLeft = -1, nth = 0; callsLeft < 0; nth++) {
+      writeFileSync(path, table(250));
+      callsLeft = nth;
+      onCall = (call, [first], real) => {
+        // The reporter writes too.
+        if (first === 1 || first === 2 || callsLeft-- !== 0) return;
+        if (call === 'close') real(first);
+        throw Object.assign(new Error('injected'), { code: 'EIO', errno: -5 });
+      };
+      const error = await chainOf(() => {}, { memory: '64K', tmpDir })
+        .write(path)
+        .then(
+          () => undefined,
+          (thrown) => thrown,
+        );
+      onCall = () => {};
+      assert.deepEqual([...leftIn(folder), ...descriptorsIn(folder)], [], `call ${nth}`);
+      if (error)
+        assert.deepEqual([error.code, targetOf(folder)], ['ERR_SPILLWAY_IO', table(250)], error.stack);
+      else results.push(targetOf(folder));
+      if (callsLeft >= 0) t.ok(nth > 20, `${nth} calls`);
+    }
+    // Some calls, such as closing an input, can fail without harm.
+    t.strictSame(new Set(results.map((result) => result.split('\n').length)), new Set([252]));
+    t.equal(new Set(results).size, 1);
+    writeFileSync(path, input);
+  });
+
+  tap.test(`leaving a loop ends the threads and closes the files: ${name}`, async (t) => {
+    const running = new Set();
+    const watch = (worker) => running.add(worker.once('exit', () => running.delete(worker)));
+    process.on('worker', watch);
+    const tasks = await onThreads(() =>
+      releasingAll(async () => {
+        for await (const row of chainOf(() => {}, { memory: '64K', tmpDir, parallel: 2 })) {
+          t.ok(row && running.size === 2);
+          break;
+        }
+        t.strictSame([running.size, descriptorsIn(folder)], [0, []]);
+      }),
+    );
+    process.off('worker', watch);
+    t.ok(tasks > 0);
+  });
+}
+
+tap.test('an abort does not wait for a source or a callback that never answers', async (t) => {
+  const never = () => new Promise(() => {});
+  const silent = new PassThrough();
+  for (const chainOf of [
+    (options) => read(silent, options),
+    (options) => from([1], options).map(never),
+    (options) => read(path, options).filter(never),
+  ]) {
+    const controller = new AbortController();
+    setTimeout(() => controller.abort(), 20);
+    await t.rejects(chainOf({ signal: controller.signal }).toArray(), { name: 'AbortError' });
+  }
+  t.strictSame([silent.destroyed, descriptorsIn(folder)], [true, []]);
+  await t.rejects(from([1], { signal: AbortSignal.abort() }).toArray(), { name: 'AbortError' });
+});
