@@ -113,12 +113,12 @@ export const externalMergeSort = (kind, itemsPerRun) => ({
   ...program('external-merge-sort.mjs', kind, `${itemsPerRun}`),
 });
 
-export const arraySort = {
+export const arraySort = (amountToExceed = -Infinity) => ({
   id: 'array-sort',
   label: 'Array.prototype.sort',
   stable: true,
-  ...program('array-sort.mjs'),
-};
+  ...program('array-sort.mjs', `${amountToExceed}`),
+});
 
 export const copy = {
   id: 'copy',

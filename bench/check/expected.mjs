@@ -5,10 +5,10 @@ import { gunzipSync } from 'node:zlib';
 import * as orders from './orders.mjs';
 import { Fingerprint, scan } from './scan.mjs';
 
-export function sortedBy(order) {
+export function sortedBy(order, isKept = () => true) {
   return async (input) => {
     const lines = new Fingerprint();
-    const header = await scan(input, input.endsWith('.csv'), (line) => lines.add(line));
+    const header = await scan(input, input.endsWith('.csv'), (line) => isKept(line) && lines.add(line));
     return { header, lines, order };
   };
 }
@@ -109,5 +109,22 @@ export async function asNdjson(input) {
   return {
     lines,
     order: { key: (line) => parseInt(line.slice('{"id":'.length)), compare: () => 0, arrival: (id) => id },
+  };
+}
+
+export async function largeInOslo(input) {
+  const lines = new Fingerprint();
+  const arrivals = new Map();
+  await scan(input, true, (line) => {
+    const { id, user, city, amount } = csvEvent(line);
+    if (amount <= 5000 || city !== 'Oslo') return;
+    lines.add(`${user},${amount}`);
+    // Of lines that are alike, the check cannot tell which is which.
+    arrivals.set(`${user},${amount}`, arrivals.has(`${user},${amount}`) ? NaN : id);
+  });
+  return {
+    header: 'user,amount',
+    lines,
+    order: { key: (line) => arrivals.get(line), compare: (a, b) => a - b || 0 },
   };
 }

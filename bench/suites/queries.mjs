@@ -113,6 +113,13 @@ export const convert = {
   normalize: withoutTrailingZeros,
 };
 
+export const largeInOslo = {
+  select: (file) =>
+    `SELECT user, amount FROM ${events(file, 'DOUBLE')} WHERE amount > 5000 AND city = 'Oslo'`,
+  options: 'HEADER true',
+  normalize: withoutTrailingZeros,
+};
+
 const clickhouseEvents = (file, amountType) =>
   `file(${file}, CSVWithNames, 'id Int64, user String, ts Int64, city String, path String, amount ${amountType}')`;
 

@@ -1,4 +1,4 @@
-import { asNdjson, joinedOnUser, sortedBy, wordCounts } from '../check/expected.mjs';
+import { asNdjson, joinedOnUser, largeInOslo, sortedBy, wordCounts } from '../check/expected.mjs';
 import * as orders from '../check/orders.mjs';
 import { USERS } from '../data/workloads.mjs';
 import {
@@ -68,6 +68,21 @@ const events = (workload, order) => ({
   rssLimit: limits.BYTE_PATH,
 });
 
+/** The scan tries leading comparisons itself. Behind any other JavaScript, it cannot. */
+const filtering = (name, expression, targets) => ({
+  name,
+  about: `cat --where '${expression}' --select user,amount`,
+  inputs: [{ workload: 'csv', rows: 3e6 }],
+  expect: largeInOslo,
+  tools: [
+    spillway(['cat', '--where', expression, '--select', 'user,amount']),
+    duckdb(queries.largeInOslo),
+    copy,
+  ],
+  targets,
+  rssLimit: limits.OBJECT_PATH,
+});
+
 export const cases = [
   wholeLines('records'),
   wholeLines('urls'),
@@ -89,7 +104,7 @@ export const cases = [
     expect: sortedBy(orders.ndjsonEvents),
     tools: [
       spillwayLibrary('spillway-objects.mjs', EVENT_KEYS),
-      arraySort,
+      arraySort(),
       externalMergeSort('events', EVENTS_PER_RUN),
       copy,
     ],
@@ -152,6 +167,17 @@ export const cases = [
     targets: [timesAsFast(2, 'duckdb', 'clickhouse')],
     rssLimit: limits.BYTE_PATH,
   },
+  {
+    name: 'chain',
+    about: 'NDJSON through filter and sort, by a function',
+    inputs: [{ workload: 'ndjson', rows: 1e6 }],
+    expect: sortedBy(orders.ndjsonEvents, (line) => JSON.parse(line).amount > 100),
+    tools: [{ ...spillwayLibrary('spillway-chain.mjs'), opensOutput: false }, arraySort(100), copy],
+    targets: [timesAsFast(2, 'array-sort')],
+    rssLimit: limits.OBJECT_PATH,
+  },
+  filtering('where', 'amount > 5000 && city == "Oslo"', [timesAsFast(1, 'duckdb')]),
+  filtering('where-js', 'Math.abs(amount) > 5000 && city == "Oslo"', []),
 ];
 
 export function report(measured) {

@@ -27,7 +27,7 @@ const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]...
 Converts, sorts, groups, joins and runs MapReduce jobs on data larger than memory.
 
 Commands:
-  cat     convert between CSV, TSV, NDJSON and JSON, or show a table
+  cat     filter and convert CSV, TSV, NDJSON and JSON, or show a table
   sort    sort lines, CSV, NDJSON or JSON
   group   count, sum and average by key
   join    join two files by key

@@ -102,7 +102,9 @@ function madeBy(scope: Scope, input: InputFiles, once: Maker['once'], operate: M
     spelling ??= sinkOf(scope, input, {}, () => {}).open(table).spelling!;
     return spelledText(scope.space.kernel, frame, spelling, '\n');
   }
-  return { input, operate, open: () => madeRows(scope.space, { once, operate, spell }) };
+  const { table, files } = input.text;
+  const typesKeys = once === 'joined' && !!table.sparse && files.options.types !== undefined;
+  return { input, operate, open: () => madeRows(scope.space, { once, typesKeys, operate, spell }) };
 }
 
 export function groupTable(

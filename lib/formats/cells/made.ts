@@ -31,6 +31,8 @@ const ABSENT: Cell = { kind: CellKind.Compound, bytes: '' };
 export interface Maker {
   /** A join's rows begin with the place of their left row. */
   once: NonNullable<Place['once']>;
+  /** Whether the keys of right rows without a match get their types at once, since they go to a column that has none. */
+  typesKeys: boolean;
   operate(sink: RowSink): Promise<void>;
   /** A row of cells as a line of text, to be set aside. */
   spell(table: Table, frame: Buffer): Buffer;
@@ -111,8 +113,8 @@ class MadeRows implements Feed {
       return [findColumn(names, name, {})];
     for (let dot = name.length; dot > 0 && (dot = name.lastIndexOf('.', dot - 1)) > 0;)
       if (names.includes(name.slice(0, dot))) return [names.indexOf(name.slice(0, dot)), name.slice(dot + 1)];
-    // Only rows can show which members JSON has.
-    const mayLack = isOptional || (!this.#first && (sparse || names.length === 0));
+    // Without a row, nothing shows which columns JSON or an empty file would have had.
+    const mayLack = isOptional || !this.#first;
     return [mayLack ? -1 : findColumn(names, name, { once: this.#maker.once })];
   }
 
@@ -183,7 +185,11 @@ export async function madeRows(space: Workspace, maker: Maker): Promise<Feed> {
   let table: Table;
   const batches = new Handoff<Span>((put) =>
     maker.operate({
-      form: { payload: Payload.Cells, fields: maker.once === 'joined' ? [PLACE_FIELD] : undefined },
+      form: {
+        payload: Payload.Cells,
+        fields: maker.once === 'joined' ? [PLACE_FIELD] : undefined,
+        typed: maker.typesKeys ? () => false : undefined,
+      },
       open(given) {
         table = given!;
         return {

@@ -1,0 +1,7 @@
+// Usage: node spillway-chain.mjs INPUT
+import { desc, read } from '../../dist/index.js';
+
+await read(process.argv[2], { memory: '64M' })
+  .filter((event) => event.amount > 100)
+  .sort({ by: ['user', desc((event) => event.ts)] })
+  .write(process.stdout);
