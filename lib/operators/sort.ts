@@ -112,7 +112,7 @@ export function sortedFeed(space: Workspace, source: RowSource, plan: SortPlan):
   async function* merged(runs: Run[], fieldCount: number): AsyncGenerator<FedBatch> {
     const out = new FrameWriter();
     const segments = new Handoff<Span>((add) =>
-      writeMerged(space, runs, plan, { output: FRAMES, add, async end() {} }),
+      writeMerged(space, runs.splice(0), plan, { output: FRAMES, add, async end() {} }),
     );
     for await (const rows of segments) {
       for (const frame = new CellReader(space.kernel.heap.slice(rows)); frame.next(); out.endFrame()) {
@@ -130,7 +130,11 @@ export function sortedFeed(space: Workspace, source: RowSource, plan: SortPlan):
     size: undefined,
     async read({ fields, payload, firstPosition, needsUtf8 }) {
       const runs = await sortIntoRuns(space, source, { fields, payload, firstPosition, needsUtf8 }, plan);
-      return { inputs: [merged(runs, fields.length)], async finish() {} };
+      async function finish(): Promise<void> {
+        // A merge that has begun releases its own.
+        for (const run of runs) await run.release();
+      }
+      return { inputs: [merged(runs, fields.length)], finish };
     },
   };
 }

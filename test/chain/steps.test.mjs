@@ -131,7 +131,7 @@ const STEPS = {
   join({ pick, list, below }, { length }) {
     // Without a row, the left side of JSON or objects has no `id` to select.
     const how = pick(['inner', 'left', length > 0 ? 'full' : 'left', 'semi', 'anti']);
-    const right = list(80, (m) => ({ k: pick(KEYS), m: below(9) ? m : null }));
+    const right = list(80, (m) => (below(9) ? { k: pick(KEYS), m } : { k: pick(KEYS.slice(1)), m: null }));
     const side = SOURCES[pick(Object.keys(SOURCES))](right, {}, ['k', 'm']);
     const other = pick([side, side.filter(() => true), side.sort({ by: 'k:desc' }).select('m', 'k')]);
     const n = how === 'semi' || how === 'anti' ? 'n' : 'n=m';

@@ -145,10 +145,13 @@ export async function writeGroups(
     }
   }
 
-  for await (const segment of segments) {
-    cursor.load(heap.slice(segment));
-    for (let wait; (wait = read(segment));) await wait;
+  try {
+    for await (const segment of segments) {
+      cursor.load(heap.slice(segment));
+      for (let wait; (wait = read(segment));) await wait;
+    }
+  } finally {
+    if (region) heap.free(region);
   }
   if (reader.totals.records > 0 || evenIfEmpty) await endGroup();
-  if (region) heap.free(region);
 }
