@@ -23,11 +23,20 @@ export interface Deferred<T> {
   reject(error: unknown): void;
 }
 
+/** For a promise that is sure to be awaited. */
+export function withResolvers<T = void>(): Deferred<T> {
+  let resolve!: Deferred<T>['resolve'];
+  let reject!: Deferred<T>['reject'];
+  const promise = new Promise<T>((onValue, onError) => {
+    resolve = onValue;
+    reject = onError;
+  });
+  return { promise, resolve, reject };
+}
+
 export function deferred<T = void>(): Deferred<T> {
-  const result = {} as Deferred<T>;
-  result.promise = awaitedLater(
-    new Promise<T>((resolve, reject) => Object.assign(result, { resolve, reject })),
-  );
+  const result = withResolvers<T>();
+  void awaitedLater(result.promise);
   return result;
 }
 

@@ -1,6 +1,6 @@
 // Lets code that pushes its results be read by code that pulls them, one value at a time.
 
-import { type Deferred, deferred } from './async.js';
+import { type Deferred, withResolvers } from './async.js';
 
 /** Unwinds a producer whose consumer wants no more. It is no failure, and never reaches the user. */
 export class Enough extends Error {}
@@ -34,7 +34,7 @@ export class Handoff<T> implements AsyncIterableIterator<T> {
 
   next(): Promise<IteratorResult<T, undefined>> {
     if (this.#isClosed) return this.#afterEnd();
-    const result = deferred<IteratorResult<T, undefined>>();
+    const result = withResolvers<IteratorResult<T, undefined>>();
     this.#wanted.push(result);
     this.#paused?.resolve();
     this.#paused = undefined;
@@ -54,7 +54,7 @@ export class Handoff<T> implements AsyncIterableIterator<T> {
   readonly #put = (value: T): Promise<void> => {
     if (this.#isClosed) throw new Enough();
     this.#wanted.shift()!.resolve({ value, done: false });
-    return this.#wanted.length > 0 ? Promise.resolve() : (this.#paused = deferred()).promise;
+    return this.#wanted.length > 0 ? Promise.resolve() : (this.#paused = withResolvers()).promise;
   };
 
   async #run(): Promise<void> {

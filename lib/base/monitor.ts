@@ -49,6 +49,7 @@ export interface Warning {
   code:
     | 'MIXED_KEY'
     | 'FORMATTED_NUMBERS'
+    | 'TEXT_AS_NUMBER'
     | 'TITLE_ROWS'
     | 'EXTRA_CELLS'
     | 'REPEATED_HEADER'

@@ -7,7 +7,7 @@ import type { Monitor } from '../base/monitor.js';
 import type { CellReader } from '../kernel/frames.js';
 import { type ColumnType, Measure, type Payload } from '../kernel/protocol.js';
 import type { FieldPlan, Output, Segment, Span, Spelling } from '../kernel/tasks.js';
-import { type KeySpec, PLACE_FIELD, RECORD_FIELD } from '../keys/key-spec.js';
+import { type KeySpec, PLACE_FIELD, RECORD_FIELD, type Spellings } from '../keys/key-spec.js';
 import type { Order } from '../keys/type.js';
 import type { ThreadTables } from './thread-tables.js';
 
@@ -23,6 +23,8 @@ export interface Column {
   decimalComma?: boolean;
   /** For a column of text, once its source has `sampleTypes`. It throws if the column's type is in doubt. */
   type?(): ColumnType;
+  /** For a column of a join's right side: how its own file spells numbers and dates. */
+  spelled?: Spellings;
 }
 
 export function columnNamed(name: string, position: number): Column {
@@ -137,6 +139,8 @@ export interface RowShape {
   readonly keepsRecords: boolean;
   /** Whether the rows have been through a step of a chain, which has counted them as they were read. */
   readonly isDerived?: boolean | undefined;
+  /** How text spells numbers and dates, in the columns that do not say. */
+  readonly spelled?: Spellings | undefined;
   /** The column that a key or a field names, if it is one of the table's. */
   columnOf(name: string): Column | undefined;
   /** The item that the cell of `RECORD_FIELD` holds. Without it, a row's item is an object of its columns. */
@@ -146,9 +150,9 @@ export interface RowShape {
 }
 
 export function shapeOf(source: RowShape): RowShape {
-  const { size, table, keepsRecords } = source;
+  const { size, table, keepsRecords, spelled } = source;
   return {
-    ...{ size, table, keepsRecords, isDerived: true },
+    ...{ size, table, keepsRecords, spelled, isDerived: true },
     columnOf: (name) => source.columnOf(name),
     itemOf: source.itemOf?.bind(source),
     asRejected: (record) => source.asRejected(record),

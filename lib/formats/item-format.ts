@@ -1,12 +1,14 @@
 // What a format provides, so that `parseStream`, `formatStream` and jobs can use it.
 
+import type { ErrorDetails } from '../base/errors.js';
+import type { RowShape, Scan } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import type { ByteSource } from '../io/source.js';
-import type { KeyOptions, Specs } from '../keys/key-spec.js';
+import type { CellReader } from '../kernel/frames.js';
+import type { KeyOptions, KeySpec, Specs } from '../keys/key-spec.js';
 import type { SequenceClasses, SequenceCompression } from './sequence/layout.js';
 import type { TextInput } from './text/input.js';
 import { TEXT_OPTIONS, type TextOptions } from './text/options.js';
-import type { Screen, TextSource } from './text/source.js';
 
 export interface ReadOptions
   extends TextOptions, Pick<KeyOptions, 'dateFormat' | 'decimal' | 'tz'>, SequenceClasses {
@@ -20,7 +22,7 @@ export interface ReadOptions
   /** @internal For `lines`: an item is a Buffer of many whole lines, with their line feeds. */
   unsplit?: boolean;
   /** @internal For a job's `--where` and `--set`. */
-  screen?: (space: Workspace, source: TextSource) => Promise<Screen>;
+  screen?: (space: Workspace, source: RowShape, options: KeyOptions) => Promise<Screen>;
   /** For CSV: columns that the header must have. They help to find it below a title. Without a header, the names of all columns. */
   columns?: readonly string[] | undefined;
 }
@@ -72,6 +74,16 @@ export interface Items {
   items: unknown[];
   /** The line on which each starts or, in a format without lines, its number. */
   lines: number[];
+}
+
+/** Decides by some fields of each record whether it becomes an item, and may add members to that. */
+export interface Screen {
+  fields: KeySpec[];
+  /** Reads the fields' cells. */
+  admits(frame: CellReader): boolean;
+  complete(item: unknown, place: ErrorDetails): void;
+  /** Is called if there was any record. */
+  finish(scan: Pick<Scan, 'hasField'>): void;
 }
 
 /** Turns items into text or bytes. Either call may give nothing yet. What it gives is the caller's. */

@@ -14,10 +14,9 @@ const HAD = '\0had ';
 const LACKED = '\0lacked ';
 
 export function screenOf(flags: ExpressionFlag[]): NonNullable<ReadOptions['screen']> {
-  return async (space, source) => {
+  return async (space, source, options) => {
     const expressions = await Promise.all(flags.map(parseExpression));
-    await source.sampleTypes();
-    const evaluation = new Evaluation(space, source, expressions, source.files.options);
+    const evaluation = new Evaluation(space, source, expressions, options);
     const { fields, results } = evaluation;
     return {
       fields: fields.map((field) => (isNamed(field) ? { ...field, isOptional: true } : field)),

@@ -79,7 +79,7 @@ export function addCounters(total: Counters, { custom, ...own }: Counters, sign 
 }
 
 /** Each task that meets these reports them. */
-const ONCE_A_RUN: Warning['code'][] = ['REPEATED_HEADER', 'GUESSED_QUOTE'];
+const ONCE_A_RUN: Warning['code'][] = ['REPEATED_HEADER', 'GUESSED_QUOTE', 'TEXT_AS_NUMBER'];
 
 /** Passes reports on to the caller's monitor. */
 export class Tally {

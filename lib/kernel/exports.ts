@@ -21,6 +21,7 @@ export interface Exports {
   addField(type: number, flags: number, columnType: number, measure: Measure, lane: number): void;
   setColumns(column: number, offset: number, endColumn: number, endOffset: number): void;
   setCondition(outcomes: number, number: number, text: number, textEnd: number): void;
+  setOwnMark(mark: DecimalMark): void;
   setPath(start: number, end: number): void;
   setDatePatterns(start: number, end: number): void;
   setDecimalMark(mark: DecimalMark): void;

@@ -280,6 +280,7 @@ export class Instance {
       kernel.addField(field.type, field.flags, columnType, measure, lane);
       kernel.setColumns(column, offset, endColumn, endOffset);
       kernel.setPath(...placeText(field.path));
+      if (field.decimalMark !== undefined) kernel.setOwnMark(field.decimalMark);
       const { outcomes, number = 0, text } = field.condition ?? {};
       if (outcomes) kernel.setCondition(outcomes, number, ...placeText(text));
     }

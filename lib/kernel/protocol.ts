@@ -14,7 +14,7 @@ export const INDEX_ENTRY = 16;
 export const PADDING = 64;
 
 /** The size of one entry in a scanner's table of fields. */
-export const FIELD_SIZE = 96;
+export const FIELD_SIZE = 104;
 
 /** A scanner's work space for the structure of a block: where its cells end, or the layout of its records. */
 export const STRUCTURE_SIZE = 16384;

@@ -52,6 +52,8 @@ export interface FieldPlan {
   /** For a CSV field that is not a key. */
   columnType?: ColumnType;
   condition?: Condition;
+  /** In place of the plan's. Either all fields have one, or none. */
+  decimalMark?: DecimalMark;
   /** For a field of a summary, and the first of its lanes. */
   measure?: Measure;
   lane?: number;
@@ -171,7 +173,7 @@ export interface ScanPlan extends Dialect {
   /** Each is a cell at the start of a frame's value. */
   values?: FieldPlan[];
   payload: Payload;
-  /** For `Payload.Cells`. Of CSV, each column's position and type; of cells, each position's type. */
+  /** For `Payload.Cells`. Of CSV, each column's position and type; of cells, each position's decimal mark and type. */
   columns?: Uint32Array;
   /** Whether compound cells are JavaScript values, and not JSON. */
   holdsObjects?: boolean;

@@ -279,6 +279,15 @@ export function memberOf(object: object, name: string): unknown {
     : undefined;
 }
 
+/** The number of the longest name that a path starts with, and the rest of the path. */
+export function holderOf(names: string[], path: string): [number: number, rest: string] | undefined {
+  for (let dot = path.length; dot > 0 && (dot = path.lastIndexOf('.', dot - 1)) > 0;) {
+    const number = names.indexOf(path.slice(0, dot));
+    if (number >= 0) return [number, path.slice(dot + 1)];
+  }
+  return undefined;
+}
+
 /** The value at a path with dots. A member whose own name has a dot wins, the longest name first. */
 export function valueAt(item: unknown, path: string): unknown {
   if (typeof item !== 'object' || item === null) return undefined;

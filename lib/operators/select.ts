@@ -9,7 +9,7 @@ import {
   type Table,
 } from '../engine/rows.js';
 import { Payload } from '../kernel/protocol.js';
-import { isNamed, type KeySpec, plainField, settleNames } from '../keys/key-spec.js';
+import { holderOf, isNamed, type KeySpec, plainField, settleNames } from '../keys/key-spec.js';
 
 export function selectedFields(selected: Selected[]): KeySpec[] {
   return selected.map(({ field }) => ({ ...plainField(field), isShown: true }));
@@ -30,23 +30,26 @@ export function selectedTable(source: RowShape, selected: Selected[]): Table {
   };
 }
 
-/** `find` gives the number of the name among `names`, or throws. */
+/** Each column has its name as it was asked for. `find` gives the number of a name among `names`, or throws. */
 export function select(
   source: RowSource,
   selected: Selected[],
   find: (names: string[], name: string) => number,
 ): RowSource {
-  const table = selectedTable(source, selected);
+  const { headerless } = source.table;
+  const table = selectedTable(
+    source,
+    headerless ? selected : selected.map(({ field, alias = field }) => ({ field, alias })),
+  );
   const names = table.columns.map(({ name }) => name);
-  /** The column that a path leads into. */
-  const holderOf = (name: string): number =>
-    names.includes(name) ? -1 : names.findIndex((each) => name.startsWith(`${each}.`));
+  const pathOf = (name: string): ReturnType<typeof holderOf> =>
+    names.includes(name) ? undefined : holderOf(names, name);
 
   function inSource(field: KeySpec): KeySpec {
     const { name, isNumbered } = field;
     if (!isNamed(field) || names.length === 0) return field;
-    const holder = isNumbered ? -1 : holderOf(name);
-    if (holder >= 0) return { ...field, name: selected[holder].field + name.slice(names[holder].length) };
+    const path = isNumbered ? undefined : pathOf(name);
+    if (path) return { ...field, name: `${selected[path[0]].field}.${path[1]}` };
     const number = isNumbered ? Number(name) - 1 : find(names, name);
     // A selected member that a record lacks is null.
     return {
@@ -62,8 +65,7 @@ export function select(
   return {
     ...shapeOf(source),
     ...{ table, keepsRecords: false, itemOf: undefined, isDerived: source.isDerived },
-    columnOf: (name) =>
-      names.length === 0 || holderOf(name) >= 0 ? undefined : table.columns[find(names, name)],
+    columnOf: (name) => (names.length === 0 || pathOf(name) ? undefined : table.columns[find(names, name)]),
     scan(request) {
       const { keys, fields = [], payload } = request;
       settleNames([...(keys ?? []), ...fields], (name) => names.includes(name));

@@ -66,6 +66,13 @@ export function setAside({ monitor }: Workspace, error: unknown): void {
   monitor.reject(record, () => error as SpillwayError);
 }
 
+/** For a row that is one of many in a result. Once code had read a part of it, it could no longer be left out alone. */
+export function isSetAsideFirst(space: Workspace, { misfit }: ItemPlace): boolean {
+  if (!misfit || !space.monitor.takesRejects) return false;
+  setAside(space, misfit);
+  return true;
+}
+
 export interface Calling {
   owner: string;
   callback: Callback;
@@ -226,8 +233,13 @@ export class Take implements Sieve {
   }
 }
 
-/** Each item as an object of the selected members. One that it lacks is null. */
-export function selectedItems(space: Workspace, items: ItemSource, selected: Selected[]): ItemSource {
+/** Each item as an object of the selected members. One that it lacks is null, and unless the items are `partial`, some item must have it. */
+export function selectedItems(
+  space: Workspace,
+  items: ItemSource,
+  selected: Selected[],
+  partial = false,
+): ItemSource {
   return async (put) => {
     const selection = new MemberSelection(selected);
     await items((item, place) => {
@@ -239,6 +251,6 @@ export function selectedItems(space: Workspace, items: ItemSource, selected: Sel
       }
       return put(picked, place);
     });
-    selection.finish();
+    if (!partial) selection.finish();
   };
 }

@@ -2,7 +2,7 @@
 
 import { setMaxListeners } from 'node:events';
 import { deferred } from '../base/async.js';
-import type { Counters } from '../base/monitor.js';
+import { type Counters, Monitor, type Warning } from '../base/monitor.js';
 import { budgetBytes } from '../engine/budget.js';
 import { type Ordering, type ResourceOptions, Workspace } from '../engine/workspace.js';
 import type { OpenOptions } from '../formats/text/input.js';
@@ -35,6 +35,11 @@ export class Scope {
     this.#ended.abort();
     return this.space.close();
   }
+}
+
+/** A warning means that input may have been misread, so a script without a monitor must hear of it too. */
+function emitWarning({ code, message }: Warning): void {
+  process.emitWarning(message, { type: 'SpillwayWarning', code: `SPILLWAY_${code}` });
 }
 
 export interface Link<In, Out> {
@@ -85,7 +90,7 @@ export class Chain<Rows> {
       parallel: given('parallel'),
     };
     const space = new Workspace(
-      { ...resources, monitor: given('monitor') },
+      { ...resources, monitor: given('monitor') ?? new Monitor({ onWarning: emitWarning }) },
       { valueBreaksTies: more.valueBreaksTies },
     );
     const scope = new Scope(space);

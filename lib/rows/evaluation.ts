@@ -1,6 +1,7 @@
 // Runs the expressions of `--where` and `--set` on rows. Only the columns that they name are read.
 
 import { isUtf8 } from 'node:buffer';
+import { awaitedLater, isThenable } from '../base/async.js';
 import { NO_BYTES } from '../base/bytes.js';
 import {
   inputError,
@@ -9,6 +10,7 @@ import {
   option,
   optionError,
   reasonOf,
+  show,
   SpillwayError,
 } from '../base/errors.js';
 import type { Explain } from '../base/monitor.js';
@@ -21,6 +23,7 @@ import { notUtf8 } from '../formats/problems.js';
 import { CellReader, FrameWriter } from '../kernel/frames.js';
 import { CellKind, ColumnType } from '../kernel/protocol.js';
 import {
+  holderOf,
   isNamed,
   type KeyOptions,
   type KeySpec,
@@ -45,6 +48,9 @@ interface Result extends Assigned {
   value: unknown;
 }
 
+/** Globals that records also have as members. One that a record lacks must be empty, and not this process's own. */
+const HOST_OBJECT = /^(?:process|performance|navigator|crypto|console|global|\w+Storage)$/;
+
 function asVariable(value: unknown): unknown {
   return value === null || value === '' || value !== value ? undefined : value;
 }
@@ -58,6 +64,7 @@ export class Evaluation {
   readonly #source: RowShape;
   readonly #options: KeyOptions;
   readonly #names: string[];
+  readonly #columns: Set<string>;
   readonly #bound: Bound[];
   readonly #cellGetters = new Map<string, Getter>();
   /** Whether a column that has been named has a decimal comma. */
@@ -72,6 +79,7 @@ export class Evaluation {
     this.#source = source;
     this.#options = options;
     this.#names = source.table.columns.map(({ name }) => name);
+    this.#columns = new Set(this.#names);
     this.fields = traceFields(space.monitor);
     this.#bound = expressions.map((expression, i) => {
       const bound = this.#bind(expression);
@@ -94,8 +102,7 @@ export class Evaluation {
       for (; i < this.#bound.length; i++) {
         const { evaluate, result } = this.#bound[i];
         const value = evaluate();
-        if (typeof value === 'function')
-          throw new Error('it gives a function; write only its body, with columns as variables');
+        if (typeof value === 'function' || isThenable(value)) throw notAValue(value);
         if (result) result.value = checked(asVariable(value));
         else if (!value) return false;
       }
@@ -109,13 +116,16 @@ export class Evaluation {
 
   /** The result that a key or a field names, and any path into it. */
   resultOf({ name, isNumbered }: KeySpec): [Result, path?: string] | undefined {
-    if (isNumbered) name = [...new Set([...this.#names, ...this.results.keys()])][Number(name) - 1];
+    if (this.results.size === 0) return undefined;
+    if (isNumbered)
+      name = [...this.#names, ...[...this.results.keys()].filter((each) => !this.#columns.has(each))][
+        Number(name) - 1
+      ];
     const result = this.results.get(this.#exactName(name));
     if (result) return [result];
-    const holder = this.#names.includes(name)
-      ? undefined
-      : [...this.results.keys()].find((each) => name.startsWith(`${each}.`));
-    return holder === undefined ? undefined : [this.results.get(holder)!, name.slice(holder.length + 1)];
+    const names = [...this.results.keys()];
+    const [holder, path] = (!this.#columns.has(name) && holderOf(names, name)) || [];
+    return holder === undefined ? undefined : [this.results.get(names[holder])!, path];
   }
 
   #fail(expression: Expression, cause: unknown): false {
@@ -139,6 +149,7 @@ export class Evaluation {
 
   /** The name as a column or a result has it. Only the columns of a header match loosely. */
   #exactName(name: string): string {
+    if (this.#columns.has(name) || this.results.has(name)) return name;
     const known = [...new Set([...this.#names, ...this.results.keys()])];
     const [first, second] = this.#source.table.sparse ? [] : columnsNamed(known, name);
     return first === undefined || second !== undefined ? name : known[first];
@@ -148,7 +159,7 @@ export class Evaluation {
     const { names, target } = expression;
     const evaluate = expression.compile({
       variable: (name, use) => this.#variable(name, use),
-      member: (name) => this.#column(name),
+      member: (name, isNumeric) => this.#column(name, { isNumeric }),
       row: (isBare) => this.#row(isBare),
     });
     if (target === undefined) return { expression, evaluate };
@@ -167,19 +178,20 @@ export class Evaluation {
   }
 
   /** Gives nothing for a name that is left to JavaScript. */
-  #variable(name: string, { isDeclared, mayBeGlobal }: Variable): Getter | undefined {
-    const isGlobal = mayBeGlobal && name in globalThis;
-    if (this.results.has(name) || this.#names.includes(name) || !(isGlobal || isDeclared))
-      return this.#column(name);
-    if (!this.#source.table.sparse || name === 'undefined') return undefined;
-    const member = this.#column(name, true);
+  #variable(name: string, { isDeclared, mayBeGlobal, isNumeric }: Variable): Getter | undefined {
+    const { sparse } = this.#source.table;
+    const isGlobal = mayBeGlobal && name in globalThis && !(sparse && HOST_OBJECT.test(name));
+    if (this.results.has(name) || this.#columns.has(name) || !(isGlobal || isDeclared))
+      return this.#column(name, { isNumeric: isNumeric && !isDeclared });
+    if (!sparse || name === 'undefined') return undefined;
+    const member = this.#column(name, { isOptional: true });
     return isGlobal ? () => member() ?? Reflect.get(globalThis, name) : member;
   }
 
   /** A column that is itself named `row` wins where that is not indexed. */
   #row(isBare: boolean): Getter {
     const record = this.#source.itemOf && this.#cell(RECORD_FIELD, (cell) => this.#source.itemOf!(cell));
-    if (isBare && !record && this.#names.includes(ROW)) return this.#column(ROW);
+    if (isBare && !record && this.#columns.has(ROW)) return this.#column(ROW);
     const names = new Set([...(record ? [] : this.#names), ...this.results.keys()]);
     const getters = [...names].map((name) => [name, this.#column(name)] as const);
     return () => {
@@ -201,13 +213,14 @@ export class Evaluation {
     }
   }
 
-  #column(given: string, isOptional = false): Getter {
+  #column(given: string, { isOptional = false, isNumeric = false } = {}): Getter {
     const name = this.#exactName(given);
     const result = this.results.get(name);
     if (result) return () => result.value;
-    if (!this.#source.table.sparse && !this.#names.includes(name))
+    if (!this.#source.table.sparse && !this.#columns.has(name))
       findColumn([...this.#names, ...this.results.keys()], name, {});
     const readAs = this.#source.columnOf(name)?.type?.();
+    if (isNumeric && readAs === ColumnType.Text) this.#warnOfText(name);
     this.#hasComma ||= readAs === ColumnType.CommaNumber;
     if (!this.#cellGetters.has(name)) {
       const field = { ...plainField(name), isShown: true, isOptional, readAs };
@@ -219,9 +232,19 @@ export class Evaluation {
     return this.#cellGetters.get(name)!;
   }
 
+  /** JavaScript would quietly join it to a number, or find it neither less nor greater. */
+  #warnOfText(name: string): void {
+    if (this.#cellGetters.has(name)) return;
+    const advice = message`to read it as numbers, give ${option('types', `${name}:num`)}, or else put quotes around what it is compared with`;
+    this.#space.monitor.warn(
+      'TEXT_AS_NUMBER',
+      message`the column ${show(name)} is text, as its first 1,000 rows show, but is used as a number or a boolean; ${advice}`,
+    );
+  }
+
   #cell(field: KeySpec, read: (cell: CellReader) => unknown): Getter {
-    if (!this.fields.includes(field)) this.fields.push(field);
-    const index = this.fields.indexOf(field);
+    const known = field === RECORD_FIELD ? this.fields.indexOf(field) : -1;
+    const index = known < 0 ? this.fields.push(field) - 1 : known;
     return () => read(this.#frame.seekCell(this.#starts[index]));
   }
 
@@ -237,6 +260,13 @@ export class Evaluation {
       throw notUtf8({});
     return value;
   }
+}
+
+function notAValue(result: unknown): Error {
+  if (!isThenable(result))
+    return new Error('it gives a function; write only its body, with columns as variables');
+  void awaitedLater(Promise.resolve(result));
+  return new Error('it gives a promise, but must not be async');
 }
 
 const tried = new FrameWriter();

@@ -20,6 +20,8 @@ export interface Variable {
   isDeclared: boolean;
   /** Whether it is called, or used in another way that a global is, and not only as a value. */
   mayBeGlobal: boolean;
+  /** Whether it is used in arithmetic, or compared with a number or a boolean. */
+  isNumeric: boolean;
 }
 
 /** Gives a value for the current row. */
@@ -29,7 +31,7 @@ export type Getter = () => unknown;
 export interface Bindings {
   variable(name: string, use: Variable): Getter | undefined;
   /** For `row.a` and `row['b c']`. */
-  member(name: string): Getter;
+  member(name: string, isNumeric: boolean): Getter;
   /** For any other use of `row`. It is `isBare` if it is nowhere indexed. */
   row(isBare: boolean): Getter;
 }
@@ -50,7 +52,7 @@ const CONSTANTS = ['undefined', 'NaN', 'Infinity'];
 /** The places in the syntax tree, as `type.key`, where a name is no variable unless it is computed. */
 const LABELS = /^(?:MemberExpression\.property|(?:Property|\w+Definition)\.key|\w+\.label|MetaProperty\..*)$/;
 const DECLARATIONS = /\.(?:params?|id)$/;
-const GLOBAL_USES = /\.(?:callee|object|tag|arguments|superClass)$/;
+const GLOBAL_USES = /\.(?:callee|object|tag|superClass)$/;
 const TARGETS = /^(?:AssignmentExpression\.left|UpdateExpression\.argument)$/;
 
 const { Less, Equal, Greater, Empty } = Comparison;
@@ -126,7 +128,7 @@ function usesIn(tree: AnyNode, fail: Fail): [uses: Use[], declared: Set<string>]
       fail(
         node.start,
         `${node.raw} starts with a zero`,
-        `write it as text, ${show(node.raw)}, or drop the zero`,
+        'put a code or a date in quotes, as in "2026-03-01"',
       );
     let root = node;
     while (root.type === 'MemberExpression') root = root.object;
@@ -148,7 +150,31 @@ function usesIn(tree: AnyNode, fail: Fail): [uses: Use[], declared: Set<string>]
 function mayBeGlobal({ node, parent, place }: Use): boolean {
   const isClass =
     parent.type === 'BinaryExpression' && parent.operator === 'instanceof' && node === parent.right;
-  return GLOBAL_USES.test(place) || isClass || CONSTANTS.includes(node.name);
+  // As in `tags.map(Number)`.
+  const isCallback =
+    parent.type === 'CallExpression' &&
+    parent.callee.type === 'MemberExpression' &&
+    /^(?:parse|is)[A-Z]|^(?:Number|String|Boolean|BigInt)$|URI/.test(node.name);
+  return GLOBAL_USES.test(place) || isClass || isCallback || CONSTANTS.includes(node.name);
+}
+
+const ARITHMETIC = /^(?:[-*/%]|\*\*)$/;
+
+function isNumber(node: AnyNode): boolean {
+  if (node.type === 'Literal') return typeof node.value === 'number' || typeof node.value === 'boolean';
+  return (
+    (node.type === 'BinaryExpression' || node.type === 'UnaryExpression') && ARITHMETIC.test(node.operator)
+  );
+}
+
+/** The nodes that are used as numbers. */
+function numericOperands(tree: AnyNode): Set<AnyNode> {
+  const operands = new Set<AnyNode>();
+  walk({ type: 'ExpressionStatement', expression: tree } as AnyNode, (node, parent) => {
+    if (parent.type === 'BinaryExpression' && [parent, parent.left, parent.right].some(isNumber))
+      operands.add(node);
+  });
+  return operands;
 }
 
 /** The operands of `&&`, in order. */
@@ -187,13 +213,18 @@ function compiled(
   bindings: Bindings,
 ): Getter {
   const getters = new Map<string, Getter | undefined>();
+  const numeric = numericOperands(tree);
   let memberPrefix = `${ROW}$`;
   while (text.includes(memberPrefix)) memberPrefix += '$';
 
   function getterOf(name: string): Getter | undefined {
     const own = uses.filter(({ node }) => node.name === name);
     if (name === ROW) return bindings.row(own.every(({ place }) => place !== 'MemberExpression.object'));
-    return bindings.variable(name, { isDeclared: declared.has(name), mayBeGlobal: own.some(mayBeGlobal) });
+    return bindings.variable(name, {
+      isDeclared: declared.has(name),
+      mayBeGlobal: own.some(mayBeGlobal),
+      isNumeric: own.some(({ node }) => numeric.has(node)),
+    });
   }
 
   let code = '';
@@ -203,7 +234,7 @@ function compiled(
       declared.has(ROW) || (parent as MemberExpression).object !== node ? undefined : rowMemberOf(parent);
     const name = member === undefined ? node.name : memberPrefix + getters.size;
     if (!getters.has(name))
-      getters.set(name, member === undefined ? getterOf(name) : bindings.member(member));
+      getters.set(name, member === undefined ? getterOf(name) : bindings.member(member, numeric.has(parent)));
     if (!getters.get(name) || declared.has(name)) continue;
     const { start, end } = member === undefined ? node : parent;
     code += `${text.slice(copied, start)}${(parent as Property).shorthand ? `${name}: ` : ''}(${name}())`;
@@ -258,7 +289,7 @@ export async function parseExpression(given: ExpressionFlag): Promise<Expression
   }
   return {
     ...given,
-    target: target && unescapeName(target.trim()),
+    target: target && (/^row\[(['"])(.*)\1\]$/.exec(target.trim())?.[2] ?? unescapeName(target.trim())),
     names: uses[0].map(({ node, parent }) => rowMemberOf(parent) ?? node.name),
     conditions: flag === 'where' && uses[1].size === 0 ? leadingConditions(tree) : [],
     compile,

@@ -132,7 +132,8 @@ export function passingThrough(transforms: Duplex[]): (scope: Scope, items: Item
         pipeline([Readable.from(new Handoff(produce), { highWaterMark: 1 }), ...transforms]),
       );
       await putNumbered(space, last, put);
-      await piped;
+      // An error would have come through the last. One that has ended early only cuts the others short.
+      await piped.catch(() => {});
     };
   };
 }

@@ -4,7 +4,7 @@ import { finished, Readable, type Writable } from 'node:stream';
 import { promisify } from 'node:util';
 import { awaitedLater, deferred, type Wait } from '../base/async.js';
 import { COMMA, toLatin1 } from '../base/bytes.js';
-import { Mismatch } from '../base/errors.js';
+import { Mismatch, usageError } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
 import type { Counters } from '../base/monitor.js';
 import type { Place } from '../engine/places.js';
@@ -30,7 +30,7 @@ import { checkHasMembers } from '../keys/json.js';
 import { lateWriter, RowBuffer } from '../operators/output.js';
 import { Spool } from '../operators/spool.js';
 import { formatStep } from '../streams/format.js';
-import type { Put } from './callbacks.js';
+import { type Put, setAside } from './callbacks.js';
 import type { Scope } from './chain.js';
 import { finalItems, isTabular, type ItemRelation, itemSourceOf, type Relation } from './relation.js';
 import { type InputFiles, writeTable } from './tables.js';
@@ -100,6 +100,7 @@ function cellWriter(
         writeCell((item as Record<string, unknown>)[name], out);
       }
     } catch (error) {
+      out.cancelFrame();
       throw Mismatch.reported('row', name === undefined ? error : Mismatch.within(name, error), place);
     }
     return rows.endRow();
@@ -118,26 +119,31 @@ function hasDecimalCommas({ columns }: Table): boolean {
   });
 }
 
+/** The files whose format items have by default. Lines have no columns, and strings are no rows of CSV. */
+function formatSource({ input }: ItemRelation, first: unknown): InputFiles | undefined {
+  const format = input?.text.files.first?.format ?? 'lines';
+  return format.endsWith('json') || (format !== 'lines' && typeof first !== 'string') ? input : undefined;
+}
+
 /** The first item, if there is one, decides between lines and JSON, and between objects and arrays. */
 async function itemWriter(
-  scope: Scope,
+  { space }: Scope,
   relation: ItemRelation,
   output: ChainOutput,
   write: Write,
   first?: unknown,
 ): Promise<ItemWriter> {
-  const { space } = scope;
-  const read = relation.input?.text.files.first?.format;
-  const own = read === 'lines' || (typeof first === 'string' && !read?.endsWith('json')) ? undefined : read;
-  const text = own ? relation.input!.text : await openFiles(space, [], {});
-  const options = outputOptionsOf(output, own && relation.input);
-  const named = conversionFor(options.name, own ?? 'ndjson', text.files.first?.dialect.delimiter);
-  const isLine = typeof first === 'string' || Buffer.isBuffer(first);
-  const format = output.format ?? named ?? own ?? formatNamedBy(output.name) ?? (isLine ? 'lines' : 'ndjson');
+  const input = formatSource(relation, first);
+  const own = input?.text.files.first;
+  const options = outputOptionsOf(output, input);
+  const fallback = typeof first === 'string' || Buffer.isBuffer(first) ? 'lines' : 'ndjson';
+  const to = options.to ?? conversionFor(options.name, own?.format ?? 'ndjson', own?.dialect.delimiter);
+  const format = to ?? own?.format ?? formatNamedBy(output.name) ?? fallback;
   if (format === 'lines' || format.endsWith('json') || Array.isArray(first))
     return formatterWriter(format, output, write);
-  const sink = createSink(space, text, own ? options : { ...options, to: format }, write);
-  return cellWriter(space, sink, relation.columns, !options.to && !named && hasDecimalCommas(text.table));
+  const text = input?.text ?? (await openFiles(space, [], {}));
+  const sink = createSink(space, text, { ...options, to }, write);
+  return cellWriter(space, sink, relation.columns, to === undefined && hasDecimalCommas(text.table));
 }
 
 async function writeItems(
@@ -161,13 +167,18 @@ async function writeItems(
     if (!writing) void track(space.use(async () => writer!.flush()));
   }
   const put: Put = (item, place) => {
+    if (item === undefined) throw usageError('a row is undefined; a callback must return its result', place);
     if (writing) return writing.then(() => put(item, place));
     if (!writer)
       return itemWriter(scope, relation, output, write, item).then(
         (made) => ((writer = made), put(item, place)),
       );
     scheduled ??= setImmediate(flush);
-    return track(writer.put(item, place));
+    try {
+      return track(writer.put(item, place));
+    } catch (error) {
+      return setAside(space, error);
+    }
   };
   try {
     await finalItems(scope, relation)(put);
@@ -196,8 +207,8 @@ export function writeRelation(
   );
 }
 
-/** Runs a chain with a way to write its bytes. It takes one more signal. */
-export type Writing = (write: Write, signal?: AbortSignal) => Promise<Counters>;
+/** Runs a chain with a way to write its bytes. It takes one more signal, and a last step that an abort can cut short. */
+export type Writing = (write: Write, signal?: AbortSignal, end?: () => Wait) => Promise<Counters>;
 
 /** The file is replaced whole, or not at all. */
 export async function toFile(path: string, writing: Writing): Promise<Counters> {
@@ -223,14 +234,15 @@ export async function toStream(stream: Writable, writing: Writing): Promise<Coun
   });
   const put = promisify<Buffer, void>((bytes, done) => stream.write(bytes, done));
   try {
-    const counters = await writing(inPieces(put), failed.signal);
-    if (isStandard) unwatch();
-    else await (stream.end(), ended.promise);
-    return counters;
+    return await writing(inPieces(put), failed.signal, () =>
+      isStandard ? undefined : (stream.end(), ended.promise),
+    );
   } catch (error) {
     if (!isStandard) stream.destroy(error as Error);
-    // The listener stays for the event of an error that a write has already reported.
     throw error;
+  } finally {
+    // The event of an error that a write has reported is yet to come.
+    if (isStandard) setImmediate(unwatch);
   }
 }
 

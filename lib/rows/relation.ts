@@ -1,6 +1,5 @@
 // The rows between two steps of a script's chain: in the kernel for as long as they can be, and else as items.
 
-import { Mismatch } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
 import { MAX_STREAMED } from '../engine/budget.js';
 import type { Place } from '../engine/places.js';
@@ -40,6 +39,8 @@ export interface ItemRelation extends Limitable {
   items: ItemSource;
   /** The members that every item has, if that is known. */
   columns?: string[];
+  /** Whether some were dropped, and with them perhaps all that had some member. */
+  isPartial?: boolean;
 }
 
 export type Relation = TableRelation | ItemRelation;
@@ -106,11 +107,7 @@ function filterOf(space: Workspace, reader: RowReader | undefined, sieves: Sieve
       compute &&
       ((out) => {
         const cell = out.beginCell();
-        try {
-          out.endCell(cell, writeKeyValue(compute(...current), out));
-        } catch (error) {
-          throw Mismatch.reported(name, error, current[1]);
-        }
+        out.endCell(cell, writeKeyValue(name, compute(...current), current[1], out));
       }),
     async visit(frames, keep) {
       const batch: ItemSource = (put) =>
@@ -156,7 +153,12 @@ export function sifted(
 
 export function sift(scope: Scope, relation: Relation, sieve: Sieve): Relation {
   if (relation.open) return sifted(scope, relation, [sieve]);
-  return { input: relation.input, columns: relation.columns, items: sieve.apply(relation.items) };
+  return {
+    input: relation.input,
+    columns: relation.columns,
+    isPartial: true,
+    items: sieve.apply(relation.items),
+  };
 }
 
 /** The rows for an operator. Only rows that are fed to it can have computed keys, or be read by its own options. */
@@ -219,7 +221,16 @@ export function selectingFields(selected: Selected[]): Link<Relation, Relation> 
     const { input } = rows;
     if (!isTabular(rows)) {
       const columns = selected.map(({ field, alias = field }) => alias);
-      return { input, columns, items: selectedItems(scope.space, itemSourceOf(scope, rows), selected) };
+      return {
+        input,
+        columns,
+        items: selectedItems(
+          scope.space,
+          itemSourceOf(scope, rows),
+          selected,
+          (rows as ItemRelation).isPartial,
+        ),
+      };
     }
     const find = (names: string[], name: string): number => findColumn(names, name, {});
     return { input: rows.input, open: async () => select(await rowSourceOf(scope, rows), selected, find) };

@@ -364,8 +364,8 @@ export class Rows<T = Row> implements AsyncIterable<T> {
     checkOptions(owner, options, ['format', 'escapeFormulas']);
     if (options.format !== undefined) checkChoice('format', options.format, CHAIN_FORMATS);
     const output = { ...options, name };
-    return (write, signal) =>
-      this.#chain.run((scope, rows) => writeRelation(scope, rows, output, write), { signal });
+    return (write, signal, end) =>
+      this.#chain.run((scope, rows) => writeRelation(scope, rows, output, write).then(end), { signal });
   }
 }
 

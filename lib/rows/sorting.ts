@@ -35,17 +35,9 @@ import { joinRows } from '../operators/join/join.js';
 import { Joining, type JoiningOptions } from '../operators/join/joining.js';
 import { type Selection, selector, sortIntoRuns, type SortPlan, writeMerged } from '../operators/sort.js';
 import { groupsOf } from '../operators/top.js';
-import { type Callback, guarded, type ItemSource } from './callbacks.js';
+import { type Callback, guarded, isSetAsideFirst, type ItemSource } from './callbacks.js';
 import type { Chain, Hints, Link, Scope } from './chain.js';
-import {
-  isTabular,
-  type ItemRelation,
-  itemSourceOf,
-  keyed,
-  keyOptionsOf,
-  objectSource,
-  type Relation,
-} from './relation.js';
+import { isTabular, itemSourceOf, keyed, keyOptionsOf, objectSource, type Relation } from './relation.js';
 import type { RowKeys } from './specs.js';
 import { joinTables, rowSourceOf, sortTable } from './tables.js';
 
@@ -63,6 +55,8 @@ export function keysOf(name: string, given: GivenKeys | undefined): Keys | undef
     const descending = typeof key !== 'function';
     if (descending && key?.descending !== true)
       throw optionError(`${name} takes names, functions and desc(function), but has ${show(key)}`);
+    if (!descending && key.length > 1)
+      throw optionError(`${name} takes a function that gives a row's key, and not a comparator`);
     const call = guarded(`a function of ${name}`, (descending ? key.key : key) as Callback);
     const field = plainField(++count > 1 ? `key${count}` : 'key', KeyType.Value);
     return { ...field, descending, compute: (row, place) => call(place, row) };
@@ -148,16 +142,21 @@ export function sortedItems(
     const request = { payload: Payload.None, fields: [...reader.fields, ...keyFields], needsUtf8: true };
     const runs = await sortIntoRuns(space, source, request, plan);
     const cursor = groupsOf(plan.groupOrder);
-    function putRow(frame: CellReader, beginsGroup = false): Wait {
+    /** Whether the next row that is given is its group's first. */
+    let owesKey = false;
+    function putRow(frame: CellReader): Wait {
       const item = reader.read(frame);
       const { place } = reader;
-      return put(decoded ? decoded(place, item) : item, place, beginsGroup ? keyOf(frame, place) : undefined);
+      if (groupKeys && isSetAsideFirst(space, place)) return undefined;
+      const key = owesKey ? keyOf(frame, place) : undefined;
+      owesKey = false;
+      return put(decoded ? decoded(place, item) : item, place, key);
     }
     async function addGroups(rows: Span): Promise<void> {
       for (cursor.load(space.kernel.heap.slice(rows)); cursor.next();) {
-        const { frame, beginsGroup } = cursor;
-        if (beginsGroup) cursor.enter();
-        const wait = putRow(frame, beginsGroup) ?? shareEventLoop();
+        owesKey ||= cursor.beginsGroup;
+        if (cursor.beginsGroup) cursor.enter();
+        const wait = putRow(cursor.frame) ?? shareEventLoop();
         if (wait) await wait;
       }
     }
@@ -222,7 +221,7 @@ export function sorting(request: SortRequest): Link<Relation, Relation> {
         ? undefined
         : (count: number): Relation => sorted(Math.min(count, limit ?? Infinity));
       if (!relation.open || options.decode)
-        return { input: relation.input, columns: (relation as ItemRelation).columns, items, limited };
+        return { ...(!relation.open && relation), open: undefined, input: relation.input, items, limited };
       const ordering = { order: orderOfKeys(keys, options) };
       return {
         ...sortTable(scope, keyed(scope, relation, keys, options), ordering, plan, options),
@@ -263,7 +262,7 @@ export function joiningWith(right: Chain<Relation>, request: JoinRequest): Link<
       const sink = objectSink(space, shapes, (item, place) => put(item, { ...place, once: 'joined' }), true);
       return joinRows(space, sourceFor(left), sourceFor(other), sink, joining);
     };
-    return { input: left.input, items };
+    return { input: left.input, items, isPartial: true };
   }
   return { sorts: 1, hints: hintsOf(checked.left), joined: right, apply };
 }

@@ -254,7 +254,10 @@ type Aggregates<T, Agg> =
       ? Row
       : { [S in SpecsIn<Agg> as AggregateName<T, S> & string]: AggregateValue<T, S> };
 
-export type GroupedRow<T, By, Agg> = Flat<KeyRow<T, By> & Aggregates<T, OrCount<Agg>>>;
+/** Without keys there is a row even for no input, in which any field is empty. */
+export type GroupedRow<T, By, Agg> = Flat<
+  KeyRow<T, By> & Aggregates<[By] extends [never] ? Partial<T> : T, OrCount<Agg>>
+>;
 
 // join
 

@@ -159,6 +159,12 @@ tap.test('columns shadow globals, and are never code', async (t) => {
     ),
     '{"Date":1,"n":1}\n',
   );
+  const pids = await here(
+    ['cat', '--set', 'pid=process?.pid', '--select', 'pid'],
+    '{"process":{"pid":7}}\n{}\n',
+    'ndjson',
+  );
+  t.equal(pids, '{"pid":7}\n{"pid":null}\n');
   const hostile = '"){throw 1}(",__proto__,${x}\nprocess.exit(3),`,1\n';
   t.equal(
     await here(['cat', '--set', 'all=Object.values(row).join(" ")', '--select', 'all'], hostile),
@@ -170,6 +176,10 @@ tap.test('only the columns that an expression names are judged', async (t) => {
   const input = 'k,n,late\na,1,NA\nb,2,3\n';
   t.equal(await here(['cat', '--where', 'n > 1 && k != "late"'], input), 'k,n,late\nb,2,3\n');
   t.match(await out(['cat', '--where', 'late > 1'], input), /^2 .*stdin:2: .*--null NA/);
+  t.match(
+    (await spillway(['cat', '--set', 'x=k + 1'], { stdin: input })).stderr,
+    /"k" is text.*--types k:num/,
+  );
   const long = `k,n\n${'a,1\n'.repeat(1000)}b,01\n`;
   t.equal(await here(['group', '--where', 'k == "a" && n > 0'], long), 'count\n1000\n');
   t.match(await out(['group', '--where', 'n > 5'], long), /^2 .*stdin:1002: the field "n" holds "01"/);
@@ -224,6 +234,7 @@ tap.test('mistakes are named', async (t) => {
     [['--set', 'x=1); (2'], /--set: unexpected token at character 4/],
     [['--where', 'k = "a"'], /k is assigned to .*compare with ==/],
     [['--where', 'n == 010'], /010 starts with a zero/],
+    [['--where', '(async () => k.a.b)()'], /^2 spillway: stdin:2: .*must not be async.*\n$/],
     [['--set', 'n'], /NAME=EXPRESSION/],
     [['--where', 'false && nn'], /no column "nn"; the columns are "k", "n"/],
     [['--where', 'nn > 1'], /no record has the field "nn"/, '{"n":1}\n'],

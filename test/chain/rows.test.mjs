@@ -1,6 +1,7 @@
+import { once } from 'node:events';
 import { createReadStream, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PassThrough, Readable, Writable } from 'node:stream';
+import { PassThrough, Readable, Transform, Writable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout } from 'node:timers/promises';
@@ -340,7 +341,7 @@ tap.test('outputs', async (t) => {
     'in/b.csv': 'k;n\nk;n\na;2\n',
     'old.csv': 'old',
   });
-  const rows = read(join(folder, 'in'));
+  const rows = read(join(folder, 'in'), { monitor: new Monitor() });
   t.match(await rows.sort({ by: 'k' }).sort({ by: 'n:num:desc' }).write(join(folder, 'out.ndjson.gz')), {
     records: 2,
   });
@@ -393,9 +394,9 @@ tap.test('chains and pipelines', async (t) => {
     ),
     [{ k: 'a' }, { k: 'b' }],
   );
-  const once = from([1].values());
-  await once.toArray();
-  await t.rejects(once.toArray(), /only once/);
+  const single = from([1].values());
+  await single.toArray();
+  await t.rejects(single.toArray(), /only once/);
   await t.rejects(
     collect(
       [{ k: 'a' }, { k: 7 }],
@@ -423,6 +424,7 @@ tap.test('mistakes are thrown at the call', async (t) => {
     [() => rows.join([], { on: 'k', type: 'left' }), /unknown option "type"/],
     [() => rows.stream({ to: 'csv' }), /unknown option "to"/],
     [() => rows.sort('k'), /takes an object of options, as in \{ by/],
+    [() => rows.sort({ by: (a, b) => a - b }), /not a comparator/],
     [() => rows.sort({ by: [7] }), /by takes names, functions/],
     [() => rows.sort({ by: 'k', per: 'n' }), /needs the limit option/],
     [() => rows.group({ agg: { n: { step() {} } } }), /init, step, finish/],
@@ -433,4 +435,93 @@ tap.test('mistakes are thrown at the call', async (t) => {
     [() => rows.take(-1), /whole number/],
   ])
     t.throws(mistake, { code: 'ERR_SPILLWAY_OPTION', message: words });
+});
+
+tap.test('after a join, each column is read as its own file spells it', async (t) => {
+  const left = csv('k;a;at\n1;1.250;02.01.2026\n', { decimal: 'comma', dateFormat: 'dmy' });
+  const right = csv('k,b,on\n1,1.250,02/01/2026\n', { dateFormat: 'mdy', types: 'b:num' });
+  for (const rows of [left.join(right, { on: 'k' }), right.join(left, { on: 'k' }).sort({ by: 'k' })]) {
+    t.strictSame(
+      await rows.group({ by: 'on:day', agg: 'c=median:b,a=sum:a,d=sum:b,e=median:a,b=max:b' }).toArray(),
+      [{ on: '2026-02-01', c: 1.25, a: 1250, d: 1.25, e: 1250, b: 1.25 }],
+    );
+    t.equal(await written(rows.select('b').take(1), { format: 'ndjson' }), '{"b":1.250}\n');
+    await t.rejects(rows.sort({ by: 'at:date,on:date' }).toArray(), /different formats or zones/);
+  }
+  const keys = file('a.ndjson', '{"k":1}\n').join(csv('k,n\n2,3\n'), { on: 'k', how: 'right' });
+  t.strictSame(await keys.toArray(), [{ k: 2, n: 3 }]);
+});
+
+tap.test('a bad row is set aside alone, and counts in no group', async (t) => {
+  const monitor = new Monitor({ onReject() {} });
+  const rows = csv('k,a\n1,x\n1,1\n1,2\n2,x\n3,5\n', { types: 'a:num', monitor });
+  const count = { init: () => 0, step: (all) => all + 1 };
+  const expected = [
+    { k: 1, sum: 3, count: 2 },
+    { k: 3, sum: 5, count: 1 },
+  ];
+  t.strictSame(await rows.group({ by: 'k', agg: { sum: 'sum:a', count } }).toArray(), expected);
+  const summed = rows.groups({ by: 'k' }).map(async ([key, own]) => {
+    const values = await from(own)
+      .map(({ a }) => a)
+      .toArray();
+    return { ...key, sum: values.reduce((a, b) => a + b), count: values.length };
+  });
+  t.strictSame(await summed.toArray(), expected);
+  t.equal(
+    await written(rows.map((row) => ({ row })).take(2), { format: 'ndjson' }),
+    '{"row":{"k":1,"a":1}}\n',
+  );
+  t.equal(monitor.counters.rejected, 5);
+  await t.rejects(
+    from([{ a: 'x' }], { monitor })
+      .group({ agg: { sum: 'sum:a', count } })
+      .toArray(),
+    /item 1: .*is not a number$/,
+  );
+
+  function* reused(row = {}) {
+    for (row.a = 0; row.a < 3; row.a++) yield row;
+  }
+  t.strictSame(
+    await from(reused())
+      .group({ agg: { sum: 'sum:a', count } })
+      .toArray(),
+    [{ sum: 3, count: 3 }],
+  );
+});
+
+tap.test('what would be written wrongly is an error, and a doubt is a warning', async (t) => {
+  await t.rejects(written(from([{ k: 1 }]).groups({ by: 'k' })), /GroupRows/);
+  await t.rejects(written(from([{ k: 1 }]).map(() => {})), /item 1: a row is undefined/);
+  await t.rejects(
+    from([{ k: 1 }])
+      .select('kk')
+      .toArray(),
+    /no item has the member "kk"/,
+  );
+  t.strictSame(
+    await from([{ a: 1 }, { b: 1 }])
+      .take(1)
+      .select('b')
+      .toArray(),
+    [{ b: null }],
+  );
+  t.strictSame(await csv('Amount \n1\n').select('amount').toArray(), [{ amount: 1 }]);
+  const [[warning]] = await Promise.all([once(process, 'warning'), csv('k,n\na,"1,200.50"\n').toArray()]);
+  t.match(warning, { code: 'SPILLWAY_FORMATTED_NUMBERS', message: /types: 'n:num'/ });
+});
+
+tap.test('a Transform may end early, and an abort does not wait for a sink to end', async (t) => {
+  const first = new Transform({
+    objectMode: true,
+    transform(row, _, done) {
+      this.push(row === 1 ? row : null);
+      if (row === 1) done();
+    },
+  });
+  t.strictSame(await from([1, 2, 3]).through(first).toArray(), [1]);
+  const controller = new AbortController();
+  const sink = new Writable({ write: (_bytes, _encoding, done) => done(), final: () => controller.abort() });
+  await t.rejects(from([1], { signal: controller.signal }).write(sink), { name: 'AbortError' });
 });

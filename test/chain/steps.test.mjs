@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import tap from 'tap';
-import { desc, from, read, sortStream } from 'spillway';
+import { desc, from, Monitor, read, sortStream } from 'spillway';
 import { releasingAll } from '../support/internals.mjs';
 import { groupsOf, orderBy, selected } from '../support/oracle.mjs';
 import { property, randomSource } from '../support/property.mjs';
@@ -180,7 +180,7 @@ property(
       k: random.pick(KEYS),
       n: random.below(8) ? random.below(50) : null,
     }));
-    let rows = SOURCES[source](expected, { memory, parallel }, ['id', 'k', 'n']);
+    let rows = SOURCES[source](expected, { memory, parallel, monitor: new Monitor() }, ['id', 'k', 'n']);
     for (const name of steps) {
       const [onChain, onArray] = STEPS[name](random, expected);
       [rows, expected] = [onChain(rows), onArray(expected)];

@@ -85,6 +85,7 @@ same<{ key: boolean; city: string; key2: Date; rows: number; ids: number; names:
     }),
   ),
 );
+same<{ count: number; sum_id: number | null }>()(rowOf(sales.group({ agg: 'count,sum:id' })));
 same<{ key: number; count: number }>()(rowOf(sales.group({ by: (sale) => sale.id % 2 })));
 same<{ k: unknown; total: number | null }>()(rowOf(untyped.group({ by: 'k', agg: { total: 'sum:n' } })));
 for await (const [key, rows] of sales.groups({ by: 'city', orderBy: desc((sale) => sale.at) })) {

@@ -1,7 +1,7 @@
 // Rows as items for the user's callbacks.
 
 import { fromLatin1 } from '../../base/bytes.js';
-import { withoutStack } from '../../base/errors.js';
+import { type SpillwayError, withoutStack } from '../../base/errors.js';
 import type { Place } from '../../engine/places.js';
 import { type RowShape, type Table, traceFields } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
@@ -11,8 +11,12 @@ import { type KeyOptions, type KeySpec, PLACE_FIELD, plainField, RECORD_FIELD } 
 import { membersOf } from '../columns.js';
 import { misfitError, valueOfCell } from './values.js';
 
-/** `isFlawed` says that a member of the item throws when it is read. */
-export type ItemPlace = Place & { isFlawed?: boolean };
+export interface ItemPlace extends Place {
+  /** Whether a member of the item throws when it is read. */
+  isFlawed?: boolean;
+  /** What the first throws whose own cell is at fault, and not its whole column. */
+  misfit?: SpillwayError;
+}
 
 /** Makes an item of each frame whose value starts with `fields`. */
 export interface RowReader {
@@ -76,11 +80,11 @@ function columnsReader({ places, monitor }: Workspace, source: RowShape, options
   });
   const flaws = Object.fromEntries(flawed.map(({ name, flaw }) => [name, flaw!]));
 
-  function misfit(frame: CellReader, name: string, place: Place, recordStart: number): PropertyDescriptor {
+  function misfitOf(frame: CellReader, name: string, place: Place, recordStart: number): SpillwayError {
     const error = withoutStack(() => misfitError(frame, name, options, place));
-    if (!takesRejects) return flawedMember(name, error);
+    if (!takesRejects) return error;
     const { record } = source.asRejected(new CellReader(frame.bytes).seek(frame.start).seekCell(recordStart));
-    return flawedMember(name, error.with({ record }));
+    return error.with({ record });
   }
 
   return {
@@ -98,8 +102,10 @@ function columnsReader({ places, monitor }: Workspace, source: RowShape, options
         const isEmpty = frame.cellStart === frame.cellEnd;
         if (isEmpty && (optional || frame.cellKind === CellKind.Compound)) continue;
         if (frame.cellKind === CellKind.Misfit) {
+          const error = misfitOf(frame, name, place, recordStart);
+          Object.defineProperty(object, name, flawedMember(name, error));
           place.isFlawed = true;
-          Object.defineProperty(object, name, misfit(frame, name, place, recordStart));
+          place.misfit ??= error;
         } else if (sparse) setMember(object, name, valueOfCell(frame, type));
         else object[name] = valueOfCell(frame, type);
       }

@@ -10,6 +10,7 @@ import { type Cell, CellReader, FrameWriter, MISSING } from '../../kernel/frames
 import { CELL_HEADER, CellKind, Payload } from '../../kernel/protocol.js';
 import { FRAMES, sizeOf, type Span } from '../../kernel/tasks.js';
 import {
+  holderOf,
   isNamed,
   type KeySpec,
   PLACE_FIELD,
@@ -86,7 +87,7 @@ class MadeRows implements Feed {
   }
 
   columnOf(name: string): Column | undefined {
-    const [number, path] = this.#find(plainField(name));
+    const [number, path] = this.#find({ ...plainField(name), isOptional: this.table.sparse });
     return path === undefined ? this.table.columns[number] : undefined;
   }
 
@@ -111,8 +112,8 @@ class MadeRows implements Feed {
     const names = this.#names;
     if (sparse ? names.includes(name) : columnsNamed(names, name).length > 0)
       return [findColumn(names, name, {})];
-    for (let dot = name.length; dot > 0 && (dot = name.lastIndexOf('.', dot - 1)) > 0;)
-      if (names.includes(name.slice(0, dot))) return [names.indexOf(name.slice(0, dot)), name.slice(dot + 1)];
+    const holder = holderOf(names, name);
+    if (holder) return holder;
     // Without a row, nothing shows which columns JSON or an empty file would have had.
     const mayLack = isOptional || !this.#first;
     return [mayLack ? -1 : findColumn(names, name, { once: this.#maker.once })];

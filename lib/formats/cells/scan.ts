@@ -59,7 +59,7 @@ function reject(
     const place = rows.placeAt(note.recordStart - input.start);
     const explain: Explain = () =>
       badField(problem, names[field], value, plan, place, plan.values?.[field - plan.keys.length]);
-    if (!plan.skipsBadRecords) throw explain(NO_BYTES);
+    if (!plan.skipsBadRecords) throw explain(NO_BYTES).with({ rejectable: !monitor.takesRejects });
     const { record, item } = rows.rejectedAt(note.recordStart - input.start);
     monitor.reject(record, explain, item);
   }

@@ -1,6 +1,8 @@
 // The rows that one operator feeds to the next, as a source. Only here do they get keys, types and a spelling.
 
+import { optionError, show } from '../../base/errors.js';
 import {
+  type Column,
   columnOfField,
   type FedBatch,
   type Feed,
@@ -14,8 +16,9 @@ import {
 } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
-import { Payload } from '../../kernel/protocol.js';
+import { COLUMN_TYPE_BITS, ColumnType, Payload } from '../../kernel/protocol.js';
 import {
+  isDateType,
   isNamed,
   type KeyOptions,
   type KeySpec,
@@ -24,6 +27,7 @@ import {
   plainField,
   settleNames,
   type Spellings,
+  spellings,
 } from '../../keys/key-spec.js';
 import { FieldStats } from '../field-stats.js';
 import { maxRecordSize } from '../text/options.js';
@@ -54,26 +58,62 @@ function tracedRows({ places }: Workspace, feed: Feed, frames: Buffer, count: nu
   };
 }
 
+/** How a step reads a column's text: as its own options say, or else as the column's file spells it. */
+function spellingsFor(text: TextSource, options: KeyOptions): (column?: Column) => Spellings {
+  const [own, usual] = [spellings(options), text.spelled];
+  return (column) => {
+    const { datePatterns, decimalMark, timeZone } = column?.spelled ?? usual;
+    return {
+      datePatterns: options.dateFormat === undefined ? datePatterns : own.datePatterns,
+      decimalMark: options.decimal === undefined ? decimalMark : own.decimalMark,
+      timeZone: own.timeZone ?? timeZone,
+    };
+  };
+}
+
+/** One scan reads all its dates in one way. */
+function spellingOfDates(dates: Column[], spelledIn: (column?: Column) => Spellings): Spellings {
+  const spelled = spelledIn(dates[0]);
+  const other = dates.find((column) => {
+    const { datePatterns, timeZone } = spelledIn(column);
+    return datePatterns !== spelled.datePatterns || timeZone !== spelled.timeZone;
+  });
+  if (!other) return spelled;
+  throw optionError(
+    `the dates in ${show(dates[0].name)} and ${show(other.name)} have different formats or zones, so one step cannot read both; map one side before the join`,
+  );
+}
+
 function planOf(
   space: Workspace,
   feed: Feed,
   request: ScanRequest,
-  spelled: Spellings,
-): Omit<CellScan, 'stats'> {
+  spelledIn: (column?: Column) => Spellings,
+): Pick<CellScan, 'plan' | 'names'> {
   const { keys = [], fields = [], payload, typed, firstPosition = 0 } = request;
-  const plan = cellPlan(space, request, spelled);
-  const names = [...keys, ...fields].map(({ name }) => name);
-  fields.forEach((field, i) => {
-    if (needsType(field, request)) plan.values![i].columnType = columnOfField(feed, field)?.type?.();
+  const specs = [...keys, ...fields];
+  const names = specs.map(({ name }) => name);
+  const plan = cellPlan(space, request, {});
+  const dates: Column[] = [];
+  [...plan.keys, ...plan.values!].forEach((field, i) => {
+    const spec = specs[i];
+    const column = isNamed(spec) && !spec.compute ? columnOfField(feed, spec) : undefined;
+    if (i >= keys.length && needsType(spec, request)) field.columnType = column?.type?.();
+    field.decimalMark = spelledIn(column).decimalMark;
+    if (column && (isDateType(field.type) || field.columnType === ColumnType.Date)) dates.push(column);
   });
-  const typedColumns = feed.table.columns.filter(({ name, type }) => type && typed?.(name));
-  if (payload !== Payload.Cells || typedColumns.length === 0) return { plan, request, names };
-  const columns = new Uint32Array(firstPosition + positionsOf(typedColumns));
-  for (const { name, position, type } of typedColumns) {
-    columns[firstPosition + position] = type!();
-    names[keys.length + fields.length + firstPosition + position] = name;
+  const typedColumns =
+    payload === Payload.Cells ? feed.table.columns.filter(({ name, type }) => type && typed?.(name)) : [];
+  if (typedColumns.length > 0)
+    Object.assign(plan, { payload, columns: new Uint32Array(firstPosition + positionsOf(typedColumns)) });
+  for (const column of typedColumns) {
+    const position = firstPosition + column.position;
+    const type = column.type!();
+    plan.columns![position] = (spelledIn(column).decimalMark! << COLUMN_TYPE_BITS) | type;
+    names[specs.length + position] = column.name;
+    if (type === ColumnType.Date) dates.push(column);
   }
-  return { plan: { ...plan, payload, columns }, request, names };
+  return { plan: { ...plan, ...spellingOfDates(dates, spelledIn) }, names };
 }
 
 /** `text` is where the rows were read, and `options` are those of the step that reads them now. */
@@ -103,7 +143,7 @@ export function cellSource(
     });
     settleNames(specs, (name) => asked.some((field) => field.name === name));
     const stats = new FieldStats(specs, space.monitor, !request.keySuffixes);
-    const { plan, names } = planOf(space, feed, request, text.spellings(undefined, options));
+    const { plan, names } = planOf(space, feed, request, spellingsFor(text, options));
     plan.nullWords = nullWordsOf(options).join('\n');
     let left = request.limit ?? Infinity;
 
@@ -131,5 +171,5 @@ export function cellSource(
       readCell: (cell) => cell.cellText(),
     };
   }
-  return { ...shapeOf(feed), scan };
+  return { ...shapeOf(feed), spelled: text.spelled, scan };
 }

@@ -67,16 +67,17 @@ export function writeText(text: string, out: FrameWriter): void {
   }
 }
 
-function writeContent(given: unknown, out: FrameWriter): CellKind {
-  const isEmpty = given === undefined || given === null || Number.isNaN(types.isDate(given) ? +given : given);
-  const value = isEmpty ? null : typeof given === 'object' ? jsonValueOf('', given) : given;
-  if (value === null) return CellKind.Missing;
+function writeContent(value: unknown, out: FrameWriter, isPlain = false): CellKind {
+  if (value === undefined || value === null || Number.isNaN(value)) return CellKind.Missing;
   // JSON has no number for infinity.
   if (typeof value === 'string' || value === Infinity || value === -Infinity) {
     writeText(String(value), out);
     return CellKind.Text;
   }
-  out.utf8(typeof value === 'number' ? String(value) : stringifyJson(value));
+  if (typeof value === 'object' && !isPlain)
+    return writeContent(types.isDate(value) ? value.toJSON() : jsonValueOf('', value), out, true);
+  if (Number.isSafeInteger(value) && (value as number) >= 0) out.wholeNumber(value as number);
+  else out.utf8(typeof value === 'number' ? String(value) : stringifyJson(value));
   if (typeof value === 'object') return CellKind.Compound;
   return typeof value === 'boolean' ? CellKind.Boolean : CellKind.Number;
 }

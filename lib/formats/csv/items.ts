@@ -88,6 +88,7 @@ async function openSource(
     [input.columns, input.dialect.width] = [columns.map(toLatin1), columns.length];
   if (input.columns) memberNames(input, columns);
   const csv = await CsvSource.open(space, files);
+  if (options.screen) await csv.sampleTypes();
   if (types !== undefined) input.columnTypes ??= await csv.typesOf(csv.table.columns);
   // Arrays of text may have any length.
   else if (!input.columns) input.dialect.width = undefined;
@@ -119,7 +120,7 @@ function delimited(format: 'csv' | 'tsv', delimiter: string): ItemFormat {
     async open(space, bytes, options) {
       const source = await openSource(space, bytes, format, options);
       // Every split must have the types that the top of the file shows.
-      if (source && (await options.screen?.(space, source)))
+      if (source && (await options.screen?.(space, source, options)))
         source.files.first!.columnTypes = await source.typesOf([]);
       return source?.files.first;
     },
@@ -133,7 +134,7 @@ function delimited(format: 'csv' | 'tsv', delimiter: string): ItemFormat {
         source,
         { payload: Payload.Cells, typed },
         () => itemOf,
-        await options.screen?.(space, source),
+        await options.screen?.(space, source, options),
       );
     },
     createFormatter: (options) => createFormatter(delimiter, options),

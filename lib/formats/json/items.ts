@@ -43,7 +43,7 @@ function reader(format: 'ndjson' | 'json'): ItemFormat['read'] {
     const files = await TextFiles.open(space, [bytes], { ...options, format }, readJsonHeader);
     if (!files.first) return;
     const source = new JsonSource(space, files);
-    const screen = await options.screen?.(space, source);
+    const screen = await options.screen?.(space, source, options);
     yield* itemsOf(space, source, { payload: Payload.None }, valueReader(space, source), screen);
   };
 }

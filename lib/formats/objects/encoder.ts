@@ -73,14 +73,13 @@ function writeSpelling(value: unknown, type: KeyType, out: FrameWriter): CellKin
 }
 
 /** Writes the value of a computed key. A Date orders as its time, and NaN is empty. */
-export function writeKeyValue(given: unknown, out: FrameWriter): CellKind {
-  const value = types.isDate(given) ? given.getTime() : given;
-  if (
-    typeof value === 'function' ||
-    typeof value === 'symbol' ||
-    (typeof value === 'object' && value && !types.isUint8Array(value))
-  )
-    throw new Mismatch('a string, a number, a bigint, a boolean or a Date', value);
+export function writeKeyValue(name: string, given: unknown, place: Place, out: FrameWriter): CellKind {
+  const value = typeof given === 'object' && types.isDate(given) ? given.getTime() : given;
+  if (typeof value === 'symbol' || (Object(value) === value && !types.isUint8Array(value))) {
+    const mismatch = new Mismatch('a string, a number, a bigint, a boolean or a Date', value);
+    const advice = Array.isArray(value) ? 'give a list of functions, one for each value' : undefined;
+    throw Mismatch.reported(name, mismatch, { ...place, advice });
+  }
   return Number.isNaN(value) ? CellKind.Missing : writeSpelling(value, KeyType.Value, out);
 }
 
@@ -203,7 +202,7 @@ export class ItemEncoder {
       const value = this.#computed.get(compute);
       return out.endCell(
         start,
-        i < this.#keyCount ? writeKeyValue(value, out) : writeCopy(value, out, shapes),
+        i < this.#keyCount ? writeKeyValue(name, value, place, out) : writeCopy(value, out, shapes),
       );
     }
     let value = name === WHOLE_ITEM ? item : valueAt(item, name);

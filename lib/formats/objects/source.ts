@@ -44,7 +44,10 @@ function noteItems(stats: FieldStats, { present, firstMembers }: EncodedItems): 
 }
 
 export interface ObjectOptions
-  extends KeyOptions, Pick<EncoderContext, 'store'>, Pick<RowShape, 'isDerived'> {}
+  extends KeyOptions, Pick<EncoderContext, 'store'>, Pick<RowShape, 'isDerived'> {
+  /** If false, a bad item is an error even where others are set aside. */
+  rejects?: boolean;
+}
 
 export class ObjectSource implements RowSource {
   readonly size = undefined;
@@ -101,11 +104,12 @@ export class ObjectSource implements RowSource {
   ): AsyncGenerator<RowBatch> {
     const space = this.#space;
     const { payload, firstPosition, capacity } = request;
+    const takesRejects = space.monitor.takesRejects && this.#options.rejects !== false;
     const encoder = new ItemEncoder(request, {
       shapes: this.#shapes,
       members: this.table,
       nullWords: new Set(nullWordsOf(this.#options)),
-      takesRejects: space.monitor.takesRejects,
+      takesRejects,
       places: space.places,
       store: this.#options.store,
     });
@@ -116,7 +120,11 @@ export class ObjectSource implements RowSource {
       noteItems(stats, items);
       // The first item has settled the keys' names.
       scan ??= {
-        plan: { ...cellPlan(space, request, spellings(this.#options)), holdsObjects: true },
+        plan: {
+          ...cellPlan(space, request, spellings(this.#options)),
+          holdsObjects: true,
+          skipsBadRecords: takesRejects,
+        },
         ...{ request, stats, names: stats.fields.map((field) => field.name) },
       };
       let itemOf: ((frame: CellReader) => unknown) | undefined;

@@ -19,7 +19,6 @@ import type { Observation } from '../../kernel/protocol.js';
 import type { ScanPlan } from '../../kernel/tasks.js';
 import {
   type KeyOptions,
-  type KeySpec,
   needsCollator,
   nullWordsOf,
   PLACE_FIELD,
@@ -27,7 +26,7 @@ import {
   spellings,
 } from '../../keys/key-spec.js';
 import { FieldStats } from '../field-stats.js';
-import type { Items } from '../item-format.js';
+import type { Items, Screen } from '../item-format.js';
 import { asRejected, notUtf8 } from '../problems.js';
 import type { TextFiles } from './files.js';
 import type { TextInput } from './input.js';
@@ -83,15 +82,8 @@ export abstract class TextSource implements RowSource {
   /** Looks at the first rows, after which each column can tell its type. Only CSV has need of that. */
   async sampleTypes(): Promise<void> {}
 
-  /** How the input spells numbers and dates, given what the options of one step say of that. */
-  spellings(input = this.files.first, own: KeyOptions = {}): Spellings {
-    const { options } = this.files;
-    const { dateFormat = options.dateFormat, decimal = options.decimal, tz = options.tz } = own;
-    // One column has no delimiter to go by.
-    return spellings(
-      { dateFormat, decimal, tz },
-      input?.dialect.width === 1 ? undefined : input?.dialect.delimiter,
-    );
+  get spelled(): Spellings {
+    return this.#spellingsOf(this.files.first);
   }
 
   decimalMarkOf(stats: FieldStats, field: number): KeyOptions['decimal'] {
@@ -167,7 +159,7 @@ export abstract class TextSource implements RowSource {
     const { dialect, maxRecordSize, columns } = input;
     const plan: ScanPlan = {
       ...dialect,
-      ...this.spellings(input),
+      ...this.#spellingsOf(input),
       ...{ payload, spelling, keySuffixes, allowsExtraCells, locates, maxRecordSize, maxRecords },
       reduction: request.tables?.reduction,
       nullWords: nullWordsOf(options).join('\n'),
@@ -185,6 +177,11 @@ export abstract class TextSource implements RowSource {
       observe: (field, observation, place, text) =>
         field < 0 ? this.observeRow?.(observation, place(), text()) : stats.note(field, observation, place),
     };
+  }
+
+  #spellingsOf(input: TextInput | undefined): Spellings {
+    // One column has no delimiter to go by.
+    return spellings(this.files.options, input?.dialect.width === 1 ? undefined : input?.dialect.delimiter);
   }
 
   #anchorPlaces({ frames, text, placeAt }: TextBatch, { fields = [] }: TextRequest): void {
@@ -222,16 +219,6 @@ export abstract class TextSource implements RowSource {
 
 /** For each batch, a function that gives a frame's item, or an `Explain` if its record is bad. */
 export type ItemReader = (batch: TextBatch) => (frame: CellReader, place: ReturnType<PlaceAt>) => unknown;
-
-/** Decides by some fields of each record whether it becomes an item, and may add members to that. */
-export interface Screen {
-  fields: KeySpec[];
-  /** Reads the fields' cells. */
-  admits(frame: CellReader): boolean;
-  complete(item: unknown, place: ErrorDetails): void;
-  /** Is called if there was any record. */
-  finish(scan: Pick<Scan, 'hasField'>): void;
-}
 
 /** Makes an item of each record. */
 export async function* itemsOf(

@@ -18,7 +18,7 @@ export { setTop, trimmedCount, trimSorted } from './reduce/top';
 export { scanCells, setCellTypes } from './scan/cells';
 export { scanCsv, setCsvColumns, setCsvHeader } from './scan/csv';
 export { lastCsvBoundary, setCsvDialect, setCsvQuoting } from './scan/csv-syntax';
-export { addField, beginFields, setColumns, setCondition, setPath } from './scan/fields';
+export { addField, beginFields, setColumns, setCondition, setOwnMark, setPath } from './scan/fields';
 export {
   beginScan,
   emptyRows,

@@ -189,10 +189,3 @@ export function parseAggregate(spec: string, measures: Measures, options: KeyOpt
     result: recipe.inKernel && { ...recipe.inKernel, source, field: measured.field },
   };
 }
-
-/** Gives the last value of a group that `compute` gave. */
-export function lastComputed(name: string, compute: KeySpec['compute'], measures: Measures): Aggregate {
-  const { measure, field, create } = candidate(Measure.Last, { ...plainField(name), compute });
-  const measured = measures.add(measure, field);
-  return { name, measured, create: (group) => create(group, measured) };
-}

@@ -31,13 +31,12 @@ function tableOf({ keys, aggregates }: Grouping, source: RowSource, scan: Scan):
       decimalComma: scan.hasDecimalComma(position),
     };
   });
-  for (const { name, field, measured } of aggregates)
-    columns.push({
-      ...columnNamed(name, columns.length),
-      // Such as `first` give a cell of their field.
-      type: field && source.columnOf(field.name)?.type,
-      decimalComma: measured && scan.hasDecimalComma(measured.field),
-    });
+  for (const { name, field, measured } of aggregates) {
+    // Such as `first` give a cell of their field.
+    const { type, spelled } = (field && source.columnOf(field.name)) ?? {};
+    const decimalComma = measured && scan.hasDecimalComma(measured.field);
+    columns.push({ ...columnNamed(name, columns.length), type, ...(spelled && { spelled }), decimalComma });
+  }
   return { columns, headerless: source.table.headerless };
 }
 

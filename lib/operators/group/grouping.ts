@@ -43,11 +43,7 @@ export class Grouping {
   readonly keyOrder: Order | undefined;
   readonly ordering: Ordering;
 
-  /** `more` are aggregates that no spec gives. */
-  constructor(
-    options: Omit<GroupingOptions, 'by'> & { by?: Keys },
-    more: (measures: Measures) => Aggregate[] = () => [],
-  ) {
+  constructor(options: Omit<GroupingOptions, 'by'> & { by?: Keys }) {
     const { by, agg = 'count' } = options;
     const keys = (this.keys = by === undefined ? [] : parseKeySpecs('by', by));
     const specs = listSpecs('agg', agg);
@@ -56,10 +52,7 @@ export class Grouping {
         `a group may have ${MAX_AGGREGATES} keys and aggregates, but has ${keys.length + specs.length}`,
       );
     this.measures = new Measures(keys);
-    this.aggregates = [
-      ...specs.map((spec) => parseAggregate(spec, this.measures, options)),
-      ...more(this.measures),
-    ];
+    this.aggregates = specs.map((spec) => parseAggregate(spec, this.measures, options));
     this.reduction = { summary: this.measures.layout };
     checkKeyOptions([...keys, ...this.aggregates.flatMap(({ field }) => field ?? [])], options);
     this.keyOrder = orderOfKeys(keys, options);

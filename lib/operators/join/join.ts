@@ -52,7 +52,13 @@ function rightColumnsOf(right: RowSource, joining: Joining, left: Column[]): Col
       const bytes = column.bytes + suffix;
       taken.add(bytes);
       used.add(bytes);
-      return { ...column, name: column.name + suffix, bytes, position: left.length + column.position };
+      return {
+        spelled: right.spelled,
+        ...column,
+        name: column.name + suffix,
+        bytes,
+        position: left.length + column.position,
+      };
     });
 }
 

@@ -19,7 +19,16 @@ import { copy, moveDown, putBigEndian } from '../bytes';
 import { endFrame } from '../frame';
 import { isSummable, putDecimal, putShortestSpelling } from '../keys/decimal';
 import { field, fieldCount, keyCount } from '../scan/fields';
-import { failAt, isEmpty, keyBound, observe, putFieldCell, putFieldKey, recordStart } from '../scan/record';
+import {
+  failAt,
+  isEmpty,
+  keyBound,
+  observe,
+  putFieldCell,
+  putFieldKey,
+  recordStart,
+  useMarkOf,
+} from '../scan/record';
 import { endCell } from '../scan/values';
 import { borrow, claim, fail } from '../scratch';
 import { putJsonValue } from '../spell/json';
@@ -98,6 +107,7 @@ function putTallies(out: usize, key: usize, length: usize, lanes: usize): usize 
   for (let i = keyCount + <i32>nameCount; i < fieldCount; i++) {
     const cell = field(i);
     if (!cell.isTallied) continue;
+    useMarkOf(cell);
     // Each tally needs its entry in the index too.
     if (!borrow(INDEX_ENTRY) || !claim(out + FRAME_HEADER, keyBound(cell) + length)) return 0;
     const value = putBigEndian<u16>(copy(out + FRAME_HEADER, key, length), <u16>(i - keyCount));
@@ -131,6 +141,7 @@ export function putMeasures(lanes: usize, out: usize, key: usize, length: usize)
     const isSum = measure == Measure.Sum || measure == Measure.Squares;
     store<f64>(count, 1);
     cell.isTallied = false;
+    useMarkOf(cell);
     if (isSum && putPlainTerm(count + LANE_SIZE, cell)) continue;
     if (!putOtherMeasure(count, i, isSum)) return 0;
     hasTallies = hasTallies || cell.isTallied;

@@ -1,7 +1,16 @@
 // Objects, and rows that an operator has passed on. They arrive as cells, and are ordered by the same code as files.
 
-import { CELL_HEADER, CELL_KIND_BITS, CellKind, ColumnType, FRAME_HEADER, Payload } from '../../protocol';
+import {
+  CELL_HEADER,
+  CELL_KIND_BITS,
+  CellKind,
+  COLUMN_TYPE_BITS,
+  ColumnType,
+  FRAME_HEADER,
+  Payload,
+} from '../../protocol';
 import { frameSize, keyLength } from '../frame';
+import { setDecimalMark } from '../keys/formatted-number';
 import { afterCell } from '../reduce/summary';
 import { claim } from '../scratch';
 import { field, fieldCount } from './fields';
@@ -18,7 +27,7 @@ import {
 import { failOn } from './record';
 import { putTyped, TYPED_GROWTH } from './values';
 
-/** For `Payload.Cells`: a word for each position, which is its `ColumnType`. */
+/** For `Payload.Cells`: a word for each position, `decimal mark << COLUMN_TYPE_BITS | type`. */
 let types: usize = 0;
 let typeCount: u32 = 0;
 
@@ -32,8 +41,9 @@ function putTypedCells(out: usize, cell: usize, end: usize): usize {
   for (let position: u32 = 0, next = cell; out && cell < end; cell = next) {
     next = afterCell(cell);
     const kind = load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1);
-    const type =
-      kind == CellKind.Text && position < typeCount ? load<i32>(types + 4 * position) : ColumnType.Raw;
+    const word = kind == CellKind.Text && position < typeCount ? load<i32>(types + 4 * position) : 0;
+    const type = word & ((1 << COLUMN_TYPE_BITS) - 1);
+    setDecimalMark(word >> COLUMN_TYPE_BITS);
     if (type == ColumnType.Raw) out = putBytes(out, cell, next);
     else if (!claim(out, next - cell + TYPED_GROWTH)) return 0;
     else if (!(out = putTyped(out, cell + CELL_HEADER, next, type)))

@@ -41,6 +41,8 @@ export class Field {
   number: f64;
   text: usize;
   textEnd: usize;
+  /** Under `hasOwnMarks`. */
+  decimalMark: i32;
 
   /** @inline */
   hold(kind: i32, start: usize, end: usize, escaped: bool): void {
@@ -62,6 +64,8 @@ export let keyCount: i32 = 0;
 /** The fields that have conditions follow each other. */
 export let firstCondition: i32 = 0;
 export let conditionsEnd: i32 = 0;
+/** Whether every field has a decimal mark of its own, as those of joined rows may. */
+export let hasOwnMarks = false;
 
 /** @inline */
 export function field(i: i32): Field {
@@ -74,6 +78,7 @@ export function beginFields(start: usize, keys: i32): void {
   fieldCount = 0;
   keyCount = keys;
   firstCondition = conditionsEnd = 0;
+  hasOwnMarks = false;
 }
 
 export function addField(type: i32, flags: i32, columnType: i32, measure: i32, lane: u32): void {
@@ -111,4 +116,10 @@ export function setCondition(outcomes: i32, number: f64, text: usize, textEnd: u
   added.textEnd = textEnd;
   if (!conditionsEnd) firstCondition = fieldCount - 1;
   conditionsEnd = fieldCount;
+}
+
+/** Applies to the field that was added last. */
+export function setOwnMark(mark: i32): void {
+  field(fieldCount - 1).decimalMark = mark;
+  hasOwnMarks = true;
 }

@@ -15,10 +15,11 @@ import {
 import { copy, count, firstLanes, invert, put, skipBlanks, trimBlanks } from '../bytes';
 import { reportObservation } from '../host';
 import { SPELLING_GROWTH } from '../keys/decimal';
+import { setDecimalMark } from '../keys/formatted-number';
 import { keyObservation, putNamedKey } from '../keys/named';
 import { isBucket, putBucketName } from '../keys/time';
 import { claim, problem } from '../scratch';
-import { Field, field } from './fields';
+import { Field, field, hasOwnMarks } from './fields';
 import { endCell, isNullWord, putTyped, TYPED_GROWTH } from './values';
 
 export const NO_FIELD = -1;
@@ -128,9 +129,15 @@ export function noteProblem(next: usize): bool {
   return true;
 }
 
+/** Comes before a field's text is read as a number. @inline */
+export function useMarkOf(cell: Field): void {
+  if (hasOwnMarks) setDecimalMark(cell.decimalMark);
+}
+
 /** Whether the field has no value. Blanks around a number or a date are dropped. @inline */
 export function isEmpty(i: i32): bool {
   const cell = field(i);
+  useMarkOf(cell);
   if (cell.end) observe(i, Observation.Present);
   if (cell.type >= KeyType.Num && cell.type <= KeyType.Minute) {
     cell.start = skipBlanks(cell.start, cell.end);
