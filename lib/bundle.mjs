@@ -1,6 +1,6 @@
-// Runs after the compiler, and adds two bundles to its output.
+// Runs after the compiler, and adds three bundles to its output.
 
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { build } from 'esbuild';
 
 const dist = join(import.meta.dirname, '../dist');
@@ -24,6 +24,28 @@ await build({
   allowOverwrite: true,
   packages: 'external',
   plugins: [leaveOutside],
+});
+
+// Node opens all the modules that it finds at once, which takes more descriptors than `ulimit -n 64` gives. So the
+// library has its upper layers within it. What has state, or classes that jobs must share with it, stays outside.
+const SHARED = /^(?:base|kernel|keys)\/|^(?:engine\/workspace|io\/staging|job\/launch)\.js$/;
+const shareLowerLayers = {
+  name: 'share lower layers',
+  setup({ onResolve }) {
+    onResolve({ filter: /^#/ }, () => ({ external: true }));
+    onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
+      const file = relative(dist, join(resolveDir, path)).replaceAll('\\', '/');
+      return SHARED.test(file) ? { path: `./${file}`, external: true } : undefined;
+    });
+  },
+};
+await build({
+  ...common,
+  entryPoints: ['./index.js'],
+  outfile: 'index.js',
+  allowOverwrite: true,
+  packages: 'external',
+  plugins: [shareLowerLayers],
 });
 
 // split2 calls `require`, which an ES module bundle lacks. Bundlers get this copy as `#split2`.

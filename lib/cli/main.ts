@@ -1,9 +1,10 @@
 // Picks the command, and is the one place that turns errors into messages and exit codes.
 
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { ClosedOutputError, optionError, show, SpillwayError } from '../base/errors.js';
-import { addressSpaceLimit } from '../base/system.js';
+import { addressSpaceLimit, openFilesLimit } from '../base/system.js';
 import { openOutput } from '../io/file-output.js';
 import { type Command, helpOf, parseArguments } from './flags.js';
 import { commandMessage, say } from './terminal.js';
@@ -13,13 +14,22 @@ const EXIT_FAILURE = 2;
 /** Without it, each WebAssembly memory reserves 10 GB of addresses. */
 const SMALL_MEMORY_FLAG = '--disable-wasm-trap-handler';
 
+/** An import opens all the modules that it finds at once, and `run` is not bundled. */
+const FILES_TO_IMPORT = 256;
+
+/** `require` reads one file at a time. Node 22 cannot use it on modules before 22.12. */
+async function loadOneByOne(path: string): Promise<{ command: Command }> {
+  const canRequire = (process.features as { require_module?: boolean }).require_module;
+  return (canRequire ? createRequire(import.meta.url)(path) : await import(path)) as { command: Command };
+}
+
 /** A command is loaded only when it runs, which keeps a small sort quick. */
 const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
   ['cat', () => import('./cat.js')],
   ['sort', () => import('./sort.js')],
   ['group', () => import('./group.js')],
   ['join', () => import('./join.js')],
-  ['run', () => import('./run.js')],
+  ['run', () => (openFilesLimit() < FILES_TO_IMPORT ? loadOneByOne('./run.js') : import('./run.js'))],
 ]);
 
 const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]...

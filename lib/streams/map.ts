@@ -49,7 +49,7 @@ class Collector<K, V> {
       writeRecord(this.#flow.schema, key, value, this.#frames);
     } catch (error) {
       if (!(error instanceof SpillwayError) || this.number === 0) throw error;
-      throw error.with({ item: this.number, advice: `it was emitted for ${show(this.item)}` });
+      throw error.with({ advice: `it was emitted for item ${this.number}, ${show(this.item)}` });
     }
     this.#flow.monitor.counters.mapOut++;
     if (this.#frames.length >= BATCH_SIZE) this.seal();

@@ -402,7 +402,7 @@ tap.test('chains and pipelines', async (t) => {
       [{ k: 'a' }, { k: 7 }],
       mapStream(counts, ({ k }, emit) => emit(k, 1)),
     ),
-    /item 2: key must be .*emitted for \{ k: 7 \}/,
+    /key must be .*emitted for item 2, \{ k: 7 \}/,
   );
 });
 

@@ -95,3 +95,11 @@ tap.test('-o does what a shell user expects', async (t) => {
     );
   }
 });
+
+tap.test('the library loads and runs with 64 descriptors', { skip: notLinux }, async (t) => {
+  const script = `import('spillway').then(({ read }) => read('examples/data/sales.csv').group().write(process.stdout))`;
+  t.has(await shell('ulimit -n 64; "$0" -e "$SCRIPT"', { cwd: ROOT, env: { SCRIPT: script } }), {
+    stdout: 'count\n6\n',
+    stderr: '',
+  });
+});

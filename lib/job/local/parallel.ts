@@ -21,7 +21,7 @@ import {
 import type { MapRun } from './shuffle.js';
 
 /** A thread needs few descriptors to work, but Node opens dozens of modules at once while it loads. */
-const FILES_PER_THREAD = 64;
+const FILES_PER_THREAD = 96;
 const ADDRESS_SPACE_PER_THREAD = 3 * GiB;
 
 /** Less input than this is done before the workers would have paid for their start. */
