@@ -20,8 +20,9 @@ const totals = (key) =>
 const CASES = {
   lines: () =>
     pl
-      .readCSV(input, { hasHeader: false, sep: '\x01', quoteChar: '\x02', inferSchemaLength: 0 })
+      .scanCSV(input, { hasHeader: false, sep: '\x01', quoteChar: '\x02', inferSchemaLength: 0 })
       .sort('column_1')
+      .collectSync()
       .writeCSV(output, { includeHeader: false, separator: '\x01', quoteChar: '\x02' }),
   convert: () => events().collectSync().writeJSON(output, { format: 'lines' }),
   ...Object.fromEntries(['user', 'city', 'id'].map((key) => [`totals-${key}`, () => totals(key)])),

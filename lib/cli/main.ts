@@ -1,7 +1,6 @@
 // Picks the command, and is the one place that turns errors into messages and exit codes.
 
 import fs from 'node:fs';
-import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { ClosedOutputError, optionError, show, SpillwayError } from '../base/errors.js';
 import { addressSpaceLimit, openFilesLimit } from '../base/system.js';
@@ -19,6 +18,7 @@ const FILES_TO_IMPORT = 256;
 
 /** `require` reads one file at a time. Node 22 cannot use it on modules before 22.12. */
 async function loadOneByOne(path: string): Promise<{ command: Command }> {
+  const { createRequire } = await import('node:module');
   const canRequire = (process.features as { require_module?: boolean }).require_module;
   return (canRequire ? createRequire(import.meta.url)(path) : await import(path)) as { command: Command };
 }

@@ -20,7 +20,7 @@ import {
   valueAt,
 } from '../../keys/key-spec.js';
 import { columnsNamed, findColumn } from '../columns.js';
-import { jsonOfCell } from '../json/values.js';
+import { jsonOfCell, loadJsonParser } from '../json/values.js';
 import { notUtf8 } from '../problems.js';
 import { valueOfCell, writeCell } from './values.js';
 
@@ -183,6 +183,7 @@ class MadeRows implements Feed {
 
 /** Runs the operator as far as its first rows, since only then are its columns known. */
 export async function madeRows(space: Workspace, maker: Maker): Promise<Feed> {
+  await loadJsonParser();
   let table: Table;
   const batches = new Handoff<Span>((put) =>
     maker.operate({

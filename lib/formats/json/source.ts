@@ -9,7 +9,7 @@ import { chunkSource } from '../../io/source.js';
 import { CellReader } from '../../kernel/frames.js';
 import { CellKind, Payload, POSITION_SIZE, Syntax } from '../../kernel/protocol.js';
 import type { FieldPlan } from '../../kernel/tasks.js';
-import { fieldPlans, type KeySpec, nullWordsOf, settleNames } from '../../keys/key-spec.js';
+import { fieldPlans, type KeySpec, nullWordsOf, PLACE_FIELD, settleNames } from '../../keys/key-spec.js';
 import { MemberTable } from '../columns.js';
 import { AS_NDJSON, commentAdvice } from '../problems.js';
 import type { TextFiles } from '../text/files.js';
@@ -17,7 +17,7 @@ import { placeIn, type ReadHeader, type Reading, take, type TextInput } from '..
 import type { TextBatch } from '../text/scan.js';
 import { isJson, SAMPLE_BYTES } from '../text/sniff.js';
 import { type FormatPlan, type TextRequest, TextSource } from '../text/source.js';
-import { jsonOfCell } from './values.js';
+import { jsonOfCell, loadJsonParser } from './values.js';
 import { inspectDocument, recordsAt } from './wrapped.js';
 
 const JSON_SPACE = [...Buffer.from(' \t\r\n')];
@@ -125,6 +125,7 @@ export class JsonSource extends TextSource {
 
   override async scan(request: TextRequest): Promise<Scan<TextBatch>> {
     await this.#settleNames([...(request.keys ?? []), ...(request.fields ?? [])]);
+    if (request.locates || request.fields?.includes(PLACE_FIELD)) await loadJsonParser();
     if (request.payload !== Payload.Cells) return super.scan(request);
     // Members get their positions in order of arrival.
     return super.scan({ ...request, sorts: false });

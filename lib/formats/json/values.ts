@@ -1,8 +1,8 @@
 // JSON text to values and back, without loss.
 
 import { types } from 'node:util';
-import { Assembler } from 'stream-json/core/assembler.js';
-import { jsonParser, type Token } from 'stream-json/core/parser.js';
+import type { Assembler } from 'stream-json/core/assembler.js';
+import type { jsonParser, Token } from 'stream-json/core/parser.js';
 import { Mismatch } from '../../base/errors.js';
 import type { CellReader } from '../../kernel/frames.js';
 import { MAX_JSON_DEPTH } from '../../kernel/protocol.js';
@@ -32,10 +32,20 @@ export function exactNumber(text: string): number | bigint {
   return Number.isSafeInteger(number) || /[.eE]/.test(text) ? number : BigInt(text);
 }
 
+let tokens: { Assembler: typeof Assembler; jsonParser: typeof jsonParser } | undefined;
+
+/** Must come before `parseJson`. A command that makes no JavaScript values does not wait for these modules. */
+export async function loadJsonParser(): Promise<void> {
+  tokens ??= {
+    Assembler: (await import('stream-json/core/assembler.js')).Assembler,
+    jsonParser: (await import('stream-json/core/parser.js')).jsonParser,
+  };
+}
+
 /** JSON.parse shows no number's digits, so stream-json assembles what has a long integer. */
 function assemble(text: string): unknown {
-  const tokenize = jsonParser({ streamValues: false, maxDepth: Infinity, maxPackedLength: Infinity });
-  const assembler = new Assembler();
+  const tokenize = tokens!.jsonParser({ streamValues: false, maxDepth: Infinity, maxPackedLength: Infinity });
+  const assembler = new tokens!.Assembler();
   // The space ends a number that stands alone.
   for (const token of (tokenize(`${text} `) as { values: Token[] }).values) {
     assembler.consume(
