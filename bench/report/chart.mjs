@@ -4,6 +4,7 @@ import { megabytes, seconds } from './markdown.mjs';
 const COLORS = { text: '#747e8a', spillway: '#2f81f7', peer: '#8b949e' };
 const PANEL = { width: 430, heading: 12, label: 135, bar: 170, gap: 34 };
 const ROW = { height: 19, bar: 13 };
+const CAPTION_LENGTH = 54;
 const COLUMNS = 2;
 const MARGIN = 12;
 const TOP = 56;
@@ -28,10 +29,15 @@ ${panels.join('\n')}
 `;
 }
 
+function caption(text) {
+  const fitting = text.length > CAPTION_LENGTH ? `${text.slice(0, CAPTION_LENGTH)}…` : text;
+  return fitting.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
+}
+
 function panel({ name, about, results }, x, y) {
   const longest = Math.max(...results.map((result) => result.wall || 0));
   return `<g transform="translate(${x} ${y})">
-<text font-size="13"><tspan font-weight="bold">${name}:</tspan> ${about}</text>
+<text font-size="13"><tspan font-weight="bold">${name}:</tspan> ${caption(about)}</text>
 ${results.map((result, i) => bar(result, longest, PANEL.heading + i * ROW.height)).join('\n')}
 </g>`;
 }
