@@ -49,7 +49,7 @@ const lines = Object.entries(ENTRIES).flatMap(([entry, file]) =>
   }),
 );
 
-for (const name of ['cat', 'sort', 'group', 'join', 'run']) {
+for (const name of ['cat', 'sort', 'group', 'join', 'diff', 'split', 'run']) {
   const { command } = await import(`../dist/cli/${name}.js`);
   for (const [long, { short, value, refusal }] of Object.values(command.flags).flatMap(Object.entries)) {
     if (!refusal)

@@ -4,6 +4,7 @@
 //   ```sh      a script, with `spillway` on its PATH
 //   ```text    right after either, its exact output
 //
+// The recipes run in examples/data, as their page says.
 // Snippets fenced `sh cluster` belong to `npm run test:cluster`, and `sh clone` to `npm run test:package`.
 import {
   cpSync,
@@ -48,6 +49,7 @@ for (const page of ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) =
     );
 
     const options = scratchFolder(t);
+    if (page === 'docs/recipes.md') options.cwd = join(options.cwd, 'examples/data');
     for (const [, language, code, expected] of text.matchAll(SNIPPET)) {
       const file = language === 'js' && (/^\/\/ ([\w.-]+\.mjs)\n/.exec(code)?.[1] ?? 'snippet.mjs');
       if (file) writeFileSync(join(options.cwd, file), code);

@@ -36,8 +36,8 @@ export interface ErrorDetails {
   offset?: number;
   /** Among objects: the position in their stream, counting from 1. */
   item?: number;
-  /** For a row that an operator made. The place is that of its left row, or its own number. */
-  once?: 'joined' | 'grouped';
+  /** For a row that an operator made. The place is that of a row it was made from, or its own number. */
+  once?: 'joined' | 'grouped' | 'compared';
   /** @internal For an error that passes through the user's code: the record to set aside. */
   record?: Buffer;
   /** The field or column at fault, and the start of what it holds. */

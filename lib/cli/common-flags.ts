@@ -118,7 +118,7 @@ export function resourceOptions(args: Arguments): ResourceOptions {
   };
 }
 
-function formatOption(args: Arguments, flag: string): string | undefined {
+export function formatOption(args: Arguments, flag: string): string | undefined {
   return args.get(flag)?.toLowerCase().replace('jsonl', 'ndjson');
 }
 
@@ -157,15 +157,18 @@ export function tableOptions(args: Arguments, takesLines = false): OpenOptions {
   return options;
 }
 
-export function outputOptions(args: Arguments): OutputOptions {
-  const to = formatOption(args, 'to');
+export function columnOptions(args: Arguments): Pick<OutputOptions, 'select' | 'escapeFormulas'> {
   const select = args.list('select');
   if (select) parseSelect(select);
+  return { select, escapeFormulas: args.has('escape-formulas') || undefined };
+}
+
+export function outputOptions(args: Arguments): OutputOptions {
+  const to = formatOption(args, 'to');
   return {
+    ...columnOptions(args),
     to: to === undefined ? undefined : checkChoice('--to', to, OUTPUT_FORMATS),
     name: args.only('output'),
-    select,
-    escapeFormulas: args.has('escape-formulas') || undefined,
   };
 }
 

@@ -133,5 +133,5 @@ export function helpOf({ usage, about, flags, examples }: Command): string {
         .map(line),
     ].join('\n'),
   );
-  return `${[`Usage: spillway ${usage}`, about, ...sections, ['Examples:', ...examples].join('\n  ')].join('\n\n')}\n`;
+  return `${[`Usage: spillway ${usage}`, ['Examples:', ...examples].join('\n  '), about, ...sections].join('\n\n')}\n`;
 }

@@ -1,12 +1,7 @@
 import { optionError } from '../base/errors.js';
-import { columnsNamed, findColumn } from '../formats/columns.js';
-import { parseTypes } from '../formats/csv/types.js';
-import { formatNamedBy } from '../formats/text/sniff.js';
-import { STDIN } from '../io/file-source.js';
 import { type How, Joining } from '../operators/join/joining.js';
-import type { Scope } from '../rows/chain.js';
 import { evaluating } from '../rows/evaluation.js';
-import { joinTables, reading, sourcesAt, type TableRows } from '../rows/tables.js';
+import { joinTables, reading, sourcesAt } from '../rows/tables.js';
 import {
   EXPRESSION_FLAGS,
   expressionsOf,
@@ -14,59 +9,31 @@ import {
   KEY_FLAGS,
   OUTPUT_FLAGS,
   RESOURCE_FLAGS,
-  tableOptions,
+  yielding,
 } from './common-flags.js';
 import { Arguments, type Command } from './flags.js';
 import { writing } from './reporting.js';
-
-/** These may have a value for each side, divided by a comma. */
-const PER_SIDE = ['format', 'encoding', 'records', 'skip'];
-
-/** The flags as one side sees them. */
-function sideArguments(args: Arguments, side: number): Arguments {
-  const { operands } = args;
-  // With one name that gives a format and one that does not, a single --format is meant for the latter.
-  const byName = formatNamedBy(operands[side]) && !formatNamedBy(operands[1 - side]);
-  const own = new Arguments();
-  for (const [name, value] of args.flags) {
-    const values = PER_SIDE.includes(name) ? value.split(',') : [value];
-    if (values.length > 1 || name !== 'format' || !byName) own.flags.push([name, values[side] ?? value]);
-  }
-  return own;
-}
+import { sideOptions, withSides } from './sides.js';
 
 async function run(args: Arguments): Promise<void> {
   const { operands } = args;
-  if (!args.has('on'))
+  if (!args.has('on') && !args.has('asof'))
     throw optionError('join needs --on, to say which fields must match; see spillway join --help');
-  if (operands.length !== 2 || operands.every((path) => path === STDIN)) {
-    throw optionError('join takes two files, LEFT and RIGHT; one of them may be - for standard input');
-  }
-  const options = operands.map((_, side) => tableOptions(sideArguments(args, side)));
-  const joining = new Joining({
-    ...options[0],
-    on: args.all('on'),
-    how: args.get('how')?.toLowerCase() as How,
-  });
+  const options = sideOptions(args, 'join', 'LEFT and RIGHT');
+  const joining = new Joining(
+    { ...options[0], on: args.list('on'), how: args.get('how')?.toLowerCase() as How },
+    { keepOrder: args.has('keep-order'), asof: args.list('asof') },
+  );
   const expressions = await expressionsOf(args);
-  const [left, right] = [joining.left, joining.right].map(({ keys }, side) => {
+  const sides = [joining.left, joining.right].map(({ keys }, side) => {
     const sources = sourcesAt([operands[side]]);
     const names = keys.map(({ name }) => name);
-    return reading(() => sources, {
-      ...options[side],
-      names,
-      partialTypes: true,
-      samplesTypes: expressions.length > 0,
-    });
+    return reading(() => sources, { ...options[side], names, samplesTypes: expressions.length > 0 });
   });
-  async function apply(scope: Scope, leftRows: TableRows): Promise<TableRows> {
-    const sides: [TableRows, TableRows] = [leftRows, await right.open(scope)];
-    const columns = sides.flatMap(({ input }) => input.text.table.columns.map(({ name }) => name));
-    for (const [name] of parseTypes(options[0].types))
-      if (columnsNamed(columns, name).length === 0) findColumn(columns, name, {});
-    return joinTables(scope, sides, joining);
-  }
-  return writing(args, left.pipe({ apply }).pipe(evaluating(expressions)));
+  return writing(
+    args,
+    withSides(sides, (scope, rows) => joinTables(scope, rows, joining)).pipe(evaluating(expressions)),
+  );
 }
 
 export const command: Command = {
@@ -82,6 +49,10 @@ nothing. --format, --encoding, --records and --skip may have a value for each si
         help: 'NAME or LEFT_NAME=RIGHT_NAME, then a type as for sort, such as :nocase',
       },
       how: { value: 'KIND', help: 'inner (the default), left, right, full, semi or anti' },
+      ...yielding({
+        'keep-order': { help: "keep the left's order; it streams if the right fits in memory" },
+        asof: { value: 'KEY', help: "match the right's latest row at or before the left's date or number" },
+      }),
       ...KEY_FLAGS,
     },
     'Expressions, on each joined row': EXPRESSION_FLAGS,
@@ -91,7 +62,8 @@ nothing. --format, --encoding, --records and --skip may have a value for each si
   },
   examples: [
     'spillway join --on city sales.csv cities.csv',
-    'spillway join --on user.id=id --how left events.ndjson users.csv',
+    'spillway join --on sku --asof ts=valid_from orders.csv prices.csv',
+    'spillway join --on user.id=id --how left --keep-order events.ndjson users.csv',
     'spillway join --on email:nocase --how anti signups.csv customers.csv',
   ],
   run,

@@ -29,28 +29,32 @@ const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
   ['sort', () => import('./sort.js')],
   ['group', () => import('./group.js')],
   ['join', () => import('./join.js')],
+  ['diff', () => import('./diff.js')],
+  ['split', () => import('./split.js')],
   ['run', () => (openFilesLimit() < FILES_TO_IMPORT ? loadOneByOne('./run.js') : import('./run.js'))],
 ]);
 
 const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]...
-
-Converts, sorts, groups, joins and runs MapReduce jobs on data larger than memory.
-
-Commands:
-  cat     filter and convert CSV, TSV, NDJSON and JSON, or show a table
-  sort    sort lines, CSV, NDJSON or JSON
-  group   count, sum and average by key
-  join    join two files by key
-  run     run a MapReduce job, here or on Spark
-
-spillway COMMAND --help lists a command's options. --version prints the version.
 
 Examples:
   spillway cat --to ndjson sales.csv
   spillway sort --by city,amount:num:desc sales.csv
   spillway group --by city --agg count,sum:amount sales.csv
   spillway join --on city sales.csv cities.csv
+  spillway diff --on id monday.csv tuesday.csv
+  spillway split --by city -o cities sales.csv
   spillway run word-count.mjs book.txt
+
+Commands, each for data larger than memory:
+  cat     filter and convert CSV, TSV, NDJSON and JSON, or show a table
+  sort    sort, shuffle or sample lines, CSV, NDJSON or JSON
+  group   count, sum and average by key
+  join    join two files by key, or as of a time
+  diff    list the rows that differ between two files
+  split   write a file for each value
+  run     run a MapReduce job, here or on Spark
+
+spillway COMMAND --help lists a command's options. --version prints the version.
 `;
 
 async function print(text: string): Promise<void> {

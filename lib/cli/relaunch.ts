@@ -6,7 +6,7 @@ import { setTimeout } from 'node:timers/promises';
 import { SHARE_ENV, Worker } from 'node:worker_threads';
 import { signals } from 'signal-exit/signals';
 import { deathError } from '../job/local/pool.js';
-import { abandonOutput } from '../job/output-folder.js';
+import { abandonOutput } from '../io/output-folder.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 

@@ -33,15 +33,14 @@ const LETTER_FLAGS: Record<string, Flag> = {
   'ignore-nonprinting': { short: 'i', help: 'consider only printable characters' },
   'month-sort': { short: 'M', help: 'by month name' },
   'numeric-sort': { short: 'n', help: 'by decimal value' },
+  'random-sort': { short: 'R', help: 'in random order, with equal keys together' },
   'version-sort': { short: 'V', help: 'by version number' },
 };
 
-const SORT_WORDS = ['general-numeric', 'human-numeric', 'month', 'numeric', 'version'];
-const NO_RANDOM = 'use shuf';
+const SORT_WORDS = ['general-numeric', 'human-numeric', 'month', 'numeric', 'random', 'version'];
 
 function lettersOf(args: Arguments): string {
   const named = args.all('sort').map((word) => {
-    if (word && 'random'.startsWith(word)) throw optionError(`--sort=random is not supported; ${NO_RANDOM}`);
     const choice = expand(word, SORT_WORDS);
     if (!choice) throw optionError(`--sort must be one of ${SORT_WORDS.join(', ')}, but is ${show(word)}`);
     return `${choice}-sort`;
@@ -86,6 +85,13 @@ function hintAtKeys(args: Arguments, paths: string[]): void {
     say(`spillway: hint: ${table} is sorted as plain lines; to sort its rows by a column, use --by NAME`);
 }
 
+/** A random order needs no key to show that the input is a table, so its name does, and its header stays on top. */
+function isRandomTable(args: Arguments, letters: string, name: string | undefined): boolean {
+  const format = formatNamedBy(name);
+  if (!format || args.has('key') || args.has('zero-terminated')) return false;
+  return args.has('shuffle') ? letters === '' : letters === 'R' && !format.endsWith('json');
+}
+
 async function run(args: Arguments): Promise<number | void> {
   const selection = {
     unique: args.has('unique'),
@@ -101,16 +107,22 @@ async function run(args: Arguments): Promise<number | void> {
     stable: args.has('stable'),
     zeroTerminated: args.has('zero-terminated'),
   };
-  const needsColumns = ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => args.has(flag));
-  const { ordering, open, keysOf } = textOrder(
-    { ...inputOptions(args), ...order, ...selection },
-    needsColumns,
-  );
+  const random = { shuffle: args.has('shuffle'), seed: args.integer('seed', 0) };
   const check = checkMode(args);
   const fanIn = args.integer('batch-size', 2);
   selector(selection);
+  if (random.shuffle && (check || args.has('merge')))
+    throw optionError(`--shuffle cannot be combined with ${check ? '-c' : '-m'}`);
   const paths = await pathsOf(args);
   const sources = sourcesAt(paths);
+  const needsColumns =
+    ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => args.has(flag)) ||
+    isRandomTable(args, order.letters, sources[0]?.name);
+  const { ordering, open, keysOf } = textOrder(
+    { ...inputOptions(args), ...order, ...selection },
+    needsColumns,
+    random,
+  );
   if (open.format === 'lines') hintAtKeys(args, paths);
   if (check && sources.length > 1)
     throw optionError(`-c checks one file, but ${sources[1].name} is a second`);
@@ -144,14 +156,13 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
       ...KEY_FLAGS,
     },
     Lines: {
-      key: { short: 'k', value: 'KEY', help: 'F[.C][OPTS][,F[.C][OPTS]], with OPTS from bdfghiMnrV' },
+      key: { short: 'k', value: 'KEY', help: 'F[.C][OPTS][,F[.C][OPTS]], with OPTS from bdfghiMnRrV' },
       ...LETTER_FLAGS,
       sort: { value: 'WORD', help: SORT_WORDS.join(', ') },
       stable: { short: 's', help: 'keep the order of lines with equal keys' },
       'zero-terminated': { short: 'z', help: 'lines end with NUL' },
       header: { help: 'keep the first line on top' },
-      'random-sort': { short: 'R', refusal: NO_RANDOM },
-      'random-source': { value: 'FILE', refusal: NO_RANDOM },
+      'random-source': { value: 'FILE', refusal: 'use --seed' },
       'compress-program': { value: 'PROGRAM', refusal: 'use --compress' },
       debug: { refusal: '--stats shows the counters' },
     },
@@ -165,6 +176,8 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
         yields: true,
         help: 'with --limit: the first N of each group, in the order of the groups',
       },
+      shuffle: { yields: true, help: 'in random order; with --limit, a uniform sample' },
+      seed: { value: 'N', yields: true, help: 'makes --shuffle and -R give the same order each time' },
       merge: { short: 'm', help: 'merge inputs that are already sorted' },
       check: {
         short: 'c',
@@ -189,6 +202,7 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
     'spillway sort --by city,amount:num:desc sales.csv',
     'spillway sort --by user.id -u --keep last -S 1G -o latest.ndjson.gz events.ndjson.gz',
     'spillway sort --by amount:desc --limit 3 --per city sales.csv',
+    'spillway sort --shuffle --seed 7 --limit 1000 sales.csv',
     'spillway sort -k1,1n -k2,2nr pairs.tsv',
   ],
   run,

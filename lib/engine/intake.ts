@@ -1,6 +1,6 @@
 import { KiB, MiB } from '../base/options.js';
 import { CellReader } from '../kernel/frames.js';
-import type { Segment } from '../kernel/tasks.js';
+import { type Segment, sizeOf } from '../kernel/tasks.js';
 import type { Combiner } from './combiner.js';
 import { FoldTable } from './fold-table.js';
 import { batchesOf, countRead, type RowSource, type Scan, type ScanRequest } from './rows.js';
@@ -28,6 +28,8 @@ function createTable({ ordering }: Workspace, combiner: Combiner | undefined): F
 
 /** The spill-sort stage: frames in, sorted runs out. */
 export class Intake {
+  /** The frames that `read` has taken. */
+  readonly taken = { bytes: 0, count: 0 };
   readonly #space: Workspace;
   readonly #builder: RunBuilder;
   readonly #buffer: SortBuffer;
@@ -57,6 +59,8 @@ export class Intake {
     for await (const { frames, records, sorted, bytesRead } of batchesOf(scan)) {
       countRead(monitor, source, records);
       monitor.counters.sortIn += records;
+      this.taken.bytes += sizeOf(frames);
+      this.taken.count += frames.count;
       await (sorted ? this.#addSorted(frames) : this.#addUnsorted(kernel.heap.slice(frames)));
       monitor.advance(bytesRead);
     }
@@ -73,6 +77,11 @@ export class Intake {
     if (!this.combiner && bytes > this.#space.budget.total) this.#space.store.openFile();
   }
 
+  /** Sets how many bytes of runs may stay in memory, in place of the budget's share. */
+  keepInMemory(bytes: number): void {
+    this.#builder.room = bytes;
+  }
+
   /** What a merge of the runs must apply. */
   get combiner(): Combiner | undefined {
     return this.#builder.combiner;
@@ -83,6 +92,11 @@ export class Intake {
     const { counters } = this.#space.monitor;
     counters.records += count;
     counters.sortIn += count;
+    return this.#addUnsorted(frames);
+  }
+
+  /** As `add`, for rows that an earlier sort has counted. */
+  addAgain(frames: Buffer): Promise<void> {
     return this.#addUnsorted(frames);
   }
 

@@ -56,7 +56,7 @@ export interface RowForm {
   typed?: (column: string) => boolean;
   /** Whether bytes that are not UTF-8 would make the output invalid. */
   needsUtf8?: boolean;
-  /** For `Payload.Cells`: spells each row as it is read. */
+  /** For cells: spells each row as it is read. */
   spelling?: Spelling;
 }
 
@@ -65,7 +65,9 @@ export interface ScanRequest extends RowForm {
   keys?: KeySpec[];
   /** In place of `keys`, for a source of lines. */
   lineKeys?: FieldPlan[];
-  /** For a join, whose keys only match: a last byte for every key, and another if it has an empty field. */
+  /** For keys in random order. */
+  seed?: number;
+  /** For a join, whose keys only match: a byte after the fields of every key, and another if it has an empty field. */
   keySuffixes?: [number, number];
   /** The frames pass through these first. */
   tables?: ThreadTables;
@@ -79,7 +81,7 @@ export interface ScanRequest extends RowForm {
   output?: Output;
   /** Gives rows as soon as they have come, and holds one small batch at a time. */
   eager?: boolean;
-  /** Whether rows may be passed on before the last is read. They are then `eager` if their input may be slow. */
+  /** Whether rows may be passed on before the last is read. A slow input then holds back no row that has come. */
   streams?: boolean;
   /** For the frames of one batch. */
   capacity?: number;
@@ -88,7 +90,9 @@ export interface ScanRequest extends RowForm {
 }
 
 /** What a sort orders rows by. */
-export interface SortKeys extends Pick<ScanRequest, 'keys' | 'lineKeys'> {
+export interface SortKeys extends Pick<ScanRequest, 'keys' | 'lineKeys' | 'seed'> {
+  /** Whether rows with equal keys are in an order that the seed gives, and not in that of their arrival. */
+  shuffles?: boolean;
   /** For lines: whether the line that breaks ties is in descending order. */
   reversesLines?: boolean;
   /** Where the first keys are a group: their order, unless their bytes give it. */
@@ -101,6 +105,8 @@ export interface RowBatch {
   /** How many records gave them. Only under a reduction is that not their number. */
   records: number;
   sorted: boolean;
+  /** Whether the next batch will come without a long wait for input, so that rows may be held until then. */
+  hasMore?: boolean;
   /** How much of the source they took, for progress. */
   bytesRead: number;
   /** The record that gave a frame, counting in order of arrival. It takes a while. */
@@ -145,7 +151,12 @@ export interface RowShape {
   columnOf(name: string): Column | undefined;
   /** The item that the cell of `RECORD_FIELD` holds. Without it, a row's item is an object of its columns. */
   itemOf?(record: CellReader): unknown;
-  /** What the monitor gets of a bad row, given the same cell. */
+  /**
+   * A cell's value as text, which is empty if it has none. A nested value is JSON in one normal form. If it `readsJson`,
+   * so is text that spells one, as a cell of CSV would.
+   */
+  textOf(cell: CellReader, readsJson?: boolean): Latin1;
+  /** What the monitor gets of a bad row, given the cell of `RECORD_FIELD`. */
   asRejected(record: CellReader): { record: Buffer; item?: unknown };
 }
 
@@ -155,6 +166,7 @@ export function shapeOf(source: RowShape): RowShape {
     ...{ size, table, keepsRecords, spelled, isDerived: true },
     columnOf: (name) => source.columnOf(name),
     itemOf: source.itemOf?.bind(source),
+    textOf: (cell, readsJson) => source.textOf(cell, readsJson),
     asRejected: (record) => source.asRejected(record),
   };
 }
@@ -215,6 +227,10 @@ export interface RowSink {
   readonly takesVerbatim?: boolean;
   /** The fields that are the only columns that it writes. */
   readonly selected?: string[];
+  /** Whether each row names its own columns, so that a sparse table may grow while a writer is open. */
+  readonly takesNewColumns?: boolean;
+  /** For a sink that takes verbatim cells or new columns: how it spells the rows of a table. */
+  spellingOf?(table: Table): Spelling;
   /** Without a table, the rows are records in `form`. */
   open(table?: Table): RowWriter;
 }

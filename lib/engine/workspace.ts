@@ -80,10 +80,10 @@ export class Workspace {
     this.#life.stores.push(this.store);
   }
 
-  /** For one sort of a chain: its own order and temp files, and a budget of the same size, on this one's kernel. */
-  branch(ordering: Ordering): Workspace {
+  /** For one sort of a chain: its own order and temp files, and this budget or a share of it, on this one's kernel. */
+  branch(ordering: Ordering, share = 1): Workspace {
     this.checkOpen();
-    return new Workspace(this.#options, ordering, this);
+    return new Workspace({ ...this.#options, memory: this.budget.total * share }, ordering, this);
   }
 
   checkOpen(): void {

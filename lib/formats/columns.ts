@@ -13,13 +13,15 @@ import {
 } from '../base/errors.js';
 import type { Column, RowSink, Selected, Table } from '../engine/rows.js';
 import { Payload } from '../kernel/protocol.js';
-import { listSpecs, modifierHint, type Specs, splitAt, unescapeName } from '../keys/key-spec.js';
-
-const LISTED_COLUMNS = 60;
-
-export function looseName(name: string): string {
-  return name.trim().normalize().toLowerCase();
-}
+import {
+  listColumns,
+  listSpecs,
+  looseName,
+  modifierHint,
+  type Specs,
+  splitAt,
+  unescapeName,
+} from '../keys/key-spec.js';
 
 /** The columns with this name or, if there are none, with this name but for case and surrounding spaces. */
 export function columnsNamed(columns: string[], name: string): number[] {
@@ -27,16 +29,6 @@ export function columnsNamed(columns: string[], name: string): number[] {
     columns.flatMap((column, i) => (matches(column) ? [i] : []));
   const exact = where((column) => column === name);
   return exact.length > 0 ? exact : where((column) => looseName(column) === looseName(name));
-}
-
-export function listColumns(columns: string[]): string {
-  const more = columns.length > LISTED_COLUMNS ? ` and ${columns.length - LISTED_COLUMNS} more` : '';
-  return (
-    columns
-      .slice(0, LISTED_COLUMNS)
-      .map((name) => show(name))
-      .join(', ') + more
-  );
 }
 
 function unknownColumnHint(columns: string[], name: string): Message {

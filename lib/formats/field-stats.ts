@@ -38,7 +38,10 @@ export class FieldStats {
     const before = this.#seen[field];
     if (before & observation) return;
     const seen = (this.#seen[field] |= observation);
-    if (observation !== Observation.Present) this.#places[field].set(observation, place());
+    if (observation !== Observation.Present) {
+      this.#places[field].set(observation, place());
+      this.fields[field].observe?.(observation, place());
+    }
     this.#checkGuesses(field);
     if (!this.#ordersKeys || isMixed(before) || !isMixed(seen)) return;
     const { name } = this.fields[field];

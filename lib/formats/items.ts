@@ -3,8 +3,8 @@
 import { inputError, Mismatch, optionError, show } from '../base/errors.js';
 import { checkChoice } from '../base/options.js';
 import type { Selected } from '../engine/rows.js';
-import { spellings, valueAt } from '../keys/key-spec.js';
-import { listColumns, parseSelect } from './columns.js';
+import { listColumns, spellings, valueAt } from '../keys/key-spec.js';
+import { parseSelect } from './columns.js';
 import { csv, tsv } from './csv/items.js';
 import { parseTypes } from './csv/types.js';
 import type { Formatter, ItemFormat, ReadOptions, WriteOptions } from './item-format.js';

@@ -17,7 +17,7 @@ interface Compressor {
   release(): void;
 }
 
-interface Compression {
+export interface Compression {
   name: string;
   decompress(source: ByteSource): AsyncGenerator<Uint8Array>;
   compress(write: Write): Compressor;
@@ -26,6 +26,9 @@ interface Compression {
 type ZlibStream = Transform & Zlib.Zlib;
 
 const CHUNKS = { chunkSize: 256 * KiB };
+
+/** Smaller, since a split makes a compressor for each of its files. */
+const OUTPUT_CHUNKS = { chunkSize: 64 * KiB };
 
 /** Fast levels: at their defaults, these two would take far longer than the work that feeds them. */
 const BROTLI_QUALITY = 4;
@@ -151,7 +154,7 @@ const COMPRESSIONS = new Map<string, Compression | { read: string; write: string
     ofZlib(
       'gzip',
       () => zlib().createGunzip(CHUNKS),
-      () => zlib().createGzip(CHUNKS),
+      () => zlib().createGzip(OUTPUT_CHUNKS),
     ),
   ],
   [
@@ -159,7 +162,7 @@ const COMPRESSIONS = new Map<string, Compression | { read: string; write: string
     ofZlib(
       'zlib',
       () => zlib().createInflate(CHUNKS),
-      () => zlib().createDeflate(CHUNKS),
+      () => zlib().createDeflate(OUTPUT_CHUNKS),
     ),
   ],
   [
@@ -169,7 +172,7 @@ const COMPRESSIONS = new Map<string, Compression | { read: string; write: string
       () => zlib().createBrotliDecompress(CHUNKS),
       () =>
         zlib().createBrotliCompress({
-          ...CHUNKS,
+          ...OUTPUT_CHUNKS,
           params: { [zlib().constants.BROTLI_PARAM_QUALITY]: BROTLI_QUALITY },
         }),
     ),

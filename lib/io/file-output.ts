@@ -5,7 +5,7 @@ import { cloneBytes } from '../base/bytes.js';
 import { ClosedOutputError, ioError, systemCode } from '../base/errors.js';
 import { MiB } from '../base/options.js';
 import { writeFully } from '../base/system.js';
-import { compressionOf } from './compression.js';
+import { type Compression, compressionOf } from './compression.js';
 import { Descriptor, windowsConsole } from './descriptor.js';
 import type { Write } from './source.js';
 import { rename, stagingPath, unstage } from './staging.js';
@@ -129,15 +129,7 @@ export function isStreamPath(path: string): boolean {
   return stats !== undefined && !stats.isFile() && !stats.isDirectory();
 }
 
-async function open(path: string): Promise<FileOutput> {
-  const standard = STANDARD_PATHS.exec(path);
-  if (standard) return standardOutput(Number(standard[2] ?? (standard[1] === 'out' ? 1 : 2)));
-  const compression = compressionOf(path, 'write');
-  const old = fs.statSync(path, { throwIfNoEntry: false });
-  const output =
-    old && !old.isFile()
-      ? direct(await Descriptor.openSpecial(path, 'w'))
-      : replacing(followLinks(path), old);
+export function compressing(output: FileOutput, compression: Compression | undefined): FileOutput {
   if (!compression) return output;
   const compressor = compression.compress(output.write);
   return {
@@ -148,6 +140,18 @@ async function open(path: string): Promise<FileOutput> {
       output.release();
     },
   };
+}
+
+async function open(path: string): Promise<FileOutput> {
+  const standard = STANDARD_PATHS.exec(path);
+  if (standard) return standardOutput(Number(standard[2] ?? (standard[1] === 'out' ? 1 : 2)));
+  const compression = compressionOf(path, 'write');
+  const old = fs.statSync(path, { throwIfNoEntry: false });
+  const output =
+    old && !old.isFile()
+      ? direct(await Descriptor.openSpecial(path, 'w'))
+      : replacing(followLinks(path), old);
+  return compressing(output, compression);
 }
 
 /** What a write to a closed pipe gives. Windows says EOF. */

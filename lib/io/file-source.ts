@@ -10,6 +10,7 @@ import { decompressed } from './compression.js';
 import { Descriptor, windowsConsole } from './descriptor.js';
 import { checkUnchanged, type FileStamp, stampOf, stampOpened } from './file-stamp.js';
 import { ByteSource, type ByteSupply, chunkSource } from './source.js';
+import { EMPTY_NAME } from './file-names.js';
 
 export const STDIN = '-';
 
@@ -148,11 +149,14 @@ export function isStandardInput(path: string): boolean {
 /**
  * The path itself or, for a folder, its files by name and those of the folders within it. Names that start
  * with _ or . are skipped as in Hadoop, which is what lets one job's output be read as an input.
+ * A split's name for an empty value is not, since it has rows.
  */
 export function listFiles(path: string): string[] {
   try {
     if (path === STDIN || !fs.statSync(path).isDirectory()) return [path];
-    const names = fs.readdirSync(path).filter((name) => !/^[_.]/.test(name));
+    const names = fs
+      .readdirSync(path)
+      .filter((name) => !/^[_.]/.test(name) || name.split('.')[0] === EMPTY_NAME);
     return names.sort().flatMap((name) => listFiles(join(path, name)));
   } catch (cause) {
     throw ioError(`read ${path}`, cause);

@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import type { Wait } from '../base/async.js';
+import { awaitedLater, type Wait, withResolvers } from '../base/async.js';
 import { ByteWriter, cloneBytes, copyBytes, NO_BYTES } from '../base/bytes.js';
 import { show, usageError } from '../base/errors.js';
 import { KiB } from '../base/options.js';
@@ -39,6 +39,9 @@ export class ByteSource {
   /** Reused, since the start of a large record comes back after every chunk. */
   readonly #unread = new ByteWriter();
   #ended = false;
+  /** A read of the supply that `isReadyBy` has stopped waiting for, and its buffer. */
+  #arriving: Promise<boolean> | undefined;
+  #piece: Buffer | undefined;
 
   constructor(name: string | undefined, supply: ByteSupply, size?: number) {
     this.name = name;
@@ -47,8 +50,20 @@ export class ByteSource {
   }
 
   async read(target: Buffer): Promise<number> {
+    if (this.#ahead.length === 0 && this.#arriving) await this.#arriving;
     if (this.#ahead.length === 0) return this.#readSupply(target);
     return copyBytes(this.take(target.length), target, 0);
+  }
+
+  /** Whether `read` can answer by this time of `performance.now`. Only `read` and `unread` may follow a false. */
+  async isReadyBy(deadline: number): Promise<boolean> {
+    if (this.#ahead.length > 0 || this.#ended) return true;
+    const left = deadline - performance.now();
+    if (left <= 0) return false;
+    const { promise: late, resolve } = withResolvers<boolean>();
+    const timer = setTimeout(resolve, left, false);
+    this.#arriving ??= awaitedLater(this.#readAhead());
+    return Promise.race([this.#arriving, late]).finally(() => clearTimeout(timer));
   }
 
   /** The bytes ahead, once they are `enough` or there are no more. They stay unread. */
@@ -93,6 +108,14 @@ export class ByteSource {
     this.#ended = true;
     this.#ahead = NO_BYTES;
     this.#supply.close();
+  }
+
+  async #readAhead(): Promise<boolean> {
+    this.#piece ??= Buffer.allocUnsafe(PIECE_SIZE);
+    const piece = this.#piece.subarray(0, await this.#readSupply(this.#piece));
+    this.#ahead = this.#ahead.length > 0 ? Buffer.concat([this.#ahead, piece]) : piece;
+    this.#arriving = undefined;
+    return true;
   }
 
   async #readSupply(target: Buffer): Promise<number> {

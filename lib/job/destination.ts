@@ -6,8 +6,8 @@ import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import { ioError, optionError, show } from '../base/errors.js';
 import { isStreamPath, openOutput } from '../io/file-output.js';
-import { OutputFolder } from './output-folder.js';
-import { folderError, type Target } from './parts.js';
+import type { Target } from './parts.js';
+import { folderError, OutputFolder } from '../io/output-folder.js';
 
 /** The path of a folder, or a stream, which is ended as by `pipeline`. */
 export type JobOutput = string | URL | NodeJS.WritableStream;
@@ -62,7 +62,7 @@ export async function openDestination(
     const { write, commit, release } = await openOutput(output);
     return { target: { write }, commit, release };
   }
-  const staged = await OutputFolder.open(output, overwrite, jobPath);
+  const staged = await OutputFolder.open(output, overwrite, [jobPath]);
   return {
     target: { folder: staged.folder },
     commit: async () => staged.commit(),

@@ -1,8 +1,7 @@
 // Where the items that a task puts out go.
 
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
-import { ioError } from '../base/errors.js';
+import { join } from 'node:path';
 import { writeFully } from '../base/system.js';
 import type { Formatter } from '../formats/item-format.js';
 import type { Format } from '../formats/items.js';
@@ -11,12 +10,7 @@ import type { Write } from '../io/source.js';
 import { formatStep, promptly } from '../streams/format.js';
 import type { Step } from '../streams/stage.js';
 import { keptOpen, queued, sink } from './steps.js';
-
-/** A folder that is being filled, and what messages call it. */
-export interface Folder {
-  path: string;
-  name: string;
-}
+import { type Folder, folderError } from '../io/output-folder.js';
 
 /** A folder with a file for each part, or one stream for them all. */
 export type Target = { folder: Folder } | { write: Write };
@@ -36,10 +30,6 @@ export function partName(phase: 'map' | 'reduce', index: number): string {
 /** Whether parts that were formatted apart make one document when they are put end to end. */
 export function concatenates(format: Format): boolean {
   return format === 'lines' || format === 'ndjson';
-}
-
-export function folderError({ path, name }: Folder, cause: unknown): Error {
-  return ioError(`write ${name}`, cause, `free some space in ${dirname(path)}, or write elsewhere`);
 }
 
 function fileStep(run: AbortController, folder: Folder, name: string): Step<Buffer> {

@@ -70,7 +70,7 @@ export async function* rangesOf(
     for (let start = own.counters.bytesRead, end = start, { line } = input; start < size; start = end) {
       const bookmark = { ...layout, line };
       while (end < size && end - start < splitSize) {
-        const chunk = await readChunk(space.kernel, input, Math.min(CHUNK_SIZE, splitSize), false);
+        const chunk = await readChunk(space.kernel, input, Math.min(CHUNK_SIZE, splitSize), 'full');
         // The task that meets a record that is too long will say so.
         end = typeof chunk === 'string' ? size : Math.min(size, end + chunk.end - chunk.start);
         if (typeof chunk === 'string') break;

@@ -55,6 +55,7 @@ export interface Exports {
     slots: number,
     positions: number,
     cr: boolean,
+    continues: boolean,
   ): void;
   setCsvSpelling(
     delimiter: number,
@@ -74,6 +75,17 @@ export interface Exports {
   trimSorted(start: number, end: number): number;
   setResults(start: number, count: number, fields: number): void;
   writeResults(start: number, end: number, out: number, outEnd: number): number;
+  setSeed(seed: number): void;
+  numberValues(start: number, end: number, out: number, first: number): number;
+  rankKeys(start: number, end: number, out: number, first: number, tail: number): number;
+  setLookupTable(buckets: number, count: number, seed: number, list: number, tail: number): void;
+  clearLookupTable(): void;
+  indexFrames(start: number, end: number, count: number): void;
+  setJoinedRows(written: number, noRight: number, noRightEnd: number, jointLength: number): void;
+  lookUp(start: number, end: number, match: number, out: number, outEnd: number): number;
+  joinedEnd: { value: number };
+  anyMatched: { value: number };
+  nextMatch: { value: number };
   rowsEnd: { value: number };
   rowCount: { value: number };
   foldedCount: { value: number };

@@ -46,6 +46,13 @@ export class FrameReader extends ByteReader {
     return this;
   }
 
+  /** Makes the first bytes of the value part of the key, in place. */
+  extendKey(count: number): void {
+    this.valueStart += count;
+    this.view.setUint32(this.start, this.valueStart - this.keyStart, true);
+    this.view.setUint32(this.start + 4, this.end - this.valueStart, true);
+  }
+
   /** Where the frame's record lies in the kernel's memory, if the scan `locates`. */
   recordSpan(): Span {
     return {

@@ -20,7 +20,11 @@ import {
 import {
   type Dialect,
   FRAMES,
+  type LookupIndex,
+  type LookupResult,
+  type LookupTask,
   type MergeTask,
+  type Numbering,
   type Output,
   planSize,
   type Reduction,
@@ -172,8 +176,26 @@ export class Instance {
     };
   }
 
+  /** Copies frames, which grow by NUMBER_SIZE each. `first` is the number of the first. Returns the end. */
+  number({ start, end }: Span, out: number, first: number, { seed, tail = 0 }: Numbering): number {
+    if (seed === undefined) return this.#exports.numberValues(start, end, out, first) >>> 0;
+    this.#exports.setSeed(seed);
+    return this.#exports.rankKeys(start, end, out, first, tail) >>> 0;
+  }
+
+  clearIndex(index: LookupIndex): void {
+    this.#setIndex(index);
+    this.#exports.clearLookupTable();
+  }
+
+  /** The frames are sorted, and lie right after the `count` that the index has. */
+  addToIndex(index: LookupIndex, { start, end }: Span, count: number): void {
+    this.#setIndex(index);
+    this.#exports.indexFrames(start, end, count);
+  }
+
   run<T extends Task>(task: T): ResultOf<T>;
-  run(task: Task): ScanResult | number {
+  run(task: Task): ScanResult | LookupResult | number {
     switch (task.op) {
       case 'scan':
         return this.#scan(task);
@@ -181,7 +203,38 @@ export class Instance {
         return this.#sort([task.frames], task.work, task.out, FRAMES);
       case 'merge':
         return this.#merge(task);
+      case 'lookup':
+        return this.#lookUp(task);
     }
+  }
+
+  #setIndex({ buckets, bucketCount, seed, list = 0, tail }: LookupIndex): void {
+    this.#exports.setLookupTable(buckets, bucketCount, seed, list, tail);
+  }
+
+  #lookUp({
+    index,
+    frames,
+    match,
+    written,
+    noRight,
+    jointLength,
+    spelling,
+    output,
+    out,
+  }: LookupTask): LookupResult {
+    const kernel = this.#exports;
+    const start = out.start + (spelling ? spellingSize(spelling) : 0);
+    this.#setIndex(index);
+    this.#loadSpelling(spelling, out.start);
+    this.#setOutput(output);
+    kernel.setJoinedRows(written, noRight.start, noRight.end, jointLength);
+    return {
+      stop: kernel.lookUp(frames.start, frames.end, match, start, out.end) >>> 0,
+      rows: { start, end: kernel.joinedEnd.value >>> 0 },
+      nextMatch: kernel.nextMatch.value >>> 0,
+      anyMatched: kernel.anyMatched.value !== 0,
+    };
   }
 
   #setOutput({ layout, separator }: Output): void {
@@ -256,11 +309,20 @@ export class Instance {
     this.#exports.setCsvQuoting(...quotingOf(dialect));
   }
 
-  #loadSpelling(spelling: Spelling, at: number): void {
+  #loadSpelling(spelling: Spelling | undefined, at: number): void {
+    if (!spelling) return this.#exports.setSpelling(Syntax.Cells, 0, 0, 0, 0, false, false);
     const { dialect, escapeFormulas = false, endsWithCr = false, columns, columnCount, positions } = spelling;
     new Uint8Array(this.#memory.buffer).set(columns, at);
     const slots = positions === undefined ? 0 : at + columns.length;
-    this.#exports.setSpelling(dialect.syntax, at, columnCount, slots, positions ?? 0, endsWithCr);
+    this.#exports.setSpelling(
+      dialect.syntax,
+      at,
+      columnCount,
+      slots,
+      positions ?? 0,
+      endsWithCr,
+      spelling.continuesRow ?? false,
+    );
     this.#exports.setCsvSpelling(dialect.delimiter, ...quotingOf(dialect), escapeFormulas);
   }
 
@@ -302,8 +364,8 @@ export class Instance {
     );
     kernel.setLocating(plan.locates ?? false);
     kernel.setPayload(plan.payload, ...(plan.keySuffixes ?? [NONE, NONE]));
-    if (plan.spelling) this.#loadSpelling(plan.spelling, end);
-    else kernel.setSpelling(Syntax.Cells, 0, 0, 0, 0, false);
+    kernel.setSeed(plan.seed ?? 0);
+    this.#loadSpelling(plan.spelling, end);
   }
 
   #scanRecords({ syntax, terminator, delimiter }: ScanPlan, { start, end }: Span): number {

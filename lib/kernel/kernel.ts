@@ -1,10 +1,11 @@
 import { awaitedLater } from '../base/async.js';
-import { copyBytes } from '../base/bytes.js';
+import { cloneBytes, copyBytes } from '../base/bytes.js';
 import { KiB } from '../base/options.js';
 import { frameSize } from './frames.js';
 import { KERNEL_BASE64 } from './generated/binary.js';
 import { Heap } from './heap.js';
 import { Instance } from './instance.js';
+import { Layout } from './protocol.js';
 import { type Output, type ResultOf, type Span, type Spelling, spellingSize, type Task } from './tasks.js';
 import { threadPolicy, Threads } from './threads.js';
 
@@ -99,6 +100,16 @@ export class Kernel {
         this.heap.free(work);
       }
     }
+  }
+
+  /** The rows of cells in these frames as text. */
+  spelledText(frames: Buffer, spelling: Spelling, separator: string): Buffer {
+    const region = this.store(frames);
+    const texts = Array.from(this.spell(region, spelling, { layout: Layout.Values, separator }), (text) =>
+      cloneBytes(this.heap.slice(text)),
+    );
+    this.heap.free(region);
+    return texts.length === 1 ? texts[0] : Buffer.concat(texts);
   }
 
   stopThreads(reason: unknown): Promise<void> {

@@ -131,6 +131,8 @@ export enum Layout {
 export enum KeyType {
   Auto,
   Num,
+  /** Each value as whichever it is. The two do not order against each other, so a field may hold only one. */
+  NumOrDate,
   Date,
   // The time buckets: a date, cut down to the start of one of these.
   Year,
@@ -167,10 +169,38 @@ export enum KeyFlag {
   FoldCase = 64,
   /** Each key is preceded by its length as a u32le, for a comparator to take the keys apart. */
   Delimited = 128,
-  /** The keys up to this one are a group. The whole key then ends with their length, as a u32le. */
+  /** The keys up to this one are a group. The whole key ends with the length of each such group, as a u32le. */
   EndsGroup = 256,
   /** For a field with a column's type: text that does not fit is a `Misfit`, and no problem yet. */
   Lenient = 512,
+  /** A seeded hash goes before the key, and orders it. For a named key, it covers the later keys too. */
+  Random = 1024,
+}
+
+export const GROUP_LENGTH_SIZE = 4;
+
+/** A row's number, or a hash, where one is part of a frame. */
+export const NUMBER_SIZE = 8;
+
+/** For two sources in one sort: the byte after a key's fields, which puts its right rows before its left. */
+export enum KeySuffix {
+  Right,
+  Left,
+  /** A key with an empty field, which matches nothing. */
+  EmptyLeft,
+  EmptyRight,
+}
+
+/** A bucket of a lookup table is `| hash | start | end |`, as three u32le. */
+export const LOOKUP_BUCKET_SIZE = 12;
+
+/** Which rows a lookup writes. */
+export enum Written {
+  /** A left row beside each of its matches. */
+  Pairs = 1,
+  /** A left row that has a match, once and alone. */
+  Matched = 2,
+  Unmatched = 4,
 }
 
 /** The first byte of a named key that has no value. Any other key starts with a byte between them. */
@@ -296,7 +326,7 @@ export enum Problem {
 export const NOTE_HEADER = 20;
 export const MAX_NOTED_VALUE = 400;
 
-/** What a field was seen to hold or, for the last four, a row to be. Each is reported once in a scan. */
+/** What a field was seen to hold or, from `ExtraCells` to `QuotedRows`, a row to be. Each is reported once in a scan. */
 export enum Observation {
   Present = 1,
   Number = 2,
@@ -314,4 +344,6 @@ export enum Observation {
   /** Under `Quoting.Guessed`: a quote that its line does not close was taken as text, or else as quoting. */
   PlainQuote = 1024,
   QuotedRows = 2048,
+  /** Under `KeyType.NumOrDate`, where any other value is a `Number`. */
+  Date = 4096,
 }

@@ -84,6 +84,8 @@ export interface Spelling {
   escapeFormulas?: boolean;
   /** In a scan: the row is to lie among records that have kept their carriage returns. */
   endsWithCr?: boolean;
+  /** For CSV: the cells are to follow others in their row, so each comes after a delimiter. */
+  continuesRow?: boolean;
   /** From `packColumns`. */
   columns: Uint8Array;
   columnCount: number;
@@ -159,6 +161,13 @@ export function packResults(results: ResultPlan[]): Uint8Array {
 /** For each field, the kernel needs this much work space after the packed results. */
 export const RESULT_WORK_PER_FIELD = 12;
 
+/** Where a frame gets its number by arrival: at the start of its value or, given a seed, in its key as a random rank. */
+export interface Numbering {
+  seed?: number;
+  /** How many bytes of the key stay after the rank. */
+  tail?: number;
+}
+
 /** The hash tables that a scan passes its frames through. */
 export interface TableUse {
   /** One for each thread. */
@@ -189,6 +198,8 @@ export interface ScanPlan extends Dialect {
   locates?: boolean;
   /** Under `summary`, each record gives a summary and tallies of `values`, and has no payload. */
   reduction?: Reduction;
+  /** For keys with `KeyFlag.Random`. */
+  seed?: number;
   /** For tests: reads every record as it would an irregular one. */
   isCareful?: boolean;
   decimalMark?: DecimalMark;
@@ -294,10 +305,50 @@ export interface MergeTask {
   output: Output;
 }
 
-export type Task = ScanTask | SortTask | MergeTask;
+/** Where the index of a join's right side lies. assembly/lookup.ts has its layout. */
+export interface LookupIndex {
+  buckets: number;
+  bucketCount: number;
+  seed: number;
+  /** As of a time: four bytes for each frame. */
+  list?: number;
+  /** How many bytes of a key follow its suffix. */
+  tail: number;
+}
+
+export interface LookupTask {
+  op: 'lookup';
+  index: LookupIndex;
+  /** The left rows, and the `nextMatch` of the task that stopped at the first of them. */
+  frames: Span;
+  match: number;
+  /** A set of `Written`. */
+  written: number;
+  /** The right's part of a row without a match. Its first `jointLength` bytes go before any right row. */
+  noRight: Span;
+  jointLength: number;
+  spelling?: Spelling;
+  output: Output;
+  /** For the rows, after `spellingSize` bytes. The task stops early if they would take more. */
+  out: Span;
+}
+
+export interface LookupResult {
+  rows: Span;
+  /** The first frame whose rows are not all written. */
+  stop: number;
+  nextMatch: number;
+  anyMatched: boolean;
+}
+
+export type Task = ScanTask | SortTask | MergeTask | LookupTask;
 
 /** Sorts and merges give the end of their output. */
-export type ResultOf<T extends Task> = T extends ScanTask ? ScanResult : number;
+export type ResultOf<T extends Task> = T extends ScanTask
+  ? ScanResult
+  : T extends LookupTask
+    ? LookupResult
+    : number;
 
 /** The bytes that the kernel needs to hold a spelling, with a word for each position. */
 export function spellingSize({ columns, positions = 0 }: Spelling): number {

@@ -16,6 +16,7 @@ const FLAGS: Record<string, KeyFlag> = {
   f: KeyFlag.FoldCase,
   i: KeyFlag.Printable,
   r: KeyFlag.Descending,
+  R: KeyFlag.Random,
 };
 
 const POSITION = String.raw`(\d+)(?:\.(\d+))?([bdfgihMnrRV]*)`;
@@ -27,9 +28,8 @@ const FAR = 2 ** 31 - 1;
 /** `b` applies to the end at which it is written. Any other letter applies to the whole key. */
 function orderOf(atStart: string, atEnd: string): FieldPlan {
   const letters = [...new Set(atStart + atEnd)].sort();
-  if (letters.includes('R')) throw optionError('random order (R) is not supported; use shuf');
   const kinds = new Set(
-    letters.filter((letter) => /[ghMnVdi]/.test(letter)).map((letter) => letter.replace(/[di]/, 'V')),
+    letters.filter((letter) => /[ghMnVdiR]/.test(letter)).map((letter) => letter.replace(/[diR]/, 'V')),
   );
   if (kinds.size > 1)
     throw optionError(`the options -${letters.join('').replace(/[br]/g, '')} are incompatible`);
@@ -37,7 +37,8 @@ function orderOf(atStart: string, atEnd: string): FieldPlan {
   let flags =
     (atStart.includes('b') ? KeyFlag.SkipStartBlanks : 0) | (atEnd.includes('b') ? KeyFlag.SkipEndBlanks : 0);
   for (const letter of letters) flags |= FLAGS[letter] ?? 0;
-  return { type: TYPES[letters.find((letter) => letter in TYPES) ?? ''] ?? KeyType.GnuText, flags };
+  const type = letters.includes('R') ? undefined : TYPES[letters.find((letter) => letter in TYPES) ?? ''];
+  return { type: type ?? KeyType.GnuText, flags };
 }
 
 function parseKey(spec: string, globalLetters: string): FieldPlan {

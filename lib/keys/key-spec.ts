@@ -2,7 +2,14 @@
 
 import { type ErrorDetails, message, option, optionError, show } from '../base/errors.js';
 import { checkChoice } from '../base/options.js';
-import { type ColumnType, DecimalMark, KeyFlag, KeyType, type Measure } from '../kernel/protocol.js';
+import {
+  type ColumnType,
+  DecimalMark,
+  KeyFlag,
+  KeyType,
+  type Measure,
+  Observation,
+} from '../kernel/protocol.js';
 import type { Condition, FieldPlan, ScanPlan } from '../kernel/tasks.js';
 import { TimeZone } from '../kernel/time-zone.js';
 import { datePatterns } from './date-patterns.js';
@@ -46,6 +53,10 @@ export interface KeySpec {
   isNumbered?: boolean;
   /** Whether the keys up to this one are a group, and those after it order the group's records. */
   endsGroup?: boolean;
+  /** Whether this key and the later ones are in a random order, which keeps equal ones together. */
+  isRandom?: boolean;
+  /** Hears of each kind of value when a source first meets it, and may throw. */
+  observe?(observation: Observation, place: ErrorDetails): void;
   /** For a field of a summary: what is made of it, and the first of its lanes. */
   measure?: Measure;
   lane?: number;
@@ -78,6 +89,23 @@ const BUCKETS = new Map([
 const DIRECTIONS = ['asc', 'desc'];
 const NULL_PLACES = ['nullsfirst', 'nullslast'];
 const MODIFIERS = [...TYPES.keys(), ...DIRECTIONS, ...NULL_PLACES];
+
+const LISTED_COLUMNS = 60;
+
+/** A name as it is compared with those that people type. */
+export function looseName(name: string): string {
+  return name.trim().normalize().toLowerCase();
+}
+
+export function listColumns(columns: string[]): string {
+  const more = columns.length > LISTED_COLUMNS ? ` and ${columns.length - LISTED_COLUMNS} more` : '';
+  return (
+    columns
+      .slice(0, LISTED_COLUMNS)
+      .map((name) => show(name))
+      .join(', ') + more
+  );
+}
 
 /** Splits at each `mark` that no backslash precedes. */
 export function splitAt(mark: ',' | ':' | '=', text: string): string[] {
@@ -176,7 +204,7 @@ export function bucketOf(type: KeyType): string | undefined {
 }
 
 export function isDateType(type: KeyType): boolean {
-  return type >= KeyType.Date && type <= KeyType.Minute;
+  return type >= KeyType.NumOrDate && type <= KeyType.Minute;
 }
 
 /** The names that a header must have. That of a time bucket may yet turn out to be longer. */
@@ -218,19 +246,22 @@ export function needsCollator(keys: KeySpec[]): boolean {
 /** The kernel's view of the keys, but for where they are. A collator applies its own direction. */
 export function fieldPlans(keys: KeySpec[]): FieldPlan[] {
   const delimited = needsCollator(keys) ? KeyFlag.Delimited : 0;
-  return keys.map(({ type, descending, nullsFirst, endsGroup, measure, lane, readAs, condition }) => ({
-    type,
-    condition,
-    columnType: readAs,
-    measure,
-    lane,
-    flags:
-      delimited |
-      (readAs === undefined ? 0 : KeyFlag.Lenient) |
-      (endsGroup ? KeyFlag.EndsGroup : 0) |
-      (descending && type !== KeyType.Locale ? KeyFlag.Descending : 0) |
-      (nullsFirst ? KeyFlag.NullsFirst : 0),
-  }));
+  return keys.map(
+    ({ type, descending, nullsFirst, endsGroup, isRandom, measure, lane, readAs, condition }) => ({
+      type,
+      condition,
+      columnType: readAs,
+      measure,
+      lane,
+      flags:
+        delimited |
+        (readAs === undefined ? 0 : KeyFlag.Lenient) |
+        (isRandom ? KeyFlag.Random : 0) |
+        (endsGroup ? KeyFlag.EndsGroup : 0) |
+        (descending && type !== KeyType.Locale ? KeyFlag.Descending : 0) |
+        (nullsFirst ? KeyFlag.NullsFirst : 0),
+    }),
+  );
 }
 
 export function nullWordsOf({ nulls = [] }: Pick<KeyOptions, 'nulls'>): string[] {

@@ -4,7 +4,7 @@ import type { Wait } from '../base/async.js';
 import { KiB } from '../base/options.js';
 import type { RowForm, RowSink, RowSource, RowWriter } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
-import { FrameReader, FrameWriter } from '../kernel/frames.js';
+import { FrameWriter } from '../kernel/frames.js';
 import { Payload } from '../kernel/protocol.js';
 import { FRAMES, sizeOf, type Span } from '../kernel/tasks.js';
 import { selectedFields, selectedTable } from './select.js';
@@ -14,7 +14,7 @@ import { Spool } from './spool.js';
 const BUFFERED_BYTES = 128 * KiB;
 
 /** Spells the frames' rows or lays them out, as the writer wants. */
-async function writeFrames({ kernel }: Workspace, writer: RowWriter, frames: Span): Promise<void> {
+export async function writeFrames({ kernel }: Workspace, writer: RowWriter, frames: Span): Promise<void> {
   const { spelling, output } = writer;
   if (spelling) {
     for (const text of kernel.spell(frames, spelling, output)) await writer.add(text);
@@ -71,18 +71,18 @@ export class RowBuffer {
   }
 }
 
+/** For rows that are already spelled as the writer wants. */
+export function takingText(writer: RowWriter): RowWriter {
+  return { output: writer.output, add: (rows) => writer.add(rows), end: () => writer.end() };
+}
+
 /** For a table whose columns are known only once its source has been read. */
 export function lateWriter(space: Workspace, open: () => RowWriter, spool: Spool | undefined): RowWriter {
   let writer: RowWriter | undefined;
   return {
     output: FRAMES,
-    async add(rows) {
-      if (!spool) return writeFrames(space, (writer ??= open()), rows);
-      for (const frame = new FrameReader(space.kernel.heap.slice(rows)); frame.next();) {
-        const wait = spool.add(frame);
-        if (wait) await wait;
-      }
-    },
+    add: (rows) =>
+      spool?.addAll(space.kernel.heap.slice(rows)) ?? writeFrames(space, (writer ??= open()), rows),
     async end() {
       writer ??= open();
       for (const frames of spool?.batches() ?? []) await writeBytes(space, writer, frames);
@@ -116,9 +116,5 @@ export function passThrough(
     return [form, lateWriter(space, () => sink.open(table), streams ? new Spool(space) : undefined)];
   // The scan spells each row, on any thread, while its cells are still in the cache.
   const writer = sink.open(table);
-  const { spelling, output } = writer;
-  return [
-    { ...form, spelling },
-    { output, add: (rows) => writer.add(rows), end: () => writer.end() },
-  ];
+  return [{ ...form, spelling: writer.spelling }, takingText(writer)];
 }

@@ -4,6 +4,7 @@ import { checkChoice, checkInteger } from '../base/options.js';
 import { type Combiner, keepOne } from '../engine/combiner.js';
 import { Intake } from '../engine/intake.js';
 import { mergeRuns } from '../engine/merge-passes.js';
+import { numbered } from '../engine/numbering.js';
 import {
   type FedBatch,
   type Feed,
@@ -17,7 +18,7 @@ import {
 import type { Run } from '../engine/runs.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader, FrameWriter } from '../kernel/frames.js';
-import { Layout, Payload } from '../kernel/protocol.js';
+import { GROUP_LENGTH_SIZE, Layout, Payload } from '../kernel/protocol.js';
 import { FRAMES, type Span } from '../kernel/tasks.js';
 import type { Keys, Specs } from '../keys/key-spec.js';
 import { passThrough } from './output.js';
@@ -58,11 +59,15 @@ export interface SortPlan extends SortKeys, KeyedSelection {
   fanIn?: number;
 }
 
-export function sortRequest({ keys, lineKeys, reversesLines }: SortKeys, form: ScanRequest): ScanRequest {
+export function sortRequest(
+  { keys, lineKeys, seed, reversesLines }: SortKeys,
+  form: ScanRequest,
+): ScanRequest {
   return {
     ...form,
     keys,
     lineKeys,
+    seed,
     payload: reversesLines ? Payload.ReversedLine : form.payload,
     allowsExtraCells: form.payload === Payload.Record,
   };
@@ -92,7 +97,13 @@ export async function sortIntoRuns(
   const intake = new Intake(space, selector(plan), source.size);
   const top = intake.combiner?.reduction?.top;
   if (form.payload === Payload.Record && !source.isDerived) intake.expect(source.size);
-  await intake.read(source, { ...sortRequest(plan, form), tables: top && cutoffTables(space, top) });
+  const request = sortRequest(plan, form);
+  if (plan.shuffles)
+    await intake.read(
+      numbered(space, source, { seed: plan.seed, tail: top ? GROUP_LENGTH_SIZE : 0 }),
+      request,
+    );
+  else await intake.read(source, { ...request, tables: top && cutoffTables(space, top) });
   return intake.finish();
 }
 

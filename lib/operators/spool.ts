@@ -2,11 +2,19 @@ import type { Wait } from '../base/async.js';
 import { MiB } from '../base/options.js';
 import type { DiskRun } from '../engine/runs.js';
 import type { Workspace } from '../engine/workspace.js';
-import { CellReader, type FrameReader, FrameWriter } from '../kernel/frames.js';
+import { CellReader, FrameReader, FrameWriter } from '../kernel/frames.js';
 
 /** In memory, rows may take this share of the budget, and no more than this. */
 const BUDGET_SHARES = 16;
 const MAX_IN_MEMORY = 16 * MiB;
+
+function* piecesOf(frames: Buffer, size = Infinity): Generator<Buffer> {
+  const frame = new FrameReader(frames);
+  let start = 0;
+  while (frames.length - start > size && frame.next())
+    if (frame.end - start >= size) yield frames.subarray(start, (start = frame.end));
+  if (start < frames.length) yield frames.subarray(start);
+}
 
 /** Frames that are kept in their order, to be read any number of times. What does not fit is spilled. */
 export class Spool {
@@ -33,20 +41,27 @@ export class Spool {
     return this.#frames.length >= this.#room ? this.#spill() : undefined;
   }
 
-  /** Each lasts until the next is asked for. */
-  *batches(): Generator<Buffer> {
+  async addAll(frames: Buffer): Promise<void> {
+    for (const frame = new FrameReader(frames); frame.next();) {
+      const wait = this.add(frame);
+      if (wait) await wait;
+    }
+  }
+
+  /** Each lasts until the next is asked for, and has about `size` bytes if it is given one. */
+  *batches(size?: number): Generator<Buffer> {
     const { heap } = this.#space.kernel;
     for (const run of this.#spills) {
       const region = heap.allocate(run.size);
       try {
         run.rewind();
         run.read(region);
-        yield heap.slice(region);
+        yield* piecesOf(heap.slice(region), size);
       } finally {
         heap.free(region);
       }
     }
-    yield this.#frames.written();
+    yield* piecesOf(this.#frames.written(), size);
   }
 
   clear(): void {

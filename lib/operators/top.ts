@@ -6,6 +6,7 @@ import { GroupCursor } from '../engine/group-cursor.js';
 import type { RowWriter } from '../engine/rows.js';
 import { ThreadTables } from '../engine/thread-tables.js';
 import type { Workspace } from '../engine/workspace.js';
+import { GROUP_LENGTH_SIZE } from '../kernel/protocol.js';
 import type { TopOfGroups } from '../kernel/tasks.js';
 import type { Order } from '../keys/type.js';
 import { RowBuffer } from './output.js';
@@ -23,7 +24,8 @@ export function cutoffTables(space: Workspace, top: TopOfGroups): ThreadTables |
 export function groupsOf(order: Order | undefined): GroupCursor {
   return new GroupCursor({
     order,
-    endOf: ({ view, keyStart, valueStart }) => keyStart + view.getUint32(valueStart - 4, true),
+    endOf: ({ view, keyStart, valueStart }) =>
+      keyStart + view.getUint32(valueStart - GROUP_LENGTH_SIZE, true),
   });
 }
 

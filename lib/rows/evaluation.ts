@@ -17,7 +17,7 @@ import type { Explain } from '../base/monitor.js';
 import { type Feed, type RowShape, traceFields } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { misfitError, valueOfCell, writeCell } from '../formats/cells/values.js';
-import { columnsNamed, findColumn, looseName } from '../formats/columns.js';
+import { columnsNamed, findColumn } from '../formats/columns.js';
 import { eachFrame } from '../formats/objects/sink.js';
 import { notUtf8 } from '../formats/problems.js';
 import { CellReader, FrameWriter } from '../kernel/frames.js';
@@ -27,6 +27,7 @@ import {
   isNamed,
   type KeyOptions,
   type KeySpec,
+  looseName,
   plainField,
   RECORD_FIELD,
   valueAt,

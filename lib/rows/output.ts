@@ -42,7 +42,7 @@ export interface ChainOutput extends Pick<OutputOptions, 'name' | 'escapeFormula
 }
 
 /** A format that the input already has converts nothing, so its records keep their bytes. */
-function outputOptionsOf(
+export function outputOptionsOf(
   { format, name, escapeFormulas }: ChainOutput,
   input: InputFiles | undefined,
 ): OutputOptions {
@@ -51,7 +51,7 @@ function outputOptionsOf(
   return { escapeFormulas, name: format ? undefined : name, to: isOwn ? undefined : format };
 }
 
-interface ItemWriter {
+export interface ItemWriter {
   put: Put;
   flush(): Wait;
   end(): Wait;
@@ -125,25 +125,38 @@ function formatSource({ input }: ItemRelation, first: unknown): InputFiles | und
   return format.endsWith('json') || (format !== 'lines' && typeof first !== 'string') ? input : undefined;
 }
 
+export interface ItemFormatting {
+  format: OutputFormat;
+  /** Whether items are written as rows of cells, under the names of their members. */
+  hasColumns: boolean;
+  input: InputFiles | undefined;
+  options: OutputOptions;
+}
+
 /** The first item, if there is one, decides between lines and JSON, and between objects and arrays. */
-async function itemWriter(
-  { space }: Scope,
-  relation: ItemRelation,
-  output: ChainOutput,
-  write: Write,
-  first?: unknown,
-): Promise<ItemWriter> {
+export function itemFormatting(relation: ItemRelation, output: ChainOutput, first: unknown): ItemFormatting {
   const input = formatSource(relation, first);
   const own = input?.text.files.first;
   const options = outputOptionsOf(output, input);
   const fallback = typeof first === 'string' || Buffer.isBuffer(first) ? 'lines' : 'ndjson';
   const to = options.to ?? conversionFor(options.name, own?.format ?? 'ndjson', own?.dialect.delimiter);
   const format = to ?? own?.format ?? formatNamedBy(output.name) ?? fallback;
-  if (format === 'lines' || format.endsWith('json') || Array.isArray(first))
-    return formatterWriter(format, output, write);
+  const hasColumns = format !== 'lines' && !format.endsWith('json') && !Array.isArray(first);
+  return { format, hasColumns, input, options: { ...options, to } };
+}
+
+export async function itemWriter(
+  { space }: Scope,
+  relation: ItemRelation,
+  output: ChainOutput,
+  write: Write,
+  first?: unknown,
+): Promise<ItemWriter> {
+  const { format, hasColumns, input, options } = itemFormatting(relation, output, first);
+  if (!hasColumns) return formatterWriter(format, output, write);
   const text = input?.text ?? (await openFiles(space, [], {}));
-  const sink = createSink(space, text, { ...options, to }, write);
-  return cellWriter(space, sink, relation.columns, to === undefined && hasDecimalCommas(text.table));
+  const sink = createSink(space, text, options, write);
+  return cellWriter(space, sink, relation.columns, options.to === undefined && hasDecimalCommas(text.table));
 }
 
 async function writeItems(
@@ -189,6 +202,11 @@ async function writeItems(
   await (writer ?? (await itemWriter(scope, relation, output, write))).end();
 }
 
+/** Rows as items, for a sink that cannot take them from the kernel. */
+export function asItems(scope: Scope, relation: Relation): ItemRelation {
+  return relation.open ? { input: relation.input, items: itemSourceOf(scope, relation) } : relation;
+}
+
 export function writeRelation(
   scope: Scope,
   relation: Relation,
@@ -199,12 +217,7 @@ export function writeRelation(
   const isLines = relation.open && !isTabular(relation);
   if (relation.open && (output.format === undefined || (output.format === 'lines') === isLines))
     return writeTable(scope, relation, outputOptionsOf(output, relation.input), checked);
-  return writeItems(
-    scope,
-    relation.open ? { input: relation.input, items: itemSourceOf(scope, relation) } : relation,
-    output,
-    checked,
-  );
+  return writeItems(scope, asItems(scope, relation), output, checked);
 }
 
 /** Runs a chain with a way to write its bytes. It takes one more signal, and a last step that an abort can cut short. */

@@ -29,11 +29,12 @@ import { groupingBy, type GroupRequest, groupsBy, type GroupsRequest } from './g
 import { fromChain, passingThrough, readChain, type ReadInput } from './inputs.js';
 import { CHAIN_FORMATS, toFile, toReadable, toStream, writeRelation, type Writing } from './output.js';
 import { finalItems, itemSourceOf, type Relation, selectingFields, sift } from './relation.js';
-import { joiningWith, type JoinRequest, sorting, type SortRequest } from './sorting.js';
+import { sorting, type SortRequest } from './sorting.js';
 import type {
   AggMistake,
   Checked,
   Descending,
+  DiffRow,
   GroupedRow,
   JoinedRow,
   JoinMistake,
@@ -45,8 +46,12 @@ import type {
   SelectedRow,
   SelectMistake,
 } from './specs.js';
+import type { ShuffleOptions } from '../keys/random.js';
+import { diffingWith, type DiffRequest, joiningWith, type JoinRequest } from './sides.js';
+import { splitChain, type SplitRequest } from './split-output.js';
+import type { FolderOptions } from './splitting.js';
 
-/** What a whole chain shares. The budget is divided evenly among its sorts, groups and joins. */
+/** What a whole chain shares. The budget is divided evenly among the steps that sort. */
 export interface FromOptions extends ResourceOptions, StageOptions {}
 
 export interface ReadRowsOptions extends FromOptions, Omit<TableOptions, 'zeroTerminated'> {
@@ -72,7 +77,7 @@ interface HookOptions<T, Stored> {
 }
 
 interface SortRowsOptions<T, By, Per, Stored>
-  extends KeyOptions, HookOptions<T, Stored>, Omit<Selection, 'per'> {
+  extends KeyOptions, HookOptions<T, Stored>, ShuffleOptions, Omit<Selection, 'per'> {
   /** Without it, CSV is ordered by all its columns, and any other row is its own key. */
   by?: By | RowKeys<T> | undefined;
   /** With it, `limit` counts within each group of these keys, and they order the groups. */
@@ -95,11 +100,31 @@ interface GroupsOptions<T, By, OrderBy, Stored> extends KeyOptions, HookOptions<
   orderBy?: OrderBy | RowKeys<T> | undefined;
 }
 
-interface JoinRowsOptions<T, On, Kind> extends KeyOptions {
+interface JoinRowsOptions<T, On, Kind, Time> extends KeyOptions {
   /** `'user_id=id'` names the left's field and then the right's. A function gets the rows of both sides. */
-  on: On | RowKeys<T>;
+  on?: On | RowKeys<T> | undefined;
   /** `inner` by default. `semi` and `anti` give the left rows that have a match, or none. */
   how?: Kind | undefined;
+  /** Gives the rows in the left's order. They stream if the right side fits in memory. Not for `right` or `full`. */
+  keepOrder?: boolean | undefined;
+  /** A key of numbers or dates. Each left row matches the right row whose value is the greatest not above its own. */
+  asof?: Time | RowKeys<T> | undefined;
+}
+
+interface DiffRowsOptions<T, On> extends KeyOptions {
+  /** The keys that identify a row, as for `join`. Without them, whole rows are compared. */
+  on?: On | RowKeys<T> | undefined;
+}
+
+type Compression = 'gz' | 'zst' | 'br' | 'deflate';
+
+interface SplitRowsOptions<T, By>
+  extends KeyOptions, FolderOptions, Pick<WriteRowsOptions, 'escapeFormulas'> {
+  /** Several keys nest folders. */
+  by: By | RowKeys<T>;
+  /** As for `write`, and perhaps a compression, as in `'csv.gz'`. */
+  format?:
+    WriteRowsOptions['format'] | Compression | `${NonNullable<WriteRowsOptions['format']>}.${Compression}`;
 }
 
 export interface WriteRowsOptions {
@@ -215,13 +240,21 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    *
    * @example
    * trips.sort({ by: [desc((trip) => trip.fare / trip.km), 'id'], per: 'city', limit: 3 });
+   * trips.sort({ shuffle: true, seed: 7, limit: 1000 });
    */
   sort<const By extends RowKeys<T> = never, const Per extends RowKeys<T> = never, Stored = T>(
     options?: SortRowsOptions<T, By, Per, Stored> & Checked<KeysMistake<T, By | Per>>,
   ): Rows<T>;
   sort(options: object = {}): Rows<T> {
     const request: SortRequest = options;
-    checkOptions('sort', request, ['by', ...SELECTION_OPTIONS, 'reverse', ...HOOK_OPTIONS]);
+    checkOptions('sort', request, [
+      'by',
+      ...SELECTION_OPTIONS,
+      'reverse',
+      'shuffle',
+      'seed',
+      ...HOOK_OPTIONS,
+    ]);
     return this.#pipe(sorting({ ...request }));
   }
 
@@ -263,19 +296,43 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   }
 
   /**
-   * Joins as `spillway join` does: in key order, then left arrival, then right arrival.
+   * Joins as `spillway join` does. By default the rows are in key order, then left arrival, then right arrival.
    *
    * @example
-   * sales.join(read<City>('cities.csv'), { on: 'city', how: 'left' });
+   * sales.join(read<City>('cities.csv'), { on: 'city', how: 'left', keepOrder: true });
+   * sales.join(read<Price>('prices.csv'), { on: 'product', asof: 'date=since' });
    */
-  join<Right, const On extends string | object, const Kind extends How = 'inner'>(
+  join<
+    Right,
+    const On extends string | object = never,
+    const Kind extends How = 'inner',
+    const Time extends string | object = never,
+  >(
     right: Many<Right>,
-    options: JoinRowsOptions<T | Right, On, Kind> & Checked<JoinMistake<T, Right, On>>,
+    options: JoinRowsOptions<T | Right, On, Kind, Time> &
+      ({ on: unknown } | { asof: unknown }) &
+      Checked<JoinMistake<T, Right, On | Time>>,
   ): Rows<JoinedRow<T, Right, On, Kind>>;
   join(right: Many<unknown>, options: object): unknown {
     const request = options as JoinRequest;
-    checkOptions('join', request, ['on', 'how', ...KEY_OPTIONS]);
-    return this.#pipe(joiningWith((right instanceof Rows ? right : from(right)).#chain, { ...request }));
+    checkOptions('join', request, ['on', 'how', 'keepOrder', 'asof', ...KEY_OPTIONS]);
+    return this.#pipe(joiningWith(Rows.#chainOf(right), { ...request }));
+  }
+
+  /**
+   * Gives the rows that differ between these and newer ones, in key order, as `spillway diff` does.
+   *
+   * @example
+   * read<User>('monday.csv').diff(read<User>('tuesday.csv'), { on: 'id' });
+   */
+  diff<New, const On extends string | object = never>(
+    newer: Many<New>,
+    options?: DiffRowsOptions<T | New, On> & Checked<JoinMistake<T, New, On>>,
+  ): Rows<DiffRow<T, New>>;
+  diff(newer: Many<unknown>, options: object = {}): unknown {
+    const request: DiffRequest = options;
+    checkOptions('diff', request, ['on', ...KEY_OPTIONS]);
+    return this.#pipe(diffingWith(Rows.#chainOf(newer), { ...request }));
   }
 
   /**
@@ -314,6 +371,25 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   }
 
   /**
+   * Writes a file for each key, as `spillway split` does, and gives the counters. The folder appears whole.
+   *
+   * @example
+   * await sales.split('by-month', { by: 'date:month', format: 'csv.gz' });
+   */
+  split<const By extends RowKeys<T>>(
+    folder: string | URL,
+    options: SplitRowsOptions<T, By> & Checked<KeysMistake<T, By>>,
+  ): Promise<Counters>;
+  async split(folder: string | URL, options: object): Promise<Counters> {
+    const request = options as SplitRequest;
+    const path = folder instanceof URL ? fileURLToPath(folder) : folder;
+    if (typeof path !== 'string' || path === '')
+      throw optionError(`split takes the path of a folder, but got ${show(folder)}`);
+    checkOptions('split', request, ['by', 'format', 'hive', 'overwrite', 'escapeFormulas', ...KEY_OPTIONS]);
+    return splitChain(this.#chain, path, { ...request });
+  }
+
+  /**
    * The rows as a stream of bytes.
    *
    * @example
@@ -348,6 +424,10 @@ export class Rows<T = Row> implements AsyncIterable<T> {
         signal: left.signal,
       }));
     return new Handoff(produce, () => left.abort());
+  }
+
+  static #chainOf(rows: Many<unknown>): Chain<Relation> {
+    return (rows instanceof Rows ? rows : from(rows)).#chain;
   }
 
   #pipe<Out>(link: Link<Relation, Relation>): Rows<Out> {

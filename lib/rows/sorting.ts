@@ -1,4 +1,4 @@
-// The steps of a script's chain that sort and join, on rows in the kernel or on items.
+// The steps of a script's chain that sort, on rows in the kernel or on items.
 
 import { shareEventLoop, type Wait } from '../base/async.js';
 import { optionError, show } from '../base/errors.js';
@@ -8,7 +8,7 @@ import type { RowSource, Table } from '../engine/rows.js';
 import { type ItemPlace, rowReader } from '../formats/cells/items.js';
 import { misfitError, valueOfCell } from '../formats/cells/values.js';
 import { columnsNamed } from '../formats/columns.js';
-import { eachRow, objectSink } from '../formats/objects/sink.js';
+import { eachRow } from '../formats/objects/sink.js';
 import { type ObjectOptions, ObjectSource } from '../formats/objects/source.js';
 import { allColumns } from '../formats/text/order.js';
 import type { CellReader } from '../kernel/frames.js';
@@ -29,17 +29,16 @@ import {
   settleNames,
   spellingOf,
 } from '../keys/key-spec.js';
+import { seedOf, type ShuffleOptions, withRanks } from '../keys/random.js';
 import { ShapeRegistry } from '../keys/shapes.js';
 import { nameOfKey } from '../operators/group/grouping.js';
-import { joinRows } from '../operators/join/join.js';
-import { Joining, type JoiningOptions } from '../operators/join/joining.js';
 import { type Selection, selector, sortIntoRuns, type SortPlan, writeMerged } from '../operators/sort.js';
 import { groupsOf } from '../operators/top.js';
-import { type Callback, guarded, isSetAsideFirst, type ItemSource } from './callbacks.js';
-import type { Chain, Hints, Link, Scope } from './chain.js';
+import { type Callback, guarded, isSetAsideFirst } from './callbacks.js';
+import type { Link, Scope } from './chain.js';
 import { isTabular, itemSourceOf, keyed, keyOptionsOf, objectSource, type Relation } from './relation.js';
 import type { RowKeys } from './specs.js';
-import { joinTables, rowSourceOf, sortTable } from './tables.js';
+import { rowSourceOf, sortTable } from './tables.js';
 
 /** Keys as a script gives them: specs and functions. */
 export type GivenKeys = RowKeys<never>;
@@ -135,7 +134,7 @@ export function sortedItems(
   }
   return async (put) => {
     const source = await open();
-    const space = scope.space.branch({ order: orderOfKeys(keys, options) });
+    const space = scope.space.branch({ order: withRanks(orderOfKeys(keys, options), plan.shuffles) });
     const reader = rowReader(space, source, spelled);
     const decoded = decode && guarded('decode', decode);
     const [keyFields, keyOf] = keyReader(source, groupKeys ?? [], spelled);
@@ -165,7 +164,7 @@ export function sortedItems(
   };
 }
 
-export interface SortRequest extends KeyOptions, Hooks, Omit<Selection, 'per'> {
+export interface SortRequest extends KeyOptions, Hooks, ShuffleOptions, Omit<Selection, 'per'> {
   by?: GivenKeys;
   per?: GivenKeys;
   reverse?: boolean;
@@ -193,19 +192,20 @@ function defaultKeys(relation: Relation, table: Table | undefined): KeySpec[] {
 }
 
 export function sorting(request: SortRequest): Link<Relation, Relation> {
-  const { unique, keep, reverse = false } = request;
+  const { unique, keep, reverse = false, shuffle: shuffles } = request;
   const per = keysOf('per', request.per);
   const by = keysOf('by', request.by);
   /** Reading settles their names, so each run has its own. */
   const parse = (): KeySpec[][] => [parseGroupKeys(per), by === undefined ? [] : parseKeySpecs('by', by)];
   selector({ ...request, per });
+  seedOf(request);
   checkHooks(request);
   checkKeyOptions(parse().flat(), request);
 
   async function apply(scope: Scope, given: Relation): Promise<Relation> {
     const [groupKeys, own] = parse();
     let relation = given;
-    if ((by ?? per) === undefined) {
+    if ((by ?? per) === undefined && !shuffles) {
       const opened = isTabular(given) ? await given.open() : undefined;
       if (opened) relation = { input: given.input!, open: async () => opened };
       own.push(...defaultKeys(relation, opened?.table));
@@ -213,16 +213,17 @@ export function sorting(request: SortRequest): Link<Relation, Relation> {
     const keys = [...groupKeys, ...own.map((key) => (reverse ? reversed(key) : key))];
     const options = withLocale(request, relation, keys);
     const groupOrder = orderOfKeys(groupKeys, options);
+    const seed = seedOf(request);
 
     function sorted(limit: number | undefined): Relation {
-      const plan = { keys, groupOrder, unique, keep, limit, per };
+      const plan = { keys, groupOrder, unique, keep, limit, per, seed, shuffles };
       const items = sortedItems(scope, relation, { plan, options });
       const limited = per
         ? undefined
         : (count: number): Relation => sorted(Math.min(count, limit ?? Infinity));
       if (!relation.open || options.decode)
         return { ...(!relation.open && relation), open: undefined, input: relation.input, items, limited };
-      const ordering = { order: orderOfKeys(keys, options) };
+      const ordering = { order: withRanks(orderOfKeys(keys, options), shuffles) };
       return {
         ...sortTable(scope, keyed(scope, relation, keys, options), ordering, plan, options),
         items,
@@ -232,37 +233,4 @@ export function sorting(request: SortRequest): Link<Relation, Relation> {
     return sorted(request.limit);
   }
   return { sorts: 1, hints: { names: certainNames(parse().flat()), keepsTitles: true }, apply };
-}
-
-export interface JoinRequest extends KeyOptions, Pick<JoiningOptions, 'how'> {
-  on: GivenKeys;
-}
-
-export function joiningWith(right: Chain<Relation>, request: JoinRequest): Link<Relation, Relation> {
-  const on = keysOf('on', request.on);
-  const checked = new Joining({ ...request, on });
-  const hintsOf = ({ keys }: Joining['left']): Hints => ({ names: certainNames(keys) });
-
-  async function apply(scope: Scope, left: Relation): Promise<Relation> {
-    const other = await right.open(scope, hintsOf(checked.right));
-    const { keys } = checked.left;
-    const joining = new Joining({ ...withLocale(request, left, keys), on });
-    if (isTabular(left) && isTabular(other) && !keys.some(({ compute }) => compute))
-      return joinTables(
-        scope,
-        [keyed(scope, left, keys, request), keyed(scope, other, keys, request)],
-        joining,
-        request,
-      );
-    const items: ItemSource = (put) => {
-      const space = scope.space.branch(joining.ordering);
-      const shapes = new ShapeRegistry();
-      const sourceFor = (side: Relation): RowSource =>
-        objectSource(scope, itemSourceOf(scope, side), shapes, keyOptionsOf(side, request));
-      const sink = objectSink(space, shapes, (item, place) => put(item, { ...place, once: 'joined' }), true);
-      return joinRows(space, sourceFor(left), sourceFor(other), sink, joining);
-    };
-    return { input: left.input, items, isPartial: true };
-  }
-  return { sorts: 1, hints: hintsOf(checked.left), joined: right, apply };
 }

@@ -295,3 +295,14 @@ export type JoinedRow<Left, Right, On, How> = [How] extends ['semi' | 'anti']
             | (Name extends FieldIn<LeftName<SpecsIn<On>>> ? never : NullIf<How, 'right' | 'full'>);
         } & RightPart<Left, Right, FieldIn<RightName<SpecsIn<On>>>, How>
       >;
+
+// diff
+
+/** A field that only one side has is empty in the other's rows. */
+export type DiffRow<Old, New> = Flat<
+  { _diff: 'added' | 'removed' | 'changed'; _changed: string | null } & (string extends keyof Old | keyof New
+    ? Row
+    : { [Name in keyof Old & keyof New]: Old[Name] | New[Name] } & {
+        [Name in Exclude<keyof Old, keyof New>]?: Old[Name] | null;
+      } & { [Name in Exclude<keyof New, keyof Old>]?: New[Name] | null })
+>;

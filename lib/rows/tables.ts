@@ -4,7 +4,6 @@ import type { Feed, RowSink, RowSource, Table } from '../engine/rows.js';
 import type { Ordering, Workspace } from '../engine/workspace.js';
 import { madeRows, type Maker } from '../formats/cells/made.js';
 import { cellSource } from '../formats/cells/source.js';
-import { spelledText } from '../formats/csv/sink.js';
 import { parseTypes } from '../formats/csv/types.js';
 import { createSink, openFiles, type OutputOptions } from '../formats/files.js';
 import type { OpenOptions } from '../formats/text/input.js';
@@ -16,6 +15,8 @@ import type { ByteSource, Write } from '../io/source.js';
 import type { Spelling } from '../kernel/tasks.js';
 import type { KeyOptions } from '../keys/key-spec.js';
 import { cat } from '../operators/cat.js';
+import { diff } from '../operators/diff/diff.js';
+import type { Diffing } from '../operators/diff/diffing.js';
 import { group } from '../operators/group/group.js';
 import type { Grouping } from '../operators/group/grouping.js';
 import { joinRows } from '../operators/join/join.js';
@@ -77,7 +78,7 @@ export async function rowSourceOf(
   return 'scan' in opened ? opened : cellSource(space, opened, rows.input.text, options);
 }
 
-function sinkOf(
+export function sinkOf(
   { space }: Scope,
   { text, emptyFormat }: InputFiles,
   output: OutputOptions,
@@ -100,7 +101,7 @@ function madeBy(scope: Scope, input: InputFiles, once: Maker['once'], operate: M
   let spelling: Spelling | undefined;
   function spell(table: Table, frame: Buffer): Buffer {
     spelling ??= sinkOf(scope, input, {}, () => {}).open(table).spelling!;
-    return spelledText(scope.space.kernel, frame, spelling, '\n');
+    return scope.space.kernel.spelledText(frame, spelling, '\n');
   }
   const { table, files } = input.text;
   const typesKeys = once === 'joined' && !!table.sparse && files.options.types !== undefined;
@@ -124,18 +125,46 @@ export function groupTable(
   );
 }
 
+/** The output of two sides has the format of the first that is not empty. */
+function firstInput(sides: TableRows[]): InputFiles {
+  return (sides.find(({ input }) => input.text.files.first) ?? sides[0]).input;
+}
+
 export function joinTables(
   scope: Scope,
   sides: [TableRows, TableRows],
   joining: Joining,
   options?: KeyOptions,
 ): TableRows {
-  const { input } = sides.find((side) => side.input.text.files.first) ?? sides[0];
-  return madeBy(scope, input, 'joined', async (sink) => {
+  return madeBy(scope, firstInput(sides), 'joined', async (sink) => {
     const left = await rowSourceOf(scope, sides[0], options);
     const right = await rowSourceOf(scope, sides[1], options);
     await joinRows(scope.space.branch(joining.ordering), left, right, sink, joining);
   });
+}
+
+export function diffTables(
+  scope: Scope,
+  sides: [TableRows, TableRows],
+  diffing: Diffing,
+  options?: KeyOptions,
+): TableRows {
+  const input = firstInput(sides);
+  const made = madeBy(scope, input, 'compared', async (sink) => {
+    const space = scope.space.branch(diffing.ordering);
+    const sources = [
+      await rowSourceOf(scope, sides[0], options),
+      await rowSourceOf(scope, sides[1], options),
+    ];
+    await diff(space, sources, sink, diffing, (feed) => cellSource(space, feed, input.text));
+  });
+  async function operate(sink: RowSink): Promise<void> {
+    if (!sink.form.typed || sides.every((side) => side.input.text.table.sparse)) return made.operate!(sink);
+    // Cells get their types only once they have been compared as text.
+    for (const side of sides) await side.input.text.sampleTypes();
+    await cat(scope.space, await rowSourceOf(scope, made), sink);
+  }
+  return { ...made, operate };
 }
 
 export function sortTable(

@@ -12,6 +12,7 @@ export const COMMANDS = [
   'sort --by k in.csv',
   'group --by k --agg sum:n in.csv',
   'join --on k in.csv in.csv',
+  'join --on k --keep-order in.csv in.csv',
 ].map((command) => `${command} -o in.csv -S 64K -T tmp`);
 
 export const folderFor = (t, input) => folderWith(t, { 'in.csv': input, 'tmp/.keep': '' });

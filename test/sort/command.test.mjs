@@ -43,7 +43,7 @@ const MISTAKES = [
   ['sort missing', /cannot read missing: no such file/],
   ['sort -S lots', /-S must be a size/],
   ['sort -k0', /count from 1/],
-  ['sort -R', /-R is not supported/],
+  ['sort --random-source x', /--random-source is not supported; use --seed/],
   ['sort --by k a.csv other.csv', /other\.csv: .*a\.csv/],
   ['sort --by n:num bad.csv', /bad\.csv:3: the field "n" holds "x"/],
   ['sort --by k wide.csv', /--encoding utf-16le/],

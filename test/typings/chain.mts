@@ -43,6 +43,21 @@ same<{ city: string; total: number | null; 'user.name': string }>()(
   rowOf(sales.select('city,total=amount', ['user.name'])),
 );
 same<Row>()(rowOf(sales.select(anyName)));
+same<{ id: number; at: Date; since: Date; id_right: string }>()(
+  rowOf(
+    sales.select('id,at').join(from([{ id: '', since: new Date() }]), { asof: 'at=since', keepOrder: true }),
+  ),
+);
+same<{
+  _diff: 'added' | 'removed' | 'changed';
+  _changed: string | null;
+  id: number | string;
+  at?: Date | null;
+  country?: string | null;
+}>()(rowOf(sales.select('id,at').diff(cities.select('id,country'), { on: 'id' })));
+await sales
+  .sort({ shuffle: true, seed: 1, limit: 9 })
+  .split('out', { by: ['at:month', (sale) => sale.id % 2], format: 'csv.gz' });
 same<City>()(rowOf(sales.through<City>(sortStream())));
 same<Sale[]>()(await sales.toArray());
 same<number>()((await sales.write(createWriteStream('out.csv'), { format: 'csv' })).records);
@@ -144,6 +159,16 @@ sales.groups({ by: 'city', orderBy: 'ts' });
 sales.join(cities, { on: 'amount' });
 // @ts-expect-error: day is not a modifier
 sales.join(cities, { on: 'city:day' });
+// @ts-expect-error: on the right, there is no field at
+sales.join(cities, { asof: 'at:date' });
+// @ts-expect-error: not assignable
+sales.join(cities, { how: 'left' });
+// @ts-expect-error: on the right, there is no field amount
+sales.diff(cities, { on: 'amount' });
+// @ts-expect-error: there is no field citty
+await sales.split('out', { by: 'citty' });
+// @ts-expect-error: "csv.zip"
+await sales.split('out', { by: 'city', format: 'csv.zip' });
 // @ts-expect-error: "outer"
 sales.join(cities, { on: 'city', how: 'outer' });
 // @ts-expect-error: possibly 'null'

@@ -52,6 +52,13 @@ for (const parallel of ['1', '2']) {
   });
 }
 
+test('a split gives values that Windows reserves or confuses a file each', () => {
+  const values = ['A', 'a', 'CON', 'nul.txt', 'a:b', 'a.', 'a ', '..'];
+  spillway(['split', '--by', 'k,k', '-o', 'parts'], { input: `k\n${values.join('\n')}\n` });
+  assert.equal(fs.readdirSync(join(folder, 'parts')).length, values.length);
+  assert.deepEqual(spillway(['cat', 'parts']).stdout.split('\n').slice(1, -1).sort(), values.sort());
+});
+
 test('group and join keep CRLF, from files and through pipes', () => {
   write('cities.csv', 'city,country\r\nKöln,DE\r\n');
   const input = 'city,n\r\nKöln,1\r\nLima,2\r\nKöln,3\r\n';

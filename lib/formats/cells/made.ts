@@ -1,4 +1,4 @@
-// The rows that a group or a join makes, as a feed for the next step.
+// The rows that a group, a join or a diff makes, as a feed for the next step.
 
 import { isUtf8 } from 'node:buffer';
 import { QUOTE } from '../../base/bytes.js';
@@ -23,6 +23,7 @@ import { columnsNamed, findColumn } from '../columns.js';
 import { jsonOfCell, loadJsonParser } from '../json/values.js';
 import { notUtf8 } from '../problems.js';
 import { valueOfCell, writeCell } from './values.js';
+import { textOfCell } from './text.js';
 
 const [BACKSLASH, LOWER_N] = Buffer.from('\\n');
 
@@ -30,7 +31,7 @@ const [BACKSLASH, LOWER_N] = Buffer.from('\\n');
 const ABSENT: Cell = { kind: CellKind.Compound, bytes: '' };
 
 export interface Maker {
-  /** A join's rows begin with the place of their left row. */
+  /** All but a group's rows begin with the place of a row that they were made from. */
   once: NonNullable<Place['once']>;
   /** Whether the keys of right rows without a match get their types at once, since they go to a column that has none. */
   typesKeys: boolean;
@@ -66,6 +67,7 @@ class MadeRows implements Feed {
   readonly size = undefined;
   readonly keepsRecords = false;
   readonly isDerived = true;
+  readonly textOf = textOfCell;
   /** Each column's position is its number, as in a file. */
   readonly table: Table;
   readonly #space: Workspace;
@@ -130,7 +132,7 @@ class MadeRows implements Feed {
 
     const addRow = (frame: CellReader): void => {
       const place =
-        once === 'joined' && frame.nextCell() ? { ...places.read(frame), once } : { item: ++item, once };
+        once !== 'grouped' && frame.nextCell() ? { ...places.read(frame), once } : { item: ++item, once };
       const row = frame.cellEnd;
       starts.fill(0);
       while (frame.nextValue()) {
@@ -189,7 +191,7 @@ export async function madeRows(space: Workspace, maker: Maker): Promise<Feed> {
     maker.operate({
       form: {
         payload: Payload.Cells,
-        fields: maker.once === 'joined' ? [PLACE_FIELD] : undefined,
+        fields: maker.once === 'grouped' ? undefined : [PLACE_FIELD],
         typed: maker.typesKeys ? () => false : undefined,
       },
       open(given) {

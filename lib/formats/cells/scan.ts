@@ -34,9 +34,9 @@ export interface CellScan {
 
 /** Every field is a cell already, and so is the payload. */
 export function cellPlan({ monitor }: Workspace, request: ScanRequest, spelled: Spellings): ScanPlan {
-  const { keys = [], fields = [], keySuffixes, payload, spelling, tables } = request;
+  const { keys = [], fields = [], keySuffixes, seed, payload, spelling, tables } = request;
   return {
-    ...{ syntax: Syntax.Cells, terminator: 0, delimiter: 0, ...spelled, keySuffixes, spelling },
+    ...{ syntax: Syntax.Cells, terminator: 0, delimiter: 0, ...spelled, keySuffixes, seed, spelling },
     keys: fieldPlans(keys),
     values: fieldPlans(fields.map((field) => (isNamed(field) ? field : plainField(field.name)))),
     payload: payload === Payload.None ? Payload.None : Payload.Record,

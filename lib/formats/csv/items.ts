@@ -19,7 +19,7 @@ import type { TextInput } from '../text/input.js';
 import { csvDelimiterByte, type TextFormat } from '../text/options.js';
 import { itemsOf } from '../text/source.js';
 import { readCsvHeader } from './open.js';
-import { csvSpelling, plainCsv, spelledText } from './sink.js';
+import { csvSpelling, plainCsv } from './sink.js';
 import { CsvSource } from './source.js';
 
 /** Rows are spelled once they have this many bytes. */
@@ -100,7 +100,7 @@ function createFormatter(delimiter: string, options: WriteOptions): Formatter {
   const spelling = csvSpelling(dialect, undefined, options.escapeFormulas);
   const out = new FrameWriter();
   const flush = (): string | Uint8Array =>
-    out.count === 0 ? '' : withKernel((kernel) => spelledText(kernel, out.take(), spelling, '\n'));
+    out.count === 0 ? '' : withKernel((kernel) => kernel.spelledText(out.take(), spelling, '\n'));
   function add(cells: readonly string[], isHeader: boolean): string | Uint8Array {
     out.beginKey();
     out.beginValue();

@@ -1,10 +1,9 @@
 // Writes CSV: records as they came, or rows that the kernel spells.
 
-import { cloneBytes, LF } from '../../base/bytes.js';
-import type { Column, RowSink } from '../../engine/rows.js';
+import { LF } from '../../base/bytes.js';
+import type { Column, RowSink, Table } from '../../engine/rows.js';
 import { FrameWriter } from '../../kernel/frames.js';
-import type { Kernel } from '../../kernel/kernel.js';
-import { CellKind, Layout, Payload, Syntax } from '../../kernel/protocol.js';
+import { CellKind, Payload, Syntax } from '../../kernel/protocol.js';
 import { type Dialect, packColumns, type Spelling } from '../../kernel/tasks.js';
 import { positionsOf, recordWriter, type SinkContext, TextWriter } from '../text/writer.js';
 
@@ -22,16 +21,6 @@ export function csvSpelling(dialect: Dialect, columns?: Column[], escapeFormulas
   };
 }
 
-/** The rows of cells in these frames as text. */
-export function spelledText(kernel: Kernel, frames: Buffer, spelling: Spelling, separator: string): Buffer {
-  const region = kernel.store(frames);
-  const texts = Array.from(kernel.spell(region, spelling, { layout: Layout.Values, separator }), (text) =>
-    cloneBytes(kernel.heap.slice(text)),
-  );
-  kernel.heap.free(region);
-  return texts.length === 1 ? texts[0] : Buffer.concat(texts);
-}
-
 function headerFrame(columns: Column[]): Buffer {
   const out = new FrameWriter();
   out.beginKey();
@@ -47,23 +36,24 @@ export function csvSink(context: SinkContext, delimiter: number): RowSink {
   const dialect = like?.dialect ?? plainCsv(delimiter);
   const separator = like?.lineEnding.replace('\r\r', '\r') ?? '\n';
   const keepsRecords = like !== undefined && !escapeFormulas;
+  const spellingOf = ({ columns }: Table): Spelling => csvSpelling(dialect, columns, escapeFormulas);
   return {
     form: { payload: keepsRecords ? Payload.Record : Payload.Cells },
     takesVerbatim: keepsRecords && !dialect.padded && !hasNulls,
+    spellingOf,
     open(table) {
       if (!table) return recordWriter(context, like!);
       const { columns, headerless } = table;
       const top = like ? [like.bom, like.separatorLine] : [];
       if (!headerless && columns.length > 0)
         top.push(
-          spelledText(
-            space.kernel,
+          space.kernel.spelledText(
             headerFrame(columns),
             csvSpelling(dialect, undefined, escapeFormulas),
             separator,
           ),
         );
-      const spelling = csvSpelling(dialect, columns, escapeFormulas);
+      const spelling = spellingOf(table);
       return new TextWriter(context, { top, separator, spelling, empty: context.source ? top : [] });
     },
   };

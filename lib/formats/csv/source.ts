@@ -11,10 +11,12 @@ import {
   isNamed,
   type KeyOptions,
   type KeySpec,
+  listColumns,
+  looseName,
   nullWordsOf,
   settleNames,
 } from '../../keys/key-spec.js';
-import { columnsNamed, findColumn, listColumns, looseName } from '../columns.js';
+import { columnsNamed, findColumn } from '../columns.js';
 import type { FieldStats } from '../field-stats.js';
 import { extraCellsAdvice } from '../problems.js';
 import type { TextFiles } from '../text/files.js';

@@ -56,6 +56,8 @@ export function jsonSink(context: SinkContext, format: 'json' | 'ndjson'): RowSi
       typed: hasTypes || !isFromJson ? () => true : undefined,
       needsUtf8: !like,
     },
+    takesNewColumns: true,
+    spellingOf: jsonSpelling,
     open(table) {
       if (like && !table && format === 'ndjson') return recordWriter(context, like);
       if (!like && source && !isUtf8(Buffer.from(source.header, 'latin1')))

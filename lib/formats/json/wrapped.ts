@@ -15,7 +15,7 @@ import {
 } from '../../base/errors.js';
 import type { ByteSource } from '../../io/source.js';
 import { MAX_JSON_DEPTH } from '../../kernel/protocol.js';
-import { listColumns } from '../columns.js';
+import { listColumns } from '../../keys/key-spec.js';
 
 const [BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('\\[]{}');
 const LISTED_ARRAYS = 8;

@@ -21,9 +21,9 @@ async function* wholeLines(space: Workspace, input: TextInput): AsyncGenerator<B
   const overLimit = (line: number): Error =>
     tooLong({ ...dialect, maxRecordSize }, { file: source.name, line });
   for (;;) {
-    const chunk = await readChunk(space.kernel, input, CHUNK_SIZE, true);
+    const chunk = await readChunk(space.kernel, input, CHUNK_SIZE, 'one');
     if (chunk === 'end') return;
-    if (chunk === 'too long') throw overLimit(input.line);
+    if (typeof chunk === 'string') throw overLimit(input.line);
     const bytes = heap.slice(chunk);
     const long =
       bytes.length > maxRecordSize

@@ -2,8 +2,7 @@
 
 import { Mismatch } from '../../base/errors.js';
 import { checkHasMembers } from '../../keys/json.js';
-import { memberOf } from '../../keys/key-spec.js';
-import { listColumns } from '../columns.js';
+import { listColumns, memberOf } from '../../keys/key-spec.js';
 import type { Formatter, WriteOptions } from '../item-format.js';
 import { jsonValueOf, stringifyJson } from '../json/values.js';
 

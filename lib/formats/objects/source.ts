@@ -1,15 +1,16 @@
 // Streams of objects as rows: turns encoded objects into frames with their keys, and reports in order.
 
-import { NO_BYTES } from '../../base/bytes.js';
+import { type Latin1, NO_BYTES } from '../../base/bytes.js';
 import type { Column, RowBatch, RowShape, RowSource, Scan, ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameReader } from '../../kernel/frames.js';
-import { Observation, Payload } from '../../kernel/protocol.js';
+import { CellKind, Observation, Payload } from '../../kernel/protocol.js';
 import { beginArray } from '../../keys/any.js';
-import { type KeyOptions, nullWordsOf, spellings } from '../../keys/key-spec.js';
+import { type KeyOptions, listColumns, nullWordsOf, spellings } from '../../keys/key-spec.js';
 import type { ShapeRegistry } from '../../keys/shapes.js';
 import { cellPlan, type CellRows, type CellScan, scanCells } from '../cells/scan.js';
-import { listColumns, MemberTable } from '../columns.js';
+import { textOfValue } from '../cells/text.js';
+import { MemberTable } from '../columns.js';
 import { FieldStats } from '../field-stats.js';
 import { maxRecordSize } from '../text/options.js';
 import { type EncodedItems, type EncoderContext, ItemEncoder } from './encoder.js';
@@ -78,6 +79,10 @@ export class ObjectSource implements RowSource {
 
   itemOf(record: CellReader): unknown {
     return copyOfCell(record, this.#shapes);
+  }
+
+  textOf(cell: CellReader): Latin1 {
+    return cell.cellKind === CellKind.Compound ? textOfValue(this.itemOf(cell)) : cell.cellBytes();
   }
 
   asRejected(record: CellReader): { record: Buffer; item: unknown } {

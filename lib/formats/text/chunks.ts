@@ -7,7 +7,7 @@ import type { TextInput } from './input.js';
 /** Room for the line ending that the last record may lack. */
 const SPARE = 3;
 
-/** Up to this size, an eager read looks for a whole record after every piece. */
+/** Up to this size, a read for one record looks for a whole record after every piece. */
 const ALWAYS_SEARCHED = 256 * KiB;
 
 /** Whole records in the kernel's memory. The caller frees `region`. */
@@ -15,8 +15,13 @@ export interface Chunk extends Span {
   region: Span;
 }
 
+/** How long a chunk waits for input: until it is `full`, until it has `one` record, or only `briefly`. */
+export type Patience = 'full' | 'one' | 'briefly';
+
+const BRIEF_MS = 10;
+
 /**
- * Reads about `size` bytes of whole records, and at least one. If `eager`, it waits only for that one.
+ * Reads about `size` bytes of whole records, and at least one. Gives `'idle'` if a brief wait brings none.
  * Gives `'too long'` once it is plain that the next record is over the limit; its start is
  * then left unread.
  */
@@ -24,29 +29,36 @@ export async function readChunk(
   kernel: Kernel,
   input: TextInput,
   size: number,
-  eager: boolean,
-): Promise<Chunk | 'end' | 'too long'> {
+  patience: Patience,
+): Promise<Chunk | 'end' | 'idle' | 'too long'> {
   const { heap, local } = kernel;
   const { source, dialect, lineEnding, maxRecordSize } = input;
   let region = heap.allocate(size + SPARE);
   let length = 0;
+  const deadline = performance.now() + BRIEF_MS;
   for (let searched = 0; ;) {
     const { start } = region;
-    const count = await source.read(heap.slice({ start: start + length, end: start + size }));
+    const isIdle = patience === 'briefly' && !(await source.isReadyBy(deadline));
+    const count = isIdle ? 0 : await source.read(heap.slice({ start: start + length, end: start + size }));
     length += count;
-    if (count === 0) break;
+    if (count === 0 && !isIdle) break;
     const endsLine = (): boolean =>
       heap.slice({ start: start + length - count, end: start + length }).includes(dialect.terminator);
     // A search of CSV or of an array starts from the top each time.
     const isLines = dialect.syntax === Syntax.Lines || dialect.syntax === Syntax.Ndjson;
     const worthSearching =
-      eager && (isLines ? endsLine() : length <= ALWAYS_SEARCHED || length >= 2 * searched);
-    if (length < size && !worthSearching) continue;
+      patience === 'one' && (isLines ? endsLine() : length <= ALWAYS_SEARCHED || length >= 2 * searched);
+    if (length < size && !worthSearching && !isIdle) continue;
 
     const end = local.lastBoundary(dialect, { start, end: start + length });
     if (end > start) {
       source.unread(heap.slice({ start: end, end: start + length }));
       return { region, start, end };
+    }
+    if (isIdle) {
+      source.unread(heap.slice({ start, end: start + length }));
+      heap.free(region);
+      return 'idle';
     }
     searched = length;
     if (length < size) continue;

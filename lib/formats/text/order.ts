@@ -4,17 +4,19 @@ import { message, option, optionError } from '../../base/errors.js';
 import { checkChoice } from '../../base/options.js';
 import type { SortKeys, Table } from '../../engine/rows.js';
 import type { Ordering } from '../../engine/workspace.js';
-import { KeyType } from '../../kernel/protocol.js';
+import { KeyFlag, KeyType } from '../../kernel/protocol.js';
 import { collatedOrder, orderOfKeys } from '../../keys/collation.js';
 import { parseGnuKeys } from '../../keys/gnu-keys.js';
 import {
   certainNames,
   type KeySpec,
+  needsCollator,
   parseGroupKeys,
   parseKeySpecs,
   plainField,
   type Specs,
 } from '../../keys/key-spec.js';
+import { seedOf, type ShuffleOptions, withRanks } from '../../keys/random.js';
 import type { OpenOptions } from './input.js';
 import { checkTextOptions, type TableOptions, TEXT_FORMATS, type TextFormat } from './options.js';
 
@@ -54,7 +56,7 @@ export function allColumns({ columns }: Table): KeySpec[] {
   return columns.map((_, i) => ({ ...plainField(String(i + 1), KeyType.Auto), isNumbered: true }));
 }
 
-function lineOrder(options: OrderOptions): TextOrder {
+function lineOrder(options: OrderOptions, random: ShuffleOptions): TextOrder {
   const { keys = [], letters = '', reverse = false, stable, unique } = options;
   if (options.per !== undefined)
     throw optionError(
@@ -63,16 +65,24 @@ function lineOrder(options: OrderOptions): TextOrder {
   if (options.by !== undefined)
     throw optionError(message`lines have no names to sort by; use ${option('keys')}, or another format`);
   const lineKeys = parseGnuKeys([keys].flat(), reverse ? `${letters}r` : letters);
-  const valueBreaksTies = lineKeys.length === 0 || !(stable || unique);
+  const { shuffle: shuffles } = random;
+  const seed = seedOf(
+    { ...random, unique },
+    lineKeys.some(({ flags }) => flags & KeyFlag.Random),
+  );
+  const valueBreaksTies = !shuffles && (lineKeys.length === 0 || !(stable || unique));
   return {
     ordering: { valueBreaksTies, order: collatedOrder([], options) },
     open: { ...options, format: 'lines', keepsTitles: true },
-    keysOf: () => ({ lineKeys, reversesLines: valueBreaksTies && reverse }),
+    keysOf: () => ({ lineKeys, seed, shuffles, reversesLines: valueBreaksTies && reverse }),
   };
 }
 
-function namedOrder(options: OrderOptions): TextOrder {
-  const { by, per, format, letters = '', reverse = false } = options;
+function namedOrder(options: OrderOptions, random: ShuffleOptions): TextOrder {
+  const { by, per, format, reverse = false, unique } = options;
+  const { shuffle: shuffles } = random;
+  const letters = options.letters?.replace('R', '') ?? '';
+  const isRandom = options.letters?.includes('R');
   if (options.keys?.length)
     throw optionError(
       message`${option('keys')} applies to lines; name a column with ${option('by')}, or number it with ${option('header', false)}`,
@@ -81,40 +91,50 @@ function namedOrder(options: OrderOptions): TextOrder {
     throw optionError(message`${option('zeroTerminated')} applies to lines, not to named keys`);
   const needsKeys = (): Error =>
     optionError(message`JSON needs ${option('by')}, to say which fields to sort by`);
-  const hasKeys = by !== undefined || per !== undefined;
+  const hasKeys = by !== undefined || per !== undefined || shuffles;
   if (!hasKeys && format?.endsWith('json')) throw needsKeys();
   if (letters && !(letters in LETTER_TYPES)) {
     throw optionError(
       `-${letters} does not apply to named keys; give each its type, as in name:nocase or size:num`,
     );
   }
-  const adjusted = (key: KeySpec): KeySpec => ({
+  const adjusted = (key: KeySpec, i: number): KeySpec => ({
     ...key,
-    asName: key.asName && adjusted(key.asName),
+    asName: key.asName && adjusted(key.asName, i),
+    isRandom: isRandom && i === 0,
     type: key.type === KeyType.Auto && letters ? LETTER_TYPES[letters] : key.type,
     descending: key.descending !== reverse,
   });
   const groupKeys = parseGroupKeys(per);
   const keys = [...groupKeys, ...(by === undefined ? [] : parseKeySpecs('by', by).map(adjusted))];
+  if (isRandom && needsCollator(keys))
+    throw optionError('-R does not apply to locale keys; use nocase or text');
+  const seed = seedOf({ ...random, unique }, isRandom);
   function wholeRow(table: Table): KeySpec[] {
     if (table.sparse) throw needsKeys();
     return allColumns(table).map(adjusted);
   }
   return {
-    ordering: { order: collatedOrder(keys, options) },
+    ordering: { order: withRanks(collatedOrder(keys, options), shuffles) },
     open: { ...options, names: certainNames(keys), keepsTitles: true },
     keysOf: (table) => ({
       keys: hasKeys ? keys : wholeRow(table),
       groupOrder: orderOfKeys(groupKeys, options),
+      seed,
+      shuffles,
     }),
   };
 }
 
 /** Checks the options too. Without keys or a format the input is lines, unless its columns are needed. */
-export function textOrder(options: OrderOptions, needsColumns = false): TextOrder {
+export function textOrder(
+  options: OrderOptions,
+  needsColumns = false,
+  random: ShuffleOptions = {},
+): TextOrder {
   const format =
     options.format ?? ((options.by ?? options.per) === undefined && !needsColumns ? 'lines' : undefined);
   if (format !== undefined) checkChoice('format', format, TEXT_FORMATS);
   checkTextOptions(options, format);
-  return format === 'lines' ? lineOrder(options) : namedOrder(options);
+  return format === 'lines' ? lineOrder(options, random) : namedOrder(options, random);
 }

@@ -30,6 +30,8 @@ export interface TextBatch extends RowBatch {
 
 export interface TextScan extends Pick<ScanRequest, 'sorts' | 'output' | 'eager' | 'capacity' | 'tables'> {
   plan: ScanPlan;
+  /** Whether the input may be slow, and the records that have come must not wait for it. */
+  isPrompt?: boolean;
   /** Gives the records before a bad one first, since a later step may want no more. */
   defersErrors?: boolean;
   /** The name of each of the plan's fields, and then of each column. */
@@ -113,6 +115,7 @@ export async function* scanText(
   const { size } = input.source;
   let growth = FIRST_GROWTH;
   let arrayClosed = false;
+  const isPrompt = eager || options.isPrompt;
 
   function batchOf(request: SpanRequest, scan: SpanScan, placeAt: PlaceAt): TextBatch {
     const { frames, records, input: text } = scan;
@@ -120,7 +123,8 @@ export async function* scanText(
       const start = recordStartOf(kernel, request, scan, index);
       return { place: placeAt(start), text: lineAt(space, plan, start, text) };
     }
-    return { frames, records, sorted: sorts, bytesRead: sizeOf(text), locate, text, placeAt };
+    const hasMore = !isPrompt || pending.length > 0;
+    return { frames, records, sorted: sorts, hasMore, bytesRead: sizeOf(text), locate, text, placeAt };
   }
 
   async function* finishOldest(): AsyncGenerator<TextBatch> {
@@ -156,7 +160,17 @@ export async function* scanText(
       capacity = Math.min(2 * capacity, fullCapacity)
     ) {
       if (plan.maxRecords === 0) return;
-      chunk = await readChunk(kernel, input, clamp((capacity * FILL) / growth, LEAST_CHUNK, capacity), eager);
+      const patience = !isPrompt ? 'full' : pending.length > 0 ? 'briefly' : 'one';
+      chunk = await readChunk(
+        kernel,
+        input,
+        clamp((capacity * FILL) / growth, LEAST_CHUNK, capacity),
+        patience,
+      );
+      if (chunk === 'idle') {
+        while (pending.length > 0) yield* finishOldest();
+        continue;
+      }
       if (typeof chunk === 'string') break;
       const text = { start: chunk.start, end: chunk.end };
       const request = { plan, input: text, capacity, sorts, output, tables: options.tables?.useFor(text) };

@@ -32,6 +32,7 @@ import type { TextFiles } from './files.js';
 import type { TextInput } from './input.js';
 import { maxRecordSize } from './options.js';
 import { type PlaceAt, scanText, type TextBatch, type TextScan } from './scan.js';
+import { textOfCell } from '../cells/text.js';
 
 const DESCRIBED_BYTES = 64 * KiB;
 
@@ -59,6 +60,7 @@ function placeOfBadText(bytes: Buffer, terminator: number, { text, placeAt }: Te
 export abstract class TextSource implements RowSource {
   abstract readonly table: Table;
   keepsRecords = true;
+  readonly textOf = textOfCell;
   readonly files: TextFiles;
   protected readonly space: Workspace;
   readonly #warned = new Set<Warning['code']>();
@@ -155,12 +157,12 @@ export abstract class TextSource implements RowSource {
 
   #scanOf(input: TextInput, request: TextRequest, stats: FieldStats, maxRecords?: number): TextScan {
     const { options } = this.files;
-    const { payload, spelling, keySuffixes, allowsExtraCells, locates } = request;
+    const { payload, spelling, keySuffixes, seed, allowsExtraCells, locates } = request;
     const { dialect, maxRecordSize, columns } = input;
     const plan: ScanPlan = {
       ...dialect,
       ...this.#spellingsOf(input),
-      ...{ payload, spelling, keySuffixes, allowsExtraCells, locates, maxRecordSize, maxRecords },
+      ...{ payload, spelling, keySuffixes, seed, allowsExtraCells, locates, maxRecordSize, maxRecords },
       reduction: request.tables?.reduction,
       nullWords: nullWordsOf(options).join('\n'),
       skipsBadRecords: this.space.monitor.takesRejects,
@@ -170,8 +172,7 @@ export abstract class TextSource implements RowSource {
     return {
       ...request,
       plan,
-      eager:
-        request.eager ?? (request.streams && !this.files.sources.every(({ reopen, size }) => reopen ?? size)),
+      isPrompt: request.streams && !this.files.sources.every(({ reopen, size }) => reopen ?? size),
       defersErrors: request.fields?.includes(PLACE_FIELD),
       names: [...stats.fields.map(({ name }) => name), ...(columns?.map(fromLatin1) ?? numbers)],
       observe: (field, observation, place, text) =>

@@ -1,8 +1,8 @@
 // What the calling thread and a worker say to each other.
 
 import type { FileStamp } from '../../io/file-stamp.js';
+import type { Folder } from '../../io/output-folder.js';
 import type { PackedError } from '../failures.js';
-import type { Folder } from '../parts.js';
 import type { Recipe } from '../program.js';
 import type { Report } from '../reports.js';
 import type { EncodedKey, SampleData } from '../sample.js';

@@ -2,7 +2,7 @@
 
 import { pathToFileURL } from 'node:url';
 import type { Engine } from '../engine.js';
-import { OutputFolder } from '../output-folder.js';
+import { OutputFolder } from '../../io/output-folder.js';
 import { runDriver } from './driver.js';
 import { compileDriver } from './installation.js';
 import { inputsOf, locationOf, submissionOf } from './submission.js';
@@ -12,7 +12,7 @@ export const runOnSpark: Engine = async (prepared, options, { tally, run, before
   const submission = await submissionOf(prepared, options);
   const location = locationOf('output', options.output);
   const local =
-    'path' in location ? await OutputFolder.open(location.path, overwrite, prepared.path) : undefined;
+    'path' in location ? await OutputFolder.open(location.path, overwrite, [prepared.path]) : undefined;
   try {
     const inputs = inputsOf(options);
     const output =

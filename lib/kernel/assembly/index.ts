@@ -6,8 +6,21 @@ export { checksum } from './checksum';
 export { compareFrames, setValueBreaksTies } from './frame';
 export { setDatePatterns } from './keys/date';
 export { setDecimalMark } from './keys/formatted-number';
+export { setSeed } from './keys/random';
 export { setTimeZone } from './keys/time';
+export {
+  anyMatched,
+  clearLookupTable,
+  indexFrames,
+  joinedEnd,
+  lookUp,
+  nextMatch,
+  prefetched,
+  setJoinedRows,
+  setLookupTable,
+} from './lookup';
 export { addToMerge, beginMerge, finishMerge } from './merge';
+export { numberValues, rankKeys } from './numbering';
 export { emit, emitAll, setLayout } from './output';
 export { addToSort, beginSort, finishSort } from './radix';
 export { setMeasuring } from './reduce/measures';

@@ -2,7 +2,7 @@
 
 import { FRAME_HEADER, Layout } from '../protocol';
 import { atMost, copy } from './bytes';
-import { frameSize, keyLength, valueLength } from './frame';
+import { endFrame, frameSize, keyLength, valueLength } from './frame';
 
 let layout: i32 = Layout.Frames;
 let separator: u64 = 0;
@@ -34,6 +34,16 @@ function putRestoredLine(out: usize, start: usize, length: usize, terminator: u3
     v128.store(out + done, i8x16.add(bytes, atMost(bytes, terminator)));
   }
   return out + length;
+}
+
+/** Where the value of a frame without a key goes, if it is written in the layout at `out`. @inline */
+export function beginRow(out: usize): usize {
+  return layout == Layout.Frames ? out + FRAME_HEADER : out;
+}
+
+/** @inline */
+export function endRow(out: usize, end: usize): usize {
+  return layout == Layout.Frames ? endFrame(out, out + FRAME_HEADER, end) : putSeparator(end);
 }
 
 /** @inline */

@@ -1,21 +1,11 @@
-// Both sides of a join go into one sort. A last byte on each key puts a key's right rows before its left.
-
-import { optionError, show } from '../../base/errors.js';
+import { type ErrorDetails, inputError, message, option, optionError, placeOf } from '../../base/errors.js';
 import { checkChoice } from '../../base/options.js';
 import type { Ordering } from '../../engine/workspace.js';
-import { collatedOrder } from '../../keys/collation.js';
-import { inTurn } from '../../keys/composites.js';
-import {
-  type KeyOptions,
-  type Keys,
-  type KeySpec,
-  keySpec,
-  mapKeys,
-  type Specs,
-  splitAt,
-  splitModifiers,
-} from '../../keys/key-spec.js';
+import { GROUP_LENGTH_SIZE, KeySuffix, KeyType, Observation } from '../../kernel/protocol.js';
+import { collatedOrder, orderOfKeys } from '../../keys/collation.js';
+import type { KeyOptions, Keys, KeySpec, Specs } from '../../keys/key-spec.js';
 import type { Order } from '../../keys/type.js';
+import { type KeyPair, parseKeyPairs, type SideKeys, withSuffixes } from '../pairs.js';
 
 const HOWS = ['inner', 'left', 'right', 'full', 'semi', 'anti'] as const;
 export type How = (typeof HOWS)[number];
@@ -27,37 +17,59 @@ export interface JoiningOptions extends KeyOptions {
   how?: How | undefined;
 }
 
-export enum KeySuffix {
-  Right,
-  Left,
-  /** A key with an empty field, which matches nothing. */
-  EmptyLeft,
-  EmptyRight,
+/** What commands and chains can ask of a join besides. */
+export interface JoinKind {
+  /** Gives the rows in the left's order, and then the right's. Not for `right` or `full`. */
+  keepOrder?: boolean | undefined;
+  /** A key of numbers or dates. Each left row matches the right row whose value is the greatest not above its own. */
+  asof?: Keys | undefined;
 }
 
-interface JoinKeys {
-  keys: KeySpec[];
-  keySuffixes: [KeySuffix, KeySuffix];
+/** Without a type, a time may be a number or a date, as long as all are the same. */
+function parseTime(asof: Keys, { dateFormat }: KeyOptions): KeyPair {
+  const [pair, other] = parseKeyPairs('asof', asof, 'ts or ts=valid_from');
+  const [{ name, type, descending, nullsFirst, compute }] = pair;
+  if (
+    other ||
+    descending ||
+    nullsFirst ||
+    !(compute || [KeyType.Auto, KeyType.Num, KeyType.Date].includes(type))
+  )
+    throw optionError(
+      message`${option('asof')} takes one key of numbers or dates, such as ts, ts:date or version:num`,
+    );
+  if (type !== KeyType.Auto) return pair;
+  let first: [kind: string, place: ErrorDetails] | undefined;
+  function observe(observation: Observation, place: ErrorDetails): void {
+    if (observation !== Observation.Number && observation !== Observation.Date) return;
+    const kind = observation === Observation.Date ? 'a date' : 'a number';
+    first ??= [kind, place];
+    if (first[0] === kind) return;
+    throw inputError(`the time is ${kind} here, but ${first[0]} at ${placeOf(first[1]).slice(0, -2)}`, {
+      ...place,
+      advice: message`to read both as dates, give ${option('asof', `${name}:date`)}`,
+    });
+  }
+  const own = { type: dateFormat === undefined ? KeyType.NumOrDate : KeyType.Date, observe };
+  return [
+    { ...pair[0], ...own },
+    { ...pair[1], ...own },
+  ];
 }
 
-const BY_SUFFIX: Order<number> = { load: (input) => input.byte(), compare: (a, b) => a - b };
-
-/** Modifiers may follow either name, and apply to both. */
-function parsePair(spec: string): KeySpec[] {
-  const [left, right = left, extra] = splitAt('=', spec).map((half) => half.trim());
-  if (!left || !right || extra !== undefined)
-    throw optionError(`on must be like id or user_id=id, but is ${show(spec)}`);
-  const halves = [left, right].map((half) => splitModifiers(half));
-  const modifiers = halves.flatMap(([, own]) => own);
-  return halves.map(([name]) => keySpec(name, modifiers));
-}
-
-/** What the options of a join ask for, whatever the records come as. */
+/** What the options of a join ask for, whatever the records come as. Each run needs its own. */
 export class Joining {
   readonly how: How;
-  readonly left: JoinKeys;
-  readonly right: JoinKeys;
-  /** The order of keys without their last bytes, unless their bytes give it. */
+  readonly keepsOrder: boolean;
+  /** The keys that must be equal. */
+  readonly on: KeyPair[];
+  /** For a join as of a time, which follows those keys. */
+  readonly time: KeyPair | undefined;
+  readonly left: SideKeys;
+  readonly right: SideKeys;
+  /** How many bytes of a key follow its suffix. */
+  readonly tail: number;
+  /** The order of `on`, unless its bytes give it. */
   readonly keyOrder: Order | undefined;
   readonly ordering: Ordering;
   /** Whether the output has only left rows, as they came. */
@@ -66,18 +78,39 @@ export class Joining {
   readonly keepsLeft: boolean;
   readonly keepsRight: boolean;
 
-  constructor(options: Omit<JoiningOptions, 'on'> & { on: Keys }) {
-    const pairs = mapKeys('on', options?.on, parsePair, (key) => [key, key]);
-    this.how = checkChoice('how', options.how ?? 'inner', HOWS);
-    this.left = { keys: pairs.map(([left]) => left), keySuffixes: [KeySuffix.Left, KeySuffix.EmptyLeft] };
-    this.right = {
-      keys: pairs.map(([, right]) => right),
-      keySuffixes: [KeySuffix.Right, KeySuffix.EmptyRight],
-    };
-    this.keyOrder = collatedOrder(this.left.keys, options);
-    this.ordering = { order: this.keyOrder && inTurn([this.keyOrder, BY_SUFFIX]) };
-    this.filters = this.how === 'semi' || this.how === 'anti';
-    this.keepsLeft = ['left', 'full', 'anti'].includes(this.how);
-    this.keepsRight = ['right', 'full'].includes(this.how);
+  constructor(
+    options: Omit<JoiningOptions, 'on'> & { on?: Keys },
+    { keepOrder = false, asof }: JoinKind = {},
+  ) {
+    const on = asof !== undefined && options.on === undefined ? [] : parseKeyPairs('on', options?.on as Keys);
+    const how = checkChoice('how', options.how ?? 'inner', HOWS);
+    const time = asof === undefined ? undefined : parseTime(asof, options);
+    this.how = how;
+    this.keepsOrder = keepOrder;
+    this.on = on;
+    this.time = time;
+    this.filters = how === 'semi' || how === 'anti';
+    this.keepsLeft = ['left', 'full', 'anti'].includes(how);
+    this.keepsRight = ['right', 'full'].includes(how);
+    if (time && (this.keepsRight || this.filters))
+      throw optionError(
+        message`${option('asof')} needs ${option('how', 'inner')} or ${option('how', 'left')}`,
+      );
+    if (keepOrder && this.keepsRight)
+      throw optionError(
+        message`${option('keepOrder', true)} has no place for right rows without a match; swap the sides, and use ${option('how', 'left')}`,
+      );
+    const keysOf = (side: 0 | 1): KeySpec[] =>
+      time
+        ? [...on.map((pair, i) => ({ ...pair[side], endsGroup: i === on.length - 1 })), time[side]]
+        : on.map((pair) => pair[side]);
+    this.left = { keys: keysOf(0), keySuffixes: [KeySuffix.Left, KeySuffix.EmptyLeft] };
+    this.right = { keys: keysOf(1), keySuffixes: [KeySuffix.Right, KeySuffix.EmptyRight] };
+    this.tail = time && on.length > 0 ? GROUP_LENGTH_SIZE : 0;
+    this.keyOrder = orderOfKeys(
+      on.map(([left]) => left),
+      options,
+    );
+    this.ordering = withSuffixes(collatedOrder(this.left.keys, options));
   }
 }

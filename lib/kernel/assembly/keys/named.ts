@@ -55,11 +55,19 @@ export function readNum(start: usize, end: usize, kind: i32): usize {
   return read;
 }
 
+function putNumOrDate(out: usize, start: usize, end: usize, kind: i32): usize {
+  if (readNum(start, end, kind)) return putDecimal(out);
+  if (problem != Problem.NotANumber) return 0;
+  keyObservation = Observation.Date;
+  return putDate(out, start, end);
+}
+
 /** The cell is not empty. @inline */
 export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, type: i32): usize {
   keyObservation = 0;
   if (kind == CellKind.Compound) return fail(Problem.NotAValue);
   if (type == KeyType.Num) return readNum(start, end, kind) ? putDecimal(out) : 0;
+  if (type == KeyType.NumOrDate) return putNumOrDate(out, start, end, kind);
 
   if (kind == CellKind.Number && readNumber(start, end)) {
     if (type == KeyType.Auto || type == KeyType.Value) {

@@ -5,12 +5,11 @@
 // A group's cutoffs are a frame with its key, and the least ranks so far as its value. A rank is the first
 // eight bytes of the key within the group, so it settles only that a frame is out, and never that it is in.
 
-import { FRAME_HEADER } from '../../protocol';
+import { FRAME_HEADER, GROUP_LENGTH_SIZE } from '../../protocol';
 import { copy, loadBigEndian, moveDown, sameBytes } from '../bytes';
 import { endFrame, frameSize, valueOf } from '../frame';
 
 const RANK_SIZE: u32 = 8;
-const LENGTH_SIZE: u32 = 4;
 
 /** How many frames of each group are wanted. */
 let wanted: u32 = 0;
@@ -28,18 +27,18 @@ export function setTop(count: u32, unique: bool): void {
 /** @inline */
 export function putGroupLength(out: usize, length: usize): usize {
   store<u32>(out, length);
-  return out + LENGTH_SIZE;
+  return out + GROUP_LENGTH_SIZE;
 }
 
 /** @inline */
 export function groupLength(frame: usize): u32 {
-  return load<u32>(valueOf(frame) - LENGTH_SIZE);
+  return load<u32>(valueOf(frame) - GROUP_LENGTH_SIZE);
 }
 
 /** @inline */
 function rankOf(frame: usize): u64 {
   const start = frame + FRAME_HEADER + groupLength(frame);
-  const length = <u64>(valueOf(frame) - LENGTH_SIZE - start);
+  const length = <u64>(valueOf(frame) - GROUP_LENGTH_SIZE - start);
   return length < RANK_SIZE ? loadBigEndian(start) & ~(u64.MAX_VALUE >> (8 * length)) : loadBigEndian(start);
 }
 

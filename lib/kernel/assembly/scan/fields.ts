@@ -43,6 +43,8 @@ export class Field {
   textEnd: usize;
   /** Under `hasOwnMarks`. */
   decimalMark: i32;
+  /** Under `KeyFlag.EndsGroup`: that of the current record. */
+  groupLength: usize;
 
   /** @inline */
   hold(kind: i32, start: usize, end: usize, escaped: bool): void {

@@ -5,17 +5,20 @@
 import {
   ColumnType,
   FRAME_HEADER,
+  GROUP_LENGTH_SIZE,
   INDEX_ENTRY,
   KeyFlag,
   KeyType,
   NULL_FIRST,
   NULL_LAST,
+  NUMBER_SIZE,
   Payload,
   Problem,
 } from '../../protocol';
 import { copy, CR, invert, LEAST_FAST_MOVE, moveDown, put } from '../bytes';
 import { endFrame, frameSize, keyLength, valueOf } from '../frame';
 import { putGnuKey } from '../keys/gnu';
+import { putHash } from '../keys/random';
 import { arrival, putMeasures, putSummary, talliesEnd } from '../reduce/measures';
 import { afterCell, arrivalOf, foldMeasures, isSummarizing, lanesSize, nameCount } from '../reduce/summary';
 import {
@@ -116,11 +119,20 @@ export function putGnuKeys(): usize {
   let out = framesEnd + FRAME_HEADER;
   for (let i = 0; i < keyCount; i++) {
     const key = field(i);
-    const end = claim(out, keyBound(key)) ? putGnuKey(out, key.start, key.end, key.type, key.flags) : 0;
+    const start = key.flags & KeyFlag.Random ? out + NUMBER_SIZE : out;
+    const end = claim(start, keyBound(key)) ? putGnuKey(start, key.start, key.end, key.type, key.flags) : 0;
     if (!end) return 0;
+    if (start > out) putHash(out, start, end);
     if (key.flags & KeyFlag.Descending) invert(out, end);
     out = end;
   }
+  return out;
+}
+
+function putGroupLengths(out: usize): usize {
+  if (!claim(out, keyCount * GROUP_LENGTH_SIZE)) return 0;
+  for (let i = 0; i < keyCount; i++)
+    if (field(i).flags & KeyFlag.EndsGroup) out = putGroupLength(out, field(i).groupLength);
   return out;
 }
 
@@ -128,12 +140,14 @@ export function putGnuKeys(): usize {
 export function putKeys(): usize {
   const first = framesEnd + FRAME_HEADER;
   let out = first + (locates ? 8 : 0);
-  let groupLength: usize = 0;
+  let hasGroups = false;
+  let hashed: usize = 0;
   let lastByte = suffix;
   // A frame without fields takes room too.
   if (!keyCount && !claim(out, 1)) return 0;
   for (let i = 0; i < keyCount; i++) {
     const key = field(i);
+    if (key.flags & KeyFlag.Random) hashed = out += NUMBER_SIZE;
     if (!claim(out, keyBound(key))) return 0;
     const start = key.flags & KeyFlag.Delimited ? out + 4 : out;
     let end: usize;
@@ -142,11 +156,15 @@ export function putKeys(): usize {
       lastByte = suffixIfEmpty;
     } else if (!(end = putFieldKey(start, i))) return 0;
     if (start > out) store<u32>(out, end - start);
-    if (key.flags & KeyFlag.EndsGroup) groupLength = end - first;
+    if (key.flags & KeyFlag.EndsGroup) {
+      key.groupLength = end - first;
+      hasGroups = true;
+    }
     out = end;
   }
-  if (groupLength) return putGroupLength(out, groupLength);
-  return lastByte < 0 ? out : put(out, lastByte);
+  if (hashed) putHash(hashed - NUMBER_SIZE, hashed, out);
+  if (lastByte >= 0) out = put(out, lastByte);
+  return hasGroups ? putGroupLengths(out) : out;
 }
 
 /** @inline */

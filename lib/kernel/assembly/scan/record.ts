@@ -159,6 +159,7 @@ export function putFieldKey(out: usize, i: i32): usize {
   const end = putNamedKey(out, key.start, key.end, key.kind, key.type);
   if (!end) return failAt(i);
   observe(i, keyObservation);
+  if (key.type == KeyType.NumOrDate && keyObservation != Observation.Date) observe(i, Observation.Number);
   if (key.flags & KeyFlag.Descending) invert(out, end);
   return end;
 }

@@ -24,6 +24,7 @@ let columnCount: u32 = 0;
 let slots: usize = 0;
 let slotCount: u32 = 0;
 export let endsWithCr = false;
+let continuesRow = false;
 
 export let spelledEnd: usize = 0;
 
@@ -35,7 +36,9 @@ export function setSpelling(
   slotsStart: usize,
   positions: u32,
   cr: bool,
+  continues: bool,
 ): void {
+  continuesRow = continues;
   endsWithCr = cr;
   syntax = newSyntax;
   columns = start;
@@ -109,7 +112,7 @@ function putObject(start: usize, cell: usize, end: usize): usize {
 }
 
 function putCsvRow(start: usize, cell: usize, end: usize, quotesFirst: bool): usize {
-  let out = start;
+  let out = continuesRow ? put(start, outDelimiter) : start;
   if (!slots) {
     for (; out && cell < end; cell = endOf(cell))
       out = putField(out, cell, false, quotesFirst && out == start);
@@ -120,7 +123,8 @@ function putCsvRow(start: usize, cell: usize, end: usize, quotesFirst: bool): us
   if (cell < end && kindOf(cell) == CellKind.Verbatim) {
     if (!claim(out, endOf(cell) - cell)) return 0;
     out = put(copy(out, cell + CELL_HEADER, endOf(cell) - cell - CELL_HEADER), outDelimiter);
-    // It stands for all columns before the position that follows it.
+    // It stands for all columns before any position that follows it.
+    if (endOf(cell) == end) return out - 1;
     const next = load<u32>(endOf(cell), CELL_HEADER);
     while (column < lastColumn && load<u32>(column) < next) column += SPELLED_COLUMN_SIZE;
   }
@@ -134,6 +138,7 @@ function putCsvRow(start: usize, cell: usize, end: usize, quotesFirst: bool): us
 export function spellRow(out: usize, cells: usize, end: usize): usize {
   if (syntax != Syntax.Csv) return putObject(out, cells, end);
   const rowEnd = putCsvRow(out, cells, end, false);
+  if (continuesRow) return rowEnd;
   for (let at = out; at < rowEnd; at++) if (byteAt(at) != outDelimiter && !isBlank(byteAt(at))) return rowEnd;
   // A reader would skip a row of blank cells.
   return rowEnd ? putCsvRow(out, cells, end, true) : 0;

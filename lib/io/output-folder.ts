@@ -1,17 +1,26 @@
-// A job's output is written into a folder beside its target, which takes the target's name when whole.
+// The output of a job or a split is written into a folder beside its target, which takes the target's name when whole.
 
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { message, option, optionError, systemCode } from '../base/errors.js';
-import { followLinks, keepOwner } from '../io/file-output.js';
-import { removeLeftovers, rename, stagingPath, unstage } from '../io/staging.js';
-import { type Folder, folderError } from './parts.js';
+import { ioError, message, option, optionError, systemCode } from '../base/errors.js';
+import { followLinks, keepOwner } from './file-output.js';
+import { removeLeftovers, rename, stagingPath, unstage } from './staging.js';
 
 const LONGEST_PLAIN_NAME = 200;
 
 /** What a rename gives for a mount point, a folder of a container's image, or another user's in /tmp. */
 const IMMOVABLE = ['EBUSY', 'EXDEV', 'EPERM'];
+
+/** A folder that is being filled, and what messages call it. */
+export interface Folder {
+  path: string;
+  name: string;
+}
+
+export function folderError({ path, name }: Folder, cause: unknown): Error {
+  return ioError(`write ${name}`, cause, `free some space in ${dirname(path)}, or write elsewhere`);
+}
 
 /** Where the old output waits between the two renames that replace it. */
 function previousPath(target: string): string {
@@ -57,8 +66,16 @@ export class OutputFolder {
   readonly #target: string;
   readonly #old: fs.Stats | undefined;
 
-  static async open(name: string, overwrite: boolean, jobPath: string | undefined): Promise<OutputFolder> {
-    const output = new OutputFolder(name, overwrite, jobPath);
+  /** It never replaces a folder that holds the current one, or one of the `precious` paths. */
+  static async open(
+    name: string,
+    overwrite: boolean,
+    precious: (string | undefined)[],
+  ): Promise<OutputFolder> {
+    const output = new OutputFolder(name, overwrite, [
+      process.cwd(),
+      ...precious.flatMap((path) => path ?? []),
+    ]);
     try {
       if (output.#old) await output.#checkMovable();
       return output;
@@ -68,13 +85,13 @@ export class OutputFolder {
     }
   }
 
-  private constructor(name: string, overwrite: boolean, jobPath: string | undefined) {
+  private constructor(name: string, overwrite: boolean, precious: string[]) {
     this.folder = { path: name, name };
     try {
       this.#target = followLinks(name);
       settle(this.#target);
       this.#old = fs.statSync(this.#target, { throwIfNoEntry: false });
-      if (this.#old) this.#checkReplaceable(overwrite, [process.cwd(), jobPath ?? process.cwd()]);
+      if (this.#old) this.#checkReplaceable(overwrite, precious);
       fs.mkdirSync(dirname(this.#target), { recursive: true });
       this.folder.path = stagingPath(this.#target);
       fs.mkdirSync(this.folder.path, this.#old && 0o700);
@@ -83,11 +100,11 @@ export class OutputFolder {
     }
   }
 
-  /** Synchronous, so that no signal handler can run between the renames. */
-  commit(): void {
+  /** Synchronous, so that no signal handler can run between the renames. A job's output gets Hadoop's `_SUCCESS`. */
+  commit({ marksSuccess = true } = {}): void {
     const target = this.#target;
     try {
-      fs.writeFileSync(join(this.folder.path, '_SUCCESS'), '');
+      if (marksSuccess) fs.writeFileSync(join(this.folder.path, '_SUCCESS'), '');
       this.#seal();
       if (this.#old) rename(target, previousPath(target));
       rename(this.folder.path, target);
@@ -110,12 +127,12 @@ export class OutputFolder {
   #checkReplaceable(overwrite: boolean, precious: string[]): void {
     const { name } = this.folder;
     if (!this.#old!.isDirectory())
-      throw optionError(`${name} is a file, but a job's output is a folder; choose another name`);
+      throw optionError(`${name} is a file, but the output is a folder; choose another name`);
     if (!overwrite)
       throw optionError(
         message`${name} already exists; choose another folder, or replace it with ${option('overwrite')}`,
       );
-    const held = precious.find((path) => contains(this.#target, path));
+    const held = precious.find((path) => contains(this.#target, followLinks(path)));
     if (held)
       throw optionError(`replacing ${name} would remove ${held}; give the output a folder of its own`);
     fs.accessSync(this.#target, fs.constants.W_OK);

@@ -1,0 +1,185 @@
+// Finds what differs between two sources by sorting them together. A key's old rows come before its new.
+
+import { after, type Wait } from '../../base/async.js';
+import { fromLatin1 } from '../../base/bytes.js';
+import { inputError, message, option, placeOf, show } from '../../base/errors.js';
+import { GroupCursor } from '../../engine/group-cursor.js';
+import { Intake } from '../../engine/intake.js';
+import { mergeRuns } from '../../engine/merge-passes.js';
+import type { Place } from '../../engine/places.js';
+import type { Feed, RowSink, RowSource } from '../../engine/rows.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { CellReader } from '../../kernel/frames.js';
+import { KeyType, Payload } from '../../kernel/protocol.js';
+import { type KeySpec, listColumns, PLACE_FIELD, plainField } from '../../keys/key-spec.js';
+import { Spool } from '../spool.js';
+import { type DiffColumns, pairColumns, Side, SIDES } from './columns.js';
+import type { Diffing } from './diffing.js';
+import { DiffRows, mixesFormats } from './rows.js';
+import { textsOf } from './texts.js';
+
+const SIDE_NAMES = ['old', 'new'];
+
+/** Sees the frames of each key in turn. `first` is the first of them. */
+interface Comparer {
+  add(frame: CellReader, first: CellReader): Wait;
+  endKey(first: CellReader): Wait;
+}
+
+function sideOf({ bytes, valueStart }: CellReader): Side {
+  return bytes[valueStart - 1];
+}
+
+function byKey({ places }: Workspace, sides: RowSource[], rows: DiffRows, { on }: Diffing): Comparer {
+  let count = 0;
+  /** That of the key's new row, if it has an old one too. */
+  let second: Place;
+  const placeIn = (frame: CellReader): Place => places.read(frame.seekCell(frame.valueStart));
+
+  function repeated(frame: CellReader, earlier: Place): Error {
+    const side = sideOf(frame);
+    const positions = on
+      .map((pair) => pair[side])
+      .map(({ name, compute }) => (compute ? undefined : sides[side].columnOf(name)?.position));
+    const values = positions.includes(undefined) ? [] : rows.textsOf(side, frame, positions as number[]);
+    const key = ['the key', values.map((value) => show(fromLatin1(value))).join(', ')].join(' ').trim();
+    return inputError(`${key} is also at ${placeOf(earlier).slice(0, -2)}, on the ${SIDE_NAMES[side]} side`, {
+      ...placeIn(frame),
+      advice: message`add fields to ${option('on')} until each row has its own key, or leave it out to compare whole rows`,
+    });
+  }
+
+  return {
+    add(frame, first) {
+      if (++count === 1) return undefined;
+      if (count > 2) throw repeated(frame, second);
+      if (sideOf(frame) === sideOf(first)) throw repeated(frame, placeIn(first));
+      second = placeIn(frame);
+      return rows.compare(first, frame);
+    },
+    endKey(first) {
+      const isAlone = count === 1;
+      count = 0;
+      return isAlone ? rows.write(sideOf(first) === Side.Old ? 'removed' : 'added', first) : undefined;
+    },
+  };
+}
+
+/** Equal rows cancel each other in order of arrival, and the rest are written. */
+function byWholeRows(space: Workspace, rows: DiffRows): Comparer {
+  /** The old rows after the first, which may differ from it in the columns that are not compared. */
+  const repeats = new Spool(space);
+  const counts = [0, 0];
+
+  async function removeRepeats(cancelled: number): Promise<void> {
+    let number = 1;
+    for (const frames of repeats.batches())
+      for (const frame = new CellReader(frames); frame.next();)
+        if (number++ >= cancelled) await rows.write('removed', frame);
+    repeats.clear();
+  }
+
+  return {
+    add(frame) {
+      const side = sideOf(frame);
+      counts[side]++;
+      if (side === Side.Old) return counts[side] > 1 ? repeats.add(frame) : undefined;
+      return counts[side] > counts[Side.Old] ? rows.write('added', frame) : undefined;
+    },
+    endKey(first) {
+      const [olds, news] = counts;
+      counts.fill(0);
+      const wait = news === 0 ? rows.write('removed', first) : undefined;
+      if (olds < 2) return wait;
+      return after(wait, () => (olds > news ? removeRepeats(news) : repeats.clear()));
+    },
+  };
+}
+
+/** For each side, the columns that both have. Beside an empty input, those are all of its own. */
+function wholeRowKeys(sides: RowSource[]): KeySpec[][] {
+  const isEmpty = sides.some(({ table }) => table.columns.length === 0);
+  const shared = pairColumns(sides).filter((pair) => isEmpty || pair.every(Boolean));
+  if (shared.length === 0 && !isEmpty) {
+    const [old, current] = sides.map(({ table }) => listColumns(table.columns.map(({ name }) => name)));
+    throw inputError(`the two sides share no column: the old has ${old}, and the new has ${current}`, {
+      advice: message`if they have no header, give ${option('header', false)}`,
+    });
+  }
+  return SIDES.map((side) => {
+    const numbers = new Map(sides[side].table.columns.map(({ position }, i) => [position, String(i + 1)]));
+    return shared.flatMap(({ [side]: column }) =>
+      column
+        ? { ...plainField(numbers.get(column.position)!, KeyType.Auto), isNumbered: true, isOptional: true }
+        : [],
+    );
+  });
+}
+
+function warnOfUnshared({ monitor }: Workspace, sides: RowSource[], { unshared }: DiffColumns): void {
+  if (sides.some(({ table }) => table.columns.length === 0)) return;
+  const lists = SIDES.flatMap((side) =>
+    unshared[side].length > 0 ? `only the ${SIDE_NAMES[side]} side has ${listColumns(unshared[side])}` : [],
+  );
+  if (lists.length > 0)
+    monitor.warn('UNSHARED_COLUMNS', `some columns are not compared: ${lists.join(', and ')}`);
+}
+
+/**
+ * Writes the rows that differ, in key order. The sink gets cells without types, so that they are compared as they came.
+ * `sourceOf` makes a source of a feed.
+ */
+export async function diff(
+  space: Workspace,
+  given: RowSource[],
+  sink: RowSink,
+  diffing: Diffing,
+  sourceOf: (feed: Feed) => RowSource,
+): Promise<void> {
+  const { on, keyOrder } = diffing;
+  const sides = [...given];
+  const intake = new Intake(
+    space,
+    undefined,
+    (sides[Side.Old].size ?? NaN) + (sides[Side.New].size ?? NaN) || undefined,
+  );
+  if (on.length === 0 && sides.some(({ table }) => table.sparse))
+    for (const side of SIDES) sides[side] = sourceOf(await textsOf(space, given[side], mixesFormats(given)));
+  const keys = on.length > 0 ? SIDES.map((side) => on.map((pair) => pair[side])) : wholeRowKeys(sides);
+  const needsUtf8 = sink.form.needsUtf8 || mixesFormats(sides);
+  for (const side of SIDES) {
+    // An empty key is one like any other.
+    const keySuffixes: [Side, Side] = [side, side];
+    await intake.read(sides[side], {
+      keys: keys[side],
+      keySuffixes,
+      fields: [PLACE_FIELD],
+      payload: Payload.Cells,
+      needsUtf8,
+    });
+  }
+  const runs = await intake.finish();
+
+  const rows = new DiffRows(space, sides, sink, diffing);
+  warnOfUnshared(space, sides, rows.columns);
+  const comparer = on.length > 0 ? byKey(space, sides, rows, diffing) : byWholeRows(space, rows);
+  const cursor = new GroupCursor({
+    order: keyOrder,
+    endOf: ({ valueStart }) => valueStart - 1,
+    needsValue: true,
+  });
+  for await (const segment of mergeRuns(space, runs)) {
+    for (cursor.load(space.kernel.heap.slice(segment)); cursor.next();) {
+      if (cursor.beginsGroup) {
+        const ended = cursor.first && comparer.endKey(cursor.first);
+        if (ended) await ended;
+        cursor.enter();
+      }
+      const wait = comparer.add(cursor.frame, cursor.first!);
+      if (wait) await wait;
+    }
+  }
+  if (cursor.first) await comparer.endKey(cursor.first);
+  diffing.isComplete = true;
+  await rows.end();
+}

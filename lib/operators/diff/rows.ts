@@ -1,0 +1,126 @@
+// Compares two rows cell by cell, and writes those of a diff.
+
+import type { Wait } from '../../base/async.js';
+import { type Latin1, sameBytes } from '../../base/bytes.js';
+import type { RowShape, RowSink } from '../../engine/rows.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { type CellReader, MISSING } from '../../kernel/frames.js';
+import { CELL_HEADER, CellKind, PLACE_SIZE } from '../../kernel/protocol.js';
+import { RowBuffer } from '../output.js';
+import { DiffColumns, Side } from './columns.js';
+import type { Change, Diffing } from './diffing.js';
+
+/** Every frame's value starts with its row's place. */
+const PLACE_CELL = CELL_HEADER + PLACE_SIZE;
+
+/** Whether one side is CSV, in which the other's nested values would be text. */
+export function mixesFormats([old, current]: RowShape[]): boolean {
+  return !old.table.sparse !== !current.table.sparse;
+}
+
+/** The cells of one side's row, by their positions in the diff. */
+class Cells {
+  /** Those that the row has, in rising order. */
+  readonly positions: number[] = [];
+  /** Where each cell starts, or 0. */
+  readonly starts: Uint32Array;
+  readonly #positionOf: number[];
+
+  constructor({ table, positions }: DiffColumns, side: Side) {
+    this.starts = new Uint32Array(table.columns.length);
+    this.#positionOf = positions[side];
+  }
+
+  load(frame: CellReader): this {
+    const { positions, starts } = this;
+    let isSorted = true;
+    while (positions.length > 0) starts[positions.pop()!] = 0;
+    for (frame.seek(frame.start).nextCell(); frame.nextValue();) {
+      const position = this.#positionOf[frame.position];
+      if (position === undefined) continue;
+      if (position < (positions.at(-1) ?? 0)) isSorted = false;
+      if (!starts[position]) positions.push(position);
+      starts[position] = frame.cellStart - CELL_HEADER;
+    }
+    if (!isSorted) positions.sort((a, b) => a - b);
+    return this;
+  }
+}
+
+export class DiffRows {
+  readonly columns: DiffColumns;
+  readonly #sides: RowShape[];
+  readonly #cells: Cells[];
+  readonly #readsJson: boolean;
+  readonly #counts: Diffing['counts'];
+  readonly #rows: RowBuffer;
+  readonly #keepsPlaces: boolean;
+
+  /** Both sides have been read, so their columns are known. */
+  constructor(space: Workspace, sides: RowShape[], sink: RowSink, { counts }: Diffing) {
+    this.columns = new DiffColumns(sides);
+    this.#sides = sides;
+    this.#cells = [new Cells(this.columns, Side.Old), new Cells(this.columns, Side.New)];
+    this.#readsJson = mixesFormats(sides);
+    this.#counts = counts;
+    this.#rows = new RowBuffer(space, sink.open(this.columns.table));
+    this.#keepsPlaces = sink.form.fields !== undefined;
+  }
+
+  /** Writes the new row if it differs from the old. */
+  compare(old: CellReader, current: CellReader): Wait {
+    const length = old.end - old.valueStart - PLACE_CELL;
+    const isAlike = this.columns.areAligned && length === current.end - current.valueStart - PLACE_CELL;
+    if (isAlike && sameBytes(old.bytes, old.end - length, current.bytes, current.end - length, length))
+      return undefined;
+    const [before, after] = [this.#cells[Side.Old].load(old), this.#cells[Side.New].load(current)];
+    const changed = [...after.positions, ...before.positions.filter((position) => !after.starts[position])]
+      .filter((position) => this.columns.isShared[position] && !this.#isSame(old, current, position))
+      .sort((a, b) => a - b);
+    if (changed.length === 0) return undefined;
+    return this.write(
+      'changed',
+      current,
+      changed.map((position) => this.columns.table.columns[position].bytes).join(' '),
+    );
+  }
+
+  write(change: Change, frame: CellReader, names: Latin1 = ''): Wait {
+    const { positions, starts } = this.#cells[change === 'removed' ? Side.Old : Side.New].load(frame);
+    const out = this.#rows.beginRow();
+    this.#counts[change]++;
+    if (this.#keepsPlaces) out.copyCell(frame.seekCell(frame.valueStart));
+    out.cell({ kind: CellKind.Text, bytes: change });
+    out.cell(change === 'changed' ? { kind: CellKind.Text, bytes: names } : MISSING);
+    positions.forEach((position, i) => {
+      if (position !== positions[i - 1] + 1) out.position(position);
+      out.copyCell(frame.seekCell(starts[position]));
+    });
+    return this.#rows.endRow();
+  }
+
+  /** For a message: what a row holds in some of its side's columns. */
+  textsOf(side: Side, frame: CellReader, own: number[]): Latin1[] {
+    this.#cells[side].load(frame);
+    return own.map((position) => this.#textAt(side, frame, this.columns.positions[side][position]));
+  }
+
+  end(): Promise<void> {
+    return this.#rows.end();
+  }
+
+  #isSame(old: CellReader, current: CellReader, position: number): boolean {
+    const [start, otherStart] = [
+      this.#cells[Side.Old].starts[position],
+      this.#cells[Side.New].starts[position],
+    ];
+    const size = start && otherStart ? old.seekCell(start).cellEnd - start : 0;
+    if (size > 0 && sameBytes(old.bytes, start, current.bytes, otherStart, size)) return true;
+    return this.#textAt(Side.Old, old, position) === this.#textAt(Side.New, current, position);
+  }
+
+  #textAt(side: Side, frame: CellReader, position: number): Latin1 {
+    const start = this.#cells[side].starts[position];
+    return start ? this.#sides[side].textOf(frame.seekCell(start), this.#readsJson) : '';
+  }
+}

@@ -1,0 +1,68 @@
+// Whole rows are compared by the columns that both sides have, and JSON shows those only at its end.
+
+import { MAX_STREAMED } from '../../engine/budget.js';
+import {
+  batchesOf,
+  countRead,
+  type FedBatch,
+  type Feed,
+  type RowSource,
+  shapeOf,
+} from '../../engine/rows.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { CellReader, FrameWriter, MISSING } from '../../kernel/frames.js';
+import { CELL_HEADER, CellKind, Payload } from '../../kernel/protocol.js';
+import { type KeySpec, PLACE_FIELD } from '../../keys/key-spec.js';
+import { Spool } from '../spool.js';
+
+/** Reads the source to its end. The feed has the same rows, and gives each numbered field as its text. */
+export async function textsOf(space: Workspace, source: RowSource, readsJson: boolean): Promise<Feed> {
+  const { kernel, monitor, budget } = space;
+  const spool = new Spool(space);
+  const capacity = Math.min(budget.segment, MAX_STREAMED);
+  const scan = await source.scan({
+    payload: Payload.Cells,
+    fields: [PLACE_FIELD],
+    capacity,
+    needsUtf8: readsJson,
+  });
+  for await (const { frames, records } of batchesOf(scan)) {
+    countRead(monitor, source, records);
+    await spool.addAll(kernel.heap.slice(frames));
+  }
+
+  async function* fed(fields: KeySpec[]): AsyncGenerator<FedBatch> {
+    const { columns } = source.table;
+    const positions = fields.map(({ name, isNumbered }) =>
+      isNumbered ? columns[Number(name) - 1].position : -1,
+    );
+    /** By position: where the row's cell starts. */
+    const starts = new Map<number, number>();
+    const out = new FrameWriter();
+    for (const frames of spool.batches(capacity)) {
+      for (const frame = new CellReader(frames); frame.next(); out.endFrame()) {
+        frame.nextCell();
+        const row = frame.cellEnd;
+        for (starts.clear(); frame.nextValue();) starts.set(frame.position, frame.cellStart - CELL_HEADER);
+        out.beginKey();
+        fields.forEach((field, i) => {
+          const start = starts.get(positions[i]);
+          if (field === PLACE_FIELD) out.appendFrom(frame, frame.valueStart, row);
+          else
+            out.cell(
+              start
+                ? { kind: CellKind.Text, bytes: source.textOf(frame.seekCell(start), readsJson) }
+                : MISSING,
+            );
+        });
+        out.beginValue();
+        out.appendFrom(frame, row, frame.end);
+      }
+      yield { frames: out.take(), bytesRead: 0 };
+    }
+  }
+  return {
+    ...shapeOf(source),
+    read: async ({ fields }) => ({ inputs: [fed(fields)], finish: async () => spool.clear() }),
+  };
+}

@@ -1,0 +1,253 @@
+// Joins without a sort of the left side, by streaming it through a table of the right.
+
+import { NO_BYTES } from '../../base/bytes.js';
+import { inputError, message, option, show } from '../../base/errors.js';
+import { KiB } from '../../base/options.js';
+import { MAX_STREAMED } from '../../engine/budget.js';
+import { mergeRuns } from '../../engine/merge-passes.js';
+import {
+  batchesOf,
+  countRead,
+  type RowBatch,
+  type RowSink,
+  type RowSource,
+  type RowWriter,
+  type Table,
+} from '../../engine/rows.js';
+import { type Run, totalOf } from '../../engine/runs.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { CellReader } from '../../kernel/frames.js';
+import { LOOKUP_BUCKET_SIZE, Written } from '../../kernel/protocol.js';
+import {
+  FRAMES,
+  type LookupIndex,
+  type LookupResult,
+  type LookupTask,
+  sizeOf,
+  type Span,
+  type Spelling,
+  spellingSize,
+} from '../../kernel/tasks.js';
+import { Spool } from '../spool.js';
+import type { JoinedRows } from './joined-rows.js';
+import type { Joining } from './joining.js';
+
+const BUCKETS_PER_ROW = 1.5;
+const ADDRESS_SIZE = 4;
+
+/** A task has room for rows this many times as large as its left frames. More take further tasks. */
+const GROWTH = 4;
+const LEAST_ROOM = 4 * KiB;
+
+/** JSON is written as it comes once this many records have shown their members. */
+const SAMPLED_ROWS = 1000;
+
+/** The most memory that a table of these frames takes. */
+export function tableSize({ bytes, count }: { bytes: number; count: number }): number {
+  return bytes + count * (BUCKETS_PER_ROW * LOOKUP_BUCKET_SIZE + ADDRESS_SIZE);
+}
+
+/** Its memory is added to `regions`, for the caller to free. */
+async function buildTable(
+  space: Workspace,
+  runs: Run[],
+  { time, tail }: Joining,
+  regions: Span[],
+): Promise<LookupIndex> {
+  const { heap, local } = space.kernel;
+  const allocate = (size: number): number => regions[regions.push(heap.allocate(size)) - 1].start;
+  const rows = totalOf(runs, ({ count }) => count);
+  const bucketCount = Math.floor(rows * BUCKETS_PER_ROW) + 1;
+  const index: LookupIndex = {
+    buckets: allocate(bucketCount * LOOKUP_BUCKET_SIZE),
+    bucketCount,
+    // Input cannot be made to collide if the seed is not known. No result depends on it.
+    seed: Math.random() * 2 ** 32,
+    list: time && allocate(rows * ADDRESS_SIZE),
+    tail,
+  };
+  local.clearIndex(index);
+  let end = allocate(totalOf(runs, ({ size }) => size));
+  let indexed = 0;
+  for await (const segment of mergeRuns(space, runs)) {
+    local.addToIndex(index, { start: end, end: (end = local.emit(segment, end, FRAMES)) }, indexed);
+    indexed += segment.count;
+  }
+  return index;
+}
+
+type LookupPlan = Pick<LookupTask, 'index' | 'written' | 'noRight' | 'jointLength'>;
+
+interface Pending {
+  task: LookupTask;
+  result: Promise<LookupResult>;
+  /** The copy of the left frames. */
+  region: Span;
+}
+
+/** Keeps the threads busy with lookups, and writes their rows in order. */
+class Lookups {
+  anyMatched = false;
+  /** For the lookups that start from now on. */
+  spelling: Spelling | undefined;
+  readonly #space: Workspace;
+  readonly #plan: LookupPlan;
+  readonly #writer: RowWriter;
+  readonly #pending: Pending[] = [];
+
+  constructor(space: Workspace, plan: LookupPlan, writer: RowWriter) {
+    this.#space = space;
+    this.#plan = plan;
+    this.#writer = writer;
+    this.spelling = writer.spelling;
+  }
+
+  /** The frames need only last for the call. Unless `hasMore` at once, their rows are written before it settles. */
+  async add(frames: Buffer, hasMore = false): Promise<void> {
+    const { kernel, budget } = this.#space;
+    const { spelling } = this;
+    const region = kernel.store(frames);
+    const out = kernel.heap.allocate(
+      (spelling ? spellingSize(spelling) : 0) + GROWTH * frames.length + LEAST_ROOM,
+    );
+    const task: LookupTask = {
+      op: 'lookup',
+      ...this.#plan,
+      frames: region,
+      match: 0,
+      spelling,
+      output: this.#writer.output,
+      out,
+    };
+    this.#pending.push({ task, region, result: kernel.run(task) });
+    while (this.#pending.length >= (hasMore ? budget.lanes : 1)) await this.#finishOldest();
+  }
+
+  async flush(): Promise<void> {
+    while (this.#pending.length > 0) await this.#finishOldest();
+  }
+
+  async end(): Promise<void> {
+    await this.flush();
+    await this.#writer.end();
+  }
+
+  /** Settles once no thread reads the table. */
+  async release(): Promise<void> {
+    await Promise.allSettled(this.#pending.map(({ result }) => result));
+    while (this.#pending.length > 0) this.#freeOldest();
+  }
+
+  async #finishOldest(): Promise<void> {
+    const { kernel } = this.#space;
+    const [oldest] = this.#pending;
+    const { task } = oldest;
+    const { rows, stop, nextMatch, anyMatched } = await oldest.result;
+    this.anyMatched ||= anyMatched;
+    await this.#writer.add(rows);
+    await this.#space.checkpoint();
+    if (stop === task.frames.end) return this.#freeOldest();
+    if (sizeOf(rows) === 0 || sizeOf(task.out) < MAX_STREAMED)
+      task.out = kernel.heap.enlarge(task.out, 2 * sizeOf(task.out));
+    Object.assign(task, { frames: { start: stop, end: task.frames.end }, match: nextMatch });
+    oldest.result = kernel.run(task);
+  }
+
+  #freeOldest(): void {
+    const { task, region } = this.#pending.shift()!;
+    for (const each of [task.out, region]) this.#space.kernel.heap.free(each);
+  }
+}
+
+/** Throws if a new member of the left has a name under which the right's values have been written. */
+function checkNames(space: Workspace, written: Table, now: Table, { frames, locate }: RowBatch): void {
+  const positions = new Map(written.columns.map(({ bytes, position }) => [bytes, position]));
+  const member = now.columns.find(({ bytes, position }) => (positions.get(bytes) ?? position) !== position);
+  if (!member) return;
+  const frame = new CellReader(space.kernel.heap.slice(frames));
+  const hasMember = (): boolean => {
+    while (frame.nextValue()) if (frame.position === member.position) return true;
+    return false;
+  };
+  let index = 0;
+  while (frame.next() && !hasMember()) index++;
+  throw inputError(
+    `the member ${show(member.name)} first comes here, but earlier rows have a column of the right side under that name`,
+    {
+      ...locate(index).place,
+      advice: message`rename that column, or leave out ${option('keepOrder', true)}`,
+    },
+  );
+}
+
+function writtenBy({ filters, keepsLeft }: Joining): number {
+  if (filters) return keepsLeft ? Written.Unmatched : Written.Matched;
+  return Written.Pairs | (keepsLeft ? Written.Unmatched : 0);
+}
+
+export interface Lookup {
+  left: RowSource;
+  /** The right side's sorted frames. */
+  runs: Run[];
+  rows: JoinedRows;
+  sink: RowSink;
+  joining: Joining;
+}
+
+/** Writes the join in the left's order, and says whether any rows matched. */
+export async function lookUp(
+  space: Workspace,
+  { left, runs, rows, sink, joining }: Lookup,
+): Promise<boolean> {
+  const { kernel, monitor, budget } = space;
+  const capacity = Math.min(budget.segment, MAX_STREAMED);
+  const regions: Span[] = [];
+  /** Left rows wait here until the sink can be told its columns. */
+  const held = new Spool(space);
+  let lookups: Lookups | undefined;
+  let table: Table | undefined;
+
+  async function open(index: LookupIndex): Promise<Lookups> {
+    const layout = rows.layout();
+    const noRight = kernel.store(layout?.noRight ?? NO_BYTES);
+    regions.push(noRight);
+    table = rows.growingTable?.();
+    lookups = new Lookups(
+      space,
+      { index, written: writtenBy(joining), noRight, jointLength: layout?.joint.length ?? 0 },
+      rows.open(),
+    );
+    for (const frames of held.batches(capacity)) await lookups.add(frames, true);
+    held.clear();
+    await lookups.flush();
+    return lookups;
+  }
+
+  try {
+    const index = await buildTable(space, runs, joining, regions);
+    const scan = await left.scan({ ...rows.leftRequest(), capacity, streams: true });
+    if (!rows.growingTable) await open(index);
+    let seen = 0;
+    let width = 0;
+    monitor.beginPhase('output', left.size);
+    for await (const batch of batchesOf(scan)) {
+      const frames = kernel.heap.slice(batch.frames);
+      countRead(monitor, left, batch.records);
+      if (lookups && table && left.table.columns.length > width) {
+        const now = rows.growingTable!();
+        checkNames(space, table, now, batch);
+        lookups.spelling = sink.spellingOf!(now);
+      }
+      width = left.table.columns.length;
+      await (lookups ? lookups.add(frames, batch.hasMore) : held.addAll(frames));
+      if (!lookups && sink.takesNewColumns && (seen += batch.records) >= SAMPLED_ROWS) await open(index);
+      monitor.advance(batch.bytesRead);
+    }
+    await (lookups ?? (await open(index))).end();
+    monitor.endPhase();
+    return lookups!.anyMatched;
+  } finally {
+    await lookups?.release();
+    for (const region of regions) kernel.heap.free(region);
+  }
+}

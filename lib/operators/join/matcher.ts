@@ -1,0 +1,136 @@
+// Joins two sides that were sorted together.
+
+import type { Wait } from '../../base/async.js';
+import { GroupCursor } from '../../engine/group-cursor.js';
+import { mergeRuns } from '../../engine/merge-passes.js';
+import type { RowWriter } from '../../engine/rows.js';
+import type { Run } from '../../engine/runs.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { CellReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
+import { KeySuffix } from '../../kernel/protocol.js';
+import { RowBuffer } from '../output.js';
+import { Spool } from '../spool.js';
+import { groupsOf } from '../top.js';
+import type { JoinLayout } from './joined-rows.js';
+import type { Joining } from './joining.js';
+
+/** Pairs sorted frames, key by key. */
+class Matcher {
+  anyMatched = false;
+  readonly #joining: Joining;
+  readonly #rows: RowBuffer;
+  /** Unless the join only filters. */
+  readonly #layout: JoinLayout | undefined;
+  /** The right rows of the current key, which are read again for each left row. As of a time, the latest. */
+  readonly #held: Spool;
+  #hasRight = false;
+  #matched = false;
+
+  constructor(space: Workspace, joining: Joining, rows: RowBuffer, layout?: JoinLayout) {
+    this.#joining = joining;
+    this.#rows = rows;
+    this.#layout = layout;
+    this.#held = new Spool(space);
+  }
+
+  add(frame: CellReader): Wait {
+    const { filters, keepsLeft, keepsRight, time, tail } = this.#joining;
+    const side: KeySuffix = frame.bytes[frame.valueStart - tail - 1];
+    if (side === KeySuffix.EmptyRight) return keepsRight ? this.#writeRight(frame) : undefined;
+    if (side === KeySuffix.Right) {
+      this.#hasRight = true;
+      if (time) this.#held.clear();
+      return filters ? undefined : this.#held.add(frame);
+    }
+    if (!this.#hasRight || side === KeySuffix.EmptyLeft)
+      return keepsLeft ? this.#writeLeft(frame) : undefined;
+    this.anyMatched = this.#matched = true;
+    if (filters) return keepsLeft ? undefined : this.#writeLeft(frame);
+    const { only } = this.#held;
+    return only ? this.#writePair(frame, only) : this.#eachHeld((right) => this.#writePair(frame, right));
+  }
+
+  endKey(): Wait {
+    const writesRight = this.#hasRight && !this.#matched && this.#joining.keepsRight;
+    this.#hasRight = this.#matched = false;
+    if (!writesRight) return this.#held.clear();
+    return this.#eachHeld((right) => this.#writeRight(right)).then(() => this.#held.clear());
+  }
+
+  async #eachHeld(write: (right: CellReader) => Wait): Promise<void> {
+    for (const frames of this.#held.batches()) {
+      for (const right = new CellReader(frames); right.next();) {
+        const wait = write(right);
+        if (wait) await wait;
+      }
+    }
+  }
+
+  #writeLeft(left: CellReader): Wait {
+    const out = this.#rows.beginRow();
+    out.appendFrom(left, left.valueStart, left.end);
+    if (this.#layout) out.append(this.#layout.noRight);
+    return this.#rows.endRow();
+  }
+
+  /** Where right rows are kept, each begins with the leading cells, and its keys as they were spelled. */
+  #writePair(left: CellReader, right: CellReader): Wait {
+    const out = this.#rows.beginRow();
+    out.appendFrom(left, left.valueStart, left.end);
+    const {
+      keepsRight,
+      right: { keys },
+    } = this.#joining;
+    if (keepsRight) for (let i = this.#layout!.leading + keys.length; i > 0; i--) right.nextCell();
+    return this.#endWith(right, out);
+  }
+
+  #writeRight(right: CellReader): Wait {
+    const { leftWidth, leading, keyPositions } = this.#layout!;
+    const out = this.#rows.beginRow();
+    for (let i = 0; i < leading && right.nextCell(); i++) out.copyCell(right);
+    const keys = keyPositions.map(() => (right.nextCell(), right.cell()));
+    for (let position = 0; position < leftWidth; position++)
+      out.cell(keys[keyPositions.lastIndexOf(position)] ?? MISSING);
+    return this.#endWith(right, out);
+  }
+
+  #endWith(right: CellReader, out: FrameWriter): Wait {
+    out.append(this.#layout!.joint);
+    out.appendFrom(right, right.cellEnd, right.end);
+    return this.#rows.endRow();
+  }
+}
+
+/** A group is the frames whose `on` keys are equal. */
+function cursorOf({ keyOrder: order, time, tail }: Joining): GroupCursor {
+  if (tail > 0) return groupsOf(order);
+  return new GroupCursor({ order, endOf: ({ keyStart, valueStart }) => (time ? keyStart : valueStart - 1) });
+}
+
+/** Writes the join in key order, and says whether any rows matched. */
+export async function matchSorted(
+  space: Workspace,
+  runs: Run[],
+  joining: Joining,
+  writer: RowWriter,
+  layout: JoinLayout | undefined,
+): Promise<boolean> {
+  const rows = new RowBuffer(space, writer);
+  const matcher = new Matcher(space, joining, rows, layout);
+  const cursor = cursorOf(joining);
+  for await (const segment of mergeRuns(space, runs)) {
+    for (cursor.load(space.kernel.heap.slice(segment)); cursor.next();) {
+      if (cursor.beginsGroup) {
+        cursor.enter();
+        const ended = matcher.endKey();
+        if (ended) await ended;
+      }
+      const wait = matcher.add(cursor.frame);
+      if (wait) await wait;
+    }
+  }
+  await matcher.endKey();
+  await rows.end();
+  return matcher.anyMatched;
+}

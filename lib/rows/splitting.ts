@@ -1,0 +1,119 @@
+// The end of a chain that writes a folder, with a file for each key.
+
+import { TAB } from '../base/bytes.js';
+import { message, option, optionError, show } from '../base/errors.js';
+import type { RowSink, RowSource } from '../engine/rows.js';
+import { OUTPUT_FORMATS, type OutputFormat, type OutputOptions } from '../formats/files.js';
+import { COMPRESSED_EXTENSIONS, compressionOf } from '../io/compression.js';
+import { OutputFolder } from '../io/output-folder.js';
+import type { Write } from '../io/source.js';
+import { SplitFolder, type SplitLayout } from '../io/split-folder.js';
+import { orderOfKeys } from '../keys/collation.js';
+import { bucketOf, type KeyOptions, type KeySpec } from '../keys/key-spec.js';
+import { split } from '../operators/split.js';
+import type { Scope } from './chain.js';
+import { type InputFiles, rowSourceOf, sinkOf, type TableRows } from './tables.js';
+
+export interface FolderOptions {
+  /** Writes `KEY=VALUE/part-00000.csv` in place of `VALUE.csv`. */
+  hive?: boolean | undefined;
+  /** Replaces a folder that exists, with all that it holds. */
+  overwrite?: boolean | undefined;
+}
+
+/** What a format such as `csv.gz` asks for. Either part may be left out. */
+export interface FileFormat {
+  format?: OutputFormat;
+  /** With its dot. */
+  compression: string;
+}
+
+export function parseFileFormat(
+  name: string,
+  given: string | undefined,
+  formats: readonly string[] = OUTPUT_FORMATS,
+): FileFormat {
+  if (given === undefined) return { compression: '' };
+  const parts = String(given).split('.');
+  const compression = compressionOf(`files.${given}`, 'write') ? `.${parts.pop()}` : '';
+  const format = parts.join('.');
+  if (format === '' && compression) return { compression };
+  if (formats.includes(format)) return { format: format as OutputFormat, compression };
+  const endings = COMPRESSED_EXTENSIONS.map((each) => `.${each}`).join(', ');
+  throw optionError(
+    message`${option(name)} must be one of ${formats.join(', ')}, perhaps with one of ${endings}, but is ${show(given)}`,
+  );
+}
+
+/** Of files in a format, or else like the input. */
+export function extensionOf(format: OutputFormat | undefined, input: InputFiles | undefined): string {
+  const first = input?.text.files.first;
+  const own = format ?? (first?.format === 'csv' && first.dialect.delimiter === TAB ? 'tsv' : first?.format);
+  return own === undefined || own === 'lines' || own === 'table' ? 'txt' : own;
+}
+
+export interface Split extends Pick<FolderOptions, 'hive'>, Pick<FileFormat, 'compression'> {
+  keys: KeySpec[];
+  options: KeyOptions;
+  files: SplitFolder;
+}
+
+/** Readers put a folder's value in place of any column of its name, so a time bucket must have its own. */
+function partitionName(source: RowSource, { name, type, compute }: KeySpec): string {
+  const column = compute ? name : (source.columnOf(name)?.name ?? name);
+  return bucketOf(type) ? `${column}_${bucketOf(type)}` : column;
+}
+
+/** `extension` is asked for once the rows have been read. */
+export async function splitRows(
+  scope: Scope,
+  source: RowSource,
+  sinkFor: (write: Write) => RowSink,
+  extension: () => string,
+  { keys, options, files, hive, compression }: Split,
+): Promise<void> {
+  const space = scope.space.branch({ order: orderOfKeys(keys, options) });
+  let layout: SplitLayout | undefined;
+  await split(space, source, sinkFor(files.write), {
+    keys,
+    options,
+    beginFile(values, firstNew) {
+      layout ??= {
+        keys: hive ? keys.map((key) => partitionName(source, key)) : undefined,
+        extension: extension() + compression,
+      };
+      return files.begin(values, firstNew, layout);
+    },
+  });
+  await files.end();
+}
+
+export async function splitTable(
+  scope: Scope,
+  rows: TableRows,
+  output: OutputOptions,
+  request: Split,
+): Promise<void> {
+  const source = await rowSourceOf(scope, rows, request.options);
+  const sinkFor = (write: Write): RowSink => sinkOf(scope, rows.input, output, write);
+  await splitRows(scope, source, sinkFor, () => extensionOf(output.to, rows.input), request);
+}
+
+/** The folder appears whole, or not at all. It never replaces one that holds any of the `precious` paths. */
+export async function toFolder<Result>(
+  path: string,
+  { overwrite = false }: FolderOptions,
+  precious: string[],
+  fill: (files: SplitFolder) => Promise<Result>,
+): Promise<Result> {
+  const output = await OutputFolder.open(path, overwrite, precious);
+  const files = new SplitFolder(output.folder);
+  try {
+    const result = await fill(files);
+    output.commit({ marksSuccess: false });
+    return result;
+  } finally {
+    await files.release();
+    output.release();
+  }
+}

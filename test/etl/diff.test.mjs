@@ -1,0 +1,238 @@
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import fc from 'fast-check';
+import tap from 'tap';
+import { from, Monitor, read } from 'spillway';
+import { folderWith, shell, spillway } from '../support/command.mjs';
+import { releasingAll } from '../support/internals.mjs';
+import { notLinux } from '../support/leaks.mjs';
+import { groupsOf, orderBy } from '../support/oracle.mjs';
+import { property, randomSource } from '../support/property.mjs';
+import { budgets, COLUMNS, READERS, WRITERS } from '../support/tables.mjs';
+
+const SHARED = ['id', 'word', 'amount'];
+
+/** Under `isKeyed` no id repeats, and otherwise whole rows do. */
+function exportsOf({ seed, count, isKeyed, hasOwn }) {
+  const random = randomSource(seed);
+  const fresh = (id) => ({
+    id: id === 1 ? '' : `${id}`,
+    word: `${COLUMNS.word(random)}.`,
+    amount: COLUMNS.amount(random),
+  });
+  const rows = random.list(count, fresh);
+  const change = (row) =>
+    random.pick([row, row, row, { ...row, amount: COLUMNS.amount(random) }, fresh(Number(row.id || 1))]);
+  return [
+    [...SHARED, ...(hasOwn ? ['old'] : [])],
+    random.pick([SHARED, SHARED.toReversed()]).concat(hasOwn ? ['new'] : []),
+  ].map((columns, side) => {
+    const kept = rows.flatMap((row, i) =>
+      random.list(i === 0 ? 1 : random.pick(isKeyed ? [0, 1, 1, 1] : [0, 1, 1, 3]), () =>
+        side ? change(row) : row,
+      ),
+    );
+    const shuffled = kept.map((row) => [random.below(1e9), row]).sort(([a], [b]) => a - b);
+    return {
+      columns,
+      rows: shuffled.map(([rank, row]) =>
+        Object.fromEntries(columns.map((name) => [name, row[name] ?? `${rank}`])),
+      ),
+    };
+  });
+}
+
+function differences([old, current], on) {
+  const tagged = [old, current].flatMap(({ rows }, side) => rows.map((row) => ({ ...row, side })));
+  const marked = (_diff, { side, ...row }, _changed) => ({
+    _diff,
+    _changed,
+    ...row,
+    side: side && undefined,
+  });
+  return groupsOf(tagged, orderBy(on ? [on] : SHARED)).flatMap((group) => {
+    const [olds, news] = [0, 1].map((side) => group.filter((row) => row.side === side));
+    const changed =
+      olds.length > 0 && news.length > 0 ? SHARED.filter((name) => olds[0][name] !== news[0][name]) : [];
+    if (changed.length > 0) return [marked('changed', news[0], changed.join(' '))];
+    return [
+      ...olds.slice(news.length).map((row) => marked('removed', row)),
+      ...news.slice(olds.length).map((row) => marked('added', row)),
+    ];
+  });
+}
+
+const filled = (rows) =>
+  rows.map((row) => ['_diff', '_changed', ...SHARED, 'old', 'new'].map((name) => row[name] ?? ''));
+const format = fc.constantFrom('csv', 'csv', 'ndjson', 'json', 'objects');
+
+property(
+  tap,
+  'diff equals one in memory',
+  {
+    runs: 70,
+    threaded: 12,
+    seed: fc.nat(),
+    count: fc.constantFrom(1, 12, 1200),
+    on: fc.constantFrom(undefined, undefined, 'id', 'id:desc', 'id:locale'),
+    hasOwn: fc.boolean(),
+    formats: fc.tuple(format, format),
+    memory: budgets,
+  },
+  async ({ on, formats, memory, parallel, ...rest }) => {
+    const tables = exportsOf({ ...rest, isKeyed: !!on });
+    const warnings = [];
+    const resources = {
+      memory,
+      parallel,
+      monitor: new Monitor({ onWarning: ({ code }) => warnings.push(code) }),
+    };
+    const [old, current] = tables.map(({ rows, columns }, side) => {
+      const format = formats[side];
+      if (format === 'objects') return from(rows, resources);
+      const types = format === 'csv' ? columns.map((name) => `${name}:text`) : undefined;
+      return read(Buffer.from(WRITERS[format](rows, columns)), { ...resources, format, types });
+    });
+    const output = await releasingAll(() =>
+      text(old.diff(current, { on, locale: on === 'id:locale' ? 'sv' : undefined }).stream()),
+    );
+    assert.deepEqual(
+      filled(READERS[formats[0].replace('objects', 'ndjson')](output)),
+      filled(differences(tables, on)),
+    );
+    assert.deepEqual(warnings, rest.hasOwn ? ['UNSHARED_COLUMNS'] : []);
+  },
+);
+
+const cwd = folderWith(tap);
+
+function diff(args, old, current) {
+  writeFileSync(join(cwd, 'new'), current);
+  return spillway(`diff - new ${args}`.trim(), { cwd, stdin: old });
+}
+
+tap.test('values are compared as text, in any two formats', async (t) => {
+  const same = [
+    ['id,n,on,no\n1,49.90,true,\n', '{"n":49.90,"id":1,"on":true,"no":null}\n'],
+    ['id,s\n1,"é""\n"\n', '[{"id":"1","s":"\\u00e9\\"\\n"}]'],
+    ['id,o\n1,"{""b"":[1.0],""a"":""x y""}"\n', '[{ "id": 1, "o": { "a": "x\\u0020y", "b": [ 1.0 ] } }]'],
+    ['{"id":1,"a":""}\n{"id":2,"a":null}\n', '{"id":1}\n{"id":2,"a":""}\n'],
+    ['\ufeffID ;x\r\n"1";a\r\n;b\r\n\r\n', 'Export\nx\tid\nb\t\na\t1\n'],
+    ['id,x,x\n1,a,b\n2,c\n', 'x,x,id\na,b,1\nc,,2\n'],
+    ['', 'id\n'],
+  ];
+  const different = [
+    ['id,n\n1,49.90\n', '{"id":1,"n":49.9}\n'],
+    ['{"id":1,"o":[1,2]}\n', '{"id":1,"o":[2,1]}\n'],
+    ['{"id":1,"s":"[1, 2]"}\n', '{"id":1,"s":"[1,2]"}\n'],
+    ['id,s\n1,a \n', 'id,s\n1,a\n'],
+    ['', '{"id":1}\n'],
+  ];
+  for (const [code, pairs] of [same, different].entries())
+    for (const pair of pairs)
+      t.has(
+        await Promise.all(['--on id', ''].map((args) => diff(args, ...pair))),
+        [{ code }, { code }],
+        pair.join(' '),
+      );
+});
+
+tap.test('the output', async (t) => {
+  const [old, current] = ['id,n,a\n1,2,x\n2,3,y\n', 'b,n,id\nq,2.5,1\nr,4,3\n'];
+  t.has(await diff('--on id', old, current), {
+    code: 1,
+    stdout: '_diff,_changed,id,n,a,b\nchanged,n,1,2.5,,q\nremoved,,2,3,y,\nadded,,3,4,,r\n',
+    stderr:
+      'spillway: warning: some columns are not compared: only the old side has "a", and only the new side has "b"\n',
+  });
+  const results = [
+    ['--on id --to ndjson --select _diff,n --where id==1', old, current, '{"_diff":"changed","n":2.5}\n'],
+    [
+      '--on id --to ndjson',
+      'id;n\n1;1,5\n',
+      'id,n\n1,1.5\n',
+      '{"_diff":"changed","_changed":"n","id":1,"n":1.5}\n',
+    ],
+    ['--on id --set n=null', 'n,id\n1,1\n', 'id,n\n1,2\n', '_diff,_changed,n,id\n'],
+    ['--on id:num --null NA', 'id,n\n07,NA\n', 'id,n\n7,\n', '_diff,_changed,id,n\nchanged,id,7,\n'],
+    [
+      '--on u.id',
+      '{"u":{"id":1},"a":1}\n',
+      '{"a":2,"u":{"id":1}}\n',
+      '{"_diff":"changed","_changed":"a","u":{"id":1},"a":2}\n',
+    ],
+    ['--no-header', 'a,1\na,1\n', 'a,1\n', 'removed,,a,1\n'],
+  ];
+  for (const [args, a, b, stdout] of results) t.has(await diff(args, a, b), { stdout }, args);
+});
+
+tap.test('trouble exits with 2', async (t) => {
+  const mistakes = [
+    [
+      '--on id',
+      'id\n7\n8\n7\n',
+      'id\n7\n',
+      /stdin:4: the key "7" is also at stdin:2, on the old side; .*--on/,
+    ],
+    [
+      '--on id',
+      'id\n7\n',
+      '{"id":7}\n\n{"id":"7"}\n',
+      /new:3: the key "7" is also at new:1, on the new side/,
+    ],
+    ['--on id', 'id,a\n', 'id,a\n,1\n,2\n', /new:3: the key "" is also at new:2/],
+    ['--on id', 'id\n1\n', 'key\n1\n', /new:1: there is no column "id"/],
+    ['', '1,2\n3,4\n', '5,6\n3,4\n', /share no column.*--no-header/],
+    ['other', '', '', /diff takes two files/],
+  ];
+  for (const [args, old, current, stderr] of mistakes)
+    t.match(await diff(args, old, current), { code: 2, stderr }, args);
+});
+
+tap.test(
+  'a terminal gets the counts, and a reader that leaves does not hide a difference',
+  { skip: notLinux },
+  async (t) => {
+    const files = '<(echo id,n; echo 1,a; echo 2,b) <(echo id,n; echo 1,c; echo 3,d; echo 4,e)';
+    const onTerminal = `SHELL=bash script -qec "'$0' '$BIN' diff --on id ${files}" /dev/null`;
+    t.match(await shell(onTerminal), { code: 1, stdout: /added,,4,e\r\n2 added, 1 removed, 1 changed\r\n$/ });
+    t.has(await shell('spillway diff <(echo n) <(echo n; seq 300000) | head -1; echo ${PIPESTATUS[0]}'), {
+      stdout: '_diff,_changed,n\n1\n',
+      stderr: '',
+    });
+  },
+);
+
+tap.test('a chain gives objects, and goes on', async (t) => {
+  const old = [
+    { id: 1, at: new Date(0), tags: new Set([1]) },
+    { id: 2, at: new Date(0), tags: new Set([1]) },
+  ];
+  const current = [
+    { ...old[0], at: '1970-01-01T00:00:00.000Z' },
+    { ...old[1], tags: new Set([2]) },
+  ];
+  t.strictSame(
+    await from(old)
+      .diff(current, { on: ({ id }) => id })
+      .toArray(),
+    [{ _diff: 'changed', _changed: 'tags', ...current[1] }],
+  );
+  const csv = (content) => read(Buffer.from(content), { name: 'a.csv' });
+  const changes = csv('id,n\n1,5\n2,6\n').diff(
+    csv('id,n\n2,7\n3,8\n').filter(({ n }) => n > 1),
+    { on: 'id' },
+  );
+  t.strictSame(await changes.group({ by: '_diff', agg: 'sum:n' }).toArray(), [
+    { _diff: 'added', sum_n: 8 },
+    { _diff: 'changed', sum_n: 7 },
+    { _diff: 'removed', sum_n: 5 },
+  ]);
+  await t.rejects(changes.map(({ id }) => assert(id < 3)).toArray(), /a\.csv:3: once compared, /);
+  await t.rejects(
+    from([old[0], old[0]]).diff([], { on: 'id' }).toArray(),
+    /item 2: the key "1" is also at item 1/,
+  );
+});
