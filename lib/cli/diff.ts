@@ -54,7 +54,7 @@ compared as text. It exits with 0 if no row differs, 1 if any does, and 2 for an
   examples: [
     'spillway diff --on id monday.csv tuesday.csv',
     'spillway diff --on id --set updated_at=null --to table export.csv api.ndjson',
-    'spillway diff before.csv after.csv > /dev/null && echo same',
+    `spillway diff before.csv after.csv | spillway cat --where '_diff == "added"'`,
   ],
   run,
 };

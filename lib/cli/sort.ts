@@ -1,7 +1,9 @@
 import { optionError, show, SpillwayError } from '../base/errors.js';
+import { guessTable } from '../formats/guess.js';
 import { textOrder } from '../formats/text/order.js';
 import { formatNamedBy } from '../formats/text/sniff.js';
 import { fileSource, STDIN } from '../io/file-source.js';
+import type { ByteSource } from '../io/source.js';
 import { checkSorted, mergeFiles } from '../operators/merge.js';
 import { type Selection, selector, sort } from '../operators/sort.js';
 import { operating, sourcesAt } from '../rows/tables.js';
@@ -85,11 +87,23 @@ function hintAtKeys(args: Arguments, paths: string[]): void {
     say(`spillway: hint: ${table} is sorted as plain lines; to sort its rows by a column, use --by NAME`);
 }
 
-/** A random order needs no key to show that the input is a table, so its name does, and its header stays on top. */
-function isRandomTable(args: Arguments, letters: string, name: string | undefined): boolean {
-  const format = formatNamedBy(name);
-  if (!format || args.has('key') || args.has('zero-terminated')) return false;
-  return args.has('shuffle') ? letters === '' : letters === 'R' && !format.endsWith('json');
+/** A random order has no key to show that the input is a table, so its name does, or else its first rows. */
+async function isRandomTable(args: Arguments, letters: string, [source]: ByteSource[]): Promise<boolean> {
+  const isRandom = args.has('shuffle') ? letters === '' : letters === 'R';
+  if (
+    !isRandom ||
+    !source ||
+    ['format', 'by', 'per', 'key', 'zero-terminated'].some((flag) => args.has(flag))
+  )
+    return false;
+  const format = formatNamedBy(source.name);
+  if (format) return format !== 'ndjson';
+  const guess = args.has('no-header') ? 'lines' : await guessTable(source);
+  if (guess === 'unsure' && !args.has('header'))
+    say(
+      `spillway: warning: ${source.name} is taken as lines, so a header would not stay on top; say which is meant with --format csv or --format lines`,
+    );
+  return guess === 'table';
 }
 
 async function run(args: Arguments): Promise<number | void> {
@@ -117,7 +131,7 @@ async function run(args: Arguments): Promise<number | void> {
   const sources = sourcesAt(paths);
   const needsColumns =
     ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => args.has(flag)) ||
-    isRandomTable(args, order.letters, sources[0]?.name);
+    (await isRandomTable(args, order.letters, sources));
   const { ordering, open, keysOf } = textOrder(
     { ...inputOptions(args), ...order, ...selection },
     needsColumns,

@@ -65,6 +65,8 @@ export interface ScanRequest extends RowForm {
   keys?: KeySpec[];
   /** In place of `keys`, for a source of lines. */
   lineKeys?: FieldPlan[];
+  /** Whether the order of the keys means nothing to the user, who then gets no warnings about it. */
+  isUnordered?: boolean;
   /** For keys in random order. */
   seed?: number;
   /** For a join, whose keys only match: a byte after the fields of every key, and another if it has an empty field. */

@@ -1,5 +1,14 @@
-import { type ErrorDetails, inputError, type Message, placeOf, show } from '../base/errors.js';
+import {
+  type ErrorDetails,
+  inputError,
+  message,
+  type Message,
+  option,
+  placeOf,
+  show,
+} from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
+import type { ScanRequest } from '../engine/rows.js';
 import { Observation } from '../kernel/protocol.js';
 import { type KeySpec, modifierHint } from '../keys/key-spec.js';
 import { DECIMAL_ADVICE } from './problems.js';
@@ -24,11 +33,10 @@ export class FieldStats {
   readonly #ordersKeys: boolean;
   #describe: (() => Promise<Message>) | undefined;
 
-  /** Unless it `ordersKeys`, as a join does not, their order gets no warnings. */
-  constructor(fields: KeySpec[], monitor: Monitor, ordersKeys: boolean) {
+  constructor(fields: KeySpec[], monitor: Monitor, { keySuffixes, isUnordered }: ScanRequest) {
     this.fields = fields;
     this.#monitor = monitor;
-    this.#ordersKeys = ordersKeys;
+    this.#ordersKeys = !keySuffixes && !isUnordered;
     this.#seen = fields.map(() => 0);
     this.#places = fields.map(() => new Map());
   }
@@ -47,11 +55,11 @@ export class FieldStats {
     const { name } = this.fields[field];
     const wayOut =
       seen & Observation.Text
-        ? `${name}:text or ${name}:natural orders all as text`
+        ? message`${name}:text or ${name}:natural orders all as text, and ${option('nulls')} names words that stand for no value`
         : `${name}:num reads commas too`;
     this.#monitor.warn(
       'MIXED_KEY',
-      `${placeOf(place())}the key ${show(name)} mixes numbers and text, which sort apart; ${wayOut}`,
+      message`${placeOf(place())}the key ${show(name)} mixes numbers and text, which sort apart; ${wayOut}`,
     );
   }
 

@@ -15,6 +15,7 @@ import { formatSize } from '../base/options.js';
 import {
   DecimalMark,
   KeyFlag,
+  KeyType,
   MAX_JSON_DEPTH,
   MAX_SUMMED_DIGITS,
   Measure,
@@ -164,7 +165,8 @@ function complaintOf(
         message`${asNull}, or else ${option('types', `${name}:text`)}`,
       ];
     case Problem.NotADate:
-      return isNullWord ? ['is not a date', asNull] : dateComplaint(value, plan);
+      if (!isNullWord) return dateComplaint(value, plan);
+      return [field?.type === KeyType.NumOrDate ? 'is neither a number nor a date' : 'is not a date', asNull];
     default:
       return isNullWord ? ['is not a number', asNull] : numberComplaint(name, value, plan, field);
   }
@@ -177,11 +179,11 @@ export function badField(
   value: string,
   plan: Spellings,
   place: ErrorDetails,
-  measured?: FieldPlan,
+  planned?: FieldPlan,
 ): SpillwayError {
   if (field === WHOLE_ITEM)
     return inputError(`${show(value)} has no order of its own; give by or compare`, place);
-  const [what, advice] = complaintOf(problem, field, value, plan, measured);
+  const [what, advice] = complaintOf(problem, field, value, plan, planned);
   return badInput(
     message`the field ${show(field)} holds ${show(value)}, which ${what}`,
     { ...place, field, value },

@@ -128,13 +128,13 @@ export class OutputFolder {
     const { name } = this.folder;
     if (!this.#old!.isDirectory())
       throw optionError(`${name} is a file, but the output is a folder; choose another name`);
+    const held = precious.find((path) => contains(this.#target, followLinks(path)));
+    if (held)
+      throw optionError(`replacing ${name} would remove ${held}; give the output a folder of its own`);
     if (!overwrite)
       throw optionError(
         message`${name} already exists; choose another folder, or replace it with ${option('overwrite')}`,
       );
-    const held = precious.find((path) => contains(this.#target, followLinks(path)));
-    if (held)
-      throw optionError(`replacing ${name} would remove ${held}; give the output a folder of its own`);
     fs.accessSync(this.#target, fs.constants.W_OK);
   }
 

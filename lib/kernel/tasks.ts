@@ -213,6 +213,11 @@ export interface ScanPlan extends Dialect {
   skipsBadRecords: boolean;
 }
 
+/** A scan numbers its keys first, and then its values. */
+export function fieldAt({ keys, values }: ScanPlan, number: number): FieldPlan | undefined {
+  return keys[number] ?? values?.[number - keys.length];
+}
+
 export interface Output {
   layout: Layout;
   /** Follows each value. At most eight bytes. */

@@ -68,6 +68,7 @@ export function sortRequest(
     keys,
     lineKeys,
     seed,
+    isUnordered: form.isUnordered || keys?.some(({ isRandom }) => isRandom),
     payload: reversesLines ? Payload.ReversedLine : form.payload,
     allowsExtraCells: form.payload === Payload.Record,
   };

@@ -83,7 +83,7 @@ export async function split(
   const runs = await sortIntoRuns(
     space,
     source,
-    { ...form, fields: [...names, ...(form.fields ?? [])] },
+    { ...form, isUnordered: true, fields: [...names, ...(form.fields ?? [])] },
     { keys },
   );
   await writeMerged(space, runs, {}, writer);

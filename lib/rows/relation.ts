@@ -103,11 +103,11 @@ function filterOf(space: Workspace, reader: RowReader | undefined, sieves: Sieve
     needsUtf8: reader !== undefined,
     limit: sieves[0]?.left,
     assigned: [],
-    writerOf: ({ name, compute }) =>
-      compute &&
+    writerOf: (field) =>
+      field.compute &&
       ((out) => {
         const cell = out.beginCell();
-        out.endCell(cell, writeKeyValue(name, compute(...current), current[1], out));
+        out.endCell(cell, writeKeyValue(field, field.compute!(...current), current[1], out));
       }),
     async visit(frames, keep) {
       const batch: ItemSource = (put) =>

@@ -1,5 +1,6 @@
 // The end of a chain that writes a folder, with a file for each key.
 
+import fs from 'node:fs';
 import { TAB } from '../base/bytes.js';
 import { message, option, optionError, show } from '../base/errors.js';
 import type { RowSink, RowSource } from '../engine/rows.js';
@@ -99,6 +100,15 @@ export async function splitTable(
   await splitRows(scope, source, sinkFor, () => extensionOf(output.to, rows.input), request);
 }
 
+function isEmptyFolder(path: string): boolean {
+  try {
+    return fs.readdirSync(path).length === 0;
+  } catch {
+    // Opening the output says what is wrong, if anything is.
+    return false;
+  }
+}
+
 /** The folder appears whole, or not at all. It never replaces one that holds any of the `precious` paths. */
 export async function toFolder<Result>(
   path: string,
@@ -106,7 +116,7 @@ export async function toFolder<Result>(
   precious: string[],
   fill: (files: SplitFolder) => Promise<Result>,
 ): Promise<Result> {
-  const output = await OutputFolder.open(path, overwrite, precious);
+  const output = await OutputFolder.open(path, overwrite || isEmptyFolder(path), precious);
   const files = new SplitFolder(output.folder);
   try {
     const result = await fill(files);

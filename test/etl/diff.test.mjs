@@ -163,6 +163,7 @@ tap.test('the output', async (t) => {
       '{"a":2,"u":{"id":1}}\n',
       '{"_diff":"changed","_changed":"a","u":{"id":1},"a":2}\n',
     ],
+    ['--on id --set n=n', 'id;n\n1;1,50\n', 'id,n\n1,1.5\n', '_diff;_changed;id;n\n'],
     ['--no-header', 'a,1\na,1\n', 'a,1\n', 'removed,,a,1\n'],
   ];
   for (const [args, a, b, stdout] of results) t.has(await diff(args, a, b), { stdout }, args);

@@ -281,6 +281,16 @@ tap.test('one key may have all the rows, and a row may be large', async (t) => {
   t.ok(output === right + right.slice('k,pad\n'.length));
 });
 
+tap.test('a function may give times as strings and as Dates', async (t) => {
+  const right = [2013, 2014].map((year) => ({ t: new Date(`${year}-01-01`), year }));
+  const joined = (time) =>
+    from([{ t: time }])
+      .join(right, { asof: (row) => row.t })
+      .toArray();
+  t.has(await joined('2013-02-01'), [{ year: 2013 }]);
+  await t.rejects(joined(7), /the time is a date here, but a number at item 1/);
+});
+
 tap.test('leaving early releases the table', async (t) => {
   const left = new PassThrough();
   left.write(`k\n${'a\n'.repeat(5000)}`);

@@ -216,7 +216,10 @@ tap.test('a failure leaves no folder, and replaces none', async (t) => {
   t.match(await run('in.csv --overwrite --rejects out/bad'), { code: 2, stderr: /would remove out\/bad/ });
   t.match(await run('in.csv --overwrite --where k.no.no'), { code: 2 });
   t.strictSame(filesIn(cwd), { 'in.csv': 'k\na\n', 'out/old.csv': 'k\nb\n' });
+  t.match(await spillway('split --by k -o . in.csv', { cwd }), { code: 2, stderr: /a folder of its own/ });
   t.has(await run('in.csv --overwrite'), { code: 0 });
+  rmSync(join(cwd, 'out/a.csv'));
+  t.has(await run('in.csv'), { code: 0 }, 'an empty folder has nothing to lose');
   t.strictSame(filesIn(cwd), { 'in.csv': 'k\na\n', 'out/a.csv': 'k\na\n' });
 });
 

@@ -127,6 +127,23 @@ tap.test('the command', async (t) => {
     t.equal(ids(await sort(args)), '12345', args);
   t.match(ids(await sort('--shuffle --limit 1 --per k a.csv')), /^(12|14|23|34)5$/);
 
+  const piped = [
+    ['id,k\n1,"x\ny"\n2,b\n3,c\n', /^id,k\n(\d,("x\ny"|b|c)\n){3}$/, /^$/],
+    ['[\n{"a":1},\n{"a":2}\n]\n', /^\[\n\{"a":\d\},\n\{"a":\d\}\n\]\n$/, /^$/],
+    ['1,a\n2,b\n3,c\n', /^[23]/, /^$/],
+    ['name,city\nAnn,Oslo\nBo,Lima\n', /^[AB]/, /stdin is taken as lines.*--format csv/],
+  ];
+  for (const [stdin, stdout, stderr] of piped)
+    t.match(await sort('--shuffle --seed 1', stdin), { stdout, stderr }, stdin);
+  const firsts = await Promise.all(
+    [1, 2, 3, 4].map((seed) => sort(`-R --per k --limit 1 --seed ${seed} a.csv`)),
+  );
+  t.ok(
+    new Set(firsts.map(ids)).size > 1 && firsts.every(({ stderr }) => stderr === ''),
+    '-R orders the rows of a group',
+  );
+  t.match(await sort('-R', '[{"a":1}]'), { code: 2, stderr: /JSON needs --by.*--shuffle/ });
+
   const numbers = Array.from({ length: 50 }, (_, i) => `${i}\n`).join('');
   const [first, second] = await Promise.all([1, 2].map(() => sort('--shuffle --header', numbers)));
   t.ok(

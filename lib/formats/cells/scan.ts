@@ -7,7 +7,7 @@ import type { RowBatch, ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { ProblemReader } from '../../kernel/frames.js';
 import { Observation, Payload, Syntax } from '../../kernel/protocol.js';
-import { type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
+import { fieldAt, type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
 import { fieldPlans, isNamed, plainField, type Spellings } from '../../keys/key-spec.js';
 import type { FieldStats } from '../field-stats.js';
 import { badField } from '../problems.js';
@@ -57,8 +57,7 @@ function reject(
     const { problem, field } = note;
     const value = note.value();
     const place = rows.placeAt(note.recordStart - input.start);
-    const explain: Explain = () =>
-      badField(problem, names[field], value, plan, place, plan.values?.[field - plan.keys.length]);
+    const explain: Explain = () => badField(problem, names[field], value, plan, place, fieldAt(plan, field));
     if (!plan.skipsBadRecords) throw explain(NO_BYTES).with({ rejectable: !monitor.takesRejects });
     const { record, item } = rows.rejectedAt(note.recordStart - input.start);
     monitor.reject(record, explain, item);

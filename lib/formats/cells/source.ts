@@ -142,7 +142,7 @@ export function cellSource(
       needsUtf8: request.needsUtf8 || needsCollator(keys),
     });
     settleNames(specs, (name) => asked.some((field) => field.name === name));
-    const stats = new FieldStats(specs, space.monitor, !request.keySuffixes);
+    const stats = new FieldStats(specs, space.monitor, request);
     const { plan, names } = planOf(space, feed, request, spellingsFor(text, options));
     plan.nullWords = nullWordsOf(options).join('\n');
     let left = request.limit ?? Infinity;

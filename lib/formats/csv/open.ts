@@ -20,7 +20,7 @@ import { csvDelimiterByte, quotingFor } from '../text/options.js';
 import { lineEndingOf, SAMPLE_BYTES, SAMPLE_ROWS, sampleEnd } from '../text/sniff.js';
 import { type CsvLayout, findCsvLayout, hasColumns } from './header.js';
 
-const DELIMITERS = [...Buffer.from(',;\t|')];
+export const DELIMITERS = [...Buffer.from(',;\t|')];
 
 /** Excel's line that names the delimiter. Saving the file again may add quotes, or empty cells. */
 const SEPARATOR_LINE = /^("?)sep=([^"\r\n\x80-\xff])\1\2*(?:\r{0,2}\n|\r|$)/i;

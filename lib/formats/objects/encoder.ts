@@ -72,15 +72,26 @@ function writeSpelling(value: unknown, type: KeyType, out: FrameWriter): CellKin
   return CellKind.Text;
 }
 
-/** Writes the value of a computed key. A Date orders as its time, and NaN is empty. */
-export function writeKeyValue(name: string, given: unknown, place: Place, out: FrameWriter): CellKind {
-  const value = typeof given === 'object' && types.isDate(given) ? given.getTime() : given;
-  if (typeof value === 'symbol' || (Object(value) === value && !types.isUint8Array(value))) {
+/** Writes the value of a computed key. Unless the key reads dates, a Date is a number. NaN is empty. */
+export function writeKeyValue(
+  { name, type }: KeySpec,
+  given: unknown,
+  place: Place,
+  out: FrameWriter,
+): CellKind {
+  const value =
+    typeof given === 'object' && types.isDate(given) && !(isDateType(type) && given.toJSON())
+      ? given.getTime()
+      : given;
+  if (
+    typeof value === 'symbol' ||
+    (Object(value) === value && !types.isUint8Array(value) && !types.isDate(value))
+  ) {
     const mismatch = new Mismatch('a string, a number, a bigint, a boolean or a Date', value);
     const advice = Array.isArray(value) ? 'give a list of functions, one for each value' : undefined;
     throw Mismatch.reported(name, mismatch, { ...place, advice });
   }
-  return Number.isNaN(value) ? CellKind.Missing : writeSpelling(value, KeyType.Value, out);
+  return Number.isNaN(value) ? CellKind.Missing : writeSpelling(value, type, out);
 }
 
 /** An empty string takes no bytes, by which the kernel knows that it is empty. */
@@ -202,7 +213,9 @@ export class ItemEncoder {
       const value = this.#computed.get(compute);
       return out.endCell(
         start,
-        i < this.#keyCount ? writeKeyValue(name, value, place, out) : writeCopy(value, out, shapes),
+        i < this.#keyCount
+          ? writeKeyValue(this.#fields[i], value, place, out)
+          : writeCopy(value, out, shapes),
       );
     }
     let value = name === WHOLE_ITEM ? item : valueAt(item, name);

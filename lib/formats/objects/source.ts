@@ -90,8 +90,8 @@ export class ObjectSource implements RowSource {
   }
 
   async scan(request: ScanRequest): Promise<Scan> {
-    const { keys = [], fields = [], keySuffixes } = request;
-    const stats = new FieldStats([...keys, ...fields], this.#space.monitor, !keySuffixes);
+    const { keys = [], fields = [] } = request;
+    const stats = new FieldStats([...keys, ...fields], this.#space.monitor, request);
     return {
       inputs: this.#inputs.map((input) => this.#batchesOf(input, request, stats)),
       finish: (leftUnread) => stats.conclude(this.#name, leftUnread),

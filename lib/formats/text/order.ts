@@ -90,9 +90,11 @@ function namedOrder(options: OrderOptions, random: ShuffleOptions): TextOrder {
   if (options.zeroTerminated)
     throw optionError(message`${option('zeroTerminated')} applies to lines, not to named keys`);
   const needsKeys = (): Error =>
-    optionError(message`JSON needs ${option('by')}, to say which fields to sort by`);
-  const hasKeys = by !== undefined || per !== undefined || shuffles;
-  if (!hasKeys && format?.endsWith('json')) throw needsKeys();
+    optionError(
+      message`JSON needs ${option('by')}, to say which fields to sort by${isRandom ? ', or --shuffle in place of -R' : ''}`,
+    );
+  const isByWholeRow = by === undefined && (isRandom || (per === undefined && !shuffles));
+  if (isByWholeRow && format?.endsWith('json')) throw needsKeys();
   if (letters && !(letters in LETTER_TYPES)) {
     throw optionError(
       `-${letters} does not apply to named keys; give each its type, as in name:nocase or size:num`,
@@ -118,7 +120,7 @@ function namedOrder(options: OrderOptions, random: ShuffleOptions): TextOrder {
     ordering: { order: withRanks(collatedOrder(keys, options), shuffles) },
     open: { ...options, names: certainNames(keys), keepsTitles: true },
     keysOf: (table) => ({
-      keys: hasKeys ? keys : wholeRow(table),
+      keys: isByWholeRow ? [...keys, ...wholeRow(table)] : keys,
       groupOrder: orderOfKeys(groupKeys, options),
       seed,
       shuffles,

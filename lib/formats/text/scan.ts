@@ -8,7 +8,7 @@ import type { RowBatch, ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { ProblemReader } from '../../kernel/frames.js';
 import { type Observation, Syntax } from '../../kernel/protocol.js';
-import { type Dialect, type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
+import { type Dialect, fieldAt, type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
 import { asRejected, badField, badRecord, tooLong } from '../problems.js';
 import { growthOf, isFatal, recordStartOf, scanSpan, type SpanRequest, type SpanScan } from '../scanner.js';
 import { type Chunk, readChunk } from './chunks.js';
@@ -84,7 +84,7 @@ async function report(
     const explain: Explain = (kept) =>
       field < 0
         ? badRecord(problem, kept, plan, place)
-        : badField(problem, names[field], value, plan, place, plan.values?.[field - plan.keys.length]);
+        : badField(problem, names[field], value, plan, place, fieldAt(plan, field));
     if (isFatal(problem) || !plan.skipsBadRecords) throw explain(record);
     space.monitor.reject(asRejected(plan, record), explain);
     if (i % REJECTS_PER_TURN === 0) await space.checkpoint();

@@ -95,7 +95,7 @@ export abstract class TextSource implements RowSource {
   async scan(request: TextRequest): Promise<Scan<TextBatch>> {
     const { files, space } = this;
     const { keys = [], fields = [] } = request;
-    const stats = new FieldStats([...keys, ...fields], space.monitor, !request.keySuffixes);
+    const stats = new FieldStats([...keys, ...fields], space.monitor, request);
     const left = { rows: request.limit };
     return {
       inputs: files.sources.map((source) => this.#batchesOf(source, request, stats, left)),

@@ -28,7 +28,7 @@ export interface JoinKind {
 /** Without a type, a time may be a number or a date, as long as all are the same. */
 function parseTime(asof: Keys, { dateFormat }: KeyOptions): KeyPair {
   const [pair, other] = parseKeyPairs('asof', asof, 'ts or ts=valid_from');
-  const [{ name, type, descending, nullsFirst, compute }] = pair;
+  const [{ type, descending, nullsFirst, compute }] = pair;
   if (
     other ||
     descending ||
@@ -38,7 +38,8 @@ function parseTime(asof: Keys, { dateFormat }: KeyOptions): KeyPair {
     throw optionError(
       message`${option('asof')} takes one key of numbers or dates, such as ts, ts:date or version:num`,
     );
-  if (type !== KeyType.Auto) return pair;
+  if (type === KeyType.Num || type === KeyType.Date) return pair;
+  const names = [...new Set(pair.map((key) => key.name))].join('=');
   let first: [kind: string, place: ErrorDetails] | undefined;
   function observe(observation: Observation, place: ErrorDetails): void {
     if (observation !== Observation.Number && observation !== Observation.Date) return;
@@ -47,7 +48,7 @@ function parseTime(asof: Keys, { dateFormat }: KeyOptions): KeyPair {
     if (first[0] === kind) return;
     throw inputError(`the time is ${kind} here, but ${first[0]} at ${placeOf(first[1]).slice(0, -2)}`, {
       ...place,
-      advice: message`to read both as dates, give ${option('asof', `${name}:date`)}`,
+      advice: compute ? undefined : message`to read both as dates, give ${option('asof', `${names}:date`)}`,
     });
   }
   const own = { type: dateFormat === undefined ? KeyType.NumOrDate : KeyType.Date, observe };
