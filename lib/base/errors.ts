@@ -92,6 +92,11 @@ export function placeOf({ file, line, offset, item, once }: ErrorDetails): strin
   return file === undefined ? `line ${line}: ` : `${file}:${line}: `;
 }
 
+/** `file:line`, for the middle of a sentence. */
+export function placeName(place: ErrorDetails): string {
+  return placeOf({ ...place, once: undefined }).slice(0, -': '.length);
+}
+
 /** All that an error has to say: the place, the problem and the way out. */
 export function fullMessage(problem: Message, details: ErrorDetails): Message {
   const { advice, rejectable } = details;

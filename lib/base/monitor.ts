@@ -55,6 +55,7 @@ export interface Warning {
     | 'REPEATED_HEADER'
     | 'GUESSED_QUOTE'
     | 'NO_MATCHES'
+    | 'LATE_MEMBER'
     | 'UNSHARED_COLUMNS'
     | 'NOT_UTF8'
     | 'NO_EXECUTORS';

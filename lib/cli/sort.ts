@@ -89,7 +89,7 @@ function hintAtKeys(args: Arguments, paths: string[]): void {
 
 /** A random order has no key to show that the input is a table, so its name does, or else its first rows. */
 async function isRandomTable(args: Arguments, letters: string, [source]: ByteSource[]): Promise<boolean> {
-  const isRandom = args.has('shuffle') ? letters === '' : letters === 'R';
+  const isRandom = args.has('shuffle') || letters.includes('R');
   if (
     !isRandom ||
     !source ||

@@ -1,7 +1,8 @@
 import { optionError } from '../base/errors.js';
 import { STDIN } from '../io/file-source.js';
 import { checkKeyOptions } from '../keys/collation.js';
-import { certainNames, parseKeySpecs } from '../keys/key-spec.js';
+import { certainNames } from '../keys/key-spec.js';
+import { parseSplitKeys } from '../operators/split.js';
 import { parseFileFormat, splitTable, toFolder } from '../rows/splitting.js';
 import { sourcesAt } from '../rows/tables.js';
 import {
@@ -27,7 +28,7 @@ async function run(args: Arguments): Promise<void> {
     throw optionError('split needs --by, to say which values name the files; see spillway split --help');
   if (!folder || folder === STDIN) throw optionError('split needs -o, to name the folder for its files');
   const options = tableOptions(args);
-  const keys = parseKeySpecs('by', args.all('by'));
+  const keys = parseSplitKeys(args.all('by'));
   checkKeyOptions(keys, options);
   const { format, compression } = parseFileFormat('to', formatOption(args, 'to'));
   const output = { ...columnOptions(args), to: format };
@@ -37,9 +38,8 @@ async function run(args: Arguments): Promise<void> {
     ...options,
     names: certainNames(keys),
   });
-  const precious = [...args.operands.filter((path) => path !== STDIN), ...args.all('rejects')];
   return monitored(args, (monitor, commitRejects) =>
-    toFolder(folder, layout, precious, async (files) => {
+    toFolder(folder, layout, args.all('rejects'), async (files) => {
       const request = { ...layout, keys, options, compression, files };
       await rows.run((scope, input) => splitTable(scope, input, output, request), { ...resources, monitor });
       await commitRejects();

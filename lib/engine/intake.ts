@@ -96,7 +96,7 @@ export class Intake {
   }
 
   /** As `add`, for rows that an earlier sort has counted. */
-  addAgain(frames: Buffer): Promise<void> {
+  addUncounted(frames: Buffer): Promise<void> {
     return this.#addUnsorted(frames);
   }
 

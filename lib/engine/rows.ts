@@ -11,6 +11,9 @@ import { type KeySpec, PLACE_FIELD, RECORD_FIELD, type Spellings } from '../keys
 import type { Order } from '../keys/type.js';
 import type { ThreadTables } from './thread-tables.js';
 
+/** How many rows settle what the columns of a stream are called. */
+export const EARLY_ROWS = 1000;
+
 export interface Column {
   name: string;
   /** The name as the file has it, which may not be UTF-8. */
@@ -23,6 +26,8 @@ export interface Column {
   decimalComma?: boolean;
   /** For a column of text, once its source has `sampleTypes`. It throws if the column's type is in doubt. */
   type?(): ColumnType;
+  /** For a member of JSON: whether none of the first `EARLY_ROWS` records had it. */
+  isLate?: boolean;
   /** For a column of a join's right side: how its own file spells numbers and dates. */
   spelled?: Spellings;
 }
@@ -171,6 +176,11 @@ export function shapeOf(source: RowShape): RowShape {
     textOf: (cell, readsJson) => source.textOf(cell, readsJson),
     asRejected: (record) => source.asRejected(record),
   };
+}
+
+/** In bytes, if that is known of all. */
+export function totalSize(sources: RowShape[]): number | undefined {
+  return sources.reduce((total, { size }) => total + (size ?? NaN), 0) || undefined;
 }
 
 export function columnOfField(source: RowShape, { name, isNumbered }: KeySpec): Column | undefined {

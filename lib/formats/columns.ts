@@ -98,14 +98,14 @@ export class MemberTable implements Table {
     return this.columns[this.#positions.get(key) ?? this.columns.length];
   }
 
-  add(key: string, name: string, bytes: Latin1): Column {
+  add(key: string, name: string, bytes: Latin1, isLate = false): Column {
     const position = this.columns.length;
     if (position === MAX_MEMBERS) {
       const problem = `the records have more than ${MAX_MEMBERS} different members, and each would be a column`;
       throw limitError(problem, { file: this.#file, advice: 'nest those whose names are data' });
     }
     this.#positions.set(key, position);
-    return (this.columns[position] = { name, bytes, position });
+    return (this.columns[position] = { name, bytes, position, isLate });
   }
 }
 

@@ -4,6 +4,7 @@ import {
   message,
   type Message,
   option,
+  placeName,
   placeOf,
   show,
 } from '../base/errors.js';
@@ -113,7 +114,7 @@ export class FieldStats {
     for (const [guess, contrary] of CONTRADICTIONS) {
       const [place, other] = [guess, contrary].map((observation) => this.#places[field].get(observation));
       if (!place || !other) continue;
-      const problem = `the field ${show(this.fields[field].name)} could mean two numbers here, since it has the other decimal mark at ${placeOf(other).slice(0, -2)}`;
+      const problem = `the field ${show(this.fields[field].name)} could mean two numbers here, since it has the other decimal mark at ${placeName(other)}`;
       throw inputError(problem, { ...place, advice: DECIMAL_ADVICE });
     }
   }

@@ -65,6 +65,8 @@ export class OutputFolder {
   readonly folder: Folder;
   readonly #target: string;
   readonly #old: fs.Stats | undefined;
+  /** The outermost of the folders above the target that did not exist. */
+  readonly #madeAbove: string | undefined;
 
   /** It never replaces a folder that holds the current one, or one of the `precious` paths. */
   static async open(
@@ -92,7 +94,7 @@ export class OutputFolder {
       settle(this.#target);
       this.#old = fs.statSync(this.#target, { throwIfNoEntry: false });
       if (this.#old) this.#checkReplaceable(overwrite, precious);
-      fs.mkdirSync(dirname(this.#target), { recursive: true });
+      this.#madeAbove = fs.mkdirSync(dirname(this.#target), { recursive: true });
       this.folder.path = stagingPath(this.#target);
       fs.mkdirSync(this.folder.path, this.#old && 0o700);
     } catch (cause) {
@@ -119,18 +121,37 @@ export class OutputFolder {
     }
   }
 
-  /** Drops what was not committed. */
+  /** Throws if the commit would remove one of these. */
+  checkSpares(paths: string[]): void {
+    const held =
+      this.#old &&
+      paths.find((path) => fs.existsSync(dirname(path)) && contains(this.#target, followLinks(path)));
+    if (held)
+      throw optionError(
+        `replacing ${this.folder.name} would remove ${held}; give the output a folder of its own`,
+      );
+  }
+
+  /** Drops what was not committed, and the folders that were made above it if they are empty. */
   release(): void {
     unstage(this.folder.path);
+    try {
+      for (
+        let path = dirname(this.#target);
+        this.#madeAbove && contains(this.#madeAbove, path);
+        path = dirname(path)
+      )
+        fs.rmdirSync(path);
+    } catch {
+      // It has the output, or another's.
+    }
   }
 
   #checkReplaceable(overwrite: boolean, precious: string[]): void {
     const { name } = this.folder;
     if (!this.#old!.isDirectory())
       throw optionError(`${name} is a file, but the output is a folder; choose another name`);
-    const held = precious.find((path) => contains(this.#target, followLinks(path)));
-    if (held)
-      throw optionError(`replacing ${name} would remove ${held}; give the output a folder of its own`);
+    this.checkSpares(precious);
     if (!overwrite)
       throw optionError(
         message`${name} already exists; choose another folder, or replace it with ${option('overwrite')}`,

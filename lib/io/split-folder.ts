@@ -9,7 +9,7 @@ import { compressionOf } from './compression.js';
 import { Descriptor } from './descriptor.js';
 import { FileNames } from './file-names.js';
 import { compressing, type FileOutput } from './file-output.js';
-import { type Folder, folderError } from './output-folder.js';
+import { folderError, OutputFolder } from './output-folder.js';
 import type { Write } from './source.js';
 import { usageError } from '../base/errors.js';
 
@@ -24,15 +24,15 @@ export interface SplitLayout {
 }
 
 export class SplitFolder {
-  readonly #folder: Folder;
+  readonly output: OutputFolder;
   /** For each key: the folder that has the entry for its current value, and the names there. */
   readonly #levels: { path: string; names: FileNames }[] = [];
   readonly #syncing: Promise<void>[] = [];
   #file: FileOutput | undefined;
   #isReleased = false;
 
-  constructor(folder: Folder) {
-    this.#folder = folder;
+  constructor(output: OutputFolder) {
+    this.output = output;
   }
 
   /** Starts the next file. Its values before `firstNew` are those of the last. */
@@ -40,7 +40,7 @@ export class SplitFolder {
     return this.#explained(async () => {
       await this.#endFile();
       const levels = this.#levels;
-      let { path } = this.#folder;
+      let { path } = this.output.folder;
       levels.splice(firstNew + 1);
       for (let i = firstNew; i < values.length; i++) {
         const isFile = !keys && i === values.length - 1;
@@ -99,7 +99,7 @@ export class SplitFolder {
     try {
       await work();
     } catch (cause) {
-      throw folderError(this.#folder, cause);
+      throw folderError(this.output.folder, cause);
     }
   }
 }

@@ -175,6 +175,8 @@ export enum KeyFlag {
   Lenient = 512,
   /** A seeded hash goes before the key, and orders it. For a named key, it covers the later keys too. */
   Random = 1024,
+  /** A JSON number counts as the text that it came as, and not as its shortest spelling. */
+  AsSpelled = 2048,
 }
 
 export const GROUP_LENGTH_SIZE = 4;

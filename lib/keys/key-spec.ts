@@ -55,6 +55,8 @@ export interface KeySpec {
   endsGroup?: boolean;
   /** Whether this key and the later ones are in a random order, which keeps equal ones together. */
   isRandom?: boolean;
+  /** Whether a JSON number counts as the text that it came as. */
+  isSpelled?: boolean;
   /** Hears of each kind of value when a source first meets it, and may throw. */
   observe?(observation: Observation, place: ErrorDetails): void;
   /** For a field of a summary: what is made of it, and the first of its lanes. */
@@ -247,7 +249,7 @@ export function needsCollator(keys: KeySpec[]): boolean {
 export function fieldPlans(keys: KeySpec[]): FieldPlan[] {
   const delimited = needsCollator(keys) ? KeyFlag.Delimited : 0;
   return keys.map(
-    ({ type, descending, nullsFirst, endsGroup, isRandom, measure, lane, readAs, condition }) => ({
+    ({ type, descending, nullsFirst, endsGroup, isRandom, isSpelled, measure, lane, readAs, condition }) => ({
       type,
       condition,
       columnType: readAs,
@@ -256,6 +258,7 @@ export function fieldPlans(keys: KeySpec[]): FieldPlan[] {
       flags:
         delimited |
         (readAs === undefined ? 0 : KeyFlag.Lenient) |
+        (isSpelled ? KeyFlag.AsSpelled : 0) |
         (isRandom ? KeyFlag.Random : 0) |
         (endsGroup ? KeyFlag.EndsGroup : 0) |
         (descending && type !== KeyType.Locale ? KeyFlag.Descending : 0) |

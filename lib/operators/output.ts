@@ -72,7 +72,7 @@ export class RowBuffer {
 }
 
 /** For rows that are already spelled as the writer wants. */
-export function takingText(writer: RowWriter): RowWriter {
+export function forSpelledRows(writer: RowWriter): RowWriter {
   return { output: writer.output, add: (rows) => writer.add(rows), end: () => writer.end() };
 }
 
@@ -116,5 +116,5 @@ export function passThrough(
     return [form, lateWriter(space, () => sink.open(table), streams ? new Spool(space) : undefined)];
   // The scan spells each row, on any thread, while its cells are still in the cache.
   const writer = sink.open(table);
-  return [{ ...form, spelling: writer.spelling }, takingText(writer)];
+  return [{ ...form, spelling: writer.spelling }, forSpelledRows(writer)];
 }

@@ -1,8 +1,13 @@
-// Keys of two sources that go into one sort, as for a join or a diff.
+// Two sources in one sort, as for a join or a diff: their keys, and the walk over them.
 
+import type { Wait } from '../base/async.js';
 import { optionError, show } from '../base/errors.js';
+import type { GroupCursor } from '../engine/group-cursor.js';
+import { mergeRuns } from '../engine/merge-passes.js';
 import type { ScanRequest } from '../engine/rows.js';
-import type { Ordering } from '../engine/workspace.js';
+import type { Run } from '../engine/runs.js';
+import type { Ordering, Workspace } from '../engine/workspace.js';
+import type { CellReader } from '../kernel/frames.js';
 import { inTurn } from '../keys/composites.js';
 import { type Keys, type KeySpec, keySpec, mapKeys, splitAt, splitModifiers } from '../keys/key-spec.js';
 import type { Order } from '../keys/type.js';
@@ -29,4 +34,30 @@ export function parseKeyPairs(name: string, keys: Keys, example = 'id or user_id
 /** The order of keys with their suffixes, given that of their fields. */
 export function withSuffixes(order: Order | undefined): Ordering {
   return { order: order && inTurn([order, BY_SUFFIX]) };
+}
+
+/** Sees the frames of each key in turn. `first` is the first of them, with its value if the cursor keeps that. */
+export interface KeyVisitor {
+  add(frame: CellReader, first: CellReader): Wait;
+  endKey(first: CellReader): Wait;
+}
+
+export async function visitKeys(
+  space: Workspace,
+  runs: Run[],
+  cursor: GroupCursor,
+  visitor: KeyVisitor,
+): Promise<void> {
+  for await (const segment of mergeRuns(space, runs)) {
+    for (cursor.load(space.kernel.heap.slice(segment)); cursor.next();) {
+      if (cursor.beginsGroup) {
+        const ended = cursor.first && visitor.endKey(cursor.first);
+        if (ended) await ended;
+        cursor.enter();
+      }
+      const wait = visitor.add(cursor.frame, cursor.first!);
+      if (wait) await wait;
+    }
+  }
+  if (cursor.first) await visitor.endKey(cursor.first);
 }

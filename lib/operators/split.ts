@@ -4,29 +4,57 @@ import type { Latin1 } from '../base/bytes.js';
 import { GroupCursor } from '../engine/group-cursor.js';
 import type { RowSink, RowSource, RowWriter, Table } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
-import type { CellReader } from '../kernel/frames.js';
-import { GROUP_LENGTH_SIZE } from '../kernel/protocol.js';
+import type { CellReader, FrameReader } from '../kernel/frames.js';
+import { GROUP_LENGTH_SIZE, NULL_FIRST, NULL_LAST } from '../kernel/protocol.js';
 import { FRAMES } from '../kernel/tasks.js';
 import { orderOfKeys } from '../keys/collation.js';
-import { type KeyOptions, type KeySpec, spellingOf } from '../keys/key-spec.js';
+import {
+  type KeyOptions,
+  type Keys,
+  type KeySpec,
+  needsCollator,
+  parseKeySpecs,
+  spellingOf,
+} from '../keys/key-spec.js';
 import { passThrough, RowBuffer } from './output.js';
 import { sortIntoRuns, writeMerged } from './sort.js';
 
 export interface SplitPlan {
+  /** From `parseSplitKeys`. */
   keys: KeySpec[];
   options: KeyOptions;
   /** Turns the sink to the next file. Its keys before `firstNew` are those of the last, however they are spelled. */
   beginFile(values: Latin1[], firstNew: number): Promise<void>;
 }
 
+/** Each key ends a group: a folder, or at last a file. */
+export function parseSplitKeys(by: Keys): KeySpec[] {
+  const ending = (key: KeySpec): KeySpec => ({
+    ...key,
+    endsGroup: true,
+    asName: key.asName && ending(key.asName),
+  });
+  return parseKeySpecs('by', by).map(ending);
+}
+
+/** Where the first `count` keys of a frame end. */
+function endOfKeys({ keys }: SplitPlan, { view, keyStart, valueStart }: FrameReader, count: number): number {
+  return (
+    keyStart + (count && view.getUint32(valueStart - (keys.length - count + 1) * GROUP_LENGTH_SIZE, true))
+  );
+}
+
+/** A number or a date is empty also if it is blank. Beside a `locale` key, each starts with its length. */
+function isEmptyKey(plan: SplitPlan, frame: FrameReader, i: number): boolean {
+  const lead = frame.bytes[endOfKeys(plan, frame, i) + (needsCollator(plan.keys) ? 4 : 0)];
+  return lead === NULL_FIRST || lead === NULL_LAST;
+}
+
 /** One for each key: its groups are the frames in which the keys up to that one are equal. */
-function cursorsOf({ keys, options }: SplitPlan): GroupCursor[] {
-  return keys.map((_, i) => {
-    const fromEnd = (keys.length - i) * GROUP_LENGTH_SIZE;
-    return new GroupCursor({
-      order: orderOfKeys(keys.slice(0, i + 1), options),
-      endOf: ({ view, keyStart, valueStart }) => keyStart + view.getUint32(valueStart - fromEnd, true),
-    });
+function cursorsOf(plan: SplitPlan): GroupCursor[] {
+  return plan.keys.map((_, i) => {
+    const order = orderOfKeys(plan.keys.slice(0, i + 1), plan.options);
+    return new GroupCursor({ order, endOf: (frame) => endOfKeys(plan, frame, i + 1) });
   });
 }
 
@@ -45,7 +73,9 @@ function splitter(space: Workspace, source: RowSource, plan: SplitPlan, open: ()
   async function beginFile(frame: CellReader): Promise<void> {
     const firstNew = cursors.findIndex(({ beginsGroup }) => beginsGroup);
     for (const cursor of cursors.slice(firstNew)) cursor.enter();
-    const values = cursors.map(() => (frame.nextCell(), source.textOf(frame)));
+    const values = cursors.map(
+      (_, i) => (frame.nextCell(), isEmptyKey(plan, frame, i) ? '' : source.textOf(frame)),
+    );
     await rows?.end();
     await plan.beginFile(values, firstNew);
     rows = new RowBuffer(space, open());
@@ -78,8 +108,7 @@ export async function split(
   const { keys } = plan;
   const open = (table?: Table): RowWriter => splitter(space, source, plan, () => sink.open(table));
   const [form, writer] = passThrough(space, source, { ...sink, open }, false);
-  const names = keys.map((key) => ({ ...spellingOf(key), isShown: false }));
-  for (const key of keys.flatMap((each) => [each, each.asName ?? []].flat())) key.endsGroup = true;
+  const names = keys.map((key) => ({ ...spellingOf(key), isShown: !!key.compute }));
   const runs = await sortIntoRuns(
     space,
     source,

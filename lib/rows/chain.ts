@@ -17,6 +17,8 @@ export type Hints = Pick<OpenOptions, 'names' | 'keepsTitles'>;
 /** What one run of a chain holds. */
 export class Scope {
   readonly space: Workspace;
+  /** The names of the files that it reads. */
+  readonly inputs: string[] = [];
   readonly #ended = new AbortController();
 
   constructor(space: Workspace) {

@@ -10,8 +10,8 @@ import { findColumn } from '../formats/columns.js';
 import { writeKeyValue } from '../formats/objects/encoder.js';
 import { eachFrame, eachRow } from '../formats/objects/sink.js';
 import { type ObjectInput, type ObjectOptions, ObjectSource } from '../formats/objects/source.js';
-import { Payload } from '../kernel/protocol.js';
-import { type KeyOptions, type KeySpec, PLACE_FIELD } from '../keys/key-spec.js';
+import { KeyType, Payload } from '../kernel/protocol.js';
+import { type KeyOptions, type KeySpec, PLACE_FIELD, plainField } from '../keys/key-spec.js';
 import type { ShapeRegistry } from '../keys/shapes.js';
 import { filtered, type RowFilter } from '../operators/filter.js';
 import { select } from '../operators/select.js';
@@ -98,17 +98,25 @@ type FramePlace = ItemPlace & { start?: number };
 /** Builds each row's object once, for all the sieves and for the keys that the next step computes. */
 function filterOf(space: Workspace, reader: RowReader | undefined, sieves: Sieve[]): RowFilter {
   let current: [item: unknown, place: Place];
+  /** The current row's computed keys, since a split reads each twice. */
+  const computed = new Map<KeySpec['compute'], unknown>();
   return {
     fields: reader?.fields ?? [PLACE_FIELD],
     needsUtf8: reader !== undefined,
     limit: sieves[0]?.left,
     assigned: [],
-    writerOf: (field) =>
-      field.compute &&
-      ((out) => {
-        const cell = out.beginCell();
-        out.endCell(cell, writeKeyValue(field, field.compute!(...current), current[1], out));
-      }),
+    writerOf({ name, compute, isShown }) {
+      // A Date orders as a number, and is shown as text.
+      const key = plainField(name, isShown ? KeyType.Date : KeyType.Value);
+      return (
+        compute &&
+        ((out) => {
+          if (!computed.has(compute)) computed.set(compute, compute(...current));
+          const cell = out.beginCell();
+          out.endCell(cell, writeKeyValue(key, computed.get(compute), current[1], out));
+        })
+      );
+    },
     async visit(frames, keep) {
       const batch: ItemSource = (put) =>
         eachFrame(space, frames, (frame) => {
@@ -122,6 +130,7 @@ function filterOf(space: Workspace, reader: RowReader | undefined, sieves: Sieve
         batch,
       )((item, place: FramePlace) => {
         current = [item, place];
+        if (computed.size > 0) computed.clear();
         try {
           keep(place.start!);
         } catch (error) {

@@ -22,7 +22,8 @@ interface Sided {
   /** Each side's keys. */
   keys: KeySpec[][];
   ordering: Ordering;
-  onTables(scope: Scope, sides: [TableRows, TableRows]): TableRows;
+  /** Nothing if the rows must be objects, even where both sides are files. */
+  onTables?(scope: Scope, sides: [TableRows, TableRows]): TableRows;
   onObjects(space: Workspace, sides: RowSource[], sink: RowSink): Promise<void>;
 }
 
@@ -39,7 +40,7 @@ function sided(
   async function apply(scope: Scope, left: Relation): Promise<Relation> {
     const other = await right.open(scope, hintsOf(1));
     const { ordering, onTables, onObjects } = plan(withLocale(request, left, keys[0]));
-    if (isTabular(left) && isTabular(other) && !keys[0].some(({ compute }) => compute))
+    if (onTables && isTabular(left) && isTabular(other))
       return onTables(scope, [keyed(scope, left, keys[0], request), keyed(scope, other, keys[1], request)]);
     const items: ItemSource = (put) => {
       const space = scope.space.branch(ordering);
@@ -62,7 +63,8 @@ export interface DiffRequest extends KeyOptions {
   on?: GivenKeys;
 }
 
-export interface JoinRequest extends DiffRequest, Pick<JoiningOptions, 'how'>, Pick<JoinKind, 'keepOrder'> {
+export interface JoinRequest extends KeyOptions, Pick<JoiningOptions, 'how'>, Pick<JoinKind, 'keepOrder'> {
+  on?: GivenKeys;
   asof?: GivenKeys;
 }
 
@@ -74,7 +76,9 @@ export function joiningWith(right: Chain<Relation>, request: JoinRequest): Link<
     return {
       keys: [joining.left.keys, joining.right.keys],
       ordering: joining.ordering,
-      onTables: (scope, sides) => joinTables(scope, sides, joining, request),
+      onTables: joining.left.keys.some(({ compute }) => compute)
+        ? undefined
+        : (scope, sides) => joinTables(scope, sides, joining, request),
       onObjects: (space, [left, other], sink) => joinRows(space, left, other, sink, joining),
     };
   });

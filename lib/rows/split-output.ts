@@ -6,8 +6,9 @@ import { objectSink } from '../formats/objects/sink.js';
 import type { Write } from '../io/source.js';
 import { Payload } from '../kernel/protocol.js';
 import { checkKeyOptions } from '../keys/collation.js';
-import { certainNames, type KeyOptions, parseKeySpecs, PLACE_FIELD } from '../keys/key-spec.js';
+import { certainNames, type KeyOptions, PLACE_FIELD } from '../keys/key-spec.js';
 import { ShapeRegistry } from '../keys/shapes.js';
+import { parseSplitKeys } from '../operators/split.js';
 import type { ItemSource } from './callbacks.js';
 import type { Chain, Scope } from './chain.js';
 import {
@@ -85,7 +86,7 @@ function splitItems(scope: Scope, relation: ItemRelation, output: ChainOutput, s
 }
 
 export function splitChain(chain: Chain<Relation>, folder: string, request: SplitRequest): Promise<Counters> {
-  const keys = parseKeySpecs('by', keysOf('by', request.by));
+  const keys = parseSplitKeys(keysOf('by', request.by));
   checkKeyOptions(keys, request);
   const { format, compression } = parseFileFormat('format', request.format, CHAIN_FORMATS);
   const output = { format, escapeFormulas: request.escapeFormulas };
@@ -103,7 +104,7 @@ export function splitChain(chain: Chain<Relation>, folder: string, request: Spli
         compression,
         files,
       };
-      if (!isTabular(rows) || format === 'lines' || keys.some(({ compute }) => compute))
+      if (!isTabular(rows) || format === 'lines')
         return splitItems(scope, asItems(scope, rows), output, split);
       return splitTable(scope, keyed(scope, rows, keys, request), outputOptionsOf(output, rows.input), split);
     }),

@@ -74,6 +74,7 @@ export async function splitRows(
   { keys, options, files, hive, compression }: Split,
 ): Promise<void> {
   const space = scope.space.branch({ order: orderOfKeys(keys, options) });
+  files.output.checkSpares(scope.inputs);
   let layout: SplitLayout | undefined;
   await split(space, source, sinkFor(files.write), {
     keys,
@@ -117,7 +118,7 @@ export async function toFolder<Result>(
   fill: (files: SplitFolder) => Promise<Result>,
 ): Promise<Result> {
   const output = await OutputFolder.open(path, overwrite || isEmptyFolder(path), precious);
-  const files = new SplitFolder(output.folder);
+  const files = new SplitFolder(output);
   try {
     const result = await fill(files);
     output.commit({ marksSuccess: false });

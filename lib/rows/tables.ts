@@ -60,6 +60,7 @@ export function reading(
     async (scope, hints) => {
       const sources = sourcesOf();
       scope.own(() => sources.forEach((source) => source.close()));
+      for (const { name } of sources) if (name !== undefined) scope.inputs.push(name);
       const text = await openFiles(scope.space, sources, { ...hints, ...options });
       if (options.samplesTypes) await text.sampleTypes();
       return { input: { text, emptyFormat: formatNamedBy(sources[0]?.name) }, open: async () => text };

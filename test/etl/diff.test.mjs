@@ -121,6 +121,7 @@ tap.test('values are compared as text, in any two formats', async (t) => {
     ['{"id":1,"a":""}\n{"id":2,"a":null}\n', '{"id":1}\n{"id":2,"a":""}\n'],
     ['\ufeffID ;x\r\n"1";a\r\n;b\r\n\r\n', 'Export\nx\tid\nb\t\na\t1\n'],
     ['id,x,x\n1,a,b\n2,c\n', 'x,x,id\na,b,1\nc,,2\n'],
+    ['id\n1.0\n1e3\n1.10\n1.1\n', '{"id":1.1}\n{"id":1.0}\n{"id":1.10}\n{"id":1e3}\n'],
     ['', 'id\n'],
   ];
   const different = [
@@ -164,6 +165,7 @@ tap.test('the output', async (t) => {
       '{"_diff":"changed","_changed":"a","u":{"id":1},"a":2}\n',
     ],
     ['--on id --set n=n', 'id;n\n1;1,50\n', 'id,n\n1,1.5\n', '_diff;_changed;id;n\n'],
+    ['--on id=key', 'id,n\n1,a\n', 'n,key\nb,1\n', '_diff,_changed,id,n\nchanged,n,1,b\n'],
     ['--no-header', 'a,1\na,1\n', 'a,1\n', 'removed,,a,1\n'],
   ];
   for (const [args, a, b, stdout] of results) t.has(await diff(args, a, b), { stdout }, args);
@@ -222,6 +224,12 @@ tap.test('a chain gives objects, and goes on', async (t) => {
     [{ _diff: 'changed', _changed: 'tags', ...current[1] }],
   );
   const csv = (content) => read(Buffer.from(content), { name: 'a.csv' });
+  t.has(
+    await csv('id,n\n1,49.90\n')
+      .diff(csv('id,n\n1,49.9\n'), { on: ({ id }) => id })
+      .toArray(),
+    [{ _changed: 'n' }],
+  );
   const changes = csv('id,n\n1,5\n2,6\n').diff(
     csv('id,n\n2,7\n3,8\n').filter(({ n }) => n > 1),
     { on: 'id' },

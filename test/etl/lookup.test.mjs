@@ -247,17 +247,28 @@ tap.test('rows leave while the left is still open', async (t) => {
   }
 });
 
-tap.test('JSON may bring new members late, but none that the right has', async (t) => {
-  const late = (member) => `${'{"k":"a"}\n'.repeat(40_000)}{"k":"a","${member}":1}\n`;
-  const run = (member) => spillway('join --on k --keep-order - names.csv', { cwd, stdin: late(member) });
-  t.match(
-    (await run('age')).stdout.slice(-60),
-    /\{"k":"a","name":"Ann"\}\n\{"k":"a","age":1,"name":"Ann"\}\n$/,
-  );
-  t.match(await run('name'), {
-    code: 2,
-    stderr: /stdin:40001: the member "name" first comes here.*--keep-order/,
-  });
+tap.test('the first 1,000 records of JSON settle its names, at any budget', async (t) => {
+  const right = `k,name\n${Array.from({ length: 3000 }, (_, k) => `${k},Ann\n`).join('')}`;
+  for (const [before, last, warnings] of [
+    [999, '{"k":1,"name":1,"name_left":2,"age":3,"name_right":"Ann"}', 0],
+    [1000, '{"k":1,"name_left":1,"name_left_left":2,"age":3,"name":"Ann"}', 2],
+    [30_000, '{"k":1,"name_left":1,"name_left_left":2,"age":3,"name":"Ann"}', 2],
+  ]) {
+    const left = `${'{"k":1}\n'.repeat(before)}{"k":1,"name":1,"name_left":2,"age":3}\n`;
+    const [table, sort] = await Promise.all(
+      ['16M', '64K'].map(async (memory) => {
+        const codes = [];
+        const monitor = new Monitor({ onWarning: ({ code }) => codes.push(code) });
+        const rows = read(Buffer.from(left), { memory, monitor }).join(read(Buffer.from(right)), {
+          on: 'k',
+          keepOrder: true,
+        });
+        return { lines: (await text(rows.stream())).split('\n'), codes };
+      }),
+    );
+    assert.deepEqual(sort, table);
+    t.strictSame([table.lines[before], table.codes], [last, Array(warnings).fill('LATE_MEMBER')]);
+  }
 });
 
 tap.test('one key may have all the rows, and a row may be large', async (t) => {

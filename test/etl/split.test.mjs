@@ -199,6 +199,11 @@ tap.test('files', async (t) => {
       'n\n1\n2\n3\n',
       { '0.txt': 'n  odd\n2    0\n', '1.txt': 'n  odd\n3    1\n' },
     ],
+    [
+      '--by k:num --null NA',
+      'k,n\n ,1\nNA,2\n0,3\n',
+      { '__empty__.csv': 'k,n\n ,1\nNA,2\n', '0.csv': 'k,n\n0,3\n' },
+    ],
     ['--by k', 'k\n', {}],
   ];
   for (const [args, stdin, files] of results) t.strictSame(await split(t, args, stdin), files, args);
@@ -214,6 +219,11 @@ tap.test('a failure leaves no folder, and replaces none', async (t) => {
   t.match(await run('in.csv'), { code: 2, stderr: /out already exists.*--overwrite/ });
   t.match(await run('out/old.csv --overwrite'), { code: 2, stderr: /would remove out\/old\.csv/ });
   t.match(await run('in.csv --overwrite --rejects out/bad'), { code: 2, stderr: /would remove out\/bad/ });
+  t.match(await run('. --overwrite'), { code: 2, stderr: /would remove out\/old\.csv/ });
+  const joined = from([{ k: 'b' }]).join(read(join(cwd, 'out/old.csv')), { on: 'k' });
+  await t.rejects(joined.split(join(cwd, 'out'), { by: 'k', overwrite: true }), /would remove .*old\.csv/);
+  t.has(await spillway('split --by k:num -o a/b/c in.csv', { cwd }), { code: 2 });
+  t.notOk(existsSync(join(cwd, 'a')));
   t.match(await run('in.csv --overwrite --where k.no.no'), { code: 2 });
   t.strictSame(filesIn(cwd), { 'in.csv': 'k\na\n', 'out/old.csv': 'k\nb\n' });
   t.match(await spillway('split --by k -o . in.csv', { cwd }), { code: 2, stderr: /a folder of its own/ });
@@ -248,6 +258,8 @@ tap.test('a chain splits items, and calls a key once for each', async (t) => {
     'key=test/part-00000.csv': 'n\n2\n',
     'key=train/part-00000.csv': 'n\n1\n3\n',
   });
+  await read(Buffer.from('n,x\n1.50,NA\n1.50,2\n')).split(folder('kept'), { by: ({ n }) => new Date(n * 2) });
+  t.strictSame(filesIn(folder('kept')), { '1970-01-01T00%3A00%3A00.003Z.csv': 'n,x\n1.50,NA\n1.50,2\n' });
   await read(Buffer.from('ab\nb\nac\n'), { format: 'lines' }).split(folder('lines'), {
     by: (line) => line[0],
   });

@@ -123,7 +123,7 @@ tap.test('the command', async (t) => {
       .map(({ id }) => id)
       .sort()
       .join('');
-  for (const args of ['--shuffle a.csv', '-R a.csv', '-R --by k a.csv'])
+  for (const args of ['--shuffle a.csv', '-R a.csv', '-Rf a.csv', '-R --by k a.csv'])
     t.equal(ids(await sort(args)), '12345', args);
   t.match(ids(await sort('--shuffle --limit 1 --per k a.csv')), /^(12|14|23|34)5$/);
 

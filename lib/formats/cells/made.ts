@@ -83,7 +83,10 @@ class MadeRows implements Feed {
     this.#maker = maker;
     this.#batches = batches;
     this.#first = first;
-    this.table = { ...table, columns: table.columns.map((column, position) => ({ ...column, position })) };
+    this.table = {
+      ...table,
+      columns: table.columns.map((column, position) => ({ ...column, position, isLate: false })),
+    };
     this.#names = table.columns.map(({ name }) => name);
     table.columns.forEach(({ position }, number) => (this.#numbers[position] = number));
   }

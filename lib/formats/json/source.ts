@@ -3,7 +3,7 @@
 import { CR, decodeLatin1, fromLatin1, LF, sameBytes, toLatin1 } from '../../base/bytes.js';
 import { inputError, type Message, message, show } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
-import type { Column, Scan } from '../../engine/rows.js';
+import { type Column, EARLY_ROWS, type Scan } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { chunkSource } from '../../io/source.js';
 import { CellReader } from '../../kernel/frames.js';
@@ -94,6 +94,7 @@ export const readJsonHeader: ReadHeader = async (reading, input, { records }) =>
 export class JsonSource extends TextSource {
   readonly table: MemberTable;
   readonly #nullWords: Set<string>;
+  #completed = 0;
 
   constructor(space: Workspace, files: TextFiles) {
     super(space, files);
@@ -154,6 +155,7 @@ export class JsonSource extends TextSource {
     // Records mostly have their members in one order, which saves making a string of each name.
     const previous: { start: number; length: number; position: number }[] = [];
     while (frame.next()) {
+      const isLate = ++this.#completed > EARLY_ROWS;
       for (let i = 0; frame.nextCell();) {
         if (frame.cellKind !== CellKind.Position) continue;
         const start = frame.cellStart + POSITION_SIZE;
@@ -163,7 +165,7 @@ export class JsonSource extends TextSource {
           previous[i] = {
             start,
             length,
-            position: (members.find(name) ?? members.add(name, fromLatin1(name), name)).position,
+            position: (members.find(name) ?? members.add(name, fromLatin1(name), name, isLate)).position,
           };
         }
         view.setUint32(frame.cellStart, firstPosition + previous[i++].position, true);

@@ -3,6 +3,7 @@
 import { type Column, columnNamed, type RowShape, type Table } from '../../engine/rows.js';
 import { ColumnType, DecimalMark } from '../../kernel/protocol.js';
 import { looseName, type Spellings } from '../../keys/key-spec.js';
+import type { KeyPair } from '../pairs.js';
 
 export enum Side {
   Old,
@@ -16,10 +17,17 @@ const OWN_COLUMNS = ['_diff', '_changed'];
 /** A column of the diff, as each side has it. */
 export type ColumnPair = [old: Column | undefined, current: Column | undefined];
 
-/** The old columns, and then the others. Exact names match first. Of several that are the same, the first matches the first. */
-export function pairColumns([old, current]: RowShape[]): ColumnPair[] {
+/** The old columns, and then the others. Keys match first, and then exact names. Of several that are the same, the first matches the first. */
+export function pairColumns([old, current]: RowShape[], on: KeyPair[] = []): ColumnPair[] {
   const pairs = old.table.columns.map((column): ColumnPair => [column, undefined]);
   const unpaired = new Set(current.table.columns);
+  for (const [oldKey, key] of on) {
+    if (key.compute || key.name === oldKey.name) continue;
+    const pair = pairs.find(([column]) => column?.position === old.columnOf(oldKey.name)?.position);
+    const position = current.columnOf(key.name)?.position;
+    const column = [...unpaired].find((each) => each.position === position);
+    if (pair && column) unpaired.delete((pair[Side.New] ??= column));
+  }
   for (const nameOf of [({ bytes }: Column) => bytes, ({ name }: Column) => looseName(name)]) {
     const byName = new Map<string, Column[]>();
     for (const column of unpaired)
@@ -62,8 +70,8 @@ export class DiffColumns {
   /** Whether rows with the same cells are the same, since a position means one column on both sides. */
   readonly areAligned: boolean;
 
-  constructor(sides: RowShape[]) {
-    const pairs = pairColumns(sides);
+  constructor(sides: RowShape[], on: KeyPair[]) {
+    const pairs = pairColumns(sides, on);
     const columns = OWN_COLUMNS.map(columnNamed);
     for (const pair of pairs) {
       const position = columns.length;

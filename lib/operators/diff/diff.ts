@@ -1,17 +1,17 @@
 // Finds what differs between two sources by sorting them together. A key's old rows come before its new.
 
-import { after, type Wait } from '../../base/async.js';
+import { after } from '../../base/async.js';
 import { fromLatin1 } from '../../base/bytes.js';
-import { inputError, message, option, placeOf, show } from '../../base/errors.js';
+import { inputError, message, option, placeName, show } from '../../base/errors.js';
 import { GroupCursor } from '../../engine/group-cursor.js';
 import { Intake } from '../../engine/intake.js';
-import { mergeRuns } from '../../engine/merge-passes.js';
 import type { Place } from '../../engine/places.js';
-import type { Feed, RowSink, RowSource } from '../../engine/rows.js';
+import { type Feed, type RowSink, type RowSource, totalSize } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
 import { KeyType, Payload } from '../../kernel/protocol.js';
 import { type KeySpec, listColumns, PLACE_FIELD, plainField } from '../../keys/key-spec.js';
+import { type KeyVisitor, visitKeys } from '../pairs.js';
 import { Spool } from '../spool.js';
 import { type DiffColumns, pairColumns, Side, SIDES } from './columns.js';
 import type { Diffing } from './diffing.js';
@@ -20,17 +20,11 @@ import { textsOf } from './texts.js';
 
 const SIDE_NAMES = ['old', 'new'];
 
-/** Sees the frames of each key in turn. `first` is the first of them. */
-interface Comparer {
-  add(frame: CellReader, first: CellReader): Wait;
-  endKey(first: CellReader): Wait;
-}
-
 function sideOf({ bytes, valueStart }: CellReader): Side {
   return bytes[valueStart - 1];
 }
 
-function byKey({ places }: Workspace, sides: RowSource[], rows: DiffRows, { on }: Diffing): Comparer {
+function byKey({ places }: Workspace, sides: RowSource[], rows: DiffRows, { on }: Diffing): KeyVisitor {
   let count = 0;
   /** That of the key's new row, if it has an old one too. */
   let second: Place;
@@ -41,9 +35,9 @@ function byKey({ places }: Workspace, sides: RowSource[], rows: DiffRows, { on }
     const positions = on
       .map((pair) => pair[side])
       .map(({ name, compute }) => (compute ? undefined : sides[side].columnOf(name)?.position));
-    const values = positions.includes(undefined) ? [] : rows.textsOf(side, frame, positions as number[]);
+    const values = positions.includes(undefined) ? [] : rows.valuesIn(side, frame, positions as number[]);
     const key = ['the key', values.map((value) => show(fromLatin1(value))).join(', ')].join(' ').trim();
-    return inputError(`${key} is also at ${placeOf(earlier).slice(0, -2)}, on the ${SIDE_NAMES[side]} side`, {
+    return inputError(`${key} is also at ${placeName(earlier)}, on the ${SIDE_NAMES[side]} side`, {
       ...placeIn(frame),
       advice: message`add fields to ${option('on')} until each row has its own key, or leave it out to compare whole rows`,
     });
@@ -66,7 +60,7 @@ function byKey({ places }: Workspace, sides: RowSource[], rows: DiffRows, { on }
 }
 
 /** Equal rows cancel each other in order of arrival, and the rest are written. */
-function byWholeRows(space: Workspace, rows: DiffRows): Comparer {
+function byWholeRows(space: Workspace, rows: DiffRows): KeyVisitor {
   /** The old rows after the first, which may differ from it in the columns that are not compared. */
   const repeats = new Spool(space);
   const counts = [0, 0];
@@ -138,11 +132,7 @@ export async function diff(
 ): Promise<void> {
   const { on, keyOrder } = diffing;
   const sides = [...given];
-  const intake = new Intake(
-    space,
-    undefined,
-    (sides[Side.Old].size ?? NaN) + (sides[Side.New].size ?? NaN) || undefined,
-  );
+  const intake = new Intake(space, undefined, totalSize(sides));
   if (on.length === 0 && sides.some(({ table }) => table.sparse))
     for (const side of SIDES) sides[side] = sourceOf(await textsOf(space, given[side], mixesFormats(given)));
   const keys = on.length > 0 ? SIDES.map((side) => on.map((pair) => pair[side])) : wholeRowKeys(sides);
@@ -168,18 +158,7 @@ export async function diff(
     endOf: ({ valueStart }) => valueStart - 1,
     needsValue: true,
   });
-  for await (const segment of mergeRuns(space, runs)) {
-    for (cursor.load(space.kernel.heap.slice(segment)); cursor.next();) {
-      if (cursor.beginsGroup) {
-        const ended = cursor.first && comparer.endKey(cursor.first);
-        if (ended) await ended;
-        cursor.enter();
-      }
-      const wait = comparer.add(cursor.frame, cursor.first!);
-      if (wait) await wait;
-    }
-  }
-  if (cursor.first) await comparer.endKey(cursor.first);
+  await visitKeys(space, runs, cursor, comparer);
   diffing.isComplete = true;
   await rows.end();
 }

@@ -1,10 +1,16 @@
 import type { Ordering } from '../../engine/workspace.js';
+import { KeyType } from '../../kernel/protocol.js';
 import { collatedOrder } from '../../keys/collation.js';
-import type { KeyOptions, Keys } from '../../keys/key-spec.js';
+import type { KeyOptions, Keys, KeySpec } from '../../keys/key-spec.js';
 import type { Order } from '../../keys/type.js';
 import { type KeyPair, parseKeyPairs, withSuffixes } from '../pairs.js';
 
 export type Change = 'added' | 'removed' | 'changed';
+
+/** Keys are compared as text, as values are, unless their type reads them. */
+function asText(key: KeySpec): KeySpec {
+  return { ...key, isSpelled: !key.compute && key.type !== KeyType.Num && key.type !== KeyType.Date };
+}
 
 /** What the options of a diff ask for, and what it has found. Each run needs its own. */
 export class Diffing {
@@ -19,7 +25,10 @@ export class Diffing {
   isComplete = false;
 
   constructor(options: KeyOptions & { on?: Keys }) {
-    this.on = options.on === undefined ? [] : parseKeyPairs('on', options.on);
+    this.on =
+      options.on === undefined
+        ? []
+        : parseKeyPairs('on', options.on).map(([old, current]) => [asText(old), asText(current)]);
     this.keyOrder = collatedOrder(
       this.on.map(([key]) => key),
       options,

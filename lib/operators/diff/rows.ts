@@ -57,8 +57,8 @@ export class DiffRows {
   readonly #keepsPlaces: boolean;
 
   /** Both sides have been read, so their columns are known. */
-  constructor(space: Workspace, sides: RowShape[], sink: RowSink, { counts }: Diffing) {
-    this.columns = new DiffColumns(sides);
+  constructor(space: Workspace, sides: RowShape[], sink: RowSink, { on, counts }: Diffing) {
+    this.columns = new DiffColumns(sides, on);
     this.#sides = sides;
     this.#cells = [new Cells(this.columns, Side.Old), new Cells(this.columns, Side.New)];
     this.#readsJson = mixesFormats(sides);
@@ -100,7 +100,7 @@ export class DiffRows {
   }
 
   /** For a message: what a row holds in some of its side's columns. */
-  textsOf(side: Side, frame: CellReader, own: number[]): Latin1[] {
+  valuesIn(side: Side, frame: CellReader, own: number[]): Latin1[] {
     this.#cells[side].load(frame);
     return own.map((position) => this.#textAt(side, frame, this.columns.positions[side][position]));
   }

@@ -4,7 +4,7 @@ import { show } from '../../base/errors.js';
 import { Intake } from '../../engine/intake.js';
 import { mergeRuns } from '../../engine/merge-passes.js';
 import { numbered } from '../../engine/numbering.js';
-import type { RowSink, RowSource, RowWriter } from '../../engine/rows.js';
+import { type RowSink, type RowSource, type RowWriter, totalSize } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { FrameReader } from '../../kernel/frames.js';
 import { NUMBER_SIZE } from '../../kernel/protocol.js';
@@ -30,7 +30,7 @@ async function inKeyOrder(
   joining: Joining,
 ): Promise<boolean> {
   const rows = joinedRows(space, [left, right], sink, joining);
-  const intake = new Intake(space, undefined, (left.size ?? NaN) + (right.size ?? NaN) || undefined);
+  const intake = new Intake(space, undefined, totalSize([left, right]));
   intake.expect(keptOf(left) + (joining.filters ? 0 : keptOf(right)));
   await intake.read(left, rows.leftRequest());
   await intake.read(right, rows.rightRequest());
@@ -45,7 +45,7 @@ function inOrderOfNumbers(space: Workspace, writer: RowWriter): RowWriter {
     add(rows) {
       const frames = space.kernel.heap.slice(rows);
       for (const frame = new FrameReader(frames); frame.next();) frame.extendKey(NUMBER_SIZE);
-      return intake.addAgain(frames);
+      return intake.addUncounted(frames);
     },
     async end() {
       for await (const frames of mergeRuns(space, await intake.finish()))

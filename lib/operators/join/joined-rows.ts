@@ -1,9 +1,11 @@
 // What a join reads of each side, and which columns its rows have.
 
 import { cloneBytes, NO_BYTES } from '../../base/bytes.js';
+import { show } from '../../base/errors.js';
 import {
   type Column,
   columnNamed,
+  EARLY_ROWS,
   type RowForm,
   type RowSink,
   type RowSource,
@@ -15,7 +17,7 @@ import type { Workspace } from '../../engine/workspace.js';
 import { FrameWriter, MISSING } from '../../kernel/frames.js';
 import { FRAME_HEADER, Payload } from '../../kernel/protocol.js';
 import { type KeySpec, spellingOf } from '../../keys/key-spec.js';
-import { passThrough, takingText } from '../output.js';
+import { forSpelledRows, passThrough } from '../output.js';
 import type { Joining } from './joining.js';
 
 /** Where the cells of a joined row lie: the left's, and then the right's. */
@@ -99,7 +101,12 @@ function isVerbatim(left: RowSource, sink: RowSink, joining: Joining): boolean {
   );
 }
 
-function pairedRows(left: RowSource, right: RowSource, sink: RowSink, joining: Joining): JoinedRows {
+function pairedRows(
+  { monitor }: Workspace,
+  [left, right]: RowSource[],
+  sink: RowSink,
+  joining: Joining,
+): JoinedRows {
   const { form } = sink;
   const { fields: leading = [], typed } = form;
   // The right side is read first if the order is kept, and cannot then follow columns that are not yet known.
@@ -107,13 +114,35 @@ function pairedRows(left: RowSource, right: RowSource, sink: RowSink, joining: J
   const leftStart = (): number => (isRightFirst ? right.table.columns.length : 0);
   const rightStart = (): number => (isRightFirst ? 0 : leftColumnsOf(left, joining)[0].length);
 
+  // Rows may leave before the left has ended. They must be the same if they wait, as for the sort.
+  const namesEarly = isRightFirst && sink.takesNewColumns;
+  const renamed = new Set<string>();
+
+  /** Adds `_left` to a late member whose name is taken. No later member changes what an earlier one is called. */
+  function lateColumns(late: Column[], others: Column[]): Column[] {
+    const taken = new Set(others.map(({ bytes }) => bytes));
+    return late.map((column) => {
+      let suffix = '';
+      while (taken.has(column.bytes + suffix)) suffix += '_left';
+      taken.add(column.bytes + suffix);
+      const name = column.name + suffix;
+      if (suffix && !renamed.has(name))
+        monitor.warn(
+          'LATE_MEMBER',
+          `the left's member ${show(column.name)} is written as ${show(name)}, since none of its first ${EARLY_ROWS} records had it, and that name is taken`,
+        );
+      if (suffix) renamed.add(name);
+      return { ...column, name, bytes: column.bytes + suffix };
+    });
+  }
+
   function table(): Table {
-    const [leftColumns] = leftColumnsOf(left, joining);
+    const [all] = leftColumnsOf(left, joining);
+    const early = all.filter(({ isLate }) => !(namesEarly && isLate));
+    const rightColumns = rightColumnsOf(right, joining, early);
+    const leftColumns = [...early, ...lateColumns(all.slice(early.length), [...early, ...rightColumns])];
     return {
-      columns: [
-        ...shifted(leftColumns, leftStart()),
-        ...shifted(rightColumnsOf(right, joining, leftColumns), rightStart()),
-      ],
+      columns: [...shifted(leftColumns, leftStart()), ...shifted(rightColumns, rightStart())],
       headerless: left.table.headerless ?? (left.table.sparse ? false : right.table.headerless),
       sparse: left.table.sparse || right.table.sparse,
     };
@@ -159,12 +188,12 @@ function pairedRows(left: RowSource, right: RowSource, sink: RowSink, joining: J
 
 /** Each side's scan spells its half of a row, on any thread, so that joining them is only a copy. */
 function splicedRows(
-  { kernel }: Workspace,
+  space: Workspace,
   [left, right]: RowSource[],
   sink: RowSink,
   joining: Joining,
 ): JoinedRows {
-  const paired = pairedRows(left, right, sink, joining);
+  const paired = pairedRows(space, [left, right], sink, joining);
   const columns = rightColumnsOf(right, joining, left.table.columns);
   const spelling = { ...sink.spellingOf!({ columns }), continuesRow: true };
   return {
@@ -173,9 +202,9 @@ function splicedRows(
     layout: () => ({
       ...paired.layout()!,
       joint: NO_BYTES,
-      noRight: kernel.spelledText(Buffer.alloc(FRAME_HEADER), spelling, ''),
+      noRight: space.kernel.spelledText(Buffer.alloc(FRAME_HEADER), spelling, ''),
     }),
-    open: () => takingText(paired.open()),
+    open: () => forSpelledRows(paired.open()),
   };
 }
 
@@ -188,5 +217,7 @@ export function joinedRows(
 ): JoinedRows {
   if (joining.filters) return leftRows(space, left, sink, joining);
   const splices = isVerbatim(left, sink, joining) && !joining.keepsRight && !right.table.sparse;
-  return splices ? splicedRows(space, [left, right], sink, joining) : pairedRows(left, right, sink, joining);
+  return splices
+    ? splicedRows(space, [left, right], sink, joining)
+    : pairedRows(space, [left, right], sink, joining);
 }

@@ -1,4 +1,4 @@
-import { type ErrorDetails, inputError, message, option, optionError, placeOf } from '../../base/errors.js';
+import { type ErrorDetails, inputError, message, option, optionError, placeName } from '../../base/errors.js';
 import { checkChoice } from '../../base/options.js';
 import type { Ordering } from '../../engine/workspace.js';
 import { GROUP_LENGTH_SIZE, KeySuffix, KeyType, Observation } from '../../kernel/protocol.js';
@@ -46,7 +46,7 @@ function parseTime(asof: Keys, { dateFormat }: KeyOptions): KeyPair {
     const kind = observation === Observation.Date ? 'a date' : 'a number';
     first ??= [kind, place];
     if (first[0] === kind) return;
-    throw inputError(`the time is ${kind} here, but ${first[0]} at ${placeOf(first[1]).slice(0, -2)}`, {
+    throw inputError(`the time is ${kind} here, but ${first[0]} at ${placeName(first[1])}`, {
       ...place,
       advice: compute ? undefined : message`to read both as dates, give ${option('asof', `${names}:date`)}`,
     });

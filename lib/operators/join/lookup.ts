@@ -1,22 +1,19 @@
 // Joins without a sort of the left side, by streaming it through a table of the right.
 
 import { NO_BYTES } from '../../base/bytes.js';
-import { inputError, message, option, show } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
 import { MAX_STREAMED } from '../../engine/budget.js';
 import { mergeRuns } from '../../engine/merge-passes.js';
 import {
   batchesOf,
   countRead,
-  type RowBatch,
+  EARLY_ROWS,
   type RowSink,
   type RowSource,
   type RowWriter,
-  type Table,
 } from '../../engine/rows.js';
 import { type Run, totalOf } from '../../engine/runs.js';
 import type { Workspace } from '../../engine/workspace.js';
-import { CellReader } from '../../kernel/frames.js';
 import { LOOKUP_BUCKET_SIZE, Written } from '../../kernel/protocol.js';
 import {
   FRAMES,
@@ -38,9 +35,6 @@ const ADDRESS_SIZE = 4;
 /** A task has room for rows this many times as large as its left frames. More take further tasks. */
 const GROWTH = 4;
 const LEAST_ROOM = 4 * KiB;
-
-/** JSON is written as it comes once this many records have shown their members. */
-const SAMPLED_ROWS = 1000;
 
 /** The most memory that a table of these frames takes. */
 export function tableSize({ bytes, count }: { bytes: number; count: number }): number {
@@ -159,27 +153,6 @@ class Lookups {
   }
 }
 
-/** Throws if a new member of the left has a name under which the right's values have been written. */
-function checkNames(space: Workspace, written: Table, now: Table, { frames, locate }: RowBatch): void {
-  const positions = new Map(written.columns.map(({ bytes, position }) => [bytes, position]));
-  const member = now.columns.find(({ bytes, position }) => (positions.get(bytes) ?? position) !== position);
-  if (!member) return;
-  const frame = new CellReader(space.kernel.heap.slice(frames));
-  const hasMember = (): boolean => {
-    while (frame.nextValue()) if (frame.position === member.position) return true;
-    return false;
-  };
-  let index = 0;
-  while (frame.next() && !hasMember()) index++;
-  throw inputError(
-    `the member ${show(member.name)} first comes here, but earlier rows have a column of the right side under that name`,
-    {
-      ...locate(index).place,
-      advice: message`rename that column, or leave out ${option('keepOrder', true)}`,
-    },
-  );
-}
-
 function writtenBy({ filters, keepsLeft }: Joining): number {
   if (filters) return keepsLeft ? Written.Unmatched : Written.Matched;
   return Written.Pairs | (keepsLeft ? Written.Unmatched : 0);
@@ -205,13 +178,11 @@ export async function lookUp(
   /** Left rows wait here until the sink can be told its columns. */
   const held = new Spool(space);
   let lookups: Lookups | undefined;
-  let table: Table | undefined;
 
   async function open(index: LookupIndex): Promise<Lookups> {
     const layout = rows.layout();
     const noRight = kernel.store(layout?.noRight ?? NO_BYTES);
     regions.push(noRight);
-    table = rows.growingTable?.();
     lookups = new Lookups(
       space,
       { index, written: writtenBy(joining), noRight, jointLength: layout?.joint.length ?? 0 },
@@ -233,14 +204,11 @@ export async function lookUp(
     for await (const batch of batchesOf(scan)) {
       const frames = kernel.heap.slice(batch.frames);
       countRead(monitor, left, batch.records);
-      if (lookups && table && left.table.columns.length > width) {
-        const now = rows.growingTable!();
-        checkNames(space, table, now, batch);
-        lookups.spelling = sink.spellingOf!(now);
-      }
+      if (lookups && rows.growingTable && left.table.columns.length > width)
+        lookups.spelling = sink.spellingOf!(rows.growingTable());
       width = left.table.columns.length;
       await (lookups ? lookups.add(frames, batch.hasMore) : held.addAll(frames));
-      if (!lookups && sink.takesNewColumns && (seen += batch.records) >= SAMPLED_ROWS) await open(index);
+      if (!lookups && sink.takesNewColumns && (seen += batch.records) >= EARLY_ROWS) await open(index);
       monitor.advance(batch.bytesRead);
     }
     await (lookups ?? (await open(index))).end();

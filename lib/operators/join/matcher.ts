@@ -2,20 +2,20 @@
 
 import type { Wait } from '../../base/async.js';
 import { GroupCursor } from '../../engine/group-cursor.js';
-import { mergeRuns } from '../../engine/merge-passes.js';
 import type { RowWriter } from '../../engine/rows.js';
 import type { Run } from '../../engine/runs.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
 import { KeySuffix } from '../../kernel/protocol.js';
 import { RowBuffer } from '../output.js';
+import { type KeyVisitor, visitKeys } from '../pairs.js';
 import { Spool } from '../spool.js';
 import { groupsOf } from '../top.js';
 import type { JoinLayout } from './joined-rows.js';
 import type { Joining } from './joining.js';
 
 /** Pairs sorted frames, key by key. */
-class Matcher {
+class Matcher implements KeyVisitor {
   anyMatched = false;
   readonly #joining: Joining;
   readonly #rows: RowBuffer;
@@ -118,19 +118,7 @@ export async function matchSorted(
 ): Promise<boolean> {
   const rows = new RowBuffer(space, writer);
   const matcher = new Matcher(space, joining, rows, layout);
-  const cursor = cursorOf(joining);
-  for await (const segment of mergeRuns(space, runs)) {
-    for (cursor.load(space.kernel.heap.slice(segment)); cursor.next();) {
-      if (cursor.beginsGroup) {
-        cursor.enter();
-        const ended = matcher.endKey();
-        if (ended) await ended;
-      }
-      const wait = matcher.add(cursor.frame);
-      if (wait) await wait;
-    }
-  }
-  await matcher.endKey();
+  await visitKeys(space, runs, cursorOf(joining), matcher);
   await rows.end();
   return matcher.anyMatched;
 }

@@ -156,7 +156,8 @@ export function keyBound(key: Field): u64 {
 /** Writes a field that is not empty as a key, where `keyBound` is claimed. @inline */
 export function putFieldKey(out: usize, i: i32): usize {
   const key = field(i);
-  const end = putNamedKey(out, key.start, key.end, key.kind, key.type);
+  const kind = key.flags & KeyFlag.AsSpelled && key.kind == CellKind.Number ? CellKind.Text : key.kind;
+  const end = putNamedKey(out, key.start, key.end, kind, key.type);
   if (!end) return failAt(i);
   observe(i, keyObservation);
   if (key.type == KeyType.NumOrDate && keyObservation != Observation.Date) observe(i, Observation.Number);
