@@ -98,8 +98,8 @@ type FramePlace = ItemPlace & { start?: number };
 /** Builds each row's object once, for all the sieves and for the keys that the next step computes. */
 function filterOf(space: Workspace, reader: RowReader | undefined, sieves: Sieve[]): RowFilter {
   let current: [item: unknown, place: Place];
-  /** The current row's computed keys, since a split reads each twice. */
-  const computed = new Map<KeySpec['compute'], unknown>();
+  /** Each function's latest value, since a split reads its keys twice. */
+  const computed = new Map<KeySpec['compute'], { row?: typeof current; value?: unknown }>();
   return {
     fields: reader?.fields ?? [PLACE_FIELD],
     needsUtf8: reader !== undefined,
@@ -108,12 +108,15 @@ function filterOf(space: Workspace, reader: RowReader | undefined, sieves: Sieve
     writerOf({ name, compute, isShown }) {
       // A Date orders as a number, and is shown as text.
       const key = plainField(name, isShown ? KeyType.Date : KeyType.Value);
+      const latest = computed.get(compute) ?? {};
+      computed.set(compute, latest);
       return (
         compute &&
         ((out) => {
-          if (!computed.has(compute)) computed.set(compute, compute(...current));
+          if (latest.row !== current) latest.value = compute(...current);
+          latest.row = current;
           const cell = out.beginCell();
-          out.endCell(cell, writeKeyValue(key, computed.get(compute), current[1], out));
+          out.endCell(cell, writeKeyValue(key, latest.value, current[1], out));
         })
       );
     },
@@ -130,7 +133,6 @@ function filterOf(space: Workspace, reader: RowReader | undefined, sieves: Sieve
         batch,
       )((item, place: FramePlace) => {
         current = [item, place];
-        if (computed.size > 0) computed.clear();
         try {
           keep(place.start!);
         } catch (error) {
