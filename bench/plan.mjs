@@ -3,12 +3,13 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as groups from './suites/groups.mjs';
 import * as growth from './suites/growth.mjs';
+import * as joins from './suites/joins.mjs';
 import * as memory from './suites/memory.mjs';
 import * as shapes from './suites/shapes.mjs';
 import * as speed from './suites/speed.mjs';
 import { inClone } from './tools.mjs';
 
-const SUITES = { speed, groups, memory, shapes, growth };
+const SUITES = { speed, groups, joins, memory, shapes, growth };
 const ALL_CASES = Object.values(SUITES).flatMap((suite) => suite.cases);
 
 const OPTIONAL_PEERS = ['clickhouse', 'polars'];
@@ -18,7 +19,7 @@ export const toolIdsOf = (cases) => new Set(cases.flatMap((each) => each.tools.m
 
 export const USAGE = `Usage: npm run bench -- [SUITE | CASE]... [OPTION]...
 
-Runs the suites speed and groups unless others are named. Tables go to stdout and progress to stderr.
+Runs the suites speed, groups and joins unless others are named. Tables go to stdout and progress to stderr.
 The exit status is 1 if a tool fails or its output is wrong; a missed target is only reported.
 
 ${Object.entries(SUITES)
@@ -57,7 +58,7 @@ export function parsePlan(args) {
 
   const usual = [...toolIdsOf(ALL_CASES)].filter((id) => !OPTIONAL_PEERS.includes(id));
   const toolIds = [...(values.only?.split(',') ?? usual), ...(values.with?.split(',') ?? [])];
-  const suites = select(positionals.length > 0 ? positionals : ['speed', 'groups'], toolIds, values);
+  const suites = select(positionals.length > 0 ? positionals : ['speed', 'groups', 'joins'], toolIds, values);
   for (const { tools } of values.against ? suites.flatMap(({ cases }) => cases) : [])
     tools.push(
       ...tools.filter(({ id }) => id === 'spillway').map((tool) => inClone(tool, resolve(values.against))),

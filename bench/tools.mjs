@@ -60,10 +60,30 @@ export const gnuWordCount = {
   normalize: (line) => line.replace(/^ *(\d+) (.*)/, '$2\t$1'),
 };
 
+/** Files that differ are no failure. */
+export const spillwayDiff = {
+  ...spillway(['diff']),
+  command: (inputs) => ['sh', '-c', '"$@"; test $? = 1', 'sh', ...spillway(['diff']).command(inputs)],
+};
+
+/** The two sorts run at once, and share the budget. `comm` drops the header, which is the same in both. */
+export const gnuComm = {
+  id: 'gnu',
+  label: 'sort, comm',
+  command: (inputs) => [
+    'bash',
+    '-c',
+    'echo "_diff,_changed,$(head -1 "$1")"; comm -3 <("$0" -S 32M "$1") <("$0" -S 32M "$2"); wait',
+    GNU_SORT,
+    ...inputs,
+  ],
+  normalize: (line) => line.replace(/^(?=\d)/, 'removed,,').replace(/^\t/, 'added,,'),
+};
+
 const sqlString = (text) => `'${text.replaceAll("'", "''")}'`;
 
 /** It runs out of memory at the 64 MB that Spillway and GNU sort get. */
-export const duckdb = ({ select, format = 'csv', options, normalize, memory = '256MB' }) => ({
+export const duckdb = ({ select, format = 'csv', options, normalize, memory = '256MB', settings = '' }) => ({
   id: 'duckdb',
   label: 'DuckDB',
   opensOutput: true,
@@ -72,7 +92,7 @@ export const duckdb = ({ select, format = 'csv', options, normalize, memory = '2
     NODE,
     pathOf('programs/duckdb.mjs'),
     memory,
-    `COPY (${select(...inputs.map(sqlString))}) TO ${sqlString(output)} (FORMAT ${[format, options ?? []].flat().join(', ')})`,
+    `${settings} COPY (${select(...inputs.map(sqlString))}) TO ${sqlString(output)} (FORMAT ${[format, options ?? []].flat().join(', ')})`,
   ],
 });
 

@@ -89,7 +89,7 @@ export async function delaysByCarrier(input) {
   return { header: 'carrier,count,sum_dep_delay', lines, order: orders.firstField(',') };
 }
 
-export async function joinedOnUser(events, users) {
+export const joinedOnUser = (order) => async (events, users) => {
   const afterKey = (line) => line.slice(line.indexOf(','));
   const details = new Map();
   const right = await scan(users, true, (line) => details.set(line.split(',', 1)[0], afterKey(line)));
@@ -99,17 +99,45 @@ export async function joinedOnUser(events, users) {
     const match = details.get(line.split(',', 2)[1]);
     if (match) lines.add(line + match);
   });
-  return { header: left + afterKey(right), lines, order: orders.csvUserThenId };
+  return { header: left + afterKey(right), lines, order };
+};
+
+export async function latestPrices(events, prices) {
+  const byUser = new Map();
+  await scan(prices, true, (line) => {
+    const [user, since, price] = line.split(',');
+    byUser.set(
+      user,
+      [...(byUser.get(user) ?? []), [Number(since), price]].sort(([a], [b]) => a - b),
+    );
+  });
+
+  const lines = new Fingerprint();
+  const left = await scan(events, true, (line) => {
+    const { user, ts } = csvEvent(line);
+    const latest = byUser.get(user)?.findLast(([since]) => since <= ts);
+    if (latest) lines.add(`${line},${latest}`);
+  });
+  return { header: `${left},since,price`, lines, order: orders.csvUserThenTime };
 }
 
-/** Ids ascend in the input. ClickHouse keeps no order unless it is asked to, so only a stable tool's is checked. */
+/** For two files with the same ids, line by line. */
+export async function changedRows(old, current) {
+  const rows = [];
+  const header = await scan(old, true, (line) => rows.push(line));
+  const lines = new Fingerprint();
+  let i = 0;
+  await scan(current, true, (line) => {
+    const before = rows[i++];
+    if (line !== before) for (const row of [`removed,,${before}`, `added,,${line}`]) lines.add(row);
+  });
+  return { header: `_diff,_changed,${header}`, lines, order: orders.idIfStable };
+}
+
 export async function asNdjson(input) {
   const lines = new Fingerprint();
   await scan(input, true, (line) => lines.add(JSON.stringify(csvEvent(line))));
-  return {
-    lines,
-    order: { key: (line) => parseInt(line.slice('{"id":'.length)), compare: () => 0, arrival: (id) => id },
-  };
+  return { lines, order: orders.idIfStable };
 }
 
 export async function largeInOslo(input) {

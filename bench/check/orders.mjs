@@ -36,6 +36,19 @@ export const csvUserThenId = {
   compare: (a, b) => compareBytes(a.user, b.user) || a.id - b.id,
 };
 
+/** Ids ascend in the input. A peer keeps no order unless it is asked to, so only a stable tool's is checked. */
+export const idIfStable = {
+  key: (line) => parseInt(/\d+/.exec(line)),
+  compare: () => 0,
+  arrival: (id) => id,
+};
+
+export const csvUserThenTime = {
+  key: csvEvent,
+  compare: (a, b) => compareBytes(a.user, b.user) || a.ts - b.ts,
+  arrival: (event) => event.id,
+};
+
 export const objectKey = { key: JSON.parse, compare: (a, b) => a.k - b.k, arrival: (item) => item.id ?? 0 };
 
 export const leadingNumber = { key: (line) => parseInt(line), compare: (a, b) => a - b };

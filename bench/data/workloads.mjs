@@ -44,6 +44,11 @@ function csvEvent(random, row) {
 /** A stride coprime with USERS visits every user once, out of order. */
 const csvUser = (random, row) => `u${(row * 7919) % USERS},${random.word()},${random.pick(PLANS)}`;
 
+const csvPrice = (random) => `u${random.below(USERS)},${1.7e12 + random.below(3e10)},${random.below(1e4)}`;
+
+/** One row in a hundred has another amount. */
+const editedEvent = (random, row) => csvEvent(random, row) + (row % 100 === 0 ? '1' : '');
+
 const txt = (line) => ({ extension: 'txt', line });
 const ndjson = (item) => ({ extension: 'ndjson', line: (...args) => JSON.stringify(item(...args)) });
 const csv = (header, line) => ({ extension: 'csv', header, line });
@@ -58,6 +63,8 @@ export const workloads = {
   words: txt((random) => Array.from({ length: 12 }, () => random.word()).join(' ')),
   ndjson: ndjson(event),
   csv: csv('id,user,ts,city,path,amount', csvEvent),
+  'csv-edited': csv('id,user,ts,city,path,amount', editedEvent),
+  prices: csv('user,since,price', csvPrice),
   users: csv('user,name,plan', csvUser),
 
   'tiny-lines': txt((random) => randomKey(random, 9)),

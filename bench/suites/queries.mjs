@@ -107,6 +107,25 @@ export const join = {
   options: 'HEADER true',
 };
 
+export const lookup = {
+  select: (left, right) => `
+    FROM ${events(left, 'VARCHAR')} AS l
+    JOIN ${table(right, `user: 'VARCHAR', name: 'VARCHAR', plan: 'VARCHAR'`)} AS r USING (user)`,
+  options: 'HEADER true',
+  settings: 'SET preserve_insertion_order = false;',
+};
+
+export const asof = {
+  select: (left, right) => `
+    SELECT l.*, since, price FROM ${events(left, 'VARCHAR')} AS l
+    ASOF JOIN ${table(right, `user: 'VARCHAR', since: 'BIGINT', price: 'VARCHAR'`)} AS r
+    ON l.user = r.user AND ts >= since ORDER BY l.user, ts`,
+  options: 'HEADER true',
+  // It takes the left side for small, and its nested loop would run for many minutes.
+  settings: 'SET asof_loop_join_threshold = 0;',
+  memory: '2GB',
+};
+
 export const convert = {
   select: (file) => `FROM ${events(file, 'DOUBLE')}`,
   format: 'json',

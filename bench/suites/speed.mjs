@@ -1,6 +1,5 @@
-import { asNdjson, joinedOnUser, largeInOslo, sortedBy, wordCounts } from '../check/expected.mjs';
+import { asNdjson, largeInOslo, sortedBy, wordCounts } from '../check/expected.mjs';
 import * as orders from '../check/orders.mjs';
-import { USERS } from '../data/workloads.mjs';
 import {
   megabytes,
   ratio,
@@ -139,18 +138,6 @@ export const cases = [
     tools: [spillway(['run', tools.WORD_COUNT_JOB]), tools.gnuWordCount, duckdb(queries.wordCount), copy],
     targets: [timesAsFast(1, 'gnu')],
     rssLimit: limits.JOB,
-  },
-  {
-    name: 'join',
-    about: 'CSV, with one row for each user',
-    inputs: [
-      { workload: 'csv', rows: 3e6 },
-      { workload: 'users', rows: USERS, fixed: true },
-    ],
-    expect: joinedOnUser,
-    tools: [spillway(['join', '--on', 'user']), duckdb(queries.join), copy],
-    targets: [timesAsFast(1, 'duckdb')],
-    rssLimit: limits.BYTE_PATH,
   },
   {
     name: 'convert',
