@@ -35,6 +35,8 @@ export interface Budget {
   mergeLanes: number;
   /** The frames of one sort task, with their index. */
   segment: number;
+  /** The frames of one scan whose rows only pass through. */
+  streamed: number;
   /** The frames of one merge task, with their index. */
   range: number;
   /** What is left for sorted runs while input is read. */
@@ -74,6 +76,7 @@ export function planBudget(memory?: Size, parallel = 1): Budget {
     lanes,
     mergeLanes,
     segment,
+    streamed: Math.min(segment, MAX_STREAMED),
     range,
     forRuns: usable - REGIONS_PER_TASK * lanes * segment,
     forMerge: usable - (lanes + mergeLanes) * range,

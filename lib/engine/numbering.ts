@@ -1,6 +1,5 @@
 import { NUMBER_SIZE } from '../kernel/protocol.js';
 import { type Numbering, sizeOf } from '../kernel/tasks.js';
-import { MAX_STREAMED } from './budget.js';
 import { type RowBatch, type RowSource, shapeOf } from './rows.js';
 import type { Workspace } from './workspace.js';
 
@@ -28,7 +27,7 @@ export function numbered({ kernel, budget }: Workspace, source: RowSource, numbe
       const scan = await source.scan({
         ...request,
         sorts: false,
-        capacity: Math.min(budget.segment, MAX_STREAMED),
+        capacity: budget.streamed,
       });
       return { ...scan, inputs: scan.inputs.map(withNumbers) };
     },

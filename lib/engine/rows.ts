@@ -179,7 +179,7 @@ export function shapeOf(source: RowShape): RowShape {
 }
 
 /** In bytes, if that is known of all. */
-export function totalSize(sources: RowShape[]): number | undefined {
+export function totalSize(sources: Pick<RowShape, 'size'>[]): number | undefined {
   return sources.reduce((total, { size }) => total + (size ?? NaN), 0) || undefined;
 }
 

@@ -1,4 +1,3 @@
-import { MAX_STREAMED } from '../engine/budget.js';
 import { batchesOf, countRead, type RowSink, type RowSource } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { passThrough } from './output.js';
@@ -7,7 +6,7 @@ import { passThrough } from './output.js';
 export async function cat(space: Workspace, source: RowSource, sink: RowSink, limit?: number): Promise<void> {
   const { monitor, budget } = space;
   const [form, writer] = passThrough(space, source, sink, true);
-  const capacity = Math.min(budget.segment, MAX_STREAMED);
+  const capacity = budget.streamed;
   monitor.beginPhase('output', source.size);
   for await (const { frames, bytesRead } of batchesOf(
     await source.scan({ ...form, output: writer.output, capacity, limit, streams: true }),

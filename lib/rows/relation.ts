@@ -1,7 +1,6 @@
 // The rows between two steps of a script's chain: in the kernel for as long as they can be, and else as items.
 
 import { Handoff } from '../base/handoff.js';
-import { MAX_STREAMED } from '../engine/budget.js';
 import type { Place } from '../engine/places.js';
 import { batchesOf, countRead, type Feed, type Selected } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
@@ -74,7 +73,7 @@ export function itemSourceOf(scope: Scope, relation: Relation): ItemSource {
     const source = await rowSourceOf(scope, rows);
     const reader = rowReader(space, source, rows.input.text.files.options);
     const writer = eachRow(space, (frame) => put(reader.read(frame), reader.place));
-    const capacity = Math.min(space.budget.segment, MAX_STREAMED);
+    const capacity = space.budget.streamed;
     const request = {
       payload: Payload.None,
       fields: reader.fields,

@@ -1,5 +1,6 @@
 import { inputError, type Message, type SpillwayError } from '../../base/errors.js';
 import { Monitor } from '../../base/monitor.js';
+import { totalSize } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { ByteSource } from '../../io/source.js';
 import { type OpenOptions, openText, type ReadHeader, type Reading, type TextInput } from './input.js';
@@ -48,7 +49,7 @@ export class TextFiles {
   /** Undefined unless every size is known. Decoding changes them. */
   get size(): number | undefined {
     if (this.options.encoding !== undefined) return undefined;
-    return this.sources.reduce((total, { size }) => total + (size ?? NaN), 0) || undefined;
+    return totalSize(this.sources);
   }
 
   /** The name for a message about all of them. */

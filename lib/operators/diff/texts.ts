@@ -1,6 +1,5 @@
 // Whole rows are compared by the columns that both sides have, and JSON shows those only at its end.
 
-import { MAX_STREAMED } from '../../engine/budget.js';
 import {
   batchesOf,
   countRead,
@@ -19,7 +18,7 @@ import { Spool } from '../spool.js';
 export async function textsOf(space: Workspace, source: RowSource, readsJson: boolean): Promise<Feed> {
   const { kernel, monitor, budget } = space;
   const spool = new Spool(space);
-  const capacity = Math.min(budget.segment, MAX_STREAMED);
+  const capacity = budget.streamed;
   const scan = await source.scan({
     payload: Payload.Cells,
     fields: [PLACE_FIELD],
@@ -36,17 +35,17 @@ export async function textsOf(space: Workspace, source: RowSource, readsJson: bo
     const positions = fields.map(({ name, isNumbered }) =>
       isNumbered ? columns[Number(name) - 1].position : -1,
     );
-    /** By position: where the row's cell starts. */
-    const starts = new Map<number, number>();
+    /** By position: where the row's cell starts, or 0. */
+    const starts = new Uint32Array(positions.reduce((count, position) => Math.max(count, position + 1), 0));
     const out = new FrameWriter();
     for (const frames of spool.batches(capacity)) {
       for (const frame = new CellReader(frames); frame.next(); out.endFrame()) {
         frame.nextCell();
         const row = frame.cellEnd;
-        for (starts.clear(); frame.nextValue();) starts.set(frame.position, frame.cellStart - CELL_HEADER);
+        for (starts.fill(0); frame.nextValue();) starts[frame.position] = frame.cellStart - CELL_HEADER;
         out.beginKey();
         fields.forEach((field, i) => {
-          const start = starts.get(positions[i]);
+          const start = starts[positions[i]];
           if (field === PLACE_FIELD) out.appendFrom(frame, frame.valueStart, row);
           else
             out.cell(

@@ -60,7 +60,6 @@ function parseTime(asof: Keys, { dateFormat }: KeyOptions): KeyPair {
 
 /** What the options of a join ask for, whatever the records come as. Each run needs its own. */
 export class Joining {
-  readonly how: How;
   readonly keepsOrder: boolean;
   /** The keys that must be equal. */
   readonly on: KeyPair[];
@@ -86,7 +85,6 @@ export class Joining {
     const on = asof !== undefined && options.on === undefined ? [] : parseKeyPairs('on', options?.on as Keys);
     const how = checkChoice('how', options.how ?? 'inner', HOWS);
     const time = asof === undefined ? undefined : parseTime(asof, options);
-    this.how = how;
     this.keepsOrder = keepOrder;
     this.on = on;
     this.time = time;

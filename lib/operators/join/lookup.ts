@@ -173,7 +173,7 @@ export async function lookUp(
   { left, runs, rows, sink, joining }: Lookup,
 ): Promise<boolean> {
   const { kernel, monitor, budget } = space;
-  const capacity = Math.min(budget.segment, MAX_STREAMED);
+  const capacity = budget.streamed;
   const regions: Span[] = [];
   /** Left rows wait here until the sink can be told its columns. */
   const held = new Spool(space);
