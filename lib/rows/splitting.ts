@@ -117,10 +117,15 @@ export async function toFolder<Result>(
   precious: string[],
   fill: (files: SplitFolder) => Promise<Result>,
 ): Promise<Result> {
-  const output = await OutputFolder.open(path, overwrite || isEmptyFolder(path), precious);
+  const replacesEmpty = !overwrite && isEmptyFolder(path);
+  const output = await OutputFolder.open(path, overwrite || replacesEmpty, precious);
   const files = new SplitFolder(output);
   try {
     const result = await fill(files);
+    if (replacesEmpty && !isEmptyFolder(path))
+      throw optionError(
+        message`${path} is no longer empty; choose another folder, or replace it with ${option('overwrite')}`,
+      );
     output.commit({ marksSuccess: false });
     return result;
   } finally {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
@@ -231,6 +231,14 @@ tap.test('a failure leaves no folder, and replaces none', async (t) => {
   rmSync(join(cwd, 'out/a.csv'));
   t.has(await run('in.csv'), { code: 0 }, 'an empty folder has nothing to lose');
   t.strictSame(filesIn(cwd), { 'in.csv': 'k\na\n', 'out/a.csv': 'k\na\n' });
+});
+
+tap.test('a file that comes into an empty folder during the run is kept', async (t) => {
+  const folder = join(folderWith(t), 'out');
+  mkdirSync(folder);
+  const rows = from([{ k: 1 }]).filter(() => (writeFileSync(join(folder, 'mine'), 'x'), true));
+  await t.rejects(rows.split(folder, { by: 'k' }), /is no longer empty/);
+  t.strictSame(filesIn(folder), { mine: 'x' });
 });
 
 tap.test('64 descriptors are enough, and a full disk leaves nothing', { skip: notLinux }, async (t) => {
