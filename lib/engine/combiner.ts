@@ -1,29 +1,32 @@
 import { ByteWriter } from '../base/bytes.js';
-import { type CellReader, FrameReader, FrameWriter } from '../kernel/frames.js';
+import { Mismatch } from '../base/errors.js';
+import { FrameReader, FrameWriter } from '../kernel/frames.js';
 import { type Reduction, type Segment, sizeOf, type Span } from '../kernel/tasks.js';
+import type { Combination } from '../keys/combine.js';
 import { GroupCursor, type GroupKey } from './group-cursor.js';
 import type { Workspace } from './workspace.js';
 
-/**
- * Joins the values of frames that have equal keys, in order of arrival. It must be associative. Each key
- * under way has a slot: 0, 1, 2 and so on. A frame lasts only for the call.
- */
+/** Joins the values of sorted frames that have equal keys, in order of arrival. It must be associative. A frame lasts only for the call. */
 export interface Fold {
-  /** Takes a key's first frame. Among sorted frames, it is only called if there is a second. */
-  start(slot: number, first: CellReader): void;
-  add(slot: number, frame: CellReader): void;
+  /** Takes a key's first frame, if there is a second. */
+  start(first: FrameReader): void;
+  add(frame: FrameReader): void;
   /** Writes the joined value. */
-  finish(slot: number, first: CellReader, out: FrameWriter): void;
-  /** About how much memory the slots take. A fold without it gets sorted frames, and only slot 0. */
-  size?(): number;
-  /** Reads any part of a slot that will soon be added to, which brings it into the cache. */
-  touch?(slot: number): number;
+  finish(out: FrameWriter): void;
+}
+
+/** A user's combiner, which joins values and not their bytes. */
+export interface ValueCombiner extends Combination {
+  /** The error to throw when `combine` has failed for a frame. */
+  explain(cause: unknown, frame: FrameReader): unknown;
 }
 
 /** What may be done to sorted frames to make fewer of them, at any point of a sort and any number of times. */
 export interface Combiner {
   /** Each stream of frames gets its own fold. */
   createFold?: () => Fold;
+  /** The same as the fold does, for frames that have yet to be sorted. */
+  values?: ValueCombiner;
   /** Follows any fold. It is cheap, but leaves what it cannot reduce, so the reader of the frames must finish its work. */
   reduction?: Reduction;
   /** Only the first this many frames are wanted. */
@@ -34,24 +37,50 @@ export interface Combiner {
 export function keepOne(which: 'first' | 'last'): () => Fold {
   return () => {
     const kept = new ByteWriter();
-    const keep = (_slot: number, frame: FrameReader): void => {
+    const keep = (frame: FrameReader): void => {
       kept.length = 0;
       kept.appendFrom(frame, frame.valueStart, frame.end);
     };
     return {
       start: keep,
       add: which === 'last' ? keep : () => {},
-      finish: (_slot, _first, out) => out.append(kept.bytes, 0, kept.length),
+      finish: (out) => out.append(kept.bytes, 0, kept.length),
     };
   };
 }
 
-/** Writes the one frame that a slot's frames have become. */
-export function writeFolded(fold: Fold, slot: number, first: CellReader, out: FrameWriter): void {
-  out.beginKey();
-  out.append(first.bytes, first.keyStart, first.valueStart);
-  out.beginValue();
-  fold.finish(slot, first.seek(first.start), out);
+export function writePartial({ partial }: Combination, value: unknown, out: FrameWriter): void {
+  try {
+    partial.write(value, out);
+  } catch (error) {
+    throw Mismatch.reported("combine's result", error);
+  }
+}
+
+export function combinerOfValues(values: ValueCombiner): Combiner {
+  const { combine, partial, explain } = values;
+  const valueOf = (frame: FrameReader): unknown => partial.read(frame.from(frame.valueStart));
+  function createFold(): Fold {
+    let joined: unknown;
+    return {
+      start: (first) => void (joined = valueOf(first)),
+      add(frame) {
+        try {
+          joined = combine(joined, valueOf(frame));
+        } catch (cause) {
+          throw explain(cause, frame);
+        }
+      },
+      finish: (out) => writePartial(values, joined, out),
+    };
+  }
+  return { values, createFold };
+}
+
+/** Writes the one frame that a key's frames have become. */
+function writeFolded(fold: Fold, first: FrameReader, out: FrameWriter): void {
+  out.beginValueAfter(first);
+  fold.finish(out);
   out.endFrame();
 }
 
@@ -83,7 +112,7 @@ async function* folded(
   let isFolding = false;
 
   function endGroup(): void {
-    if (isFolding) writeFolded(fold, 0, cursor.first!, out);
+    if (isFolding) writeFolded(fold, cursor.first!, out);
     else if (cursor.first) out.copyFrame(cursor.first);
     isFolding = false;
   }
@@ -97,9 +126,9 @@ async function* folded(
         cursor.enter();
         continue;
       }
-      if (!isFolding) fold.start(0, cursor.first!);
+      if (!isFolding) fold.start(cursor.first!);
       isFolding = true;
-      fold.add(0, cursor.frame);
+      fold.add(cursor.frame);
     }
   }
 

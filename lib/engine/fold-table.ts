@@ -1,129 +1,163 @@
-import { KiB } from '../base/options.js';
-import { CellReader, FrameWriter } from '../kernel/frames.js';
-import { type Fold, writeFolded } from './combiner.js';
-import { hashOfFingerprint, isLong, sameLongKey, writeFingerprint } from './fingerprint.js';
+import { clamp, KiB } from '../base/options.js';
+import { FrameReader, FrameWriter } from '../kernel/frames.js';
+import type { Kernel } from '../kernel/kernel.js';
+import { MAX_TABLE_SIZE, NUMBER_VALUE_SIZE, NumberType, PADDING, SLOT_SIZE } from '../kernel/protocol.js';
+import type { NumberFolding, Span } from '../kernel/tasks.js';
+import { int128, INT128_SIZE } from '../keys/combine.js';
+import { type ValueCombiner, writePartial } from './combiner.js';
 
-/** A bucket is a key's fingerprint, and then its slot plus one. A long key's ends with where its frame is. */
-const BUCKET = 4;
-const SLOT = 3;
-const FIRST_BUCKETS = 256;
-const STARTED = -1;
-
-const BLOCK_FRAMES = 128;
-const BLOCK_SIZE = 8 * KiB;
+const LEAST_SIZE = KiB;
 const DRAIN_SIZE = 256 * KiB;
+const ADDRESS_SIZE = 4;
 
-/** What is read into it is of no use, but the compiler cannot know that. */
-const touched = new Float64Array(BLOCK_FRAMES);
+/** What JavaScript takes for a value, and for each byte of the encodings that went into one that is no number. */
+const VALUE_SIZE = 16;
+const DECODED_GROWTH = 8;
 
-/** Folds frames with the same key bytes as they arrive, so that the sort sees each key once. */
+/** Frames on their way to a sort. With `values`, the frames hold only the keys. */
+export interface Unsorted {
+  frames: Buffer;
+  count: number;
+  values?: readonly unknown[] | undefined;
+}
+
+function accumulatorSize(folding: NumberFolding | undefined): number {
+  return !folding ? 0 : folding.type === NumberType.Float64 ? NUMBER_VALUE_SIZE : INT128_SIZE;
+}
+
+/** The frames as the sort has them, whose values may be wider than those that were emitted. */
+export function asPartials(combiner: ValueCombiner, { frames, values }: Unsorted): Buffer {
+  if (!values && combiner.partial === combiner.emitted) return frames;
+  const out = new FrameWriter(2 * frames.length);
+  for (const frame = new FrameReader(frames); frame.next(); out.endFrame()) {
+    out.beginValueAfter(frame);
+    writePartial(
+      combiner,
+      values ? values[out.count] : combiner.emitted.read(frame.from(frame.valueStart)),
+      out,
+    );
+  }
+  return out.written();
+}
+
+/**
+ * Combines the values of frames with the same key bytes as they arrive, so that the sort sees each key once. The
+ * keys are in the kernel. So are the values that it can fold, and the others are here.
+ */
 export class FoldTable {
   /** How many frames came, and how many keys they had. */
   frames = 0;
   keys = 0;
-  readonly #fold: Fold;
-  /** Each key's first frame, in the order of their slots. */
-  readonly #firsts = new FrameWriter();
-  /** Probed in turn. At most 3 in 4 are used. */
-  #buckets = new Int32Array(BUCKET * FIRST_BUCKETS);
-  // For each frame of a block: where it starts, its fingerprint and hash, and its slot.
-  readonly #starts = new Int32Array(BLOCK_FRAMES);
-  readonly #fingerprints = new Int32Array(BUCKET * BLOCK_FRAMES);
-  readonly #slots = new Int32Array(BLOCK_FRAMES);
+  isFull = false;
+  readonly #kernel: Kernel;
+  readonly #combiner: ValueCombiner;
+  readonly #room: number;
+  readonly #region: Span;
+  /** By slot. */
+  readonly #values: unknown[] = [];
+  #decodedBytes = 0;
 
-  constructor(fold: Fold) {
-    this.#fold = fold;
+  constructor(kernel: Kernel, combiner: ValueCombiner, room: number) {
+    this.#kernel = kernel;
+    this.#combiner = combiner;
+    this.#room = room;
+    // Pages that the table never reaches cost nothing.
+    this.#region = kernel.heap.allocate(clamp(room, LEAST_SIZE, MAX_TABLE_SIZE - PADDING));
+    kernel.local.createTable(this.#region);
   }
 
-  get size(): number {
-    return this.#firsts.length + this.#buckets.byteLength + this.#fold.size!();
+  /** Gives the frames that it had no room for. */
+  add(batch: Unsorted): Unsorted {
+    const { heap, local } = this.#kernel;
+    const { inKernel } = this.#combiner;
+    const input = this.#kernel.store(batch.frames);
+    const work = heap.allocate(batch.count * (ADDRESS_SIZE + NUMBER_VALUE_SIZE));
+    try {
+      const found = local.findEntries(
+        this.#region.start,
+        input,
+        work.start,
+        SLOT_SIZE + accumulatorSize(inKernel),
+      );
+      const { count } = found;
+      const taken = { frames: batch.frames.subarray(0, found.stop - input.start), count };
+      const values = batch.values ?? this.#decode(taken.frames);
+      if (inKernel) this.#foldInKernel(inKernel, work.start, values, count);
+      else this.#fold(work.start, values, taken);
+      this.frames += count;
+      this.keys = found.keys;
+      const size = found.bytes + this.#values.length * VALUE_SIZE + this.#decodedBytes * DECODED_GROWTH;
+      this.isFull = count < batch.count || size >= this.#room;
+      return {
+        frames: batch.frames.subarray(taken.frames.length),
+        count: batch.count - count,
+        values: batch.values?.slice(count),
+      };
+    } finally {
+      heap.free(work);
+      heap.free(input);
+    }
   }
 
-  /**
-   * Adds the next block of the reader's frames. Each needs its bucket and then its slot, and either is
-   * a cache miss. Reading them for a whole block in a short loop lets the processor wait for many at once.
-   */
-  addBlock(frame: CellReader): void {
-    const count = this.#readBlock(frame);
-    const fold = this.#fold;
-    const [buckets, starts, fingerprints, slots] = [
-      this.#buckets,
-      this.#starts,
-      this.#fingerprints,
-      this.#slots,
-    ];
-    for (let i = 0; i < count; i++)
-      touched[i] = buckets[fingerprints[BUCKET * i + SLOT] & (buckets.length - BUCKET)];
-    for (let i = 0; i < count; i++) slots[i] = this.#find(frame, i);
-    if (fold.touch) for (let i = 0; i < count; i++) touched[i] = fold.touch(Math.max(0, slots[i]));
-    for (let i = 0; i < count; i++) if (slots[i] !== STARTED) fold.add(slots[i], frame.seek(starts[i]));
-    frame.seek(starts[count - 1]);
-    this.frames += count;
-  }
-
-  /** One frame for each key, in pieces that each last until the next is asked for. */
+  /** Gives one frame for each key, in pieces that each last until the next is asked for, and frees the table. */
   *drain(): Generator<Buffer> {
-    const first = new CellReader(this.#firsts.written());
+    const { heap, local } = this.#kernel;
+    const entry = new FrameReader(heap.slice(local.framesOfTable(this.#region.start)));
     const out = new FrameWriter();
-    for (let slot = 0; first.next(); slot++) {
-      writeFolded(this.#fold, slot, first, out);
+    for (let slot = 0; entry.next(); slot++) {
+      out.beginValueAfter(entry);
+      writePartial(this.#combiner, this.#valueOf(slot, entry), out);
+      out.endFrame();
       if (out.length >= DRAIN_SIZE || slot === this.keys - 1) yield out.take();
     }
+    heap.free(this.#region);
   }
 
-  #readBlock(frame: CellReader): number {
-    const fingerprints = this.#fingerprints;
-    const end = frame.end + BLOCK_SIZE;
-    let count = 0;
-    for (; count < BLOCK_FRAMES && frame.end < end && frame.next(); count++) {
-      this.#starts[count] = frame.start;
-      writeFingerprint(frame, fingerprints, BUCKET * count);
-      fingerprints[BUCKET * count + SLOT] = hashOfFingerprint(fingerprints, BUCKET * count);
+  #valueOf(slot: number, entry: FrameReader): unknown {
+    const { inKernel } = this.#combiner;
+    if (!inKernel) return this.#values[slot];
+    const at = entry.valueStart + SLOT_SIZE;
+    if (inKernel.type === NumberType.Float64) return entry.view.getFloat64(at, true);
+    const value = int128.read(entry.from(at));
+    return inKernel.type === NumberType.Int64 || this.#combiner.partial === int128 ? value : Number(value);
+  }
+
+  #decode(frames: Buffer): unknown[] {
+    const { emitted, inKernel } = this.#combiner;
+    const values = [];
+    for (const frame = new FrameReader(frames); frame.next();) {
+      const value = emitted.read(frame.from(frame.valueStart));
+      if (typeof value !== 'number' && !inKernel) this.#decodedBytes += frame.end - frame.valueStart;
+      values.push(value);
     }
-    return count;
+    return values;
   }
 
-  /** The slot of a frame of the block, unless the frame is its key's first and has started one. */
-  #find(frame: CellReader, i: number): number {
-    const buckets = this.#buckets;
-    const fingerprints = this.#fingerprints;
-    const fingerprint = BUCKET * i;
-    const mask = buckets.length - BUCKET;
-    let bucket = fingerprints[fingerprint + SLOT] & mask;
-    for (; buckets[bucket + SLOT] !== 0; bucket = (bucket + BUCKET) & mask) {
-      if (
-        buckets[bucket] !== fingerprints[fingerprint] ||
-        buckets[bucket + 1] !== fingerprints[fingerprint + 1]
-      )
-        continue;
-      const same = isLong(fingerprints, fingerprint)
-        ? sameLongKey(frame.seek(this.#starts[i]), this.#firsts.view, buckets[bucket + 2])
-        : buckets[bucket + 2] === fingerprints[fingerprint + 2];
-      if (same) return buckets[bucket + SLOT] - 1;
+  #foldInKernel(folding: NumberFolding, list: number, values: readonly unknown[], count: number): void {
+    const { view } = this.#kernel.heap;
+    const start = list + count * ADDRESS_SIZE;
+    for (let i = 0, at = start; i < count; i++, at += NUMBER_VALUE_SIZE) {
+      if (folding.type === NumberType.Int64) view.setBigInt64(at, values[i] as bigint, true);
+      else view.setFloat64(at, values[i] as number, true);
     }
-    this.#insert(bucket, fingerprint, frame.seek(this.#starts[i]));
-    return STARTED;
+    this.#kernel.local.foldNumbers(folding, list, start, count, this.keys);
   }
 
-  #insert(bucket: number, fingerprint: number, frame: CellReader): void {
-    const buckets = this.#buckets;
-    for (let word = 0; word < SLOT; word++) buckets[bucket + word] = this.#fingerprints[fingerprint + word];
-    if (isLong(buckets, bucket)) buckets[bucket + 2] = this.#firsts.length;
-    this.#firsts.copyFrame(frame);
-    this.#fold.start(this.keys, frame);
-    buckets[bucket + SLOT] = ++this.keys;
-    if (4 * BUCKET * this.keys > 3 * buckets.length) this.#grow();
-  }
-
-  #grow(): void {
-    const old = this.#buckets;
-    const buckets = (this.#buckets = new Int32Array(2 * old.length));
-    const mask = buckets.length - BUCKET;
-    for (let from = 0; from < old.length; from += BUCKET) {
-      if (old[from + SLOT] === 0) continue;
-      let to = hashOfFingerprint(old, from) & mask;
-      while (buckets[to + SLOT] !== 0) to = (to + BUCKET) & mask;
-      for (let word = 0; word < BUCKET; word++) buckets[to + word] = old[from + word];
+  #fold(list: number, values: readonly unknown[], { frames, count }: Unsorted): void {
+    const { view } = this.#kernel.heap;
+    const { combine, explain } = this.#combiner;
+    const kept = this.#values;
+    let i = 0;
+    try {
+      for (; i < count; i++) {
+        const slot = view.getUint32(view.getUint32(list + i * ADDRESS_SIZE, true), true);
+        if (slot === kept.length) kept.push(values[i]);
+        else kept[slot] = combine(kept[slot], values[i]);
+      }
+    } catch (cause) {
+      const frame = new FrameReader(frames);
+      while (i-- >= 0) frame.next();
+      throw explain(cause, frame);
     }
   }
 }

@@ -1,8 +1,7 @@
-import { KiB, MiB } from '../base/options.js';
-import { CellReader } from '../kernel/frames.js';
+import { MiB } from '../base/options.js';
 import { type Segment, sizeOf } from '../kernel/tasks.js';
-import type { Combiner } from './combiner.js';
-import { FoldTable } from './fold-table.js';
+import type { Combiner, ValueCombiner } from './combiner.js';
+import { asPartials, FoldTable, type Unsorted } from './fold-table.js';
 import { batchesOf, countRead, type RowSource, type Scan, type ScanRequest } from './rows.js';
 import { RunBuilder } from './run-builder.js';
 import type { Run } from './runs.js';
@@ -18,14 +17,6 @@ const MAX_TABLE = 48 * MiB;
 /** A table that fills with fewer frames than this for each key saves less than it costs. */
 const LEAST_REDUCTION = 1.5;
 
-const BYTES_PER_TURN = 256 * KiB;
-
-/** Only keys whose bytes say whether they are equal can be hashed. */
-function createTable({ ordering }: Workspace, combiner: Combiner | undefined): FoldTable | undefined {
-  const fold = combiner?.createFold?.();
-  return fold?.size && !ordering.order && !ordering.valueBreaksTies ? new FoldTable(fold) : undefined;
-}
-
 /** The spill-sort stage: frames in, sorted runs out. */
 export class Intake {
   /** The frames that `read` has taken. */
@@ -34,6 +25,7 @@ export class Intake {
   readonly #builder: RunBuilder;
   readonly #buffer: SortBuffer;
   readonly #tableRoom: number;
+  readonly #values: ValueCombiner | undefined;
   #table: FoldTable | undefined;
   #isFirstTable = true;
 
@@ -41,11 +33,12 @@ export class Intake {
   constructor(space: Workspace, combiner?: Combiner, expectedBytes?: number) {
     const { forRuns, lanes, segment } = space.budget;
     this.#space = space;
-    this.#table = createTable(space, combiner);
     // While a table fills, nothing is sorted, so it has the sorts' output regions too.
     this.#tableRoom = Math.min(forRuns * TABLE_SHARE + lanes * segment, MAX_TABLE);
     this.#builder = new RunBuilder(space, combiner);
     this.#buffer = new SortBuffer(space, this.#builder);
+    this.#values = combiner?.values;
+    this.#table = this.#createTable();
     space.monitor.beginPhase('sort', expectedBytes);
   }
 
@@ -54,14 +47,14 @@ export class Intake {
     const { kernel, monitor, sorter } = this.#space;
     const { tables } = request;
     if (tables) this.#builder.room = tables.roomForRuns;
-    const sorts = sorter.inKernel && !this.#table;
+    const sorts = sorter.inKernel;
     const scan = await source.scan({ capacity: tables?.scanCapacity, ...request, sorts });
     for await (const { frames, records, sorted, bytesRead } of batchesOf(scan)) {
       countRead(monitor, source, records);
       monitor.counters.sortIn += records;
       this.taken.bytes += sizeOf(frames);
       this.taken.count += frames.count;
-      await (sorted ? this.#addSorted(frames) : this.#addUnsorted(kernel.heap.slice(frames)));
+      await (sorted ? this.#addSorted(frames) : this.#buffer.add(kernel.heap.slice(frames)));
       monitor.advance(bytesRead);
     }
     for (const frames of tables?.drain() ?? []) {
@@ -88,16 +81,16 @@ export class Intake {
   }
 
   /** Frames in any order. They need only last for the call. */
-  add(frames: Buffer, count: number): Promise<void> {
+  add(frames: Buffer, count: number, values?: Unsorted['values']): Promise<void> {
     const { counters } = this.#space.monitor;
     counters.records += count;
     counters.sortIn += count;
-    return this.#addUnsorted(frames);
+    return this.#values ? this.#combine({ frames, count, values }) : this.#buffer.add(frames);
   }
 
   /** As `add`, for rows that an earlier sort has counted. */
   addUncounted(frames: Buffer): Promise<void> {
-    return this.#addUnsorted(frames);
+    return this.#buffer.add(frames);
   }
 
   async finish(): Promise<Run[]> {
@@ -115,21 +108,20 @@ export class Intake {
     await this.#builder.add(frames);
   }
 
-  async #addUnsorted(frames: Buffer): Promise<void> {
-    const frame = new CellReader(frames);
-    while (this.#table && frame.end < frames.length) {
-      const table = this.#table;
-      if (this.#fill(table, frame)) await this.#drain(table.frames >= LEAST_REDUCTION * table.keys);
-      await this.#space.checkpoint();
-    }
-    await this.#buffer.add(frames.subarray(frame.end));
+  /** Only keys whose bytes say whether they are equal can be hashed. */
+  #createTable(): FoldTable | undefined {
+    const { kernel, ordering } = this.#space;
+    return this.#values && !ordering.order ? new FoldTable(kernel, this.#values, this.#tableRoom) : undefined;
   }
 
-  /** Adds some frames, and says whether the table is full. */
-  #fill(table: FoldTable, frame: CellReader): boolean {
-    const pause = Math.min(frame.end + Math.min(this.#tableRoom / 8, BYTES_PER_TURN), frame.bytes.length);
-    while (frame.end < pause) table.addBlock(frame);
-    return table.size >= this.#tableRoom;
+  async #combine(batch: Unsorted): Promise<void> {
+    while (this.#table && batch.count > 0) {
+      const table = this.#table;
+      batch = table.add(batch);
+      if (table.isFull) await this.#drain(table.frames > LEAST_REDUCTION * table.keys);
+      await this.#space.checkpoint();
+    }
+    if (batch.count > 0) await this.#buffer.add(asPartials(this.#values!, batch));
   }
 
   async #drain(renew: boolean): Promise<void> {
@@ -141,6 +133,6 @@ export class Intake {
       await this.#space.checkpoint();
     }
     this.#isFirstTable = false;
-    this.#table = renew ? createTable(this.#space, this.combiner) : undefined;
+    this.#table = renew ? this.#createTable() : undefined;
   }
 }

@@ -4,10 +4,12 @@ import { optionError, show } from '../base/errors.js';
 import { checkFunction, warnOfUnknown } from '../base/options.js';
 import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
 import { type Format, itemFormat } from '../formats/items.js';
+import { checkCombine, combinationOf, type CombineName } from '../keys/combine.js';
 import type { Partitioner } from '../keys/partitioner.js';
 import { checkSchema, type Schema } from '../keys/schema.js';
+import type { Emit } from '../streams/collector.js';
 import type { Context, MapContext } from '../streams/context.js';
-import { checkMapper, type Emit } from '../streams/map.js';
+import { checkMapper } from '../streams/map.js';
 import { checkReducer, type Reducer } from '../streams/reduce.js';
 
 /** What `setup` and `cleanup` get. A map task reads one split, and a reduce task one partition. */
@@ -33,8 +35,8 @@ export interface Job<Item = string, K = unknown, V = Optional, Accumulator = unk
   setup?: Method<[context: NoInfer<TaskContext<K, V, Out>>], unknown> | undefined;
   /** It may be async. In a job without `reduce`, `emit(item)` writes an item of the output. */
   map(item: Item, emit: NoInfer<Emit<K, V>>, context: MapContext): unknown;
-  /** Joins the values of equal keys, the earlier one first. It must be associative. */
-  combine?: Method<[a: NoInfer<V>, b: NoInfer<V>], NoInfer<V>> | undefined;
+  /** Joins the values of equal keys, the earlier one first. A function must be associative. */
+  combine?: Method<[a: NoInfer<V>, b: NoInfer<V>], NoInfer<V>> | CombineName | undefined;
   /** `'hash'` by default. */
   partitioner?: Partitioner<NoInfer<K>> | undefined;
   /** Without it the job is map-only: nothing is sorted, and the output has the order of the input. */
@@ -75,14 +77,16 @@ export function checkJob(candidate: unknown): AnyJob {
   warnOfUnknown("a job's outputOptions", job.outputOptions, WRITE_OPTIONS);
   for (const format of [job.input, job.output]) itemFormat(format ?? 'lines');
   checkMapper("the job's map", job.map);
-  for (const name of ['setup', 'combine', 'cleanup'] as const)
+  for (const name of ['setup', 'cleanup'] as const)
     if (job[name] !== undefined) checkFunction(`the job's ${name}`, job[name]);
+  if (job.combine !== undefined) checkCombine("the job's combine", job.combine);
   if (job.reduce !== undefined || job.schema !== undefined) checkSchema('the job', job.schema);
   if (job.reduce !== undefined) checkReducer(job.reduce);
   else if (job.combine || job.partitioner)
     throw optionError(
       `a job without reduce has no shuffle; add reduce, or remove ${job.combine ? 'combine' : 'partitioner'}`,
     );
+  if (job.combine) combinationOf(job.schema!.value, job.combine);
   return job;
 }
 

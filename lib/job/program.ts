@@ -2,12 +2,12 @@
 
 import type { Monitor } from '../base/monitor.js';
 import type { Combiner } from '../engine/combiner.js';
-import type { ResourceOptions } from '../engine/workspace.js';
+import type { ResourceOptions, Workspace } from '../engine/workspace.js';
 import type { ReadOptions, WriteOptions } from '../formats/item-format.js';
 import type { Format } from '../formats/items.js';
 import type { Partitioner } from '../keys/partitioner.js';
 import type { Schema } from '../keys/schema.js';
-import type { FrameBatch } from '../streams/batch.js';
+import type { Flow, FrameBatch } from '../streams/batch.js';
 import type { Origin, Params } from '../streams/context.js';
 import type { Step } from '../streams/stage.js';
 
@@ -23,6 +23,8 @@ export interface TaskScope {
 export interface MapTask extends TaskScope {
   /** Is kept at the item that is being pushed. */
   origin: Origin;
+  /** It lasts as long as the task. */
+  space: Workspace;
 }
 
 export interface ReduceTask extends TaskScope {
@@ -33,8 +35,7 @@ export interface ReduceTask extends TaskScope {
 export interface Reduction {
   schema: Schema;
   partitioner?: Partitioner;
-  /** For frames whose key starts after `keyOffset` bytes. */
-  combiner?(keyOffset: number): Combiner | undefined;
+  combiner?: ((flow: Flow) => Combiner) | undefined;
   /** Merged batches of one partition in, items of the output out. An empty partition has no batch. */
   reduce(task: ReduceTask, next: Step<unknown>): Step<FrameBatch>;
 }

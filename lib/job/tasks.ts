@@ -5,7 +5,8 @@ import type { Monitor } from '../base/monitor.js';
 import type { Combiner } from '../engine/combiner.js';
 import { decompressed } from '../io/compression.js';
 import type { ByteSource } from '../io/source.js';
-import { byPartition, type Flow, FrameBatch, keyOffset } from '../streams/batch.js';
+import { byPartition, type Flow, FrameBatch } from '../streams/batch.js';
+import { narrowing } from '../streams/combine.js';
 import type { Origin } from '../streams/context.js';
 import { parserWorkspace, readItems } from '../streams/parse.js';
 import { partitionStep } from '../streams/partition.js';
@@ -55,7 +56,7 @@ export class Tasks {
   }
 
   combiner(divided: boolean): Combiner | undefined {
-    return this.reduction.combiner?.(keyOffset(this.flow(divided)));
+    return this.reduction.combiner?.(this.flow(divided));
   }
 
   parts(target: Target): Parts {
@@ -76,7 +77,7 @@ export class Tasks {
     try {
       // A Streaming program may unpack its own input, and a SequenceFile names its own codec.
       source = decompressed(stored, options.unsplit || program.input === 'sequence');
-      await drive(run, program.map({ ...this.#task(), origin }, next as Step<unknown>), (mapper) =>
+      await drive(run, program.map({ ...this.#task(), origin, space }, next as Step<unknown>), (mapper) =>
         space.use(async () => {
           for await (const { items, lines } of readItems(space, source, program.input, options)) {
             for (let i = 0; i < items.length && !run.signal.aborted; i++) {
@@ -135,7 +136,7 @@ export class Tasks {
             : undefined;
       }
     };
-    return {
+    return narrowing(this.combiner(true), {
       async push(batch) {
         for (const [number, records] of byPartition(batch)) {
           await moveTo(number);
@@ -147,7 +148,7 @@ export class Tasks {
         parts.abort(reason);
         reducer?.abort(reason);
       },
-    };
+    });
   }
 
   #task(): TaskScope {

@@ -4,20 +4,20 @@
 import { types } from 'node:util';
 import { after, awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
 import { show, usageError } from '../base/errors.js';
-import type { Combiner } from '../engine/combiner.js';
 import { stringifyJson } from '../formats/json/values.js';
-import { type FrameReader, FrameWriter } from '../kernel/frames.js';
+import { FrameWriter } from '../kernel/frames.js';
 import { writeRecord } from '../keys/schema.js';
 import type { FrameBatch } from '../streams/batch.js';
 import { counterOf, mapContext, type Origin } from '../streams/context.js';
 import { type Mapper, mapStep } from '../streams/map.js';
 import { type FoldReducer, type GeneratorReducer, reduceStep } from '../streams/reduce.js';
-import { combinerOf } from '../streams/spill-sort.js';
 import type { Step } from '../streams/stage.js';
 import type { AnyJob, TaskContext } from './define.js';
 import { jobError } from './failures.js';
 import type { MapTask, Program, ReduceTask } from './program.js';
 import { keptOpen } from './steps.js';
+import { lateEmitError } from '../streams/collector.js';
+import { combinerOf } from '../streams/combine.js';
 
 /** Calls `hook` once, with a context whose `emit` leads to the step after the task's own. */
 type HookRunner = (hook: (context: TaskContext) => Promise<void>) => Promise<void>;
@@ -99,7 +99,7 @@ function directStep(job: AnyJob, mapper: AnyMapper, task: MapTask, next: Step<un
   let written: Wait;
 
   function emit(key: unknown, value: unknown): void {
-    if (!open) throw usageError('emit was called after the mapper had finished; return or await its promise');
+    if (!open) throw lateEmitError();
     if (job.schema) writeRecord(job.schema, key, value, checked);
     checked.length = 0;
     const item = value === undefined ? key : pairOf(task, key, value);
@@ -135,7 +135,9 @@ function directStep(job: AnyJob, mapper: AnyMapper, task: MapTask, next: Step<un
 
 function userMapStep(job: AnyJob, task: MapTask, next: Step<unknown>): Step<unknown> {
   const stepOf = (mapper: AnyMapper, to: Step<unknown>): Step<unknown> =>
-    job.reduce ? mapStep(job.schema!, mapper, task, to) : directStep(job, mapper, task, to);
+    job.reduce
+      ? mapStep(job.schema!, mapper, { ...task, combinesIn: job.combine && task.space }, to)
+      : directStep(job, mapper, task, to);
 
   // A hook is mapped as if it were an item, which gives it the same emit.
   const runHook: HookRunner = async (hook) => {
@@ -148,30 +150,6 @@ function userMapStep(job: AnyJob, task: MapTask, next: Step<unknown>): Step<unkn
     await step.end();
   };
   return withHooks(job, runHook, (to) => stepOf(guardedMap(job, task), to), next);
-}
-
-/** A frame's key starts after `keyOffset` bytes. */
-function userCombiner({ schema, combine }: AnyJob, keyOffset: number): Combiner | undefined {
-  if (!combine) return undefined;
-  const combiner = combinerOf(schema!.value.codec, combine);
-  const keyOf = (frame: FrameReader): unknown =>
-    schema!.key.codec.read(frame.from(frame.keyStart + keyOffset));
-  return {
-    ...combiner,
-    createFold() {
-      const fold = combiner.createFold!();
-      return {
-        ...fold,
-        add(slot, frame) {
-          try {
-            fold.add(slot, frame);
-          } catch (cause) {
-            throw jobError(`combine failed for the key ${show(keyOf(frame))}`, cause);
-          }
-        },
-      };
-    },
-  };
 }
 
 type Fold = FoldReducer<unknown, unknown, unknown, unknown>;
@@ -249,7 +227,12 @@ export function userProgram(job: AnyJob): Program {
     reduction: job.reduce && {
       schema: job.schema!,
       partitioner: job.partitioner,
-      combiner: (keyOffset) => userCombiner(job, keyOffset),
+      combiner:
+        job.combine &&
+        ((flow) =>
+          combinerOf(flow, job.combine!, (cause, key) =>
+            jobError(`combine failed for the key ${show(key)}`, cause),
+          )),
       reduce: (task, next) => userReduceStep(job, task, next),
     },
   };

@@ -1,6 +1,6 @@
 // What the WebAssembly module exports, as assembly/index.ts lists it. Only instance.ts calls these.
 
-import type { DecimalMark, Layout, Measure, Quoting, Syntax } from './protocol.js';
+import type { DecimalMark, Layout, Measure, NumberFold, NumberType, Quoting, Syntax } from './protocol.js';
 
 export interface Exports {
   staticEnd(): number;
@@ -70,6 +70,18 @@ export interface Exports {
   setTop(count: number, unique: boolean): void;
   createTable(start: number, end: number, seed: number): void;
   tableFramesEnd(table: number): number;
+  tableKeys(table: number): number;
+  tableBytes(table: number): number;
+  frameKeys(start: number, end: number, out: number): number;
+  findEntries(table: number, start: number, end: number, list: number, valueSize: number): number;
+  foldNumbers(
+    fold: NumberFold,
+    type: NumberType,
+    list: number,
+    values: number,
+    count: number,
+    started: number,
+  ): void;
   absorb(table: number, start: number, end: number): number;
   foldSorted(start: number, end: number): number;
   trimSorted(start: number, end: number): number;
@@ -88,6 +100,7 @@ export interface Exports {
   nextMatch: { value: number };
   rowsEnd: { value: number };
   rowCount: { value: number };
+  foundCount: { value: number };
   foldedCount: { value: number };
   trimmedCount: { value: number };
   frameCount: { value: number };

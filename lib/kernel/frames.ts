@@ -82,6 +82,13 @@ export class FrameWriter extends ByteWriter {
     this.#valueStart = this.length;
   }
 
+  /** Begins a frame that has the key of another. */
+  beginValueAfter(frame: FrameReader): void {
+    this.beginKey();
+    this.appendFrom(frame, frame.keyStart, frame.valueStart);
+    this.beginValue();
+  }
+
   endFrame(): void {
     this.view.setUint32(this.#start, this.#valueStart - this.#start - FRAME_HEADER, true);
     this.view.setUint32(this.#start + 4, this.length - this.#valueStart, true);

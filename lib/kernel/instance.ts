@@ -24,6 +24,7 @@ import {
   type LookupResult,
   type LookupTask,
   type MergeTask,
+  type NumberFolding,
   type Numbering,
   type Output,
   planSize,
@@ -138,6 +139,42 @@ export class Instance {
   absorb(table: number, { start, end }: Span, reduction: Reduction): Span {
     this.#setReduction(reduction);
     return { start, end: this.#exports.absorb(table, start, end) >>> 0 };
+  }
+
+  /** Makes a frame without a value of each key, which ends with its first zero. Returns the end. */
+  frameKeys({ start, end }: Span, out: number): number {
+    return this.#exports.frameKeys(start, end, out) >>> 0;
+  }
+
+  /**
+   * For a combiner's table: lists the address of the value of each frame's entry, for as long as new keys find room.
+   * Gives how many frames that took and where they stop, and then the table's keys and bytes.
+   */
+  findEntries(
+    table: number,
+    { start, end }: Span,
+    list: number,
+    valueSize: number,
+  ): Record<'count' | 'stop' | 'keys' | 'bytes', number> {
+    const kernel = this.#exports;
+    this.#setReduction(undefined);
+    return {
+      stop: kernel.findEntries(table, start, end, list, valueSize) >>> 0,
+      count: kernel.foundCount.value,
+      keys: kernel.tableKeys(table),
+      bytes: kernel.tableBytes(table),
+    };
+  }
+
+  /** Folds values into the entries that `findEntries` listed. Slots from `started` on have had none. */
+  foldNumbers(
+    { fold, type }: NumberFolding,
+    list: number,
+    values: number,
+    count: number,
+    started: number,
+  ): void {
+    this.#exports.foldNumbers(fold, type, list, values, count, started);
   }
 
   /** Makes fewer of sorted frames, in place. */

@@ -288,6 +288,28 @@ export const TALLY_TAG_SIZE = 2;
 export const TABLE_HEADER = 320;
 export const MAX_TABLE_SIZE = 1 << 26;
 
+/** The types of values that a combiner's table can take unencoded: as an f64, or for `Int64` as an i64. */
+export enum NumberType {
+  Float64,
+  Int32,
+  Int64,
+}
+
+export enum NumberFold {
+  Sum,
+  Min,
+  Max,
+}
+
+/**
+ * The value of a frame in a combiner's table. Slots count the keys from 0, in order of arrival. Only a
+ * `NumberFold` has an accumulator: an f64, or for either kind of integer an i128, which no sum overflows.
+ *
+ *     | slot: u32le | accumulator |
+ */
+export const SLOT_SIZE = 4;
+export const NUMBER_VALUE_SIZE = 8;
+
 export enum DecimalMark {
   Unknown,
   /** Not stated, but the file is separated by semicolons. */

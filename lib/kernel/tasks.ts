@@ -11,6 +11,8 @@ import {
   type KeyType,
   Layout,
   type Measure,
+  NumberFold,
+  NumberType,
   PADDING,
   type Payload,
   type Quoting,
@@ -134,6 +136,12 @@ export interface TopOfGroups {
 /** A way to make fewer frames that the kernel knows. */
 export type Reduction =
   { summary: SummaryLayout; top?: undefined } | { top: TopOfGroups; summary?: undefined };
+
+/** A combiner that the kernel knows. */
+export interface NumberFolding {
+  fold: NumberFold;
+  type: NumberType;
+}
 
 /** A column of a group's row, as the kernel writes it. */
 export interface ResultPlan {

@@ -8,9 +8,10 @@ import { types } from 'node:util';
 import { type ByteReader, type ByteWriter, decodeUtf8 } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
 import { type Codec, defineType, type Type } from './type.js';
+import { NumberType } from '../kernel/protocol.js';
 
-const END = 0;
-const ESCAPE = 1;
+export const END = 0;
+export const ESCAPE = 1;
 const SIGN = 0x80000000;
 const SIGN_64 = 1n << 63n;
 
@@ -92,7 +93,7 @@ export const boolean: Type<boolean> = defineType('boolean', {
 
 export const int32: Type<number> = defineType('int32', {
   write(value, out) {
-    if (typeof value !== 'number' || (value | 0) !== value) throw new Mismatch('a 32-bit integer', value);
+    if (!isNumberOf(NumberType.Int32, value)) throw new Mismatch('a 32-bit integer', value);
     out.uint32(value ^ SIGN);
   },
   read: (input) => input.uint32() ^ SIGN,
@@ -101,8 +102,7 @@ export const int32: Type<number> = defineType('int32', {
 
 export const int64: Type<bigint> = defineType('int64', {
   write(value, out) {
-    if (typeof value !== 'bigint' || BigInt.asIntN(64, value) !== value)
-      throw new Mismatch('a 64-bit bigint', value);
+    if (!isNumberOf(NumberType.Int64, value)) throw new Mismatch('a 64-bit bigint', value);
     const at = out.advance(8);
     out.view.setBigUint64(at, value + SIGN_64);
   },
@@ -156,3 +156,16 @@ export const none: Type<void> = defineType<void>('none', {
   read: () => undefined,
   endOf: fixedWidth(0),
 });
+
+/** The type of a codec's values, if they are numbers that come out of it as they went in. */
+export function numberTypeOf({ write, order }: Codec<unknown>): NumberType | undefined {
+  if (order) return undefined;
+  if (write === float64.codec.write) return NumberType.Float64;
+  if (write === int32.codec.write) return NumberType.Int32;
+  return write === int64.codec.write ? NumberType.Int64 : undefined;
+}
+
+export function isNumberOf(type: NumberType, value: unknown): boolean {
+  if (type === NumberType.Int64) return typeof value === 'bigint' && BigInt.asIntN(64, value) === value;
+  return typeof value === 'number' && (type === NumberType.Float64 || (value | 0) === value);
+}

@@ -42,8 +42,11 @@ export class FrameBatch implements Batch {
   readonly flow: Flow;
   readonly frames: Buffer;
   readonly length: number;
+  /** Between a job's map and its combiner, numbers are not encoded. The frames then hold only the keys. */
+  readonly values: readonly unknown[] | undefined;
 
-  constructor(flow: Flow, frames: Buffer, length: number) {
+  constructor(flow: Flow, frames: Buffer, length: number, values?: readonly unknown[]) {
+    this.values = values;
     this.flow = flow;
     this.frames = frames;
     this.length = length;

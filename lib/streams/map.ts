@@ -2,17 +2,15 @@ import type { Transform } from 'node:stream';
 import { types } from 'node:util';
 import pLimit from 'p-limit';
 import { after, awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
-import { cloneBytes } from '../base/bytes.js';
-import { show, SpillwayError, usageError } from '../base/errors.js';
+import { usageError } from '../base/errors.js';
 import { Monitor } from '../base/monitor.js';
 import { checkFunction, checkInteger, warnOfUnknown } from '../base/options.js';
-import { FrameWriter } from '../kernel/frames.js';
-import { checkSchema, type Schema, writeRecord } from '../keys/schema.js';
-import { BATCH_SIZE, type Flow, FrameBatch } from './batch.js';
+import { checkSchema, type Schema } from '../keys/schema.js';
+import { type Flow, FrameBatch } from './batch.js';
 import { type MapContext, mapContext, type Origin, type Params } from './context.js';
 import { pushAll, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
-
-export type Emit<K, V> = (key: K, value: V) => void;
+import type { Workspace } from '../engine/workspace.js';
+import { Collector, collectorFor, type Emit } from './collector.js';
 
 /** Emits any number of records for an item. If it returns a promise, it may emit until that settles. */
 export type Mapper<Item, K, V> = (item: Item, emit: Emit<K, V>, context: MapContext) => unknown;
@@ -24,51 +22,15 @@ export interface MapOptions extends StageOptions {
   params?: Params | undefined;
 }
 
+/** What a job adds. */
+interface TaskOptions {
+  origin?: Origin;
+  /** Given if the records go to a combiner: a workspace that lasts as long as the step. */
+  combinesIn?: Workspace | undefined;
+}
+
 /** A mapper that emits little still lets timers and signals through this often. */
 const ITEMS_PER_TURN = 1024;
-
-/** Serializes records as they are emitted, so the caller may reuse its objects. */
-class Collector<K, V> {
-  /** Whether a mapper is running, so that it may emit. */
-  open = false;
-  readonly full: FrameBatch[] = [];
-  readonly #flow: Flow;
-  readonly #frames = new FrameWriter();
-  /** The item that is being mapped, and its number. A job names its records itself, and sets neither. */
-  item: unknown;
-  number = 0;
-
-  constructor(flow: Flow) {
-    this.#flow = flow;
-  }
-
-  readonly emit: Emit<K, V> = (key, value) => {
-    if (!this.open)
-      throw usageError('emit was called after the mapper had finished; return or await its promise');
-    try {
-      writeRecord(this.#flow.schema, key, value, this.#frames);
-    } catch (error) {
-      if (!(error instanceof SpillwayError) || this.number === 0) throw error;
-      throw error.with({ advice: `it was emitted for item ${this.number}, ${show(this.item)}` });
-    }
-    this.#flow.monitor.counters.mapOut++;
-    if (this.#frames.length >= BATCH_SIZE) this.seal();
-  };
-
-  seal(): void {
-    const { count } = this.#frames;
-    this.full.push(new FrameBatch(this.#flow, cloneBytes(this.#frames.take()), count));
-  }
-
-  /** Takes over another's records, after its own. */
-  absorb(other: Collector<K, V>): void {
-    if (other.full.length > 0 && this.#frames.count > 0) this.seal();
-    for (const batch of other.full.splice(0)) this.full.push(batch);
-    this.#frames.count += other.#frames.count;
-    this.#frames.append(other.#frames.take());
-    if (this.#frames.length >= BATCH_SIZE) this.seal();
-  }
-}
 
 class MapStep<Item, K, V> implements Step<Item> {
   protected readonly flow: Flow;
@@ -82,14 +44,13 @@ class MapStep<Item, K, V> implements Step<Item> {
   constructor(
     schema: Schema<K, V>,
     mapper: Mapper<Item, K, V>,
-    options: MapOptions,
-    origin: Origin | undefined,
+    options: MapOptions & TaskOptions,
     next: Step<FrameBatch>,
   ) {
-    const { monitor = new Monitor(), params = {} } = options;
+    const { monitor = new Monitor(), params = {}, origin, combinesIn } = options;
     this.flow = { schema: schema as Schema, partitions: 1, monitor, sorted: false };
     this.mapper = mapper;
-    this.collector = new Collector(this.flow);
+    this.collector = collectorFor(this.flow, combinesIn);
     this.#next = next;
     this.#isInJob = origin !== undefined;
     this.context = mapContext(monitor, params, origin ?? {}, () => this.send());
@@ -187,15 +148,15 @@ export function checkMapper(name: string, mapper: unknown): void {
 export function mapStep<Item, K, V>(
   schema: Schema<K, V>,
   mapper: Mapper<Item, K, V>,
-  options: MapOptions & { origin?: Origin },
+  options: MapOptions & TaskOptions,
   next: Step<FrameBatch>,
 ): Step<Item> {
-  const { concurrency = 1, origin } = options;
+  const { concurrency = 1 } = options;
   checkSchema('mapStream', schema);
   checkMapper('the mapper', mapper);
   return checkInteger('concurrency', concurrency, 1) === 1
-    ? new MapStep(schema, mapper, options, origin, next)
-    : new ConcurrentMapStep(schema, mapper, options, origin, next).withConcurrency(concurrency);
+    ? new MapStep(schema, mapper, options, next)
+    : new ConcurrentMapStep(schema, mapper, options, next).withConcurrency(concurrency);
 }
 
 /** Items in, batches of serialized records out. */

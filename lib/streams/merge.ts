@@ -10,6 +10,7 @@ import { FrameReader } from '../kernel/frames.js';
 import { BATCH_SIZE, type Flow, FrameBatch, wrongChunk } from './batch.js';
 import { RunChunk, type Shuffle } from './spill-sort.js';
 import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
+import { narrowing } from './combine.js';
 
 export interface MergeOptions extends StageOptions {
   /** The most spills that one merge reads; more take several passes. By default, as many as the budget allows. */
@@ -55,12 +56,14 @@ export function mergeStep({ fanIn, monitor }: MergeOptions, next: Step<FrameBatc
     },
     async end() {
       if (shuffle) {
-        const { space, combiner, runCount } = shuffle;
+        const { space, combiner, completed, runCount } = shuffle;
         const flow = { ...shuffle.flow, monitor: monitor ?? shuffle.flow.monitor, sorted: true };
         if (runs.length !== runCount)
           throw usageError(`mergeStream got ${runs.length} of the sort's ${runCount} runs`);
         space.monitor = flow.monitor;
-        await space.useUp(() => pushBatches(space, mergeRuns(space, runs, { fanIn, combiner }), flow, next));
+        await space.useUp(() =>
+          pushBatches(space, mergeRuns(space, runs, { fanIn, combiner }), flow, narrowing(completed, next)),
+        );
       }
       await next.end();
     },

@@ -66,7 +66,7 @@ export function partitionStep(options: PartitionOptions, next: Step<FrameBatch>)
       if (partitions > 1) assign ??= assigner(flow.schema, options.partitioner ?? 'hash', partitions);
       const frames = assign ? partitioned(batch, assign) : batch.frames;
       flow.monitor.counters.partitionOut += batch.length;
-      return next.push(new FrameBatch(flow, frames, batch.length));
+      return next.push(new FrameBatch(flow, frames, batch.length, batch.values));
     },
     end: () => next.end(),
     abort: (reason) => next.abort(reason),

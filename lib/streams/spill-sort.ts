@@ -1,6 +1,5 @@
 import type { Transform } from 'node:stream';
 import { inspect } from 'node:util';
-import { Mismatch } from '../base/errors.js';
 import { checkFunction, warnOfUnknown } from '../base/options.js';
 import { planBudget } from '../engine/budget.js';
 import type { Combiner } from '../engine/combiner.js';
@@ -8,15 +7,16 @@ import { Intake } from '../engine/intake.js';
 import type { Sorter } from '../engine/quick-sort.js';
 import { MemoryRun, type Run } from '../engine/runs.js';
 import { type Ordering, RESOURCE_OPTIONS, type ResourceOptions, Workspace } from '../engine/workspace.js';
-import type { FrameReader } from '../kernel/frames.js';
 import { partitionedOrder } from '../keys/partitioner.js';
-import { type Codec, orderOf } from '../keys/type.js';
+import { orderOf } from '../keys/type.js';
 import { BatchInlet, type Flow, type FrameBatch, keyOffset } from './batch.js';
 import { pushAll, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
+import { checkCombine, type CombineName } from '../keys/combine.js';
+import { type Combine, combinerOf } from './combine.js';
 
 export interface SpillSortOptions<V = never> extends StageOptions, ResourceOptions {
-  /** Joins the values of equal keys, the earlier one first. It must be associative. */
-  combine?: ((a: V, b: V) => NoInfer<V> | Combined<V>) | undefined;
+  /** Joins the values of equal keys, the earlier one first. A function must be associative. */
+  combine?: ((a: V, b: V) => NoInfer<V> | Combined<V>) | CombineName | undefined;
   /** A comparison sort to use in place of the radix sort, or of `quickSort` for a custom order. */
   sorter?: Sorter | undefined;
 }
@@ -29,6 +29,8 @@ export interface Shuffle {
   flow: Flow;
   space: Workspace;
   combiner: Combiner | undefined;
+  /** The stage's own combiner. A job's sums stay partial beyond one merge. */
+  completed: Combiner | undefined;
   runCount: number;
 }
 
@@ -64,41 +66,10 @@ export function orderingOf(flow: Flow, sorter?: Sorter): Ordering {
   return { order: keyOffset(flow) > 0 ? partitionedOrder(orderOf(codec)) : orderOf(codec), sorter };
 }
 
-/** What a decoded value may take, for each byte of its encoding. */
-const DECODED_GROWTH = 8;
-const SLOT_SIZE = 16;
-
-export function combinerOf<V>(codec: Codec<V>, combine: (a: V, b: V) => V): Combiner {
-  return {
-    createFold() {
-      const values: V[] = [];
-      /** Any value but a number may hold all that went into it. */
-      let taken = 0;
-      function valueOf(frame: FrameReader): V {
-        const value = codec.read(frame.from(frame.valueStart));
-        if (typeof value !== 'number') taken += frame.end - frame.valueStart;
-        return value;
-      }
-      return {
-        start: (slot, first) => void (values[slot] = valueOf(first)),
-        add: (slot, frame) => void (values[slot] = combine(values[slot], valueOf(frame))),
-        finish(slot, _first, out) {
-          try {
-            codec.write(values[slot], out);
-          } catch (error) {
-            throw Mismatch.reported("combine's result", error);
-          }
-        },
-        size: () => values.length * SLOT_SIZE + taken * DECODED_GROWTH,
-      };
-    },
-  };
-}
-
 /** Fails now, and not at the first record, if the options cannot work. */
 export function checkSortOptions<V>({ memory, parallel, combine, sorter }: SpillSortOptions<V>): void {
   planBudget(memory, parallel);
-  if (combine !== undefined) checkFunction('combine', combine);
+  if (combine !== undefined) checkCombine('combine', combine);
   if (sorter !== undefined) checkFunction('sorter', sorter);
 }
 
@@ -112,10 +83,9 @@ export function spillSortStep<V>(
   let intake: Intake | undefined;
 
   function begin(flow: Flow): Shuffle {
+    const own = options.combine && combinerOf(flow, options.combine as Combine);
     const space = new Workspace({ ...options, monitor: flow.monitor }, orderingOf(flow, options.sorter));
-    const combine = options.combine as ((a: unknown, b: unknown) => unknown) | undefined;
-    const combiner = combine ? combinerOf(flow.schema.value.codec, combine) : options.combiner;
-    return { flow, space, combiner, runCount: 0 };
+    return { flow, space, combiner: own ?? options.combiner, completed: own, runCount: 0 };
   }
 
   return {
@@ -125,7 +95,7 @@ export function spillSortStep<V>(
       const { space, combiner } = (shuffle ??= begin(flow));
       intake ??= new Intake(space, combiner);
       flow.monitor.advance(batch.frames.length);
-      return space.use(() => intake!.add(batch.frames, batch.length));
+      return space.use(() => intake!.add(batch.frames, batch.length, batch.values));
     },
     async end() {
       if (shuffle) {

@@ -27,8 +27,7 @@ export function combinedSize({ reduction }: Program, inputs: Input[], threads: n
   if (!reduction) return 0;
   const perThread = inputs.reduce((total, input) => total + ('size' in input ? input.size : 0), 0) / threads;
   return (
-    perThread /
-    Math.max(1, Math.ceil(perThread / (reduction.combiner?.(0) ? LONGEST_WITH_COMBINER : LONGEST)))
+    perThread / Math.max(1, Math.ceil(perThread / (reduction.combiner ? LONGEST_WITH_COMBINER : LONGEST)))
   );
 }
 

@@ -59,7 +59,7 @@ export class Table {
 }
 
 /** The hashes of a block end the header. */
-const HASHES: usize = TABLE_HEADER - 4 * LOOKUPS_AT_ONCE;
+export const HASHES: usize = TABLE_HEADER - 4 * LOOKUPS_AT_ONCE;
 
 /** How many frames the last `absorb` took away. */
 export let absorbedCount: u32 = 0;
@@ -88,6 +88,15 @@ export function createTable(start: usize, end: usize, seed: u32): void {
 /** The frames start after the header. */
 export function tableFramesEnd(table: Table): usize {
   return table.framesEnd;
+}
+
+export function tableKeys(table: Table): u32 {
+  return table.keys;
+}
+
+/** Of its frames and buckets. */
+export function tableBytes(table: Table): usize {
+  return table.framesEnd - addressOf(table) + table.end - table.buckets;
 }
 
 /** @inline */
@@ -122,12 +131,12 @@ function bucketAt(table: Table, position: u32): usize {
 }
 
 /** @inline */
-function frameIn(table: Table, bucket: usize): usize {
+export function frameIn(table: Table, bucket: usize): usize {
   return addressOf(table) + (load<u32>(bucket) >> TAG_BITS);
 }
 
 /** The bucket that has the first `length` bytes of the frame's key, or else the empty one for them. @inline */
-function findBucket(table: Table, frame: usize, length: u32, hash: u32): usize {
+export function findBucket(table: Table, frame: usize, length: u32, hash: u32): usize {
   let position = hash >> TAG_BITS;
   while (true) {
     const bucket = bucketAt(table, position++);
@@ -187,20 +196,29 @@ function doubleBuckets(table: Table): void {
   }
 }
 
-/** Starts a new entry for the frame's key. Any `outgrown` one stays, as a partial summary. Returns false if there is no room. */
-function insert(table: Table, bucket: usize, frame: usize, hash: u32, outgrown: usize): bool {
-  const size = isSummarizing() ? roomySize(frame, outgrown) : cutoffsSize(frame);
-  if (<i64>size > freeBytes(table) || table.keys * 4 >= table.mask * 3) {
-    table.isFull = true;
-    return false;
-  }
-  const entry = table.framesEnd;
-  table.framesEnd = isSummarizing() ? putRoomySummary(entry, frame, outgrown) : putCutoffs(entry, frame);
-  point(table, bucket, entry, hash);
-  table.entrySize = min(<u32>(table.framesEnd - entry), MAX_PREFETCHED);
-  if (!outgrown) table.keys++;
+/** @inline */
+export function hasRoomFor(table: Table, size: u64): bool {
+  if (<i64>size <= freeBytes(table) && table.keys * 4 < table.mask * 3) return true;
+  table.isFull = true;
+  return false;
+}
+
+/** Points the bucket at the frame that has been put after the others. The buckets may then move. */
+export function addEntry(table: Table, bucket: usize, hash: u32, end: usize, isNewKey: bool): void {
+  point(table, bucket, table.framesEnd, hash);
+  table.entrySize = min(<u32>(end - table.framesEnd), MAX_PREFETCHED);
+  table.framesEnd = end;
+  if (isNewKey) table.keys++;
   if (table.keys * 2 > table.mask && <i64>(table.end - table.buckets) <= freeBytes(table))
     doubleBuckets(table);
+}
+
+/** Starts a new entry for the frame's key. Any `outgrown` one stays, as a partial summary. Returns false if there is no room. */
+function insert(table: Table, bucket: usize, frame: usize, hash: u32, outgrown: usize): bool {
+  if (!hasRoomFor(table, isSummarizing() ? roomySize(frame, outgrown) : cutoffsSize(frame))) return false;
+  const entry = table.framesEnd;
+  const end = isSummarizing() ? putRoomySummary(entry, frame, outgrown) : putCutoffs(entry, frame);
+  addEntry(table, bucket, hash, end, !outgrown);
   return true;
 }
 
