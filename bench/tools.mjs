@@ -10,6 +10,8 @@ const pathOf = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 export const SPILLWAY_BIN = pathOf('../dist/cli/bin.js');
 export const WORD_COUNT_JOB = pathOf('programs/word-count-job.mjs');
+export const WORD_SUM_JOB = pathOf('programs/word-sum-job.mjs');
+export const SORT_JOB = pathOf('programs/sort-job.mjs');
 export const GNU_SORT = findGnu('sort', 'gsort');
 
 export const spillway = ([name, ...args], threads = 2) => ({

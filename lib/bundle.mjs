@@ -1,6 +1,7 @@
-// Runs after the compiler, and adds three bundles to its output.
+// Runs after the compiler, and adds bundles to its output.
 
-import { join, relative } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { build } from 'esbuild';
 
 const dist = join(import.meta.dirname, '../dist');
@@ -26,27 +27,45 @@ await build({
   plugins: [leaveOutside],
 });
 
-// Node opens all the modules that it finds at once, which takes more descriptors than `ulimit -n 64` gives. So the
-// library has its upper layers within it. What has state, or classes that jobs must share with it, stays outside.
-const SHARED = /^(?:base|kernel|keys)\/|^(?:engine\/workspace|io\/staging|job\/launch)\.js$/;
-const shareLowerLayers = {
-  name: 'share lower layers',
-  setup({ onResolve }) {
-    onResolve({ filter: /^#/ }, () => ({ external: true }));
-    onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
-      const file = relative(dist, join(resolveDir, path)).replaceAll('\\', '/');
-      return SHARED.test(file) ? { path: `./${file}`, external: true } : undefined;
-    });
-  },
-};
-await build({
-  ...common,
-  entryPoints: ['./index.js'],
-  outfile: 'index.js',
-  allowOverwrite: true,
-  packages: 'external',
-  plugins: [shareLowerLayers],
-});
+// Node opens all the modules that it finds at once, which takes more descriptors than `ulimit -n 64` gives, and each
+// thread of a job loads them anew. So the library, `run` and its workers have their upper layers within them. What
+// has state, or classes that jobs must share with them, stays outside, and so does what is seldom needed.
+const SHARED =
+  /^(?:base|kernel|keys|job\/spark)\/|^(?:engine\/workspace|io\/staging|job\/own-package|cli\/relaunch)\.js$/;
+
+function withUpperLayers(entry, alsoOutside) {
+  const fromEntry = (file) => `./${relative(dirname(join(dist, entry)), file).replaceAll('\\', '/')}`;
+  const plugin = {
+    name: 'share lower layers',
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /^#/ }, () => ({ external: true }));
+      onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
+        const name = relative(dist, join(resolveDir, path)).replaceAll('\\', '/');
+        return SHARED.test(name) || name === alsoOutside
+          ? { path: fromEntry(join(dist, name)), external: true }
+          : undefined;
+      });
+      // A module keeps its own URL, by which it finds a worker's script.
+      onLoad({ filter: /\.js$/ }, ({ path }) => ({
+        contents: readFileSync(path, 'utf8').replaceAll(
+          'import.meta.url',
+          `new URL('${fromEntry(path)}', import.meta.url)`,
+        ),
+      }));
+    },
+  };
+  return build({
+    ...common,
+    entryPoints: [`./${entry}`],
+    outfile: entry,
+    allowOverwrite: true,
+    packages: 'external',
+    plugins: [plugin],
+  });
+}
+await withUpperLayers('index.js', 'job/launch.js');
+await withUpperLayers('cli/run.js');
+await withUpperLayers('job/local/worker.js');
 
 // split2 calls `require`, which an ES module bundle lacks. Bundlers get this copy as `#split2`.
 await build({

@@ -10,7 +10,7 @@ export {
   type Warning,
 } from './base/monitor.js';
 export type { Format } from './formats/items.js';
-export { defineJob, type Job, type TaskContext } from './job/define.js';
+export { defineJob, type Job, type JobWithInputs, type TaskContext } from './program/define.js';
 export { runJob } from './job/run-job.js';
 export type { RunJobOptions } from './job/settings.js';
 export { quickSort, type Sortable, type Sorter } from './engine/quick-sort.js';

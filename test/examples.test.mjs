@@ -64,3 +64,22 @@ tap.test('the chains in TypeScript give the same as the stages', async (t) => {
     t.equal(stdout, await example(`${name}.mjs ${input}`));
   }
 });
+
+tap.test('the reduce-side join, and the key class as a job', async (t) => {
+  const run = async (args) => (await shell(`spillway run ${args}`, { cwd: join(ROOT, 'examples') })).stdout;
+  const joined = (await run('join-job.mjs clicks=data/clicks.ndjson users=data/users.csv')).split('\n');
+  t.strictSame(
+    joined.map((row) => row.replace(/,2026.*Z/, '')),
+    [
+      'user,name,ts,path',
+      'u1,Ada,/docs',
+      'u1,Ada,/pricing',
+      'u1,Ada,/',
+      'u1,Ada,/signup',
+      'u2,Bo,/pricing',
+      'u2,Bo,/',
+      '',
+    ],
+  );
+  t.equal(await run('two-columns-job.mjs data/pairs.tsv'), '1\t2\n1\t1\n2\t2\n3\t2\n3\t0\n');
+});

@@ -57,6 +57,16 @@ const wholeLines = (workload) => ({
   rssLimit: limits.BYTE_PATH,
 });
 
+const countingWords = (name, about, job) => ({
+  name,
+  about,
+  inputs: [{ workload: 'words', rows: 1e6 }],
+  expect: wordCounts,
+  tools: [spillway(['run', job]), tools.gnuWordCount, duckdb(queries.wordCount), copy],
+  targets: [timesAsFast(2, 'gnu')],
+  rssLimit: limits.JOB,
+});
+
 const events = (workload, order) => ({
   name: workload,
   about: `--by ${EVENT_KEYS}`,
@@ -130,15 +140,8 @@ export const cases = [
     targets: [withinMs(60, 'node')],
     rssLimit: limits.BYTE_PATH,
   },
-  {
-    name: 'wordcount',
-    about: 'a job with a combiner',
-    inputs: [{ workload: 'words', rows: 1e6 }],
-    expect: wordCounts,
-    tools: [spillway(['run', tools.WORD_COUNT_JOB]), tools.gnuWordCount, duckdb(queries.wordCount), copy],
-    targets: [timesAsFast(1, 'gnu')],
-    rssLimit: limits.JOB,
-  },
+  countingWords('wordcount', 'a job whose combiner is a function', tools.WORD_COUNT_JOB),
+  countingWords('wordsum', "the same with combine: 'sum'", tools.WORD_SUM_JOB),
   {
     name: 'convert',
     about: 'cat --to ndjson',

@@ -3,6 +3,7 @@ export const CR = 0x0d;
 export const TAB = 0x09;
 export const COMMA = 0x2c;
 export const QUOTE = 0x22;
+export const BOM: Buffer = Buffer.from('\ufeff');
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
 /** Bytes as a string with one character for each, so that text in any encoding comes out as it went in. */

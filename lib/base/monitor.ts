@@ -36,6 +36,12 @@ export interface Counters {
   custom: Record<string, number>;
 }
 
+export function addCounters(total: Counters, { custom, ...own }: Counters, sign = 1): void {
+  for (const name of Object.keys(own) as (keyof typeof own)[]) total[name] += sign * own[name];
+  for (const [name, amount] of Object.entries(custom))
+    total.custom[name] = (total.custom[name] ?? 0) + sign * amount;
+}
+
 export interface Progress {
   /** `sort` reads, sorts and spills; `merge` is a pass from disk to disk; `output` is the last merge. */
   phase: 'sort' | 'merge' | 'output';
@@ -58,6 +64,7 @@ export interface Warning {
     | 'LATE_MEMBER'
     | 'UNSHARED_COLUMNS'
     | 'NOT_UTF8'
+    | 'RAW_INPUT'
     | 'NO_EXECUTORS';
   message: string;
 }

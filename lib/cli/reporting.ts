@@ -72,7 +72,9 @@ function checkRejectsPath(path: string, args: Arguments): void {
       throw ioError(`find ${each}`, cause);
     }
   };
-  const clash = [...args.operands, ...args.all('output')].find((other) => resolved(other) === resolved(path));
+  // A job's input may have its name before it.
+  const inputs = args.operands.flatMap((operand) => [operand, operand.replace(/^.+?=/, '')]);
+  const clash = [...inputs, ...args.all('output')].find((other) => resolved(other) === resolved(path));
   if (clash !== undefined && !resolved(path).startsWith('/dev/'))
     throw optionError(`--rejects would replace ${clash}; give it a file of its own`);
 }

@@ -8,13 +8,14 @@ import { supervised } from '../job/failures.js';
 import { launch, prepareJob } from '../job/launch.js';
 import { affordableThreads } from '../job/local/parallel.js';
 import {
+  columnOptions,
   CONVERSION_FLAGS,
   ESCAPE_FLAG,
   EXPRESSION_FLAGS,
   expressionsOf,
+  formatOption,
   INPUT_FLAGS,
   inputOptions,
-  outputOptions,
   RESOURCE_FLAGS,
   resourceOptions,
   SPELLING_FLAGS,
@@ -24,6 +25,16 @@ import type { Arguments, Command } from './flags.js';
 import { monitored } from './reporting.js';
 import { STREAMING_FLAGS, streamingJob } from './streaming.js';
 import { say } from './terminal.js';
+import { OUTPUT_FORMATS } from '../formats/files.js';
+import { COMPRESSED_EXTENSIONS, parseFileFormat } from '../io/compression.js';
+import { withJobParameters } from '../job/streaming/environment.js';
+import type { Params } from '../streams/context.js';
+
+const FORMATS = CONVERSION_FLAGS.to.choices!;
+const FILE_FORMATS = COMPRESSED_EXTENSIONS.flatMap((ending) => [
+  ending,
+  ...FORMATS.map((format) => `${format}.${ending}`),
+]).concat(FORMATS);
 
 function pairsOf(args: Arguments, flag: string): Record<string, string> {
   return Object.fromEntries(
@@ -35,14 +46,18 @@ function pairsOf(args: Arguments, flag: string): Record<string, string> {
   );
 }
 
+function toOf(args: Arguments): LaunchOptions['to'] {
+  return args.has('to') ? parseFileFormat('to', formatOption(args, 'to'), OUTPUT_FORMATS) : undefined;
+}
+
 /** How to make the program, and the operands that are its inputs. */
-function jobOf(args: Arguments): { prepare: () => Promise<Prepared>; inputs: string[] } {
+function jobOf(args: Arguments): { prepare: () => Promise<Prepared>; inputs: string[]; isStreaming?: true } {
   const streaming = streamingJob(args);
-  if (streaming && (args.has('to') || args.has('select')))
+  if (streaming && (toOf(args)?.format || args.has('select')))
     throw optionError(
       'a Streaming program writes lines, which have no columns; pipe them to spillway cat --format tsv',
     );
-  if (streaming) return { prepare: async () => streaming, inputs: args.operands };
+  if (streaming) return { prepare: async () => streaming, inputs: args.operands, isStreaming: true };
   const [path, ...inputs] = args.operands;
   if (path === undefined)
     throw optionError('a job is needed, as in spillway run job.mjs input.txt; see spillway run --help');
@@ -50,7 +65,6 @@ function jobOf(args: Arguments): { prepare: () => Promise<Prepared>; inputs: str
 }
 
 function optionsOf(args: Arguments, inputs: string[]): LaunchOptions {
-  const { to, select, escapeFormulas } = outputOptions(args);
   const splitSize = args.get('split-size');
   return {
     ...resourceOptions(args),
@@ -71,8 +85,8 @@ function optionsOf(args: Arguments, inputs: string[]): LaunchOptions {
       keepRepeatedHeader: args.has('keep-repeated-header') || undefined,
     },
     inputDefaults: { keepRepeatedHeader: false },
-    outputOptions: { escapeFormulas, select } as WriteOptions,
-    to,
+    outputOptions: columnOptions(args) as WriteOptions,
+    to: toOf(args),
   };
 }
 
@@ -85,24 +99,30 @@ async function dryRun(prepare: () => Promise<Prepared>, options: LaunchOptions):
 }
 
 async function run(args: Arguments): Promise<number | void> {
-  const { prepare, inputs } = jobOf(args);
+  const { prepare, inputs, isStreaming } = jobOf(args);
   const expressions = (await expressionsOf(args)).map(({ flag, text }) => ({ flag, text }));
   const options = { ...optionsOf(args, inputs), expressions };
   if (args.has('dry-run')) return dryRun(prepare, options);
   const staged = [...args.all('output'), ...args.all('rejects')];
-  const runsUserCode = options.engine !== 'spark' && !streamingJob(args);
+  const runsUserCode = options.engine !== 'spark' && !isStreaming;
   if (isMainThread && runsUserCode && staged.length > 0 && affordableThreads() >= 1)
     return (await import('./relaunch.js')).runOnWorker(['run', ...args.argv], staged);
-  await monitored(args, async (monitor, beforeCommit) => {
-    await supervised(({ signal }) => launch(prepare, { ...options, monitor, signal, beforeCommit }));
-  });
+  const start = (usual: Params): Promise<void> =>
+    monitored(args, async (monitor, beforeCommit) => {
+      const params = { ...usual, ...options.params };
+      await supervised(({ signal }) =>
+        launch(prepare, { ...options, params, monitor, signal, beforeCommit }),
+      );
+    });
+  await (isStreaming ? withJobParameters(options.tmpDir, start) : start({}));
 }
 
 export const command: Command = {
   usage: 'run JOB [OPTION]... [INPUT]...',
   about: `Runs a MapReduce job: a module whose default export is defineJob({ schema, map, reduce }).
 Inputs are files, folders or standard input. Those that end in .gz, .zst, .br or .deflate are
-decompressed. In a folder, names that start with _ or . are skipped, so one job can read the output of another.`,
+decompressed. In a folder, names that start with _ or . are skipped, so one job can read the output of another.
+For a job with several inputs, each INPUT is NAME=PATH. --to may name a compression, as in csv.gz or gz.`,
   flags: {
     Job: {
       param: { value: 'NAME=VALUE', help: 'for context.params; may be repeated' },
@@ -114,6 +134,7 @@ decompressed. In a folder, names that start with _ or . are skipped, so one job 
       output: { short: 'o', value: 'DIR', help: 'write part files and _SUCCESS, all or nothing' },
       overwrite: { help: 'replace DIR once the job has succeeded; it may be an input' },
       ...CONVERSION_FLAGS,
+      to: { ...CONVERSION_FLAGS.to, choices: FILE_FORMATS },
       ...ESCAPE_FLAG,
     },
     'Expressions, on each record that is read': EXPRESSION_FLAGS,
@@ -135,6 +156,7 @@ decompressed. In a folder, names that start with _ or . are skipped, so one job 
   examples: [
     'spillway run word-count-job.mjs < book.txt',
     'spillway run word-count-job.mjs books/ -o counts --partitions 8 --total-order',
+    'spillway run join-job.mjs clicks=clicks.ndjson users=users.csv -o joined --to csv.gz',
     'spillway run grep-job.mjs --param pattern=timeout --parallel 4 logs/',
     'spillway run word-count-job.mjs --engine spark --master spark://host:7077 /data/books -o /data/counts',
     "spillway run --mapper 'python3 map.py' --reducer 'python3 reduce.py' books/ -o counts",

@@ -1,9 +1,11 @@
 import { optionError } from '../base/errors.js';
+import { OUTPUT_FORMATS } from '../formats/files.js';
+import { parseFileFormat } from '../io/compression.js';
 import { STDIN } from '../io/file-source.js';
 import { checkKeyOptions } from '../keys/collation.js';
 import { certainNames } from '../keys/key-spec.js';
 import { parseSplitKeys } from '../operators/split.js';
-import { parseFileFormat, splitTable, toFolder } from '../rows/splitting.js';
+import { splitTable, toFolder } from '../rows/splitting.js';
 import { sourcesAt } from '../rows/tables.js';
 import {
   columnOptions,
@@ -30,7 +32,7 @@ async function run(args: Arguments): Promise<void> {
   const options = tableOptions(args);
   const keys = parseSplitKeys(args.all('by'));
   checkKeyOptions(keys, options);
-  const { format, compression } = parseFileFormat('to', formatOption(args, 'to'));
+  const { format, compression } = parseFileFormat('to', formatOption(args, 'to'), OUTPUT_FORMATS);
   const output = { ...columnOptions(args), to: format };
   const layout = { hive: args.has('hive'), overwrite: args.has('overwrite') };
   const resources = resourceOptions(args);

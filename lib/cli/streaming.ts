@@ -3,8 +3,9 @@
 import { optionError, show } from '../base/errors.js';
 import { delimiterByte } from '../formats/text/options.js';
 import type { Prepared } from '../job/engine.js';
-import { makeProgram, type StreamingJob, streamingRecipe } from '../job/streaming/program.js';
+import { type StreamingJob, streamingProgram } from '../job/streaming/program.js';
 import type { KeyLayout } from '../job/streaming/records.js';
+import { type ShellLine, shellLineOf } from '../job/streaming/shell-line.js';
 import { parseGnuKeys } from '../keys/gnu-keys.js';
 import { inputOptions } from './common-flags.js';
 import type { Arguments, Flag } from './flags.js';
@@ -20,10 +21,10 @@ export const STREAMING_FLAGS: Record<string, Flag> = {
 
 const SHUFFLE_FLAGS = ['combiner', 'key-fields', 'partition-fields', 'key'];
 
-function commandOf(args: Arguments, role: string): string | undefined {
+function commandOf(args: Arguments, role: string): ShellLine | undefined {
   const line = args.only(role);
   if (line?.trim() === '') throw optionError(`--${role} needs a command; cat passes lines on as they are`);
-  return line;
+  return line === undefined ? undefined : shellLineOf(line);
 }
 
 function layoutOf(args: Arguments): KeyLayout {
@@ -49,7 +50,7 @@ function layoutOf(args: Arguments): KeyLayout {
 export function streamingJob(args: Arguments): Prepared | undefined {
   const [mapper, combiner, given] = ['mapper', 'combiner', 'reducer'].map((role) => commandOf(args, role));
   // That is how Hadoop spells a job without a reducer.
-  const reducer = given === 'NONE' ? undefined : given;
+  const reducer = given?.line === 'NONE' ? undefined : given;
   const idle = SHUFFLE_FLAGS.find((flag) => reducer === undefined && args.has(flag));
   if (idle) throw optionError(`--${idle} needs --reducer; --reducer cat gives the sorted lines as they are`);
   if (mapper === undefined && given === undefined) return undefined;
@@ -62,5 +63,5 @@ export function streamingJob(args: Arguments): Prepared | undefined {
     partitions: args.integer('partitions', 1) ?? 1,
     maxRecord: inputOptions(args).maxRecord,
   };
-  return { program: makeProgram(job), recipe: streamingRecipe(job) };
+  return { program: streamingProgram(job), recipe: { streaming: job } };
 }

@@ -4,6 +4,7 @@ import type { Kernel } from '../kernel/kernel.js';
 import { MAX_TABLE_SIZE, NUMBER_VALUE_SIZE, NumberType, PADDING, SLOT_SIZE } from '../kernel/protocol.js';
 import type { NumberFolding, Span } from '../kernel/tasks.js';
 import { int128, INT128_SIZE } from '../keys/combine.js';
+import { numberTypeOf } from '../keys/scalars.js';
 import { type ValueCombiner, writePartial } from './combiner.js';
 
 const LEAST_SIZE = KiB;
@@ -21,8 +22,11 @@ export interface Unsorted {
   values?: readonly unknown[] | undefined;
 }
 
-function accumulatorSize(folding: NumberFolding | undefined): number {
-  return !folding ? 0 : folding.type === NumberType.Float64 ? NUMBER_VALUE_SIZE : INT128_SIZE;
+/** A value that lies in its key's entry is in the cache once that is found. */
+function accumulatorSize({ inKernel, emitted }: ValueCombiner): number {
+  const type = numberTypeOf(emitted);
+  if (inKernel && type !== NumberType.Float64) return INT128_SIZE;
+  return type === undefined || type === NumberType.Int64 ? 0 : NUMBER_VALUE_SIZE;
 }
 
 /** The frames as the sort has them, whose values may be wider than those that were emitted. */
@@ -42,7 +46,7 @@ export function asPartials(combiner: ValueCombiner, { frames, values }: Unsorted
 
 /**
  * Combines the values of frames with the same key bytes as they arrive, so that the sort sees each key once. The
- * keys are in the kernel. So are the values that it can fold, and the others are here.
+ * keys are in the kernel. So are numbers, and other values are here.
  */
 export class FoldTable {
   /** How many frames came, and how many keys they had. */
@@ -53,7 +57,8 @@ export class FoldTable {
   readonly #combiner: ValueCombiner;
   readonly #room: number;
   readonly #region: Span;
-  /** By slot. */
+  readonly #accumulatorSize: number;
+  /** By slot, for values that are not in their entries. */
   readonly #values: unknown[] = [];
   #decodedBytes = 0;
 
@@ -61,6 +66,7 @@ export class FoldTable {
     this.#kernel = kernel;
     this.#combiner = combiner;
     this.#room = room;
+    this.#accumulatorSize = accumulatorSize(combiner);
     // Pages that the table never reaches cost nothing.
     this.#region = kernel.heap.allocate(clamp(room, LEAST_SIZE, MAX_TABLE_SIZE - PADDING));
     kernel.local.createTable(this.#region);
@@ -77,7 +83,7 @@ export class FoldTable {
         this.#region.start,
         input,
         work.start,
-        SLOT_SIZE + accumulatorSize(inKernel),
+        SLOT_SIZE + this.#accumulatorSize,
       );
       const { count } = found;
       const taken = { frames: batch.frames.subarray(0, found.stop - input.start), count };
@@ -114,12 +120,11 @@ export class FoldTable {
   }
 
   #valueOf(slot: number, entry: FrameReader): unknown {
-    const { inKernel } = this.#combiner;
-    if (!inKernel) return this.#values[slot];
+    if (this.#accumulatorSize === 0) return this.#values[slot];
     const at = entry.valueStart + SLOT_SIZE;
-    if (inKernel.type === NumberType.Float64) return entry.view.getFloat64(at, true);
+    if (this.#accumulatorSize === NUMBER_VALUE_SIZE) return entry.view.getFloat64(at, true);
     const value = int128.read(entry.from(at));
-    return inKernel.type === NumberType.Int64 || this.#combiner.partial === int128 ? value : Number(value);
+    return numberTypeOf(this.#combiner.partial) === NumberType.Int32 ? Number(value) : value;
   }
 
   #decode(frames: Buffer): unknown[] {
@@ -147,12 +152,19 @@ export class FoldTable {
     const { view } = this.#kernel.heap;
     const { combine, explain } = this.#combiner;
     const kept = this.#values;
+    const isInEntry = this.#accumulatorSize > 0;
     let i = 0;
     try {
-      for (; i < count; i++) {
-        const slot = view.getUint32(view.getUint32(list + i * ADDRESS_SIZE, true), true);
-        if (slot === kept.length) kept.push(values[i]);
-        else kept[slot] = combine(kept[slot], values[i]);
+      for (let started = this.keys; i < count; i++) {
+        const entry = view.getUint32(list + i * ADDRESS_SIZE, true);
+        const slot = view.getUint32(entry, true);
+        let value = values[i];
+        if (slot === started) started++;
+        else value = combine(isInEntry ? view.getFloat64(entry + SLOT_SIZE, true) : kept[slot], value);
+        if (!isInEntry) kept[slot] = value;
+        else if (typeof value === 'number') view.setFloat64(entry + SLOT_SIZE, value, true);
+        // Throws, since it is no number.
+        else writePartial(this.#combiner, value, new FrameWriter());
       }
     } catch (cause) {
       const frame = new FrameReader(frames);

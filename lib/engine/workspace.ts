@@ -80,6 +80,12 @@ export class Workspace {
     this.#life.stores.push(this.store);
   }
 
+  /** For a sort that has a workspace of its own, in this one's place. */
+  get resources(): ResourceOptions {
+    const { tmpDir, compress, parallel } = this.#options;
+    return { memory: this.budget.total, tmpDir, compress, parallel };
+  }
+
   /** For one sort of a chain: its own order and temp files, and this budget or a share of it, on this one's kernel. */
   branch(ordering: Ordering, share = 1): Workspace {
     this.checkOpen();

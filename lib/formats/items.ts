@@ -26,8 +26,10 @@ const FORMATS = { lines, ndjson, json, csv, tsv, sequence, table };
 
 export type Format = keyof typeof FORMATS;
 
+export const ITEM_FORMATS = Object.keys(FORMATS) as Format[];
+
 export function itemFormat(name: Format): ItemFormat {
-  return FORMATS[checkChoice('the format', name, Object.keys(FORMATS) as Format[])];
+  return FORMATS[checkChoice('the format', name, ITEM_FORMATS)];
 }
 
 /** Fails now, and not at the first record, if the options cannot work. */
@@ -35,7 +37,7 @@ export function checkReadOptions(format: Format, options: ReadOptions): void {
   checkChoice(
     'the format',
     format,
-    Object.keys(FORMATS).filter((name) => name !== 'table'),
+    ITEM_FORMATS.filter((name) => name !== 'table'),
   );
   checkTextOptions(options, format);
   parseTypes(options.types);

@@ -6,7 +6,7 @@ import type { Transform } from 'node:stream';
 import type Zlib from 'node:zlib';
 import { awaitedLater } from '../base/async.js';
 import { ByteWriter, cloneBytes, NO_BYTES } from '../base/bytes.js';
-import { inputError, SpillwayError } from '../base/errors.js';
+import { inputError, message, option, optionError, show, SpillwayError } from '../base/errors.js';
 import { KiB, MiB } from '../base/options.js';
 import { zlib } from '../base/system.js';
 import { type ByteSource, chunkSource, type Write } from './source.js';
@@ -197,6 +197,14 @@ export function isCompressed(name: string): boolean {
   return COMPRESSED_EXTENSIONS.includes(lastExtension(name));
 }
 
+export type CompressedExtension = 'gz' | 'zst' | 'br' | 'deflate';
+
+/** For a compression that is known but not supported: the command that unpacks it. */
+export function unpackerOf(name: string): string | undefined {
+  const found = COMPRESSIONS.get(lastExtension(name));
+  return found && 'read' in found ? found.read : undefined;
+}
+
 /** The extension that names the format: `csv` for `a.csv.gz`. */
 export function formatExtension(name = ''): string {
   return lastExtension(isCompressed(name) ? name.slice(0, name.lastIndexOf('.')) : name);
@@ -213,6 +221,30 @@ export function compressionOf(name: string, use: 'read' | 'write'): Compression 
     file: name,
     advice: `use a pipe: ${pipe}`,
   });
+}
+
+/** What a format such as `csv.gz` asks for. Either part may be left out. */
+export interface FileFormat<Name> {
+  format?: Name;
+  /** With its dot. */
+  compression: string;
+}
+
+export function parseFileFormat<Name extends string>(
+  name: string,
+  given: string | undefined,
+  formats: readonly Name[],
+): FileFormat<Name> {
+  if (given === undefined) return { compression: '' };
+  const parts = String(given).split('.');
+  const compression = compressionOf(`files.${given}`, 'write') ? `.${parts.pop()}` : '';
+  const format = parts.join('.') as Name;
+  if (format === '' && compression) return { compression };
+  if (formats.includes(format)) return { format, compression };
+  const endings = COMPRESSED_EXTENSIONS.map((each) => `.${each}`).join(', ');
+  throw optionError(
+    message`${option(name)} must be one of ${formats.join(', ')}, perhaps with one of ${endings}, but is ${show(given)}`,
+  );
 }
 
 /** The source's bytes, decompressed if its name says so. With `passesOthers`, no name is refused. */

@@ -5,9 +5,10 @@ import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import { ioError, optionError, show } from '../base/errors.js';
-import { isStreamPath, openOutput } from '../io/file-output.js';
+import { compressing, type FileOutput, isStreamPath, openOutput } from '../io/file-output.js';
 import type { Target } from './parts.js';
 import { folderError, OutputFolder } from '../io/output-folder.js';
+import { compressionOf } from '../io/compression.js';
 
 /** The path of a folder, or a stream, which is ended as by `pipeline`. */
 export type JobOutput = string | URL | NodeJS.WritableStream;
@@ -19,7 +20,7 @@ export interface Destination {
   release(): void;
 }
 
-function streamDestination(stream: NodeJS.WritableStream, run: AbortController): Destination {
+function streamOutput(stream: NodeJS.WritableStream, run: AbortController): FileOutput {
   const { signal } = run;
   const inlet = new PassThrough();
   const piped = pipeline(inlet, stream, { signal }).catch((cause: unknown) =>
@@ -34,7 +35,7 @@ function streamDestination(stream: NodeJS.WritableStream, run: AbortController):
     await piped;
     signal.throwIfAborted();
   }
-  return { target: { write }, commit, release() {} };
+  return { write, commit, release() {} };
 }
 
 function namesStream(path: string): boolean {
@@ -45,9 +46,10 @@ function namesStream(path: string): boolean {
   }
 }
 
+/** `compression` is an extension with its dot, or nothing. */
 export async function openDestination(
-  given: JobOutput | undefined,
-  overwrite: boolean,
+  { output: given, overwrite = false }: { output?: JobOutput | undefined; overwrite?: boolean | undefined },
+  compression: string,
   jobPath: string | undefined,
   run: AbortController,
 ): Promise<Destination> {
@@ -57,9 +59,9 @@ export async function openDestination(
     (typeof output !== 'string' && output !== undefined && typeof output?.write !== 'function')
   )
     throw optionError(`the output must be a folder's path or a writable stream, but is ${show(output)}`);
-  if (typeof output === 'object') return streamDestination(output, run);
-  if (output === undefined || namesStream(output)) {
-    const { write, commit, release } = await openOutput(output);
+  if (typeof output !== 'string' || namesStream(output)) {
+    const opened = typeof output === 'object' ? streamOutput(output, run) : await openOutput(output);
+    const { write, commit, release } = compressing(opened, compressionOf(`part${compression}`, 'write'));
     return { target: { write }, commit, release };
   }
   const staged = await OutputFolder.open(output, overwrite, [jobPath]);

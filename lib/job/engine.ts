@@ -2,10 +2,14 @@
 
 import type { Input } from './inputs.js';
 import type { Target } from './parts.js';
-import type { Program, Recipe } from './program.js';
+import type { Program } from '../program/program.js';
 import type { Tally } from './reports.js';
 import type { RunJobOptions, Settings } from './settings.js';
 import type { Split } from './splits.js';
+import type { StreamingJob } from './streaming/program.js';
+
+/** How any thread can make a program: from the path of a job's module, or from Streaming's commands. */
+export type Recipe = { module: string } | { streaming: StreamingJob };
 
 export interface Prepared {
   program: Program;

@@ -5,11 +5,11 @@ import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { ioError, optionError, SpillwayError, systemCode } from '../base/errors.js';
-import { type AnyJob, checkJob } from './define.js';
-import { jobError } from './failures.js';
+import { type AnyJob, checkJob } from '../program/define.js';
 import { offerPackageTo } from './own-package.js';
-import type { Program, Recipe } from './program.js';
-import { userProgram } from './user-program.js';
+import type { Program } from '../program/program.js';
+import { userProgram } from '../program/user-program.js';
+import { jobError } from '../program/errors.js';
 
 /** The real path of a job's file. */
 export function findModule(given: string | URL): string {
@@ -59,15 +59,11 @@ function loadError(file: string, cause: unknown): SpillwayError {
   }
 }
 
-export async function makeProgram(path: string): Promise<Program> {
-  offerPackageTo(path);
+export async function loadProgram(path: string): Promise<Program> {
+  await offerPackageTo(path);
   try {
     return userProgram(jobIn(await import(pathToFileURL(path).href)));
   } catch (cause) {
     throw loadError(path, cause);
   }
-}
-
-export function moduleRecipe(path: string): Recipe {
-  return { maker: import.meta.url, spec: path };
 }

@@ -4,19 +4,19 @@ import { setMaxListeners } from 'node:events';
 import { message, option, optionError } from '../base/errors.js';
 import { type Counters, Monitor } from '../base/monitor.js';
 import { checkChoice } from '../base/options.js';
-import { checkJob } from './define.js';
+import { checkJob } from '../program/define.js';
 import type { Engine, LaunchOptions, Prepared } from './engine.js';
 import { checkMembersFound } from './expressions.js';
-import { taskError } from './failures.js';
-import { findModule, makeProgram, moduleRecipe } from './job-module.js';
+import { findModule, loadProgram } from './job-module.js';
 import { Tally } from './reports.js';
-import { unlessAborted } from './steps.js';
-import { userProgram } from './user-program.js';
+import { unlessAborted } from '../program/steps.js';
+import { userProgram } from '../program/user-program.js';
+import { taskError } from '../program/errors.js';
 
 export async function prepareJob(job: unknown): Promise<Prepared> {
   if (typeof job !== 'string' && !(job instanceof URL)) return { program: userProgram(checkJob(job)) };
   const path = findModule(job);
-  return { program: await makeProgram(path), recipe: moduleRecipe(path), path };
+  return { program: await loadProgram(path), recipe: { module: path }, path };
 }
 
 async function engineOf({ engine = 'local', master, conf }: LaunchOptions): Promise<Engine> {

@@ -35,8 +35,6 @@ function redirectRequire(loader: Loader): void {
     original.call(loader, request, OWN_NAME.test(request) ? here : parent, ...rest);
 }
 
-let offered = false;
-
 /** Whether Node would not find this copy from there by itself. In a bundle there is no copy to find. */
 function needsOffer(jobPath: string): boolean {
   const own = foundFrom(import.meta.url);
@@ -44,11 +42,17 @@ function needsOffer(jobPath: string): boolean {
   return !isBundled && own !== foundFrom(jobPath);
 }
 
-export function offerPackageTo(jobPath: string): void {
-  if (offered || !needsOffer(jobPath)) return;
-  offered = true;
+async function offer(): Promise<void> {
   const loader = Module as unknown as Loader;
   redirectRequire(loader);
-  if (loader.registerHooks) loader.registerHooks({ resolve });
-  else Module.register(import.meta.url);
+  if (loader.registerHooks) return loader.registerHooks({ resolve });
+  // Once there are hooks, each of the package's imports would wait for their thread.
+  await import(new URL('../index.js', import.meta.url).href);
+  Module.register(import.meta.url);
+}
+
+let offered: Promise<void> | undefined;
+
+export async function offerPackageTo(jobPath: string): Promise<void> {
+  if (needsOffer(jobPath)) await (offered ??= offer());
 }

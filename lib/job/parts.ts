@@ -9,22 +9,16 @@ import { Descriptor } from '../io/descriptor.js';
 import type { Write } from '../io/source.js';
 import { formatStep, promptly } from '../streams/format.js';
 import type { Step } from '../streams/stage.js';
-import { keptOpen, queued, sink } from './steps.js';
+import { keptOpen, queued, sink } from '../program/steps.js';
 import { type Folder, folderError } from '../io/output-folder.js';
+import { compressionOf } from '../io/compression.js';
+import type { Parts } from '../program/partitions.js';
 
 /** A folder with a file for each part, or one stream for them all. */
 export type Target = { folder: Folder } | { write: Write };
 
-/** Parts are opened one after another, in order. */
-export interface Parts {
-  open(name: string): Step<unknown>;
-  /** Follows the last part. */
-  end(): Promise<void>;
-  abort(reason: unknown): void;
-}
-
-export function partName(phase: 'map' | 'reduce', index: number): string {
-  return `part-${phase[0]}-${String(index).padStart(5, '0')}`;
+function partName(phase: 'map' | 'reduce', number: number): string {
+  return `part-${phase[0]}-${String(number).padStart(5, '0')}`;
 }
 
 /** Whether parts that were formatted apart make one document when they are put end to end. */
@@ -58,10 +52,32 @@ function fileStep(run: AbortController, folder: Folder, name: string): Step<Buff
   };
 }
 
-export function partsOf(run: AbortController, target: Target, createFormatter: () => Formatter): Parts {
+/** `compression` is an extension with its dot, or nothing. */
+export function compressedPart(run: AbortController, compression: string, next: Step<Buffer>): Step<Buffer> {
+  const compressor = compressionOf(`part${compression}`, 'write')?.compress((bytes) => next.push(bytes));
+  if (!compressor) return next;
+  return queued({
+    ...sink(run, compressor.write, () => compressor.end().then(() => next.end())),
+    abort(reason) {
+      compressor.release();
+      next.abort(reason);
+    },
+  });
+}
+
+/** Only parts in a folder get the `compression` here. A stream is compressed as a whole, by its owner. */
+export function partsOf(
+  run: AbortController,
+  target: Target,
+  createFormatter: () => Formatter,
+  compression: string,
+): Parts {
   if ('folder' in target) {
     return {
-      open: (name) => formatStep(createFormatter(), fileStep(run, target.folder, name)),
+      open(phase, number) {
+        const file = fileStep(run, target.folder, partName(phase, number) + compression);
+        return formatStep(createFormatter(), compressedPart(run, compression, file));
+      },
       async end() {},
       abort: (reason) => run.abort(reason),
     };

@@ -2,7 +2,14 @@
 
 import { decodeLatin1 } from '../base/bytes.js';
 import { type Message, type SpillwayError, withoutStack } from '../base/errors.js';
-import { type Counters, Monitor, type Progress, type RejectSink, type Warning } from '../base/monitor.js';
+import {
+  addCounters,
+  type Counters,
+  Monitor,
+  type Progress,
+  type RejectSink,
+  type Warning,
+} from '../base/monitor.js';
 import { type PackedError, packError, unpackError } from './failures.js';
 
 /** What has happened since the last report. It is plain JSON. */
@@ -72,14 +79,8 @@ export class Reporter {
   }
 }
 
-export function addCounters(total: Counters, { custom, ...own }: Counters, sign = 1): void {
-  for (const name of Object.keys(own) as (keyof typeof own)[]) total[name] += sign * own[name];
-  for (const [name, amount] of Object.entries(custom))
-    total.custom[name] = (total.custom[name] ?? 0) + sign * amount;
-}
-
 /** Each task that meets these reports them. */
-const ONCE_A_RUN: Warning['code'][] = ['REPEATED_HEADER', 'GUESSED_QUOTE', 'TEXT_AS_NUMBER'];
+const ONCE_A_RUN: Warning['code'][] = ['REPEATED_HEADER', 'GUESSED_QUOTE', 'TEXT_AS_NUMBER', 'RAW_INPUT'];
 
 /** Passes reports on to the caller's monitor. */
 export class Tally {

@@ -3,18 +3,19 @@ import { warnOfUnknown } from '../base/options.js';
 import { RESOURCE_OPTIONS } from '../engine/workspace.js';
 import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
 import { STAGE_OPTIONS } from '../streams/stage.js';
-import type { Job } from './define.js';
+import type { Job, JobWithInputs } from '../program/define.js';
 import type { RunJobOptions } from './settings.js';
 
 /** Runs a job, or the module that exports one by default. It gives the whole output, or fails. */
 export async function runJob<Item, K, V, Accumulator, Out>(
-  job: Job<Item, K, V, Accumulator, Out> | string | URL,
+  job: Job<Item, K, V, Accumulator, Out> | JobWithInputs<K, V, Accumulator, Out> | string | URL,
   options: RunJobOptions = {},
 ): Promise<Counters> {
   warnOfUnknown('runJob', options, [
     ...STAGE_OPTIONS,
     ...RESOURCE_OPTIONS,
     'input',
+    'inputs',
     'output',
     'overwrite',
     'partitions',

@@ -1,32 +1,30 @@
-import { message, option, optionError, show } from '../base/errors.js';
+import { message, option, optionError } from '../base/errors.js';
 import { checkInteger, MiB, parseSize, type Size } from '../base/options.js';
 import { budgetBytes } from '../engine/budget.js';
 import type { ResourceOptions } from '../engine/workspace.js';
 import type { Formatter, ReadOptions, WriteOptions } from '../formats/item-format.js';
 import { checkReadOptions, createFormatter, type Format } from '../formats/items.js';
 import type { TextOptions } from '../formats/text/options.js';
-import { assigner } from '../keys/partitioner.js';
 import type { ExpressionFlag } from '../rows/expression.js';
-import type { Params } from '../streams/context.js';
-import { partitionCount } from '../streams/partition.js';
+import { checkParams, type Params } from '../streams/context.js';
 import type { StageOptions } from '../streams/stage.js';
 import type { JobOutput } from './destination.js';
 import { screenOf } from './expressions.js';
-import type { JobInput } from './inputs.js';
-import type { Program } from './program.js';
+import type { Program, ProgramInput } from '../program/program.js';
 import { type RejectsWanted, rejectsWantedBy } from './reports.js';
+import type { FileFormat } from '../io/compression.js';
+import { type PartitionRequest, partitionsOf } from '../program/partitions.js';
+import type { GivenInputs } from './inputs.js';
 
-export interface RunJobOptions extends StageOptions, ResourceOptions {
+export interface RunJobOptions extends StageOptions, ResourceOptions, PartitionRequest {
   /** Files, folders or streams, in order. Standard input by default. */
-  input?: JobInput | readonly JobInput[] | undefined;
+  input?: GivenInputs | undefined;
+  /** For a job with `inputs`: those of each name. */
+  inputs?: Readonly<Record<string, GivenInputs>> | undefined;
   /** A folder for part files, or a stream for all parts in turn. Standard output by default. */
   output?: JobOutput | undefined;
   /** Replaces an existing output folder once the job has succeeded. */
   overwrite?: boolean | undefined;
-  /** 1 by default, and at most 65,536. */
-  partitions?: number | undefined;
-  /** Gives each partition a range of keys, balanced by a sample, so that the parts in order are sorted. */
-  totalOrder?: boolean | undefined;
   /**
    * How many worker threads run tasks. 1 by default, which is none. A job object cannot pass to another
    * thread, so only its sort uses them; name the job's module instead.
@@ -47,7 +45,7 @@ export interface RunJobOptions extends StageOptions, ResourceOptions {
   /** @internal For the command: options that the job's own override, and a format in place of the job's. */
   inputDefaults?: ReadOptions;
   /** @internal */
-  to?: Format;
+  to?: FileFormat<Format>;
   /** @internal */
   expressions?: ExpressionFlag[];
 }
@@ -65,7 +63,7 @@ export interface Settings {
   /** Of the program's own options, which may hold classes. */
   overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions'> & {
     inputDefaults?: ReadOptions;
-    to?: Format;
+    to?: FileFormat<Format>;
     expressions?: ExpressionFlag[];
   };
   rejects: RejectsWanted;
@@ -76,19 +74,24 @@ function overridden<Options extends object>(own: Options | undefined, given: Opt
   return { ...own, ...Object.fromEntries(defined) } as Options;
 }
 
-export function readOptionsOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): ReadOptions {
+export function readOptionsOf(input: ProgramInput, { overrides }: Pick<Settings, 'overrides'>): ReadOptions {
   const { inputDefaults, inputOptions, expressions = [] } = overrides;
-  const options = overridden(overridden(inputDefaults, program.inputOptions), inputOptions);
+  const options = overridden(overridden(inputDefaults, input.options), inputOptions);
   if (expressions.length === 0) return options;
-  if (!['csv', 'tsv', 'ndjson', 'json'].includes(program.input))
+  if (!['csv', 'tsv', 'ndjson', 'json'].includes(input.format))
     throw optionError(
-      message`${option(expressions[0].flag)} needs a job that reads CSV, TSV or JSON, but this one reads ${program.input}`,
+      message`${option(expressions[0].flag)} needs a job that reads CSV, TSV or JSON, but this one reads ${input.format}`,
     );
   return { ...options, screen: screenOf(expressions) };
 }
 
 export function outputFormatOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): Format {
-  return overrides.to ?? program.output;
+  return overrides.to?.format ?? program.output;
+}
+
+/** An extension with its dot, or nothing. */
+export function outputCompressionOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): string {
+  return (overrides.to ?? program).compression;
 }
 
 export function formatterOf(program: Program, settings: Pick<Settings, 'overrides'>): Formatter {
@@ -98,36 +101,12 @@ export function formatterOf(program: Program, settings: Pick<Settings, 'override
   );
 }
 
-function partitionsOf({ reduction }: Program, { partitions, totalOrder }: RunJobOptions): number {
-  if (!reduction) {
-    if (!totalOrder && (partitions ?? 1) === 1) return 1;
-    throw optionError(
-      'a job without reduce has no partitions and no order; it writes one part for each split',
-    );
-  }
-  const { schema, partitioner = 'hash' } = reduction;
-  if (totalOrder && partitioner !== 'hash')
-    throw optionError(
-      "a total order chooses the partitions itself; leave it out, or remove the job's partitioner",
-    );
-  const count = partitionCount({ partitions, partitioner });
-  if (count > 1 && !totalOrder) assigner(schema, partitioner, count);
-  return count;
-}
-
-function checkParams(params: Params): Params {
-  for (const [name, value] of Object.entries(params))
-    if (typeof value !== 'string')
-      throw optionError(`params.${name} must be a string, but is ${show(value)}`);
-  return { ...params };
-}
-
 export function settingsOf(program: Program, options: RunJobOptions): Settings {
   const { memory, tmpDir, compress, parallel = 1, params = {}, splitSize = DEFAULT_SPLIT_SIZE } = options;
   const partitions = partitionsOf(program, options);
   const { inputOptions, outputOptions, inputDefaults, to, expressions } = options;
   const overrides = { inputOptions, outputOptions, inputDefaults, to, expressions };
-  checkReadOptions(program.input, readOptionsOf(program, { overrides }));
+  for (const input of program.inputs) checkReadOptions(input.format, readOptionsOf(input, { overrides }));
   formatterOf(program, { overrides });
   return {
     partitions,

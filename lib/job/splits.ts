@@ -8,13 +8,13 @@ import { SequenceInput } from '../formats/sequence/input.js';
 import { type SequenceBookmark, sequenceRanges } from '../formats/sequence/splits.js';
 import { readChunk } from '../formats/text/chunks.js';
 import type { Bookmark } from '../formats/text/input.js';
-import { isCompressed } from '../io/compression.js';
+import { isCompressed, unpackerOf } from '../io/compression.js';
 import { storedSource } from '../io/file-source.js';
 import { stampShared } from '../io/file-stamp.js';
 import type { ByteSource } from '../io/source.js';
 import { parserWorkspace } from '../streams/parse.js';
 import type { Input } from './inputs.js';
-import type { Program } from './program.js';
+import type { Program, ProgramInput } from '../program/program.js';
 import { readOptionsOf, type Settings } from './settings.js';
 
 const CHUNK_SIZE = 256 * KiB;
@@ -33,9 +33,9 @@ export interface FileRange {
 export type Split = Input & { range?: FileRange };
 
 /** The size above which a file that is not compressed is cut. */
-export function largestWholeFile(program: Program, settings: Settings): number {
-  const { encoding, records } = readOptionsOf(program, settings);
-  const splittable = SPLITTABLE.includes(program.input) && encoding === undefined && !records;
+export function largestWholeFile(input: ProgramInput, settings: Settings): number {
+  const { encoding, records } = readOptionsOf(input, settings);
+  const splittable = SPLITTABLE.includes(input.format) && encoding === undefined && !records;
   return splittable ? settings.splitSize : Number.MAX_SAFE_INTEGER;
 }
 
@@ -46,21 +46,21 @@ export function largestWholeFile(program: Program, settings: Settings): number {
 export async function* rangesOf(
   source: ByteSource,
   size: number,
-  program: Program,
+  read: ProgramInput,
   settings: Settings,
   monitor: Monitor,
 ): AsyncGenerator<FileRange> {
   // Even ranges, so that no thread is left with one more than the others for the sake of a short last one.
   const splitSize = Math.ceil(size / Math.ceil(size / settings.splitSize));
-  const inputOptions = readOptionsOf(program, settings);
+  const inputOptions = readOptionsOf(read, settings);
   const own = new Monitor();
   own.warn = (code, text) => monitor.warn(code, text);
   const space = parserWorkspace({ monitor: own });
   const { heap, local } = space.kernel;
   try {
-    if (program.input === 'sequence')
+    if (read.format === 'sequence')
       return yield* sequenceRanges(new SequenceInput(space, source, inputOptions), size, splitSize, monitor);
-    const input = await itemFormat(program.input).open!(space, source, inputOptions);
+    const input = await itemFormat(read.format).open!(space, source, inputOptions);
     monitor.counters.bytesRead += own.counters.bytesRead;
     monitor.counters.emptyRows += own.counters.emptyRows;
     if (!input) return;
@@ -93,14 +93,20 @@ export async function* splitsOf(
   monitor: Monitor,
 ): AsyncGenerator<Split> {
   for (const input of inputs) {
-    if ('stream' in input || isCompressed(input.path) || input.size <= largestWholeFile(program, settings)) {
+    const read = program.inputs[input.input];
+    if (
+      'stream' in input ||
+      isCompressed(input.path) ||
+      unpackerOf(input.path) ||
+      input.size <= largestWholeFile(read, settings)
+    ) {
       yield input;
       continue;
     }
     // Each task opens the file anew, and must find the one that was cut here.
     const stamp = stampShared(input.path, input.stamp);
     const source = storedSource(input.path, { stamp, range: { start: 0, end: input.size } });
-    for await (const range of rangesOf(source, input.size, program, settings, monitor))
+    for await (const range of rangesOf(source, input.size, read, settings, monitor))
       yield { ...input, stamp, range };
   }
 }

@@ -3,26 +3,38 @@
 import { shareEventLoop } from '../base/async.js';
 import type { Monitor } from '../base/monitor.js';
 import type { Combiner } from '../engine/combiner.js';
-import { decompressed } from '../io/compression.js';
+import { decompressed, unpackerOf } from '../io/compression.js';
 import type { ByteSource } from '../io/source.js';
-import { byPartition, type Flow, FrameBatch } from '../streams/batch.js';
-import { narrowing } from '../streams/combine.js';
+import { type Flow, FrameBatch } from '../streams/batch.js';
 import type { Origin } from '../streams/context.js';
 import { parserWorkspace, readItems } from '../streams/parse.js';
 import { partitionStep } from '../streams/partition.js';
 import { type RunChunk, spillSortStep } from '../streams/spill-sort.js';
 import type { Step } from '../streams/stage.js';
-import { partName, type Parts, partsOf, type Target } from './parts.js';
-import type { Program, Reduction, TaskScope } from './program.js';
+import { partsOf, type Target } from './parts.js';
+import type { MapWork, Program, Reduction, TaskScope } from '../program/program.js';
 import { type EncodedKey, rangePartitioner, type Sample } from './sample.js';
-import { formatterOf, outputFormatOf, readOptionsOf, type Settings } from './settings.js';
+import {
+  formatterOf,
+  outputCompressionOf,
+  outputFormatOf,
+  readOptionsOf,
+  type Settings,
+} from './settings.js';
 import type { FileRange } from './splits.js';
-import { drive, tap } from './steps.js';
+import { drive, tap } from '../program/steps.js';
+import type { Items } from '../formats/item-format.js';
+import type { Folder } from '../io/output-folder.js';
+import { type PartitionGroup, type Parts, reducingPartitions } from '../program/partitions.js';
 
-/** Partitions `from` to `to - 1`. */
-export interface PartitionGroup {
-  from: number;
-  to: number;
+/** A source that stays as it is stored, in pieces. */
+async function* rawItems(source: ByteSource, monitor: Monitor, unpacker: string): AsyncGenerator<Items> {
+  const advice = `it must unpack them itself, as with ${unpacker}`;
+  monitor.warn('RAW_INPUT', `${source.name}: the mapper gets the compressed bytes as they are; ${advice}`);
+  for await (const piece of source.pieces()) {
+    monitor.counters.bytesRead += piece.length;
+    yield { items: [piece], lines: [] };
+  }
 }
 
 /** One thread's part in one run. */
@@ -32,8 +44,10 @@ export class Tasks {
   readonly monitor: Monitor;
   /** Aborting it fails the run. */
   readonly run: AbortController;
+  readonly #folder: string | undefined;
 
-  constructor(program: Program, settings: Settings, monitor: Monitor, run: AbortController) {
+  constructor(program: Program, settings: Settings, monitor: Monitor, run: AbortController, folder?: Folder) {
+    this.#folder = folder?.path;
     this.program = program;
     this.settings = settings;
     this.monitor = monitor;
@@ -60,35 +74,49 @@ export class Tasks {
   }
 
   parts(target: Target): Parts {
-    return partsOf(this.run, target, () => formatterOf(this.program, this.settings));
+    return partsOf(
+      this.run,
+      target,
+      () => formatterOf(this.program, this.settings),
+      outputCompressionOf(this.program, this.settings),
+    );
   }
 
   /** Runs the map over one split, and ends `next`. It closes the source. */
   async map<Out>(
+    { task, input, range }: MapWork & { range?: FileRange | undefined },
     stored: ByteSource,
-    bookmark: FileRange['bookmark'] | undefined,
     next: Step<Out>,
   ): Promise<void> {
     const { program, monitor, run } = this;
     const origin: Origin = { file: stored.name };
-    const options = { ...readOptionsOf(program, this.settings), bookmark };
+    const { format, unpacks } = program.inputs[input];
+    const options = { ...readOptionsOf(program.inputs[input], this.settings), bookmark: range?.bookmark };
+    const extent = range ?? (stored.size === undefined ? undefined : { start: 0, end: stored.size });
+    const unpacker = unpacks && unpackerOf(stored.name ?? '');
     const space = parserWorkspace({ monitor });
     let source = stored;
     try {
-      // A Streaming program may unpack its own input, and a SequenceFile names its own codec.
-      source = decompressed(stored, options.unsplit || program.input === 'sequence');
-      await drive(run, program.map({ ...this.#task(), origin, space }, next as Step<unknown>), (mapper) =>
-        space.use(async () => {
-          for await (const { items, lines } of readItems(space, source, program.input, options)) {
-            for (let i = 0; i < items.length && !run.signal.aborted; i++) {
-              origin.line = lines[i];
-              const wait = mapper.push(items[i]) ?? shareEventLoop();
-              if (wait) await wait;
+      // A SequenceFile names its own codec.
+      source = decompressed(stored, unpacks || format === 'sequence');
+      const batches = unpacker
+        ? rawItems(source, monitor, unpacker)
+        : readItems(space, source, format, options);
+      await drive(
+        run,
+        program.map({ ...this.#task(), task, input, extent, origin, space }, next as Step<unknown>),
+        (mapper) =>
+          space.use(async () => {
+            for await (const { items, lines } of batches) {
+              for (let i = 0; i < items.length && !run.signal.aborted; i++) {
+                origin.line = lines[i];
+                const wait = mapper.push(items[i]) ?? shareEventLoop();
+                if (wait) await wait;
+              }
+              run.signal.throwIfAborted();
+              monitor.advance(0);
             }
-            run.signal.throwIfAborted();
-            monitor.advance(0);
-          }
-        }),
+          }),
       );
     } finally {
       source.close();
@@ -122,37 +150,18 @@ export class Tasks {
     );
   }
 
-  /** Runs a reduce task for each partition of the group, also for those without records. */
-  reducing({ from, to }: PartitionGroup, parts: Parts): Step<FrameBatch> {
-    let partition = from - 1;
-    let reducer: Step<FrameBatch> | undefined;
-    const moveTo = async (wanted: number): Promise<void> => {
-      while (partition < wanted) {
-        await reducer?.end();
-        this.run.signal.throwIfAborted();
-        reducer =
-          ++partition < to
-            ? this.reduction.reduce({ ...this.#task(), partition }, parts.open(partName('reduce', partition)))
-            : undefined;
-      }
-    };
-    return narrowing(this.combiner(true), {
-      async push(batch) {
-        for (const [number, records] of byPartition(batch)) {
-          await moveTo(number);
-          await reducer!.push(records);
-        }
-      },
-      end: () => moveTo(to).then(() => parts.end()),
-      abort(reason) {
-        parts.abort(reason);
-        reducer?.abort(reason);
-      },
-    });
+  reducing(group: PartitionGroup, parts: Parts): Step<FrameBatch> {
+    return reducingPartitions(
+      this.reduction,
+      { ...this.#task(), run: this.run, flow: this.flow(true) },
+      group,
+      parts,
+    );
   }
 
   #task(): TaskScope {
-    const { params, resources } = this.settings;
-    return { monitor: this.monitor, params, resources, output: outputFormatOf(this.program, this.settings) };
+    const { program, settings, monitor } = this;
+    const { params, resources } = settings;
+    return { monitor, params, resources, output: outputFormatOf(program, settings), folder: this.#folder };
   }
 }

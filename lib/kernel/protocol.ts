@@ -302,8 +302,8 @@ export enum NumberFold {
 }
 
 /**
- * The value of a frame in a combiner's table. Slots count the keys from 0, in order of arrival. Only a
- * `NumberFold` has an accumulator: an f64, or for either kind of integer an i128, which no sum overflows.
+ * The value of a frame in a combiner's table. Slots count the keys from 0, in order of arrival. Only numbers
+ * have an accumulator: an f64 or, for a `NumberFold` of integers, an i128, which no sum overflows.
  *
  *     | slot: u32le | accumulator |
  */

@@ -11,10 +11,12 @@ const FOLDS = { sum: NumberFold.Sum, min: NumberFold.Min, max: NumberFold.Max };
 
 export type CombineName = keyof typeof FOLDS;
 
-type Combine = (a: unknown, b: unknown) => unknown;
+type Join = (a: unknown, b: unknown) => unknown;
+
+export type Combine = Join | CombineName;
 
 export interface Combination {
-  combine: Combine;
+  combine: Join;
   /** For values as they are emitted. */
   emitted: Codec<unknown>;
   /** For values within the sort. It differs only for a sum of integers, whose parts may overflow though the whole does not. */
@@ -45,7 +47,7 @@ export function checkCombine(owner: string, combine: unknown): void {
 }
 
 /** Keeps whichever value comes first in the type's order or, for a `sign` of -1, last. Of equal ones, the earlier. */
-function extreme(codec: Codec<unknown>, sign: number): Combine {
+function extreme(codec: Codec<unknown>, sign: number): Join {
   const order = orderOf(codec);
   const both = new ByteWriter();
   return (a, b) => {
@@ -56,7 +58,8 @@ function extreme(codec: Codec<unknown>, sign: number): Combine {
   };
 }
 
-export function combinationOf({ name, codec }: Type<unknown>, combine: Combine | CombineName): Combination {
+export function combinationOf(value: Type<unknown>, combine: Combine): Combination {
+  const { name, codec } = value;
   const codecs = { emitted: codec, partial: codec };
   if (typeof combine === 'function') return { ...codecs, combine };
   const type = numberTypeOf(codec);
@@ -70,6 +73,6 @@ export function combinationOf({ name, codec }: Type<unknown>, combine: Combine |
     return { ...codecs, inKernel, combine: extreme(codec, combine === 'min' ? 1 : -1) };
   }
   if (!inKernel) throw unfit('of t.float64, t.int32 or t.int64');
-  const add: Combine = (a, b) => (a as number) + (b as number);
+  const add: Join = (a, b) => (a as number) + (b as number);
   return { emitted: codec, partial: type === NumberType.Float64 ? codec : int128, inKernel, combine: add };
 }

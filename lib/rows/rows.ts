@@ -50,6 +50,9 @@ import type { ShuffleOptions } from '../keys/random.js';
 import { diffingWith, type DiffRequest, joiningWith, type JoinRequest } from './sides.js';
 import { splitChain, type SplitRequest } from './split-output.js';
 import type { FolderOptions } from './splitting.js';
+import type { CompressedExtension } from '../io/compression.js';
+import type { Job } from '../program/define.js';
+import { type JobRequest, runningJob } from './job.js';
 
 /** What a whole chain shares. The budget is divided evenly among the steps that sort. */
 export interface FromOptions extends ResourceOptions, StageOptions {}
@@ -116,15 +119,15 @@ interface DiffRowsOptions<T, On> extends KeyOptions {
   on?: On | RowKeys<T> | undefined;
 }
 
-type Compression = 'gz' | 'zst' | 'br' | 'deflate';
-
 interface SplitRowsOptions<T, By>
   extends KeyOptions, FolderOptions, Pick<WriteRowsOptions, 'escapeFormulas'> {
   /** Several keys nest folders. */
   by: By | RowKeys<T>;
   /** As for `write`, and perhaps a compression, as in `'csv.gz'`. */
   format?:
-    WriteRowsOptions['format'] | Compression | `${NonNullable<WriteRowsOptions['format']>}.${Compression}`;
+    | WriteRowsOptions['format']
+    | CompressedExtension
+    | `${NonNullable<WriteRowsOptions['format']>}.${CompressedExtension}`;
 }
 
 export interface WriteRowsOptions {
@@ -347,6 +350,17 @@ export class Rows<T = Row> implements AsyncIterable<T> {
       if (typeof transform?.pipe !== 'function' || typeof transform.write !== 'function')
         throw optionError(`through takes Transform streams, but got ${show(transform)}`);
     return transforms.length === 0 ? Rows.of(this.#chain) : this.#pipeItems(passingThrough(transforms));
+  }
+
+  /**
+   * Takes the rows through a job, and gives its results as objects. The job's `input` and `output` are not used.
+   *
+   * @example
+   * clicks.run(sessionsJob, { params: { minutes: '30' } });
+   */
+  run<K, V, Accumulator, Out>(job: Job<T, K, V, Accumulator, Out>, options: JobRequest = {}): Rows<Out> {
+    checkOptions('run', options, ['params', 'partitions']);
+    return this.#pipe(runningJob(job, options));
   }
 
   /**

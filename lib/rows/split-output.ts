@@ -3,6 +3,7 @@
 import type { Counters } from '../base/monitor.js';
 import type { RowWriter } from '../engine/rows.js';
 import { objectSink } from '../formats/objects/sink.js';
+import { parseFileFormat } from '../io/compression.js';
 import type { Write } from '../io/source.js';
 import { Payload } from '../kernel/protocol.js';
 import { checkKeyOptions } from '../keys/collation.js';
@@ -31,15 +32,7 @@ import {
   type Relation,
 } from './relation.js';
 import { type GivenKeys, keysOf, withLocale } from './sorting.js';
-import {
-  extensionOf,
-  type FolderOptions,
-  parseFileFormat,
-  type Split,
-  splitRows,
-  splitTable,
-  toFolder,
-} from './splitting.js';
+import { extensionOf, type FolderOptions, type Split, splitRows, splitTable, toFolder } from './splitting.js';
 
 export interface SplitRequest extends KeyOptions, FolderOptions, Pick<ChainOutput, 'escapeFormulas'> {
   by: GivenKeys;

@@ -2,10 +2,9 @@
 
 import fs from 'node:fs';
 import { TAB } from '../base/bytes.js';
-import { message, option, optionError, show } from '../base/errors.js';
+import { message, option, optionError } from '../base/errors.js';
 import type { RowSink, RowSource } from '../engine/rows.js';
-import { OUTPUT_FORMATS, type OutputFormat, type OutputOptions } from '../formats/files.js';
-import { COMPRESSED_EXTENSIONS, compressionOf } from '../io/compression.js';
+import type { OutputFormat, OutputOptions } from '../formats/files.js';
 import { OutputFolder } from '../io/output-folder.js';
 import type { Write } from '../io/source.js';
 import { SplitFolder, type SplitLayout } from '../io/split-folder.js';
@@ -14,36 +13,13 @@ import { bucketOf, type KeyOptions, type KeySpec } from '../keys/key-spec.js';
 import { split } from '../operators/split.js';
 import type { Scope } from './chain.js';
 import { type InputFiles, rowSourceOf, sinkOf, type TableRows } from './tables.js';
+import type { FileFormat } from '../io/compression.js';
 
 export interface FolderOptions {
   /** Writes `KEY=VALUE/part-00000.csv` in place of `VALUE.csv`. */
   hive?: boolean | undefined;
   /** Replaces a folder that exists, with all that it holds. */
   overwrite?: boolean | undefined;
-}
-
-/** What a format such as `csv.gz` asks for. Either part may be left out. */
-export interface FileFormat {
-  format?: OutputFormat;
-  /** With its dot. */
-  compression: string;
-}
-
-export function parseFileFormat(
-  name: string,
-  given: string | undefined,
-  formats: readonly string[] = OUTPUT_FORMATS,
-): FileFormat {
-  if (given === undefined) return { compression: '' };
-  const parts = String(given).split('.');
-  const compression = compressionOf(`files.${given}`, 'write') ? `.${parts.pop()}` : '';
-  const format = parts.join('.');
-  if (format === '' && compression) return { compression };
-  if (formats.includes(format)) return { format: format as OutputFormat, compression };
-  const endings = COMPRESSED_EXTENSIONS.map((each) => `.${each}`).join(', ');
-  throw optionError(
-    message`${option(name)} must be one of ${formats.join(', ')}, perhaps with one of ${endings}, but is ${show(given)}`,
-  );
 }
 
 /** Of files in a format, or else like the input. */
@@ -53,7 +29,7 @@ export function extensionOf(format: OutputFormat | undefined, input: InputFiles 
   return own === undefined || own === 'lines' || own === 'table' ? 'txt' : own;
 }
 
-export interface Split extends Pick<FolderOptions, 'hive'>, Pick<FileFormat, 'compression'> {
+export interface Split extends Pick<FolderOptions, 'hive'>, Pick<FileFormat<OutputFormat>, 'compression'> {
   keys: KeySpec[];
   options: KeyOptions;
   files: SplitFolder;

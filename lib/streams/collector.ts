@@ -59,6 +59,8 @@ export class Collector<K, V> {
   }
 }
 
+const WAITING_RECORDS = 4096;
+
 /**
  * For a combiner of numbers, which takes them as they are. Keys of text wait too, since encoding many at once
  * takes half the time. Records are still checked as they are emitted.
@@ -66,8 +68,10 @@ export class Collector<K, V> {
 class NumberCollector<K, V> extends Collector<K, V> {
   readonly #space: Workspace;
   readonly #keysAlone: Schema;
-  #values: unknown[] = [];
-  #texts: string[] = [];
+  // These are filled by index, since `push` and growth are slow enough to show.
+  readonly #values = new Array<unknown>(WAITING_RECORDS).fill(0);
+  readonly #texts = new Array<string>(WAITING_RECORDS).fill('');
+  #count = 0;
   /** About what the texts will take as frames. */
   #textSize = 0;
 
@@ -83,29 +87,28 @@ class NumberCollector<K, V> extends Collector<K, V> {
       // Throws, and names the key or the value as at any other emit.
       if (!isNumberOf(type, value)) writeRecord(schema, key, value, this.frames);
       if (hasTextKeys && typeof key === 'string' && key.isWellFormed()) {
-        this.#texts.push(key);
+        this.#texts[this.#count] = key;
         this.#textSize += FRAME_HEADER + key.length;
       } else writeRecord(this.#keysAlone, key, undefined, this.frames);
       // An encoding would have made 0 of -0.
-      this.#values.push(type === NumberType.Int32 ? (value as number) | 0 : value);
+      this.#values[this.#count++] = type === NumberType.Int32 ? (value as number) | 0 : value;
       counters.mapOut++;
-      if (this.#textSize + this.frames.length >= BATCH_SIZE) this.seal();
+      if (this.#count === WAITING_RECORDS || this.#textSize + this.frames.length >= BATCH_SIZE) this.seal();
     };
   }
 
   override seal(): void {
-    const frames = this.#texts.length > 0 ? this.#framesOfTexts() : cloneBytes(this.frames.take());
-    this.full.push(new FrameBatch(this.flow, frames, this.#values.length, this.#values));
-    this.#values = [];
-    this.#texts = [];
-    this.#textSize = 0;
+    const frames =
+      this.#textSize > 0 ? this.#framesOf(this.#texts.slice(0, this.#count)) : cloneBytes(this.frames.take());
+    this.full.push(new FrameBatch(this.flow, frames, this.#count, this.#values.slice(0, this.#count)));
+    this.#count = this.#textSize = 0;
   }
 
-  #framesOfTexts(): Buffer {
+  #framesOf(texts: string[]): Buffer {
     this.#space.checkOpen();
     const { heap, local } = this.#space.kernel;
-    const { length: count } = this.#texts;
-    const keys = this.#space.kernel.store(Buffer.from(`${this.#texts.join('\0')}\0`));
+    const { length: count } = texts;
+    const keys = this.#space.kernel.store(Buffer.from(`${texts.join('\0')}\0`));
     const out = heap.allocate(sizeOf(keys) + count * FRAME_HEADER);
     try {
       const { start, end } = keys;
@@ -115,7 +118,7 @@ class NumberCollector<K, V> extends Collector<K, V> {
       heap.free(out);
       heap.free(keys);
     }
-    for (const key of this.#texts) writeRecord(this.#keysAlone, key, undefined, this.frames);
+    for (const key of texts) writeRecord(this.#keysAlone, key, undefined, this.frames);
     return cloneBytes(this.frames.take());
   }
 }

@@ -4,12 +4,10 @@ import { show, SpillwayError } from '../base/errors.js';
 import { type Combiner, combinerOfValues } from '../engine/combiner.js';
 import { FrameReader, FrameWriter } from '../kernel/frames.js';
 import { NumberType } from '../kernel/protocol.js';
-import { combinationOf } from '../keys/combine.js';
+import { combinationOf, type Combine } from '../keys/combine.js';
 import { isNumberOf } from '../keys/scalars.js';
 import { type Flow, FrameBatch, keyOffset } from './batch.js';
 import type { Step } from './stage.js';
-
-export type Combine = Parameters<typeof combinationOf>[1];
 
 function keyOf(flow: Flow, frame: FrameReader): unknown {
   return flow.schema.key.codec.read(frame.from(frame.keyStart + keyOffset(flow)));

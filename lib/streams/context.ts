@@ -1,8 +1,16 @@
 import type { Wait } from '../base/async.js';
-import { show, usageError } from '../base/errors.js';
+import { optionError, show, usageError } from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
+import type { Place } from '../engine/places.js';
 
 export type Params = Readonly<Record<string, string>>;
+
+export function checkParams(params: Params): Params {
+  for (const [name, value] of Object.entries(params))
+    if (typeof value !== 'string')
+      throw optionError(`params.${name} must be a string, but is ${show(value)}`);
+  return { ...params };
+}
 
 /** What user code can know about where it runs. */
 export interface Context {
@@ -27,10 +35,7 @@ export interface ReduceContext<K> extends Context {
 }
 
 /** Where the current item came from. Whoever feeds a mapper keeps it up to date. */
-export interface Origin {
-  file?: string;
-  line?: number;
-}
+export type Origin = Place;
 
 export function counterOf(monitor: Monitor): Context['count'] {
   const { custom } = monitor.counters;

@@ -11,8 +11,8 @@ import { partitionedOrder } from '../keys/partitioner.js';
 import { orderOf } from '../keys/type.js';
 import { BatchInlet, type Flow, type FrameBatch, keyOffset } from './batch.js';
 import { pushAll, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
-import { checkCombine, type CombineName } from '../keys/combine.js';
-import { type Combine, combinerOf } from './combine.js';
+import { checkCombine, type Combine, type CombineName } from '../keys/combine.js';
+import { combinerOf } from './combine.js';
 
 export interface SpillSortOptions<V = never> extends StageOptions, ResourceOptions {
   /** Joins the values of equal keys, the earlier one first. A function must be associative. */

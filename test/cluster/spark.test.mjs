@@ -7,6 +7,7 @@ import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import tap from 'tap';
+import { Monitor, runJob } from 'spillway';
 import { example, filesIn, jobFile, traceInput } from '../job/support.mjs';
 import { BIN, folderWith, ROOT, shell, spillway, start } from '../support/command.mjs';
 import { randomSource } from '../support/property.mjs';
@@ -100,7 +101,49 @@ tap.test('equal keys without a combiner keep their order of arrival', async (t) 
   await sameAsLocal(t, cwd, [jobFile('trace'), 'b.csv', 'a.csv', '--split-size', '30K']);
 });
 
-tap.test("grep: a map-only job between URIs of one of Hadoop's own file systems", async (t) => {
+const pairs = () =>
+  lines(6000, () => `${random.pick([0, 3e9, 2 ** 32, random.below(40)])}\t${random.below(50)}`);
+
+tap.test('a key class, into compressed parts', async (t) => {
+  const args = [example('two-columns'), 'in', '--split-size', '20K', '--partitions', '3', '--to', 'zst'];
+  await sameAsLocal(t, folderWith(t, { in: pairs() }), args);
+});
+
+tap.test(
+  'a join of two formats, with a bundle, a setting and rejects of over 20M characters each',
+  async (t) => {
+    const long = 'x'.repeat(21e6);
+    const cwd = folderWith(t, {
+      'job.mjs': `export { default } from ${JSON.stringify(example('join'))}; globalThis.ballast = '${long}';`,
+      'clicks.ndjson': lines(3000, (i) =>
+        i % 1000
+          ? JSON.stringify({ user: `u${random.below(50)}`, ts: i, path: '/' })
+          : `{${i}${i ? '' : long}`,
+      ),
+      'users.csv': `user,name\n${lines(40, (i) => `u${i},name ${i}`)}`,
+    });
+    const inputs = { users: join(cwd, 'users.csv'), clicks: join(cwd, 'clicks.ndjson') };
+    async function run(output, more) {
+      const rejected = [];
+      const monitor = new Monitor({ onReject: ({ record }) => rejected.push(record.length) });
+      const options = {
+        inputs,
+        output: join(cwd, output),
+        partitions: 2,
+        params: { long },
+        monitor,
+        ...more,
+      };
+      const { mapIn } = await runJob(join(cwd, 'job.mjs'), options);
+      return { mapIn, rejected, parts: filesIn(options.output) };
+    }
+    const local = await run('local');
+    t.has(local, { mapIn: 3037, rejected: [21e6 + 3, 6, 6] });
+    t.strictSame(await run('spark', { engine: 'spark' }), local);
+  },
+);
+
+tap.test("grep: a map-only job from a glob, between URIs of one of Hadoop's own file systems", async (t) => {
   const cwd = folderWith(t, {
     'logs/a': lines(9, (i) => i * 3),
     'logs/b/c': '1\n',
@@ -111,7 +154,8 @@ tap.test("grep: a map-only job between URIs of one of Hadoop's own file systems"
   const args = [
     'run',
     example('grep'),
-    'viewfs://test/data/logs',
+    'viewfs://test/data/logs/b',
+    'viewfs://test/data/l?gs/{_*,[a]}',
     '-o',
     'viewfs://test/data/out',
     '--overwrite',
@@ -124,8 +168,8 @@ tap.test("grep: a map-only job between URIs of one of Hadoop's own file systems"
   const visible = Object.entries(filesIn(join(cwd, 'out'))).filter(([name]) => !name.endsWith('.crc'));
   t.strictSame(Object.fromEntries(visible), {
     _SUCCESS: '',
-    'part-m-00000': found('a', '5:12', '6:15', '7:18', '8:21'),
-    'part-m-00001': found('b/c', '1:1'),
+    'part-m-00001': found('a', '5:12', '6:15', '7:18', '8:21'),
+    'part-m-00000': found('b/c', '1:1'),
   });
   t.strictSame(fs.readdirSync(cwd), ['logs', 'out']);
 });
@@ -178,4 +222,12 @@ tap.test("the manual's snippets", async (t) => {
   t.equal(snippets.length, page.split('```sh cluster').length - 1);
   for (const [, script, stdout] of snippets)
     t.has(await shell(`set -e\n${script}`, { cwd, env }), { code: 0, stdout });
+});
+
+// The last, since it leaves the cluster with one worker.
+tap.test('a raw comparator and a total order survive the loss of a worker in the shuffle', async (t) => {
+  const marks = folderWith(t);
+  const args = [jobFile('raw-pairs'), 'in', '--split-size', '20K', '--partitions', '2', '--total-order'];
+  await sameAsLocal(t, folderWith(t, { in: pairs() }), args, { more: ['--param', `marks=${marks}`] });
+  t.match(fs.readdirSync(marks), [/^executor/, /^executor/, 'killed']);
 });

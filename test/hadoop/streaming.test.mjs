@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { deflateSync } from 'node:zlib';
 import fc from 'fast-check';
 import tap from 'tap';
 import { folderWith, spillway } from '../support/command.mjs';
@@ -133,6 +134,73 @@ tap.test('a program is found in the working folder, and sees the configuration',
   });
   test.equal(stdout, 'a $x\n1 of 2\n');
 });
+
+tap.test('a script needs no run bit, and the PATH comes first', async (test) => {
+  const cwd = folderWith(test, {
+    'upper.sh': '#!/bin/sh\ntr a-z A-Z\n',
+    'my mark.awk': '#!/usr/bin/awk -f\r\n{ print $0 "!" }\n',
+    twice: 'sed p\n',
+    cat: '#!/bin/sh\necho wrong\n',
+    read: 'echo wrong\n',
+  });
+  const outputs = {
+    'upper.sh': 'X\n',
+    './upper.sh': 'X\n',
+    "cat | twice|LC_ALL=C upper.sh | 'my mark.awk'": 'X!\nX!\n',
+    'read a; echo "; upper.sh" upper.sh; wc -l <twice': '; upper.sh upper.sh\n1\n',
+  };
+  for (const [mapper, stdout] of Object.entries(outputs))
+    test.equal(
+      (await run(['--mapper', mapper], { cwd, stdin: 'x\n' })).stdout.replace(/^ +/m, ''),
+      stdout,
+      mapper,
+    );
+  test.equal(statSync(join(cwd, 'upper.sh')).mode & 0o111, 0);
+});
+
+tap.test("tasks have the variables of Hadoop's manual", async (test) => {
+  const cwd = folderWith(test, { a: 'aa\nbb\n', 'tmp/.keep': '' });
+  const common =
+    '$mapreduce_task_partition $mapreduce_task_is_map $mapreduce_task_id $mapreduce_task_attempt_id $mapreduce_job_id';
+  const mapper = `cat >>"$mapreduce_job_local_dir/seen"; echo ${common} $mapreduce_map_input_start+$mapreduce_map_input_length`;
+  const reducer = `cut -f1; echo ${common}; test -f "$mapreduce_job_jar" && sort "$mapreduce_job_local_dir/seen" >"$mapreduce_task_output_dir/side"`;
+  await run(
+    ['--mapper', mapper, '--reducer', reducer, ...'a --split-size 3 --parallel 2 -T tmp -o out'.split(' ')],
+    { cwd },
+  );
+  const part = readFileSync(join(cwd, 'out/part-r-00000'), 'utf8');
+  test.strictSame(part.replaceAll(/local\d+_0001/.exec(part)[0], 'J').split('\n'), [
+    '0 true task_J_m_000000 attempt_J_m_000000_0 job_J 0+3',
+    '1 true task_J_m_000001 attempt_J_m_000001_0 job_J 3+3',
+    '0 false task_J_r_000000 attempt_J_r_000000_0 job_J',
+    '',
+  ]);
+  test.equal(readFileSync(join(cwd, 'out/side'), 'utf8'), 'aa\nbb\n');
+  test.strictSame(readdirSync(join(cwd, 'tmp')), ['.keep']);
+});
+
+tap.test(
+  'a mapper gets text without its BOM and decompressed, or else raw with one warning',
+  async (test) => {
+    const raw = 'BZh\n\0\nno line feed';
+    const cwd = folderWith(test, {
+      a: '\ufeffk\n\ufeffk\n',
+      'b.deflate': deflateSync('\ufeffd\n'),
+      'c.bz2': raw,
+      'd.xz': raw,
+    });
+    test.has(await run(['--mapper', 'cat', 'a', 'b.deflate'], { cwd }), {
+      stdout: 'k\n\ufeffk\nd\n',
+      stderr: '',
+    });
+    const { stdout, stderr } = await run(
+      ['--mapper', 'wc -c | tr -d " "', 'c.bz2', 'd.xz', '--split-size', '4'],
+      { cwd },
+    );
+    test.equal(stdout, `${raw.length}\n`.repeat(2));
+    test.match(stderr, /^spillway: .*c\.bz2: the mapper gets the compressed bytes.*bzip2 -dc\n$/);
+  },
+);
 
 tap.test('flags that cannot work are refused', async (test) => {
   const mistakes = {

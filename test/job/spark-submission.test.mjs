@@ -6,9 +6,7 @@ import { runJob } from 'spillway';
 import { folderWith, spillway } from '../support/command.mjs';
 import { example } from './support.mjs';
 
-const ordered = `import { schema, t } from 'spillway';
-  export default { schema: schema({ key: t.orderedBy(t.text, Buffer.compare) }), map() {}, *reduce() {} };`;
-const cwd = folderWith(tap, { 'spark/bin/spark-submit': '', 'in/a': 'a\n', 'ordered.mjs': ordered });
+const cwd = folderWith(tap, { 'spark/bin/spark-submit': '', 'in/a': 'a\n' });
 const onSpark = (args, env) =>
   spillway(['run', '--engine', 'spark', ...args], { cwd, env: { SPARK_HOME: join(cwd, 'spark'), ...env } });
 const WORD_COUNT = [example('word-count'), 'in', '-o', 'out'];
@@ -38,9 +36,9 @@ tap.test('--dry-run shows the submission, with no path or parameter in its argum
 });
 
 tap.test('what Spark cannot run is refused, with the reason and the way out', async (t) => {
-  t.match(await onSpark(['ordered.mjs', 'in', '-o', 'out']), {
+  t.match(await onSpark([example('join'), 'clicks=in', '-o', 'out']), {
     code: 2,
-    stderr: /needs a JavaScript comparator.*t\.desc.*run it locally\n$/,
+    stderr: /"users" is missing/,
   });
   t.match(await onSpark(WORD_COUNT, { SPARK_HOME: '', PATH: '' }), {
     code: 2,

@@ -64,3 +64,26 @@ await spillway
   .sort({ by: undefined, per: undefined, limit: undefined, encode: undefined })
   .group({ by: undefined, agg: undefined })
   .write('b.csv', unset<spillway.WriteRowsOptions>());
+
+defineJob({
+  schema: counts,
+  combine: 'sum',
+  inputs: {
+    words: { map: (line, emit) => emit(line.trim(), 1) },
+    users: { format: 'csv', map: (user, emit) => emit(user.name, 1) },
+    clicks: { format: 'ndjson', map: (click: Click, emit) => emit(click.user, 1) },
+  },
+  reduce: function* () {},
+  output: 'csv.gz',
+});
+// @ts-expect-error: not assignable to parameter of type 'number'
+defineJob({ schema: counts, inputs: { words: { map: (line, emit) => emit(line, line) } } });
+
+const lengths = defineJob({
+  schema: counts,
+  map: (line, emit) => emit(line, 1),
+  reduce: { init: () => 0, step: (sum, n) => sum + n, finish: (count, word) => ({ word, count }) },
+});
+same<{ word: string; count: number }[]>()(await spillway.from(['a']).run(lengths).toArray());
+// @ts-expect-error: Type 'number' is not assignable to type 'string'
+spillway.from([1]).run(lengths);

@@ -1,6 +1,6 @@
 // Opens a source as text: settles its encoding and its format, and reads what stands above its header.
 
-import { ByteWriter, CR, type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
+import { BOM, ByteWriter, CR, type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
 import { type ErrorDetails, inputError, type Message, message, option } from '../../base/errors.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { decoded } from '../../io/encoding.js';
@@ -11,8 +11,6 @@ import type { Specs } from '../../keys/key-spec.js';
 import { tooLong } from '../problems.js';
 import { maxRecordSize, type TableOptions, type TextFormat } from './options.js';
 import { formatOf, lineEndingOf, peekSample } from './sniff.js';
-
-const BOM = Buffer.from('\ufeff');
 
 /** As a delimiter of lines: blanks divide the columns. */
 const BLANKS = -1;

@@ -1,11 +1,10 @@
 // Runs a job on this machine.
 
 import { isCompressed } from '../../io/compression.js';
-import { STDIN } from '../../io/file-source.js';
 import { openDestination } from '../destination.js';
 import type { Engine } from '../engine.js';
 import { type Input, listInputs } from '../inputs.js';
-import { settingsOf } from '../settings.js';
+import { outputCompressionOf, settingsOf } from '../settings.js';
 import { splitsOf } from '../splits.js';
 import { runOnThreads, threadsFor } from './parallel.js';
 import { runHere } from './serial.js';
@@ -24,13 +23,13 @@ export const runLocally: Engine = async (
   const settings = settingsOf(program, options);
   // Before the inputs are listed, since it may put back a folder that is one of them.
   const { target, commit, release } = await openDestination(
-    options.output,
-    options.overwrite ?? false,
+    options,
+    outputCompressionOf(program, settings),
     path,
     run,
   );
   try {
-    const inputs = listInputs(options.input ?? STDIN, run);
+    const inputs = listInputs(program, options, run);
     const splits = splitsOf(inputs, program, settings, tally.monitor);
     const work = { program, settings, inputs, splits, target, tally, run };
     const threads = recipe ? threadsFor(work, options.threadsOptional ?? false) : 1;

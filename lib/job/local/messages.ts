@@ -3,13 +3,14 @@
 import type { FileStamp } from '../../io/file-stamp.js';
 import type { Folder } from '../../io/output-folder.js';
 import type { PackedError } from '../failures.js';
-import type { Recipe } from '../program.js';
 import type { Report } from '../reports.js';
 import type { EncodedKey, SampleData } from '../sample.js';
 import type { Settings } from '../settings.js';
 import type { FileRange } from '../splits.js';
-import type { PartitionGroup } from '../tasks.js';
-import type { MapRun } from './shuffle.js';
+import type { MapRun } from '../shuffle.js';
+import type { PartitionGroup } from '../../program/partitions.js';
+import type { MapWork } from '../../program/program.js';
+import type { Recipe } from '../engine.js';
 
 export interface WorkerSetup {
   recipe: Recipe;
@@ -23,8 +24,7 @@ export interface WorkerSetup {
 }
 
 /** A worker reads a file itself, and asks for the bytes of a stream. */
-export interface MapAssignment {
-  task: number;
+export interface MapAssignment extends MapWork {
   name: string;
   /** A stream has none. */
   stamp: FileStamp | undefined;

@@ -4,9 +4,8 @@ import { clamp, GiB, KiB, MiB } from '../../base/options.js';
 import { addressSpaceLimit, openFilesLimit } from '../../base/system.js';
 import { isCompressed } from '../../io/compression.js';
 import type { ByteSource } from '../../io/source.js';
-import type { Work } from '../engine.js';
+import type { Recipe, Work } from '../engine.js';
 import { concatenates } from '../parts.js';
-import type { Recipe } from '../program.js';
 import { Sample } from '../sample.js';
 import { outputFormatOf } from '../settings.js';
 import type { Assignment, MapAssignment, Outcome } from './messages.js';
@@ -18,7 +17,7 @@ import {
   OrderedOutput,
   partitionGroups,
 } from './schedule.js';
-import type { MapRun } from './shuffle.js';
+import type { MapRun } from '../shuffle.js';
 
 /** A thread needs few descriptors to work, but Node opens dozens of modules at once while it loads. */
 const FILES_PER_THREAD = 96;
@@ -66,8 +65,9 @@ async function readPiece(stream: ByteSource): Promise<Uint8Array | void> {
 }
 
 function mapAssignmentOf({ task, split }: CombinedSplit[number]): MapAssignment {
-  if ('stream' in split) return { task, name: split.stream.name!, stamp: undefined, range: undefined };
-  return { task, name: split.path, stamp: split.stamp, range: split.range };
+  const { input } = split;
+  if ('stream' in split) return { task, input, name: split.stream.name!, stamp: undefined, range: undefined };
+  return { task, input, name: split.path, stamp: split.stamp, range: split.range };
 }
 
 export async function runOnThreads(work: Work, recipe: Recipe, threads: number): Promise<void> {

@@ -7,9 +7,9 @@ import { message, option, SpillwayError, systemCode } from '../../base/errors.js
 import type { TempFile } from '../../engine/temp-file.js';
 import { unpackError } from '../failures.js';
 import type { Report } from '../reports.js';
-import { unlessAborted } from '../steps.js';
+import { unlessAborted } from '../../program/steps.js';
 import type { Assignment, FromWorker, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
-import { shuffleFile } from './shuffle.js';
+import { shuffleFile } from '../shuffle.js';
 
 /** How long a worker has to stop by itself. */
 const GRACE_MS = 200;

@@ -3,9 +3,9 @@
 import { awaitedLater, type Deferred, deferred, type Wait } from '../../base/async.js';
 import { MiB } from '../../base/options.js';
 import type { Input } from '../inputs.js';
-import type { Program } from '../program.js';
+import type { Program } from '../../program/program.js';
 import type { Split } from '../splits.js';
-import type { PartitionGroup } from '../tasks.js';
+import type { PartitionGroup } from '../../program/partitions.js';
 
 /** A combiner gains from seeing much at once. Otherwise, short combined splits share the work more evenly. */
 const LONGEST_WITH_COMBINER = 64 * MiB;

@@ -5,11 +5,10 @@ import { mergeStep } from '../../streams/merge.js';
 import type { RunChunk } from '../../streams/spill-sort.js';
 import type { Step } from '../../streams/stage.js';
 import type { Work } from '../engine.js';
-import { partName } from '../parts.js';
 import { Reporter } from '../reports.js';
 import { Sample } from '../sample.js';
 import { sourceOf } from '../splits.js';
-import { drive, keptOpen } from '../steps.js';
+import { drive, keptOpen } from '../../program/steps.js';
 import { Tasks } from '../tasks.js';
 
 async function mapAll<Out>(
@@ -18,13 +17,13 @@ async function mapAll<Out>(
   outputOf: (task: number) => Step<Out>,
 ): Promise<void> {
   let task = 0;
-  for await (const split of splits) await tasks.map(sourceOf(split), split.range?.bookmark, outputOf(task++));
+  for await (const split of splits) await tasks.map({ ...split, task }, sourceOf(split), outputOf(task++));
 }
 
 function mapOnly(work: Work, tasks: Tasks): Promise<void> {
   const parts = tasks.parts(work.target);
   return drive(work.run, { ...parts, push() {} }, () =>
-    mapAll(work, tasks, (task) => parts.open(partName('map', task))),
+    mapAll(work, tasks, (task) => parts.open('map', task)),
   );
 }
 
@@ -61,7 +60,7 @@ function mapAndReduce(work: Work, tasks: Tasks): Promise<void> {
 }
 
 export async function runHere(work: Work): Promise<void> {
-  const { program, settings, tally, run } = work;
+  const { program, settings, target, tally, run } = work;
   const reporter = new Reporter(settings.rejects, (report) => {
     tally.count(report);
     tally.reject(report);
@@ -69,7 +68,7 @@ export async function runHere(work: Work): Promise<void> {
   if (reporter.monitor.rejects) reporter.monitor.rejects.drained = () => tally.monitor.rejects!.drained?.();
   await (program.reduction ? mapAndReduce : mapOnly)(
     work,
-    new Tasks(program, settings, reporter.monitor, run),
+    new Tasks(program, settings, reporter.monitor, run, 'folder' in target ? target.folder : undefined),
   );
   reporter.flush();
 }

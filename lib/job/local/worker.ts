@@ -6,12 +6,10 @@ import { storedSource } from '../../io/file-source.js';
 import { chunkSource } from '../../io/source.js';
 import { mergeStep } from '../../streams/merge.js';
 import type { Step } from '../../streams/stage.js';
-import { jobError, packError, taskError } from '../failures.js';
-import { partName, type Parts } from '../parts.js';
-import { programOf } from '../program.js';
+import { packError } from '../failures.js';
 import { Reporter } from '../reports.js';
 import { Sample } from '../sample.js';
-import { drive, keptOpen } from '../steps.js';
+import { drive, keptOpen, sink } from '../../program/steps.js';
 import { Tasks } from '../tasks.js';
 import type {
   Assignment,
@@ -22,7 +20,13 @@ import type {
   ToWorker,
   WorkerSetup,
 } from './messages.js';
-import { readRuns, shuffleFile, writeRuns } from './shuffle.js';
+import { type MapRun, readRuns, shuffleFile, writeRuns } from '../shuffle.js';
+import { jobError, taskError } from '../../program/errors.js';
+import type { Parts } from '../../program/partitions.js';
+import type { Program } from '../../program/program.js';
+import { byPartition, FrameBatch } from '../../streams/batch.js';
+import { loadProgram } from '../job-module.js';
+import { streamingProgram } from '../streaming/program.js';
 
 const { recipe, settings, folder, fd, groupWidth } = workerData as WorkerSetup;
 const port = parentPort!;
@@ -65,21 +69,34 @@ async function mapEach<Out>(
   splits: MapAssignment[],
   outputOf: (task: number) => Step<Out>,
 ): Promise<void> {
-  for (const { task, name, stamp, range } of splits) {
+  for (const split of splits) {
+    const { task, name, stamp, range } = split;
     const source = stamp ? storedSource(name, { stamp, range }) : chunkSource(name, askedBytes());
-    await tasks.map(source, range?.bookmark, outputOf(task));
+    await tasks.map(split, source, outputOf(task));
   }
+}
+
+/** Partitions go in groups, a few for each thread, so that the runs do not grow with them. */
+function writeGroups(tasks: Tasks, feed: (writer: Step<FrameBatch>) => Promise<void>): Promise<MapRun[]> {
+  return writeRuns(tasks, file!, (append) =>
+    feed(
+      sink(run, async (batch) => {
+        for (const [partition, { frames }] of byPartition(batch))
+          await append(Math.floor(partition / groupWidth), frames);
+      }),
+    ),
+  );
 }
 
 async function map(tasks: Tasks, splits: MapAssignment[]): Promise<Outcome> {
   if (!tasks.program.reduction) {
     const parts = partsOf(tasks);
-    await mapEach(tasks, splits, (task) => parts.open(partName('map', task)));
+    await mapEach(tasks, splits, (task) => parts.open('map', task));
     await parts.end();
     return {};
   }
   const sample = new Sample(settings.partitions);
-  const runs = await writeRuns(tasks, file!, groupWidth, (writer) =>
+  const runs = await writeGroups(tasks, (writer) =>
     drive(run, tasks.sorting(mergeStep({}, writer)), (sorting) =>
       mapEach(tasks, splits, (task) => tasks.partitioning(task, sample, keptOpen(sorting))),
     ),
@@ -87,16 +104,20 @@ async function map(tasks: Tasks, splits: MapAssignment[]): Promise<Outcome> {
   return { runs, sample: sample.trimmed() };
 }
 
+async function programOf(): Promise<Program> {
+  return 'module' in recipe ? loadProgram(recipe.module) : streamingProgram(recipe.streaming);
+}
+
 async function perform(assignment: Assignment): Promise<Outcome> {
-  const tasks = await (loaded ??= programOf(recipe).then(
-    (program) => new Tasks(program, settings, reporter.monitor, run),
+  const tasks = await (loaded ??= programOf().then(
+    (program) => new Tasks(program, settings, reporter.monitor, run, folder),
   ));
   if (assignment.op === 'map') return map(tasks, assignment.splits);
   if (assignment.op === 'reduce')
     return readRuns(tasks, assignment.runs, true, tasks.reducing(assignment.group, partsOf(tasks))).then(
       () => ({}),
     );
-  const runs = await writeRuns(tasks, file!, groupWidth, (writer) =>
+  const runs = await writeGroups(tasks, (writer) =>
     readRuns(tasks, assignment.runs, false, tasks.dividing(assignment.cuts, writer)),
   );
   return { runs };

@@ -1,11 +1,13 @@
 // Packs a job, its imports and the task runner into one module, so that an executor needs only node.
 
 import { createRequire } from 'node:module';
-import { dirname, parse } from 'node:path';
+import fs from 'node:fs';
+import { dirname, join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as Esbuild from 'esbuild';
 import { optionError } from '../../base/errors.js';
 import { OWN_NAME } from '../own-package.js';
+import { TASK_SCRIPT } from './protocol.js';
 
 /** What CommonJS modules within the bundle expect to find. */
 const COMMONJS_GLOBALS = [
@@ -15,8 +17,11 @@ const COMMONJS_GLOBALS = [
   'globalThis.__dirname = import.meta.dirname;',
 ].join(' ');
 
+const ZSTD_ENCODER = 'zstd.wasm';
+
 export interface Bundle {
-  script: string;
+  /** The module, and the one file that it reads from beside itself. */
+  shipped: Record<string, Uint8Array>;
   /** The job's own files, without those of packages. */
   files: string[];
 }
@@ -55,11 +60,12 @@ export async function bundleJob(path: string): Promise<Bundle> {
       logLevel: 'silent',
     });
     const own = dirname(ownRequire.resolve('spillway'));
+    const zstd = join(dirname(ownRequire.resolve('@bokuweb/zstd-wasm')), ZSTD_ENCODER);
     const files = Object.keys(metafile.inputs)
       .filter((file) => file !== '<stdin>')
       .map((file) => root + file);
     return {
-      script: outputFiles[0].text,
+      shipped: { [TASK_SCRIPT]: outputFiles[0].contents, [ZSTD_ENCODER]: fs.readFileSync(zstd) },
       files: files.filter((file) => !file.startsWith(own) && !file.includes('node_modules')),
     };
   } catch (error) {

@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { SpillwayError } from '../../base/errors.js';
 import { unpackError } from '../failures.js';
 import type { Tally } from '../reports.js';
-import { type DriverNews, NEWS_PREFIX, type Plan, type TaskReport } from './protocol.js';
+import { type DriverNews, jsonBytes, MessageKind, messageOf, NEWS_PREFIX, type Plan } from './protocol.js';
 import type { Submission } from './submission.js';
 
 /** How long a driver has to stop its executors and clear up. */
@@ -34,7 +34,7 @@ function sparkError(problem: string): SpillwayError {
 }
 
 export async function runDriver(
-  { submit, args }: Submission,
+  { submit, args, settings, shipped }: Submission,
   plan: Plan,
   following: Following,
 ): Promise<void> {
@@ -47,25 +47,30 @@ export async function runDriver(
     env: { ...process.env, PATH: `${process.env.PATH}${delimiter}${dirname(process.execPath)}` },
   });
   /** By task, since one that Spark ran again must count once. */
-  const reports = new Map<string, Pick<TaskReport, 'task' | 'rejections'>>();
+  const reports = new Set<string>();
   const telling: string[] = [];
   let lastLine = '';
   let committed = false;
   let starved = false;
   let deadline: NodeJS.Timeout | undefined;
 
-  async function hear({ report, ready, failure, problem, ...news }: DriverNews): Promise<void> {
+  async function hear({ report, rejections, ready, failure, problem, ...news }: DriverNews): Promise<void> {
     committed ||= news.committed === true;
     if (failure) throw unpackError(failure);
     if (problem !== undefined) throw sparkError([problem, ...(reports.size === 0 ? telling : [])].join('\n'));
     if (report && !reports.has(`${report.op} ${report.task}`)) {
-      reports.set(`${report.op} ${report.task}`, report);
+      reports.add(`${report.op} ${report.task}`);
       tally.count(report);
     }
-    if (!ready) return;
-    for (const each of [...reports.values()].sort((a, b) => a.task - b.task)) tally.reject(each);
+    if (rejections) tally.reject({ rejections });
+    if (ready === undefined) return;
+    if (reports.size !== ready)
+      throw sparkError(
+        `${reports.size} of ${ready} tasks reported, so counters and rejected records would be lost; run it again`,
+      );
     await beforeCommit();
-    child.stdin.end('\n');
+    run.signal.throwIfAborted();
+    child.stdin.end(messageOf(MessageKind.End));
   }
 
   async function read(line: string): Promise<void> {
@@ -94,7 +99,12 @@ export async function runDriver(
     );
   // A driver that has gone has said why, or left it in its log.
   child.stdin.on('error', () => {});
-  child.stdin.write(`${JSON.stringify(plan)}\n`);
+  for (const note of [plan, settings]) child.stdin.write(messageOf(MessageKind.Note, jsonBytes(note)));
+  for (const [name, bytes] of Object.entries(shipped)) {
+    child.stdin.write(messageOf(MessageKind.Note, Buffer.from(name)));
+    child.stdin.write(messageOf(MessageKind.Data, bytes));
+  }
+  child.stdin.write(messageOf(MessageKind.End));
   run.signal.addEventListener('abort', stop);
   try {
     const [code, signal] = await once(child, 'close').catch((cause: Error) =>

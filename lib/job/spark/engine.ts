@@ -5,7 +5,7 @@ import type { Engine } from '../engine.js';
 import { OutputFolder } from '../../io/output-folder.js';
 import { runDriver } from './driver.js';
 import { compileDriver } from './installation.js';
-import { inputsOf, locationOf, submissionOf } from './submission.js';
+import { locationOf, plannedInputs, submissionOf } from './submission.js';
 
 export const runOnSpark: Engine = async (prepared, options, { tally, run, beforeCommit }) => {
   const { overwrite = false, onSparkLog } = options;
@@ -14,16 +14,13 @@ export const runOnSpark: Engine = async (prepared, options, { tally, run, before
   const local =
     'path' in location ? await OutputFolder.open(location.path, overwrite, [prepared.path]) : undefined;
   try {
-    const inputs = inputsOf(options);
+    const inputs = plannedInputs(prepared.program, submission.settings, options);
     const output =
       'uri' in location
         ? { uri: location.uri, overwrite }
         : { staging: pathToFileURL(local!.folder.path).href };
     await compileDriver(submission.submit, submission.jar, run.signal);
-    tally.enter(
-      'sort',
-      inputs.reduce((total, input) => total + ('size' in input ? input.size : NaN), 0) || undefined,
-    );
+    tally.enter('sort', inputs.reduce((total, input) => total + (input.size ?? NaN), 0) || undefined);
     await runDriver(
       submission,
       { ...submission.plan, inputs, output },

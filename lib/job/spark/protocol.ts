@@ -1,41 +1,54 @@
-// What node and the Scala program in scala/ say to each other. Nothing of the user's is ever an
-// argument of a command: it all goes through pipes, as JSON or as bytes.
+// What node and the Scala program in scala/ say to each other. Nothing of the user's is ever an argument of a
+// command: it all goes through pipes. The Scala side parses only the Plan, since its JSON parser limits the length
+// of a string. All else it passes on as bytes.
 //
-// The caller writes the driver a Plan on one line, and later an empty line that lets it commit. The
-// driver answers with lines of `spillway:` and a DriverNews.
+// A message is | kind: u8 | length: u32 | bytes |.
 //
-// An executor and its task exchange messages: | kind: u8 | length: u32 | bytes |. The task gets a Note of
-// the Settings, a Note of its Assignment, its input, and an End. It sends its output, and then either an End
-// with a TaskReport or a Failure with a PackedError.
+// The caller sends the driver a Note of the Plan and one of the Settings; a Note of the name and a Data of each
+// file to ship; and an End. A second End lets it commit. The driver answers with lines of `spillway:` and a DriverNews.
+//
+// An executor sends its task a Note of the Settings, a Note of its Assignment, its input, and an End. The task sends
+// its output, and then either an End with a TaskReport or a Failure with a PackedError.
 
 import { ioError } from '../../base/errors.js';
 import { writeFully } from '../../base/system.js';
 import { fileSource, STDIN } from '../../io/file-source.js';
+import type { MapWork } from '../../program/program.js';
 import type { PackedError } from '../failures.js';
 import type { Report } from '../reports.js';
-import type { EncodedKey } from '../sample.js';
-import type { Settings } from '../settings.js';
-import type { FileRange } from '../splits.js';
+
+/** A file of this machine's file system comes listed. Any other name is a URI for Hadoop to expand and list. */
+export type PlannedInput = ({ uri: string; size: number } | { uri?: undefined; size?: undefined }) & {
+  name: string;
+  /** Which of the job's inputs it is. */
+  input: number;
+  largestWholeFile: number;
+};
 
 export interface Plan {
-  /** The job and all that it imports, as one module. */
-  script: string;
-  settings: Settings;
-  reduces: boolean;
-  largestWholeFile: number;
+  /** For a job that reduces. */
+  partitions: number | undefined;
+  totalOrder: boolean;
+  /** Ends the name of each part. */
+  compression: string;
   /** The extensions of files that are compressed, and so stay whole. */
   compressed: string[];
-  /** Files of this machine's file system come listed. Any other name is a URI for Hadoop to list. */
-  inputs: ({ name: string; uri: string; size: number } | { name: string })[];
+  inputs: PlannedInput[];
   /** A folder that the caller will commit, or a URI for the driver to. */
   output: { staging: string } | { uri: string; overwrite: boolean };
 }
+
+/** The job and all that it imports, as one module. */
+export const TASK_SCRIPT = 'spillway-task.mjs';
 
 export const NEWS_PREFIX = 'spillway:';
 
 export interface DriverNews {
   report?: TaskReport;
-  ready?: true;
+  /** These come last, in the order of the tasks. */
+  rejections?: Report['rejections'];
+  /** Every part is written, by this many tasks. */
+  ready?: number;
   committed?: true;
   /** Of a task, when Spark has given up on it. */
   failure?: PackedError;
@@ -44,26 +57,35 @@ export interface DriverNews {
 }
 
 export enum MessageKind {
-  /** Bytes of a file, or whole frames. */
+  /** Bytes of a file. */
   Data,
   /** JSON. */
   Note,
   End,
   Failure,
+  /** Sorted frames: | partition: u32 | map task: u32 | frames |. */
+  Block,
+  /** | start: u64 | end: u64 | the FileRange as JSON |. */
+  Range,
+  /** A Report's rejections as JSON. */
+  Rejections,
 }
 
-export const MESSAGE_HEADER = 5;
+export const BLOCK_HEADER = 8;
+export const RANGE_HEADER = 16;
+
+const MESSAGE_HEADER = 5;
 
 export type Assignment =
-  /** A file in, and a Note of each FileRange out. */
-  | { op: 'cut'; task: number; name: string; size: number }
-  /** A split in. Out go a part, or frames and perhaps a Note of their sample. */
-  | { op: 'map'; task: number; name: string; range: FileRange | null }
+  /** A file in, and each of its Ranges out. */
+  | (MapWork & { op: 'cut'; name: string; size: number })
+  /** A split in, after its Range if it has one. Out go a part, or Blocks and perhaps a Note of their sample. */
+  | (MapWork & { op: 'map'; name: string; hasRange: boolean })
   /** Notes of samples in, and a Note of the cuts out. */
   | { op: 'choose'; task: number }
-  /** Frames in, and the same with their partitions out. */
-  | { op: 'divide'; task: number; cuts: EncodedKey[] }
-  /** A partition's sorted frames in, and a part out. */
+  /** That Note and a map task's Blocks in, and Blocks with their partitions out. */
+  | { op: 'divide'; task: number }
+  /** A partition's Blocks in, by map task and then as they were sent, and a part out. */
   | { op: 'reduce'; task: number };
 
 export interface TaskReport extends Report {
@@ -82,14 +104,18 @@ export function endWithExecutor(): void {
   setInterval(() => process.ppid === executor || process.kill(process.pid, 'SIGKILL'), WATCH_MS).unref();
 }
 
-export function send(kind: MessageKind, bytes: Uint8Array): void {
-  const header = Buffer.alloc(MESSAGE_HEADER, kind);
-  header.writeUInt32BE(bytes.length, 1);
-  writeFully(TO_EXECUTOR, Buffer.concat([header, bytes]));
+export function messageOf(kind: MessageKind, ...pieces: Uint8Array[]): Buffer {
+  const message = Buffer.concat([Buffer.alloc(MESSAGE_HEADER, kind), ...pieces]);
+  message.writeUInt32BE(message.length - MESSAGE_HEADER, 1);
+  return message;
 }
 
-export function sendJson(kind: MessageKind, value: unknown): void {
-  send(kind, Buffer.from(JSON.stringify(value)));
+export function jsonBytes(value: unknown): Buffer {
+  return Buffer.from(JSON.stringify(value));
+}
+
+export function send(kind: MessageKind, ...pieces: Uint8Array[]): void {
+  writeFully(TO_EXECUTOR, messageOf(kind, ...pieces));
 }
 
 /** The bytes of each message before the End. */

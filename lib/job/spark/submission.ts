@@ -1,16 +1,19 @@
 // Checks that Spark can run a job, and works out what to submit.
 
+import fs from 'node:fs';
 import { basename } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { message, option, optionError, show } from '../../base/errors.js';
 import { COMPRESSED_EXTENSIONS } from '../../io/compression.js';
 import type { Prepared } from '../engine.js';
-import { listInputs } from '../inputs.js';
-import { type RunJobOptions, settingsOf } from '../settings.js';
+import { outputCompressionOf, type RunJobOptions, type Settings, settingsOf } from '../settings.js';
 import { largestWholeFile } from '../splits.js';
 import { bundleJob } from './bundle.js';
 import { driverJar, findSpark } from './installation.js';
-import type { Plan } from './protocol.js';
+import type { Plan, PlannedInput } from './protocol.js';
+import type { Program } from '../../program/program.js';
+import { assignInputs, listInput } from '../inputs.js';
+import { shellQuoted } from '../streaming/shell-line.js';
 
 /** An executor runs several tasks at once, each outside the memory that Spark accounts for. */
 const DEFAULT_TASK_MEMORY = '64M';
@@ -21,8 +24,11 @@ export interface Submission {
   submit: string;
   jar: string;
   args: string[];
-  /** The job's own files that are shipped. */
+  /** The job's own files that are in the script. */
   files: string[];
+  /** What each executor gets, by name. */
+  shipped: Record<string, Uint8Array>;
+  settings: Settings;
   plan: Omit<Plan, 'inputs' | 'output'>;
 }
 
@@ -42,30 +48,30 @@ export function locationOf(role: string, given: unknown): Location {
   return /^[a-z][a-z\d+.-]+:\//i.test(name) ? { uri: name } : { path: name };
 }
 
-export function inputsOf({ input }: RunJobOptions): Plan['inputs'] {
-  return [input].flat().flatMap((given) => {
-    const location = locationOf('input', given);
-    if ('uri' in location) return { name: location.uri };
-    return listInputs(location.path, new AbortController()).map((each) => {
-      if ('path' in each) return { name: each.path, uri: pathToFileURL(each.path).href, size: each.size };
+/** As in Hadoop's `FileSystem.globStatus`. */
+const GLOB = /[*?[{]/;
+
+/** A file's own name comes before a pattern. Hadoop takes a URI's characters as they stand. */
+function inputLocation(given: unknown): Location {
+  const location = locationOf('input', given);
+  const name = given instanceof URL ? decodeURIComponent(given.href) : String(given);
+  const isPattern = 'path' in location && name.startsWith('file:/') && GLOB.test(name);
+  return isPattern && (name.includes('?') || !fs.existsSync(location.path)) ? { uri: name } : location;
+}
+
+export function plannedInputs(program: Program, settings: Settings, options: RunJobOptions): PlannedInput[] {
+  return assignInputs(program, options).flatMap(([input, given]): PlannedInput | PlannedInput[] => {
+    const location = inputLocation(given);
+    const own = { input, largestWholeFile: largestWholeFile(program.inputs[input], settings) };
+    if ('uri' in location) return { ...own, name: location.uri };
+    return listInput(location.path, new AbortController()).map((each) => {
+      if ('path' in each)
+        return { ...own, name: each.path, uri: pathToFileURL(each.path).href, size: each.size };
       throw optionError(
         `executors cannot read ${each.stream.name}, which is not a regular file; save it to one, ${OR_LOCALLY}`,
       );
     });
   });
-}
-
-function checkRunnable({ program, path }: Prepared): void {
-  if (path === undefined)
-    throw optionError(
-      `only a job module can be shipped to Spark, not an object or a Streaming command; name the file that exports the job, ${OR_LOCALLY}`,
-    );
-  const key = program.reduction?.schema.key;
-  if (key?.codec.order) {
-    throw optionError(
-      `Spark orders keys by their bytes, but ${key.name} needs a JavaScript comparator; make the key of t's other types, such as t.struct and t.desc, ${OR_LOCALLY}`,
-    );
-  }
 }
 
 function confArguments(conf: Readonly<Record<string, string>>): string[] {
@@ -76,39 +82,39 @@ function confArguments(conf: Readonly<Record<string, string>>): string[] {
 }
 
 export async function submissionOf(prepared: Prepared, options: RunJobOptions): Promise<Submission> {
-  checkRunnable(prepared);
   const { program, path } = prepared;
+  if (path === undefined)
+    throw optionError(
+      `only a job module can be shipped to Spark, not an object or a Streaming command; name the file that exports the job, ${OR_LOCALLY}`,
+    );
   const { master, conf = {}, memory = DEFAULT_TASK_MEMORY } = options;
   const settings = settingsOf(program, { ...options, memory, parallel: 1 });
-  for (const given of [options.input].flat()) locationOf('input', given);
+  for (const [, given] of assignInputs(program, options)) locationOf('input', given);
   locationOf('output', options.output);
   const submit = findSpark();
   const jar = driverJar(submit);
-  const { script, files } = await bundleJob(path!);
+  const { shipped, files } = await bundleJob(path);
   const args = [
     ...(master === undefined ? [] : ['--master', master]),
     // The driver takes its plan from this process.
     ...['--deploy-mode', 'client', '--class', 'spillway.Driver'],
-    ...confArguments({ 'spark.app.name': `spillway ${basename(path!)}`, ...conf }),
+    ...confArguments({ 'spark.app.name': `spillway ${basename(path)}`, ...conf }),
     pathToFileURL(jar).href,
   ];
   const plan = {
-    script,
-    settings,
-    reduces: program.reduction !== undefined,
-    largestWholeFile: largestWholeFile(program, settings),
+    partitions: program.reduction && settings.partitions,
+    totalOrder: settings.totalOrder,
+    compression: outputCompressionOf(program, settings),
     compressed: COMPRESSED_EXTENSIONS,
   };
-  return { submit, jar, args, files, plan };
+  return { submit, jar, args, files, shipped, settings, plan };
 }
 
 /** For people to read. Nothing is ever run through a shell. */
 export async function describeSubmission(prepared: Prepared, options: RunJobOptions): Promise<string> {
-  const { submit, args, files, plan } = await submissionOf(prepared, options);
-  const quoted = (word: string): string =>
-    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  const { partitions, totalOrder, splitSize, params } = plan.settings;
-  const inputs = inputsOf(options).map(({ name }) => name);
+  const { submit, args, files, settings } = await submissionOf(prepared, options);
+  const { partitions, totalOrder, splitSize, params } = settings;
+  const inputs = plannedInputs(prepared.program, settings, options).map(({ name }) => name);
   const job = { ships: files, inputs, output: options.output, partitions, totalOrder, splitSize, params };
-  return `${[submit, ...args].map(quoted).join(' ')}\n${JSON.stringify(job, null, 2)}\n`;
+  return `${[submit, ...args].map(shellQuoted).join(' ')}\n${JSON.stringify(job, null, 2)}\n`;
 }

@@ -1,35 +1,36 @@
 // The node process of one Spark task. It runs the same steps as a task on this machine.
 
-import { Monitor } from '../../base/monitor.js';
-import { combined } from '../../engine/combiner.js';
-import { Workspace } from '../../engine/workspace.js';
 import { chunkSource } from '../../io/source.js';
-import { FrameReader } from '../../kernel/frames.js';
-import type { Segment } from '../../kernel/tasks.js';
-import { FrameBatch } from '../../streams/batch.js';
-import { mergeStep, pushBatches } from '../../streams/merge.js';
-import { packError, supervised, taskError } from '../failures.js';
-import { jobIn } from '../job-module.js';
-import type { Parts } from '../parts.js';
-import { addCounters, type Report, Reporter } from '../reports.js';
-import { Sample, type SampleData } from '../sample.js';
-import type { Settings } from '../settings.js';
-import { rangesOf } from '../splits.js';
-import { drive, sink } from '../steps.js';
-import { Tasks } from '../tasks.js';
-import { userProgram } from '../user-program.js';
-import { stamper, unstamped } from './arrival.js';
 import {
   type Assignment,
+  BLOCK_HEADER,
   endWithExecutor,
+  jsonBytes,
   MessageKind,
+  RANGE_HEADER,
   received,
   send,
-  sendJson,
   type TaskReport,
 } from './protocol.js';
+import { type EncodedKey, Sample, type SampleData } from '../sample.js';
+import { formatterOf, outputCompressionOf, type Settings } from '../settings.js';
+import { sink } from '../../program/steps.js';
+import { type Report, Reporter } from '../reports.js';
+import { Tasks } from '../tasks.js';
+import { addCounters, Monitor } from '../../base/monitor.js';
+import { taskError } from '../../program/errors.js';
+import { userProgram } from '../../program/user-program.js';
+import { byPartition, FrameBatch } from '../../streams/batch.js';
+import { formatStep } from '../../streams/format.js';
+import { mergeStep } from '../../streams/merge.js';
+import type { Step } from '../../streams/stage.js';
+import { packError, supervised } from '../failures.js';
+import { jobIn } from '../job-module.js';
+import { compressedPart } from '../parts.js';
+import { readRuns, shuffleFile, writeRuns } from '../shuffle.js';
+import { type FileRange, rangesOf } from '../splits.js';
 
-type Messages = AsyncIterable<Buffer>;
+type Messages = AsyncGenerator<Buffer>;
 type Handlers = {
   [Op in Assignment['op']]: (
     tasks: Tasks,
@@ -38,77 +39,103 @@ type Handlers = {
   ) => Promise<void>;
 };
 
-function partsOf(tasks: Tasks): Parts {
-  return tasks.parts({ write: (bytes) => send(MessageKind.Data, bytes) });
+async function nextJson<T>(input: Messages, start = 0): Promise<T> {
+  return JSON.parse(((await input.next()).value as Buffer).toString('utf8', start)) as T;
+}
+
+/** The bytes are those of a part in a local folder. */
+function partOf({ program, settings, run }: Tasks): Step<unknown> {
+  const bytes = sink<Buffer>(run, (piece) => send(MessageKind.Data, piece));
+  return formatStep(
+    formatterOf(program, settings),
+    compressedPart(run, outputCompressionOf(program, settings), bytes),
+  );
+}
+
+/** Hands a map task's sorted records to Spark's shuffle. */
+function blockSender({ run }: Tasks, task: number): Step<FrameBatch> {
+  const header = Buffer.alloc(BLOCK_HEADER);
+  header.writeUInt32BE(task, 4);
+  return sink(run, (batch) => {
+    for (const [partition, { frames }] of byPartition(batch)) {
+      header.writeUInt32BE(partition);
+      send(MessageKind.Block, header, frames);
+    }
+  });
+}
+
+/** Puts each map task's blocks on disk as a run, and merges the runs as a local reduce does. */
+async function mergeBlocks(
+  tasks: Tasks,
+  blocks: Messages,
+  divided: boolean,
+  next: Step<FrameBatch>,
+): Promise<void> {
+  const runs = await writeRuns(tasks, shuffleFile(tasks.settings.resources.tmpDir), async (append) => {
+    for await (const block of blocks) await append(block.readUInt32BE(4), block.subarray(BLOCK_HEADER));
+  });
+  await readRuns(tasks, runs, divided, next);
 }
 
 const HANDLERS: Handlers = {
-  async cut({ program, settings, monitor }, { name, size }, input) {
-    for await (const range of rangesOf(chunkSource(name, input), size, program, settings, monitor))
-      sendJson(MessageKind.Note, range);
+  async cut({ program, settings, monitor }, { name, size, input }, bytes) {
+    const header = Buffer.alloc(RANGE_HEADER);
+    for await (const range of rangesOf(
+      chunkSource(name, bytes),
+      size,
+      program.inputs[input],
+      settings,
+      monitor,
+    )) {
+      header.writeBigUInt64BE(BigInt(range.start));
+      header.writeBigUInt64BE(BigInt(range.end), 8);
+      send(MessageKind.Range, header, jsonBytes(range));
+    }
   },
 
-  async map(tasks, { task, name, range }, input) {
-    const source = chunkSource(name, input);
-    if (!tasks.program.reduction) {
-      const parts = partsOf(tasks);
-      await tasks.map(source, range?.bookmark, parts.open(name));
-      return parts.end();
-    }
-    const stamp = stamper(task);
-    const toSpark = sink<FrameBatch>(tasks.run, ({ frames }) => send(MessageKind.Data, stamp(frames)));
+  async map(tasks, { task, input, name, hasRange }, bytes) {
+    const work = {
+      task,
+      input,
+      range: hasRange ? await nextJson<FileRange>(bytes, RANGE_HEADER) : undefined,
+    };
+    const source = chunkSource(name, bytes);
+    if (!tasks.program.reduction) return tasks.map(work, source, partOf(tasks));
     const sample = new Sample(tasks.settings.partitions);
-    // Only a combiner makes it worth sorting here as well.
-    const next = tasks.combiner(false) ? tasks.sorting(mergeStep({}, toSpark)) : toSpark;
-    await tasks.map(source, range?.bookmark, tasks.partitioning(task, sample, next));
-    if (tasks.settings.totalOrder) sendJson(MessageKind.Note, sample.trimmed());
+    const sorting = tasks.sorting(mergeStep({}, blockSender(tasks, task)));
+    await tasks.map(work, source, tasks.partitioning(task, sample, sorting));
+    if (tasks.settings.totalOrder) send(MessageKind.Note, jsonBytes(sample.trimmed()));
   },
 
-  async choose({ reduction, settings }, _assignment, input) {
+  async choose({ reduction, settings }, _assignment, notes) {
     const sample = new Sample(settings.partitions);
-    for await (const note of input) sample.absorb(JSON.parse(note.toString()) as SampleData);
-    sendJson(MessageKind.Note, sample.cuts(reduction.schema, settings.partitions));
+    for await (const note of notes) sample.absorb(JSON.parse(note.toString()) as SampleData);
+    send(MessageKind.Note, jsonBytes(sample.cuts(reduction.schema, settings.partitions)));
   },
 
-  divide(tasks, { cuts }, input) {
-    const toSpark = sink<FrameBatch>(tasks.run, ({ frames }) => send(MessageKind.Data, frames));
-    return drive(tasks.run, tasks.dividing(cuts, toSpark), async (dividing) => {
-      for await (const frames of input) {
-        let count = 0;
-        for (const frame = new FrameReader(frames); frame.next();) count++;
-        await dividing.push(new FrameBatch(tasks.flow(false), frames, count));
-      }
-    });
+  async divide(tasks, { task }, input) {
+    const cuts = await nextJson<EncodedKey[]>(input);
+    await mergeBlocks(tasks, input, false, tasks.dividing(cuts, blockSender(tasks, task)));
   },
 
-  reduce(tasks, { task }, input) {
-    const space = new Workspace({ memory: '1M' });
-    async function* segments(): AsyncGenerator<Segment> {
-      for await (const stamped of input) {
-        const frames = unstamped(stamped);
-        const region = space.kernel.store(frames.written());
-        yield { ...region, count: frames.count, largestFrame: frames.largestFrame };
-        space.kernel.heap.free(region);
-      }
-    }
-    // As after a local merge, the reducer gets one value for each key of a job that has a combiner.
-    const merged = combined(space, segments(), tasks.combiner(true));
-    return drive(tasks.run, tasks.reducing({ from: task, to: task + 1 }, partsOf(tasks)), (reducing) =>
-      pushBatches(space, merged, tasks.flow(true), reducing),
-    );
+  reduce(tasks, { task }, blocks) {
+    const part = partOf(tasks);
+    const parts = { open: () => part, async end() {}, abort: part.abort };
+    return mergeBlocks(tasks, blocks, true, tasks.reducing({ from: task, to: task + 1 }, parts));
   },
 };
 
 async function perform(load: () => Promise<unknown>, run: AbortController): Promise<TaskReport> {
   const input = received();
-  const note = async (): Promise<unknown> => JSON.parse(String((await input.next()).value));
-  const settings = (await note()) as Settings;
-  const assignment = (await note()) as Assignment;
+  const settings = await nextJson<Settings>(input);
+  // Spark starts a task in the space that it keeps for spills.
+  settings.resources.tmpDir ??= process.cwd();
+  const assignment = await nextJson<Assignment>(input);
   const total: Report = { counters: new Monitor().counters, merged: 0, warnings: [], rejections: [] };
   const reporter = new Reporter(settings.rejects, ({ counters, warnings, rejections }) => {
     addCounters(total.counters, counters);
     total.warnings.push(...warnings);
-    total.rejections.push(...rejections);
+    if (rejections.length > 0) send(MessageKind.Rejections, jsonBytes(rejections));
   });
   const tasks = new Tasks(userProgram(jobIn(await load())), settings, reporter.monitor, run);
   await HANDLERS[assignment.op](tasks, assignment as never, input);
@@ -120,8 +147,8 @@ async function perform(load: () => Promise<unknown>, run: AbortController): Prom
 export async function serve(load: () => Promise<unknown>): Promise<void> {
   endWithExecutor();
   try {
-    sendJson(MessageKind.End, await supervised((run) => perform(load, run)));
+    send(MessageKind.End, jsonBytes(await supervised((run) => perform(load, run))));
   } catch (error) {
-    sendJson(MessageKind.Failure, packError(taskError(error)));
+    send(MessageKind.Failure, jsonBytes(packError(taskError(error))));
   }
 }

@@ -14,6 +14,7 @@ import { parserWorkspace, readItems } from '../../streams/parse.js';
 import { pullStep } from '../../streams/pull.js';
 import { pushAll, type Step } from '../../streams/stage.js';
 import { type Outcome, ProcessGroup } from './process-group.js';
+import type { ShellLine } from './shell-line.js';
 
 const COUNTER = /^reporter:counter:\s*([^,]*),([^,]*),([-+]?\d{1,19})\s*$/;
 const STATUS = 'reporter:status:';
@@ -53,11 +54,9 @@ async function serveReporter(stderr: AsyncIterable<Buffer>, count: Context['coun
   if (rest) await passOn(unserved(rest));
 }
 
-export interface ShellCommand {
+export interface ShellCommand extends ShellLine {
   /** As messages give it, such as "the reducer of partition 2". */
   role: string;
-  /** For the shell. */
-  line: string;
   env: NodeJS.ProcessEnv;
   /** The input of a map task. */
   file?: string;
@@ -133,7 +132,7 @@ export function commandStep(command: ShellCommand, monitor: Monitor, next: Step<
         yield first.value;
         yield* input;
       }
-      const group = await ProcessGroup.start(command.line, command.env);
+      const group = await ProcessGroup.start(command.script, command.env);
       try {
         stop.signal.throwIfAborted();
         stop.signal.addEventListener('abort', () => group.kill());

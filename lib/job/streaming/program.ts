@@ -1,7 +1,6 @@
 // A Hadoop Streaming job as a program for the runners. Between its steps flow buffers of whole lines.
 
-import { delimiter } from 'node:path';
-import { LF } from '../../base/bytes.js';
+import { BOM, LF } from '../../base/bytes.js';
 import { Monitor } from '../../base/monitor.js';
 import { MiB, type Size } from '../../base/options.js';
 import { budgetBytes } from '../../engine/budget.js';
@@ -10,17 +9,19 @@ import { GroupReader } from '../../streams/groups.js';
 import { mergeStep } from '../../streams/merge.js';
 import { spillSortStep } from '../../streams/spill-sort.js';
 import type { Step } from '../../streams/stage.js';
-import type { MapTask, Program, Recipe, ReduceTask, TaskScope } from '../program.js';
-import { tap } from '../steps.js';
+import type { MapTask, Program, ReduceTask, TaskScope } from '../../program/program.js';
+import { tap } from '../../program/steps.js';
 import { commandStep } from './command.js';
 import { lineStep, recordStep } from './record-steps.js';
 import { type KeyLayout, SCHEMA } from './records.js';
+import { environment } from './environment.js';
+import type { ShellLine } from './shell-line.js';
 
 /** Plain JSON. Without a mapper, lines are passed as they are. Without a reducer, nothing is sorted. */
 export interface StreamingJob {
-  mapper?: string;
-  combiner?: string;
-  reducer?: string;
+  mapper?: ShellLine;
+  combiner?: ShellLine;
+  reducer?: ShellLine;
   layout: KeyLayout;
   partitions: number;
   maxRecord?: Size;
@@ -31,38 +32,24 @@ type Role = 'mapper' | 'combiner' | 'reducer';
 /** The sort before a combiner runs beside the job's own, so it gets little. */
 const MAX_COMBINER_MEMORY = 32 * MiB;
 
-/** Hadoop shows a program the job's configuration, with `_` for all but letters and digits in a name. */
-function environment(job: StreamingJob, task: MapTask | ReduceTask): NodeJS.ProcessEnv {
-  const configuration = {
-    'mapreduce.job.reduces': job.reducer === undefined ? 0 : job.partitions,
-    'mapreduce.task.ismap': 'origin' in task,
-    ...('origin' in task
-      ? { 'mapreduce.map.input.file': task.origin.file, 'map.input.file': task.origin.file }
-      : { 'mapreduce.task.partition': task.partition }),
-    ...task.params,
-  };
-  const variables = Object.entries(configuration).map(([name, value]) => [
-    name.replace(/\W/g, '_'),
-    `${value}`,
-  ]);
-  // It also finds `mapper.py` in the working folder.
-  const PATH = [process.env.PATH ?? '/usr/bin:/bin', '.'].join(delimiter);
-  return { ...process.env, PATH, ...Object.fromEntries(variables) };
-}
-
 function running(
   job: StreamingJob,
   role: Role,
   task: MapTask | ReduceTask,
   next: Step<Buffer>,
 ): Step<Buffer> {
-  const line = job[role];
-  if (line === undefined) return next;
+  const shellLine = job[role];
+  if (shellLine === undefined) return next;
   const place =
     'origin' in task
       ? { role: `the ${role}`, file: task.origin.file }
       : { role: `the ${role} of partition ${task.partition}` };
-  const command = { ...place, line, env: environment(job, task), maxRecord: job.maxRecord };
+  const command = {
+    ...place,
+    ...shellLine,
+    env: environment(task, job.reducer ? job.partitions : 0),
+    maxRecord: job.maxRecord,
+  };
   return commandStep(command, task.monitor, next);
 }
 
@@ -92,7 +79,11 @@ function combining(job: StreamingJob, task: MapTask, next: Step<Buffer>): Step<B
 function mapping(job: StreamingJob, task: MapTask, next: Step<unknown>): Step<Buffer> {
   const output =
     job.reducer === undefined ? next : combining(job, task, recordStep(job.layout, task.monitor, next));
-  return counting(task, 'mapIn', running(job, 'mapper', task, counting(task, 'mapOut', output)));
+  const mapper = counting(task, 'mapIn', running(job, 'mapper', task, counting(task, 'mapOut', output)));
+  const hasBom = (text: Buffer): boolean =>
+    task.origin.line === 1 && text.subarray(0, BOM.length).equals(BOM);
+  // As in Hadoop, a byte order mark is no part of a file's first line.
+  return { ...mapper, push: (text) => mapper.push(hasBom(text) ? text.subarray(BOM.length) : text) };
 }
 
 function reducing(job: StreamingJob, task: ReduceTask, next: Step<unknown>): Step<FrameBatch> {
@@ -104,11 +95,13 @@ function reducing(job: StreamingJob, task: ReduceTask, next: Step<unknown>): Ste
   return tap(countGroups, lineStep(running(job, 'reducer', task, counting(task, 'reduceOut', next))));
 }
 
-export function makeProgram(job: StreamingJob): Program {
+export function streamingProgram(job: StreamingJob): Program {
   return {
-    input: 'lines',
-    inputOptions: { unsplit: true },
+    inputs: [
+      { name: undefined, format: 'lines', options: { unsplit: true }, unpacks: job.mapper !== undefined },
+    ],
     output: 'lines',
+    compression: '',
     outputOptions: { unsplit: true },
     map: (task, next) => mapping(job, task, next),
     reduction:
@@ -116,8 +109,4 @@ export function makeProgram(job: StreamingJob): Program {
         ? undefined
         : { schema: SCHEMA, reduce: (task, next) => reducing(job, task, next) },
   };
-}
-
-export function streamingRecipe(job: StreamingJob): Recipe {
-  return { maker: import.meta.url, spec: job };
 }

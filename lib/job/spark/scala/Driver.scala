@@ -1,32 +1,43 @@
 // Spillway's program on Spark. Spark schedules, shuffles and retries; each task is a node process.
-// This side moves bytes, and knows no formats.
+// This side moves blocks of bytes, and knows no formats and no records.
 
 package spillway
 
-import java.io.{BufferedReader, File, InputStreamReader}
-import java.net.URI
+import java.io.{DataInputStream, File}
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.Files
-import java.util.concurrent.{CompletableFuture, CountDownLatch}
+import java.util.concurrent.{CompletableFuture, ConcurrentHashMap, CountDownLatch}
+
+import scala.jdk.CollectionConverters._
+import scala.util.Try
 
 import com.fasterxml.jackson.databind.JsonNode
-import org.apache.hadoop.conf.Configuration
-import org.apache.hadoop.fs.{FileStatus, FileSystem, Path}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.serializer.KryoSerializer
 import org.apache.spark.storage.StorageLevel
 import org.apache.spark.util.{AccumulatorV2, CollectionAccumulator, SerializableConfiguration}
-import org.apache.spark.{SparkConf, SparkContext}
+import org.apache.spark.{Partitioner, SparkConf, SparkContext}
 
-/** Passes on each finished task's report at once. A task that ran twice reports twice, under one id. */
-class Reports extends CollectionAccumulator[String] {
-  override def merge(other: AccumulatorV2[String, java.util.List[String]]): Unit =
-    for (i <- 0 until other.value.size) Driver.say("report", Json.parse(other.value.get(i)))
+/** Passes on each task's first report at once. Spark only logs a failure here, so the caller counts the reports. */
+class Reports extends CollectionAccumulator[Report] {
+  @transient private lazy val rejections = new ConcurrentHashMap[(String, Int), Option[String]]
+
+  override def merge(other: AccumulatorV2[Report, java.util.List[Report]]): Unit =
+    for (report <- other.value.asScala if rejections.putIfAbsent((report.op, report.task), report.rejections) == null)
+      Driver.say("report", report.json)
+
+  /** In the order of the tasks. */
+  def rejectionFiles: Seq[String] = rejections.asScala.toSeq.sortBy(_._1).flatMap(_._2)
+}
+
+/** A block's key is its partition, its map task, and its number within that task. */
+class ByPartition(val numPartitions: Int) extends Partitioner {
+  def getPartition(key: Any): Int = key.asInstanceOf[(Int, Int, Int)]._1
 }
 
 object Driver {
-  def say(kind: String, value: Any): Unit = synchronized {
-    System.out.write(s"\nspillway:${Json.of(kind -> value)}\n".getBytes(UTF_8))
+  def say(kind: String, json: Array[Byte]): Unit = synchronized {
+    System.out.write(s"\nspillway:{\"$kind\":".getBytes(UTF_8) ++ json ++ "}\n".getBytes(UTF_8))
     System.out.flush()
   }
 
@@ -36,107 +47,86 @@ object Driver {
     thread.start()
   }
 
-  private def filesAt(files: FileSystem, status: FileStatus, name: String): Seq[Split] =
-    if (!status.isDirectory) Seq(Split(status.getPath.toUri, name, 0, status.getLen))
-    else files.listStatus(status.getPath).toSeq.sortBy(_.getPath.getName).flatMap { child =>
-      val base = child.getPath.getName
-      if (base.startsWith("_") || base.startsWith(".")) Nil
-      else filesAt(files, child, s"${name.stripSuffix("/")}/$base")
-    }
-
-  /** Node has listed the inputs that are on its own file system. */
-  private def filesOf(input: JsonNode, conf: Configuration): Seq[Split] = {
-    val name = input.get("name").asText
-    if (input.has("size")) return Seq(Split(new URI(input.get("uri").asText), name, 0, input.get("size").asLong))
-    val files = Tasks.fileSystem(new Path(name), conf)
-    filesAt(files, files.getFileStatus(new Path(name)), name)
-  }
-
-  private def oneTaskEach(spark: SparkContext, splits: Seq[(Split, Int)]) =
-    spark.parallelize(splits, splits.size.max(1))
-
-  private def splitsOf(spark: SparkContext, tasks: Tasks, listed: Seq[Split], plan: JsonNode): Seq[Split] = {
-    val compressed = (0 until plan.get("compressed").size).map(i => "." + plan.get("compressed").get(i).asText)
-    def isCut(file: Split) =
-      file.end > plan.get("largestWholeFile").asLong && !compressed.exists(file.name.toLowerCase(java.util.Locale.ROOT).endsWith)
-    val files = listed.map(file => if (isCut(file)) tasks.stamped(file) else file)
-    val large = files.zipWithIndex.filter { case (file, _) => isCut(file) }
-    val ranges = if (large.isEmpty) Map.empty[Int, List[String]] else oneTaskEach(spark, large)
-      .map { case (file, i) => i -> tasks.read("cut", i, file).map(_.text).toList }.collect().toMap
-    files.zipWithIndex.flatMap { case (file, i) =>
-      ranges.get(i).fold(List(file))(_.map { range =>
-        val span = Json.parse(range)
-        file.copy(start = span.get("start").asLong, end = span.get("end").asLong, range = range)
-      })
+  private def ship(spark: SparkContext, namesAndBytes: Seq[Message]): Unit = {
+    val folder = Files.createTempDirectory("spillway-").toFile
+    folder.deleteOnExit()
+    for (Seq(name, content) <- namesAndBytes.grouped(2)) {
+      val file = new File(folder, name.text)
+      file.deleteOnExit()
+      Files.write(file.toPath, content.bytes)
+      spark.addFile(file.getPath)
     }
   }
 
   /** The map runs once. Its output waits on the executors' disks until its samples have given the cuts. */
   private def inTotalOrder(mapped: RDD[Message], tasks: Tasks): RDD[Message] = {
     mapped.persist(StorageLevel.DISK_ONLY)
-    val samples = mapped.filter(_.tag == Message.Note).repartition(1)
-    val cuts = samples.mapPartitions(tasks.run(Json.of("op" -> "choose", "task" -> 0), _)).collect().head.text
-    mapped.mapPartitionsWithIndex { (i, messages) =>
-      val order = Json.of("op" -> "divide", "task" -> i, "cuts" -> Json.parse(cuts))
-      tasks.run(order, messages.filter(_.tag == Message.Data))
-    }
+    val samples = mapped.filter(_.kind == Message.Note).repartition(1)
+    val cuts = samples.mapPartitions(tasks.run("choose", 0, _)).collect().head
+    mapped.mapPartitionsWithIndex((i, output) => tasks.run("divide", i, Iterator(cuts) ++ output.filter(_.kind == Message.Block)))
   }
 
-  private def runJob(spark: SparkContext, plan: JsonNode, output: Output): Unit = {
-    val script = new File(Files.createTempDirectory("spillway-").toFile, Tasks.Script)
-    for (file <- Seq(script.getParentFile, script)) file.deleteOnExit()
-    Files.write(script.toPath, plan.get("script").asText.getBytes(UTF_8))
-    spark.addFile(script.getPath)
+  /** Spark orders the blocks, and never looks at a record. */
+  private def reduce(blocks: RDD[Message], tasks: Tasks, partitions: Int): Array[String] = blocks
+    .mapPartitions(_.zipWithIndex.map { case (block, i) => ((block.header.getInt(0), block.header.getInt(4), i), block.bytes) })
+    .repartitionAndSortWithinPartitions(new ByPartition(partitions))
+    .values
+    .mapPartitionsWithIndex((i, sorted) => Iterator(tasks.write(tasks.run("reduce", i, sorted.map(Message(Message.Block, _))))))
+    .collect()
 
-    val settings = plan.get("settings")
+  /** Gives how many tasks must have reported. */
+  private def runJob(spark: SparkContext, plan: JsonNode, settings: Message, output: Output): Int = {
     val reports = new Reports
     spark.register(reports)
-    val tasks = new Tasks(spark.getConf.get("spark.spillway.node", "node"), settings.toString, output.attempts.toUri,
+    val tasks = new Tasks(spark.getConf.get("spark.spillway.node", "node"), settings, output.attempts.toUri,
       spark.broadcast(new SerializableConfiguration(spark.hadoopConfiguration)), reports)
-    val files = Json.elements(plan.get("inputs")).flatMap(filesOf(_, spark.hadoopConfiguration))
-    val splits = splitsOf(spark, tasks, files, plan)
-    val maps = oneTaskEach(spark, splits.zipWithIndex)
-    if (!plan.get("reduces").asBoolean)
-      return output.keep("m", maps.map { case (split, i) => tasks.write(tasks.read("map", i, split)) }.collect())
-
-    val mapped = maps.flatMap { case (split, i) => tasks.read("map", i, split) }
-    val divided = if (settings.get("totalOrder").asBoolean) inTotalOrder(mapped, tasks) else mapped
-    implicit val byKey: Ordering[Array[Byte]] = Frames
-    val sorted = divided.flatMap(batch => Frames.in(batch.bytes)).map(frame => (frame, true))
-      .repartitionAndSortWithinPartitions(new Frames.ByPrefix(settings.get("partitions").asInt))
-    output.keep("r", sorted.keys.mapPartitionsWithIndex { (i, frames) =>
-      Iterator(tasks.write(tasks.run(Json.of("op" -> "reduce", "task" -> i), Frames.batches(frames))))
-    }.collect())
+    val (splits, cutTasks) = Inputs.splitsOf(spark, tasks, plan)
+    val maps = Inputs.oneTaskEach(spark, splits.zipWithIndex)
+    val partitions = plan.path("partitions").asInt(0)
+    val totalOrder = plan.get("totalOrder").asBoolean
+    val parts =
+      if (partitions == 0) maps.map { case (split, i) => tasks.write(tasks.read("map", i, split)) }.collect()
+      else {
+        val mapped = maps.flatMap { case (split, i) => tasks.read("map", i, split) }
+        reduce(if (totalOrder) inTotalOrder(mapped, tasks) else mapped, tasks, partitions)
+      }
+    for (name <- reports.rejectionFiles) {
+      val file = output.readAttempt(name)
+      try Message.untilEnd(Message.read(file)).foreach(message => say("rejections", message.bytes)) finally file.close()
+    }
+    output.keep(if (partitions == 0) "m" else "r", parts, plan.get("compression").asText)
+    cutTasks + splits.size + partitions + (if (totalOrder) 1 + maps.getNumPartitions else 0)
   }
 
   private def explain(failure: Throwable): Unit = {
     val causes = Iterator.iterate(failure)(_.getCause).takeWhile(_ != null).take(20).toList
     causes.collectFirst { case task: TaskFailure => task } match {
-      case Some(task) => say("failure", Json.parse(task.getMessage))
-      case None       => say("problem", Option(causes.last.getMessage).getOrElse(causes.last.toString))
+      case Some(task) => say("failure", task.packed)
+      case None       => say("problem", Json.text(Option(causes.last.getMessage).getOrElse(causes.last.toString)))
     }
     failure.printStackTrace()
   }
 
   def main(args: Array[String]): Unit = {
-    val caller = new BufferedReader(new InputStreamReader(System.in, UTF_8))
-    val plan = Json.parse(caller.readLine())
+    val caller = new DataInputStream(System.in)
+    val planNote +: settings +: shipped = Message.untilEnd(Message.read(caller)).toVector
+    val plan = Json.parse(planNote.bytes)
     val opened = new CompletableFuture[(SparkContext, Output)]
     val mayCommit = new CountDownLatch(1)
     def quit(): Unit =
       try for ((spark, output) <- Option(opened.getNow(null))) { spark.stop(); output.discard() } finally System.exit(1)
     // The input ends without a word when the caller is aborted, or killed.
-    inBackground(if (caller.readLine() == null) quit() else mayCommit.countDown())
+    inBackground(if (Try(Message.read(caller)).isSuccess) mayCommit.countDown() else quit())
     try {
       val spark = new SparkContext(new SparkConf().setIfMissing("spark.serializer", classOf[KryoSerializer].getName))
       val output = new Output(plan.get("output"), spark.hadoopConfiguration)
       opened.complete((spark, output))
       output.open()
-      runJob(spark, plan, output)
-      say("ready", true)
+      ship(spark, shipped)
+      say("ready", runJob(spark, plan, settings, output).toString.getBytes(UTF_8))
       mayCommit.await()
       output.commit()
-      say("committed", true)
+      say("committed", "true".getBytes(UTF_8))
       spark.stop()
       System.exit(0)
     } catch { case failure: Throwable => explain(failure); quit() }

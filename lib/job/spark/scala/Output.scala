@@ -6,7 +6,7 @@ import java.util.{Locale, UUID}
 
 import com.fasterxml.jackson.databind.JsonNode
 import org.apache.hadoop.conf.Configuration
-import org.apache.hadoop.fs.Path
+import org.apache.hadoop.fs.{FSDataInputStream, Path}
 
 /** The folder that parts are written into. Node commits one that is on its own file system. */
 class Output(plan: JsonNode, conf: Configuration) {
@@ -34,9 +34,11 @@ class Output(plan: JsonNode, conf: Configuration) {
     files.mkdirs(attempts)
   }
 
-  def keep(phase: String, winners: Array[String]): Unit = {
+  def readAttempt(name: String): FSDataInputStream = files.open(new Path(attempts, name))
+
+  def keep(phase: String, winners: Array[String], extension: String): Unit = {
     for ((name, i) <- winners.zipWithIndex)
-      rename(new Path(attempts, name), new Path(staging, "part-%s-%05d".formatLocal(Locale.ROOT, phase, i)))
+      rename(new Path(attempts, name), new Path(staging, "part-%s-%05d%s".formatLocal(Locale.ROOT, phase, i, extension)))
     files.delete(attempts, true)
   }
 

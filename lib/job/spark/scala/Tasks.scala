@@ -9,7 +9,7 @@ import java.util.zip.CRC32
 import scala.util.Try
 
 import org.apache.hadoop.conf.Configuration
-import org.apache.hadoop.fs.{FSDataInputStream, FileSystem, LocalFileSystem, Path}
+import org.apache.hadoop.fs.{FSDataInputStream, FSDataOutputStream, FileSystem, LocalFileSystem, Path}
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.util.{CollectionAccumulator, SerializableConfiguration}
 import org.apache.spark.{SparkFiles, TaskContext}
@@ -17,11 +17,15 @@ import org.apache.spark.{SparkFiles, TaskContext}
 /** A checksum of the first and last bytes that a file had when it was `size` long. It survives appending. */
 case class Stamp(size: Long, ends: Long)
 
-/** `range` is JSON, and null for a whole file. Only a file that several tasks open needs a stamp. */
-case class Split(uri: URI, name: String, start: Long, end: Long, range: String = "null", stamp: Option[Stamp] = None)
+/** A whole file has no `range`. Only a file that several tasks open needs a stamp. */
+case class Split(uri: URI, name: String, input: Int, start: Long, end: Long, range: Option[Message] = None,
+    stamp: Option[Stamp] = None)
+
+/** What one attempt at a task has counted. Its rejected records wait in a file among the attempts. */
+case class Report(op: String, task: Int, json: Array[Byte], rejections: Option[String])
 
 object Tasks {
-  val Piece = 65536
+  val Piece = 262144
   val Script = "spillway-task.mjs"
 
   /** Without the checksum files that Hadoop would put beside local ones. */
@@ -45,11 +49,11 @@ object Tasks {
 }
 
 /** What executors do. */
-class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[SerializableConfiguration],
-    reports: CollectionAccumulator[String]) extends Serializable {
+class Tasks(node: String, settings: Message, attempts: URI, hadoop: Broadcast[SerializableConfiguration],
+    reports: CollectionAccumulator[Report]) extends Serializable {
 
   /** Starts node for one assignment, feeds it from another thread, and gives what it sends. */
-  def run(assignment: String, input: Iterator[Message]): Iterator[Message] = {
+  def run(op: String, task: Int, input: Iterator[Message], more: (String, Any)*): Iterator[Message] = {
     val context = TaskContext.get
     // The shell only moves our channel to descriptor 3, out of reach of what the job prints.
     val process = new ProcessBuilder("sh", "-c", "exec \"$@\" 3>&1 1>&2", "sh", node, "--enable-source-maps",
@@ -58,12 +62,13 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
     val onShutdown = sys.addShutdownHook(process.destroyForcibly())
     context.addTaskCompletionListener[Unit] { _ => process.destroyForcibly(); Try(onShutdown.remove()) }
     val inputFailure = new CompletableFuture[Throwable]
-    val messages = Iterator(settings, assignment).map(Message.note) ++ input ++ Iterator(Message(Message.End, Array()))
+    val assignment = Message(Message.Note, Json.of(Seq("op" -> op, "task" -> task) ++ more: _*))
+    val messages = Iterator(settings, assignment) ++ input ++ Iterator(Message.end)
 
     Driver.inBackground {
       val out = new DataOutputStream(process.getOutputStream)
       def send(message: Message) =
-        try { out.write(message.tag); out.writeInt(message.bytes.length); out.write(message.bytes); out.flush(); true }
+        try { message.writeTo(out); out.flush(); true }
         catch { case _: IOException => false } // Node has gone, and its own account of why is the better.
       try {
         if (messages.forall(send)) out.close()
@@ -72,18 +77,21 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
     }
 
     val in = new DataInputStream(process.getInputStream)
+    val rejectionsName = s"rejections-${context.taskAttemptId()}"
+    var rejections = Option.empty[FSDataOutputStream]
+    context.addTaskCompletionListener[Unit](_ => Try(rejections.foreach(_.close())))
     def receive(): Message = {
-      val message =
-        try {
-          val message = Message(in.readByte(), new Array[Byte](in.readInt()))
-          in.readFully(message.bytes)
-          message
-        } catch { case _: IOException => throw inputFailure.getNow(died(process.waitFor())) }
-      if (message.tag == Message.Failure) throw new TaskFailure(message.text)
-      if (message.tag == Message.End) reports.add(message.text)
+      val message = try Message.read(in) catch { case _: IOException => throw inputFailure.getNow(died(process.waitFor())) }
+      if (message.kind == Message.Failure) throw new TaskFailure(message.bytes)
+      if (message.kind == Message.Rejections && rejections.isEmpty) rejections = Some(create(rejectionsName))
+      if (message.kind == Message.Rejections || message.kind == Message.End) rejections.foreach(message.writeTo)
+      if (message.kind == Message.End) {
+        rejections.foreach(_.close())
+        reports.add(Report(op, task, message.bytes, rejections.map(_ => rejectionsName)))
+      }
       message
     }
-    Iterator.continually(receive()).takeWhile(_.tag != Message.End)
+    Message.untilEnd(receive()).filter(_.kind != Message.Rejections)
   }
 
   private def died(code: Int) = new IOException(
@@ -114,18 +122,22 @@ class Tasks(node: String, settings: String, attempts: URI, hadoop: Broadcast[Ser
       }
       Message(Message.Data, piece)
     }
-    val range = Json.parse(split.range)
-    run(Json.of("op" -> op, "task" -> task, "name" -> split.name, "size" -> split.end, "range" -> range), bytes)
+    run(op, task, split.range.iterator ++ bytes,
+      "name" -> split.name, "input" -> split.input, "size" -> split.end, "hasRange" -> split.range.isDefined)
   }
 
-  /** Each attempt writes a file of its own, and gives its name. Only the driver knows which one counts. */
-  def write(output: Iterator[Message]): String = {
+  private def create(name: String): FSDataOutputStream = {
     val folder = new Path(attempts)
     val files = Tasks.fileSystem(folder, hadoop.value.value)
     if (!files.exists(folder))
       throw new IOException(s"an executor cannot see $folder; the whole cluster must reach the output")
+    files.create(new Path(folder, name))
+  }
+
+  /** Each attempt writes a file of its own, and gives its name. Only the driver knows which one counts. */
+  def write(output: Iterator[Message]): String = {
     val name = s"attempt-${TaskContext.get.taskAttemptId()}"
-    val file = files.create(new Path(folder, name))
+    val file = create(name)
     try { output.foreach(message => file.write(message.bytes)); file.hsync() } finally file.close()
     name
   }

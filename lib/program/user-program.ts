@@ -12,12 +12,12 @@ import { counterOf, mapContext, type Origin } from '../streams/context.js';
 import { type Mapper, mapStep } from '../streams/map.js';
 import { type FoldReducer, type GeneratorReducer, reduceStep } from '../streams/reduce.js';
 import type { Step } from '../streams/stage.js';
-import type { AnyJob, TaskContext } from './define.js';
-import { jobError } from './failures.js';
+import { type AnyJob, inputsOf, type JobInput, outputOf, type TaskContext } from './define.js';
 import type { MapTask, Program, ReduceTask } from './program.js';
 import { keptOpen } from './steps.js';
 import { lateEmitError } from '../streams/collector.js';
 import { combinerOf } from '../streams/combine.js';
+import { jobError } from './errors.js';
 
 /** Calls `hook` once, with a context whose `emit` leads to the step after the task's own. */
 type HookRunner = (hook: (context: TaskContext) => Promise<void>) => Promise<void>;
@@ -67,13 +67,13 @@ function withHooks<In, Out>(
 
 type AnyMapper = Mapper<unknown, unknown, unknown>;
 
-function guardedMap(job: AnyJob, { origin }: MapTask): AnyMapper {
+function guardedMap({ map }: JobInput, { origin }: MapTask): AnyMapper {
   const fail = (cause: unknown): never => {
     throw jobError('map failed', cause, origin);
   };
   return (item, emit, context) => {
     try {
-      const result = job.map(item, emit, context);
+      const result = map(item, emit, context);
       return isThenable(result) ? result.then(undefined, fail) : undefined;
     } catch (cause) {
       return fail(cause);
@@ -149,7 +149,7 @@ function userMapStep(job: AnyJob, task: MapTask, next: Step<unknown>): Step<unkn
     await step.push(undefined);
     await step.end();
   };
-  return withHooks(job, runHook, (to) => stepOf(guardedMap(job, task), to), next);
+  return withHooks(job, runHook, (to) => stepOf(guardedMap(inputsOf(job)[task.input], task), to), next);
 }
 
 type Fold = FoldReducer<unknown, unknown, unknown, unknown>;
@@ -217,12 +217,12 @@ function userReduceStep(job: AnyJob, task: ReduceTask, next: Step<unknown>): Ste
 
 /** The steps that call a job's own functions. */
 export function userProgram(job: AnyJob): Program {
-  const { input = 'lines', output = 'lines', inputOptions, outputOptions } = job;
+  const { format: output, compression } = outputOf(job);
   return {
-    input,
-    inputOptions,
+    inputs: inputsOf(job),
     output,
-    outputOptions,
+    compression,
+    outputOptions: job.outputOptions,
     map: (task, next) => userMapStep(job, task, next),
     reduction: job.reduce && {
       schema: job.schema!,

@@ -1,9 +1,10 @@
 // A job as its author writes it.
 
 import { optionError, show } from '../base/errors.js';
-import { checkFunction, warnOfUnknown } from '../base/options.js';
+import { checkFunction, checkOptions, warnOfUnknown } from '../base/options.js';
 import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
-import { type Format, itemFormat } from '../formats/items.js';
+import { type Format, ITEM_FORMATS, itemFormat } from '../formats/items.js';
+import { type CompressedExtension, type FileFormat, parseFileFormat } from '../io/compression.js';
 import { checkCombine, combinationOf, type CombineName } from '../keys/combine.js';
 import type { Partitioner } from '../keys/partitioner.js';
 import { checkSchema, type Schema } from '../keys/schema.js';
@@ -43,16 +44,63 @@ export interface Job<Item = string, K = unknown, V = Optional, Accumulator = unk
   reduce?: Reducer<NoInfer<K>, NoInfer<V>, Accumulator, Out> | undefined;
   /** Runs after each task whose `setup` succeeded, even one that failed. It may be async. */
   cleanup?: Method<[context: NoInfer<TaskContext<K, V, Out>>], unknown> | undefined;
-  /** `'lines'` by default. */
-  output?: Format | undefined;
+  /** `'lines'` by default. It may name a compression too, as in `'csv.gz'`. */
+  output?: Format | `${Format}.${CompressedExtension}` | undefined;
   outputOptions?: WriteOptions | undefined;
 }
 
-export type AnyJob = Job<unknown, unknown, unknown>;
+interface InputOf<Name extends Format | undefined, Item, K, V> {
+  format: Name;
+  options?: ReadOptions | undefined;
+  map(item: Item, emit: Emit<K, V>, context: MapContext): unknown;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- only the input says what its records hold
+type Unchecked = any;
+
+/** A type on the first parameter of its `map` is your word for what its records hold. */
+type NamedInput<K, V> =
+  | (Omit<InputOf<'lines', string, K, V>, 'format'> & { format?: 'lines' | undefined })
+  | InputOf<'csv' | 'tsv', Record<string, Unchecked>, K, V>
+  | InputOf<Exclude<Format, 'lines' | 'csv' | 'tsv'>, Unchecked, K, V>;
+
+/** A job that reads several kinds of input, each with a `map` of its own. */
+export interface JobWithInputs<K = unknown, V = Optional, Accumulator = unknown, Out = unknown> extends Omit<
+  Job<never, K, V, Accumulator, Out>,
+  'input' | 'inputOptions' | 'map'
+> {
+  inputs: Record<string, NamedInput<NoInfer<K>, NoInfer<V>>>;
+}
+
+export type AnyJob = Job<unknown, unknown, unknown> | JobWithInputs<unknown, unknown>;
+
+/** Only the one input of a job without `inputs` has no name. */
+export interface JobInput extends InputOf<Format, unknown, unknown, unknown> {
+  name: string | undefined;
+}
+
+export function inputsOf(job: AnyJob): JobInput[] {
+  if (!('inputs' in job && job.inputs)) {
+    const own = job as Job<unknown, unknown, unknown>;
+    return [
+      { name: undefined, format: own.input ?? 'lines', options: own.inputOptions, map: own.map.bind(own) },
+    ];
+  }
+  return Object.entries(job.inputs).map(([name, input]) => {
+    return { name, format: input.format ?? 'lines', options: input.options, map: input.map.bind(input) };
+  });
+}
+
+export function outputOf({ output }: AnyJob): Required<FileFormat<Format>> {
+  const [format] = String(output ?? 'lines').split('.') as [Format];
+  itemFormat(format);
+  return { ...parseFileFormat('output', output ?? format, ITEM_FORMATS), format };
+}
 
 const MEMBERS = [
   'input',
   'inputOptions',
+  'inputs',
   'schema',
   'setup',
   'map',
@@ -62,7 +110,35 @@ const MEMBERS = [
   'cleanup',
   'output',
   'outputOptions',
-] satisfies (keyof Job)[] as string[];
+] satisfies (keyof Job | keyof JobWithInputs)[] as string[];
+
+function checkSoleInput({ input, inputOptions, map }: Job): void {
+  warnOfUnknown("a job's inputOptions", inputOptions, READ_OPTIONS);
+  itemFormat(input ?? 'lines');
+  checkMapper("the job's map", map);
+}
+
+function checkNamedInputs(job: JobWithInputs & Partial<Job>): void {
+  const stray = (['input', 'inputOptions', 'map'] as const).find((name) => job[name] !== undefined);
+  if (stray)
+    throw optionError(
+      `a job with inputs has no ${stray} of its own; give each input its format, options and map`,
+    );
+  const inputs =
+    typeof job.inputs === 'object' && !Array.isArray(job.inputs) ? Object.entries(job.inputs ?? {}) : [];
+  if (inputs.length === 0)
+    throw optionError(
+      `a job's inputs must be such as { users: { format, map } }, but are ${show(job.inputs)}`,
+    );
+  for (const [name, input] of inputs) {
+    const owner = `the input ${show(name)}`;
+    if (!/^[^=]+$/.test(name)) throw optionError(`${owner} needs a name without "=", as in users=users.csv`);
+    checkOptions(owner, input, ['format', 'options', 'map']);
+    checkOptions(owner, input?.options ?? {}, READ_OPTIONS);
+    checkMapper(`the map of ${owner}`, input?.map);
+    itemFormat(input.format ?? 'lines');
+  }
+}
 
 export function checkJob(candidate: unknown): AnyJob {
   if (typeof candidate !== 'object' || candidate === null)
@@ -73,10 +149,10 @@ export function checkJob(candidate: unknown): AnyJob {
     throw optionError(`a job has no member ${show(unknown)}; it may have ${MEMBERS.join(', ')}`);
 
   const job = candidate as AnyJob;
-  warnOfUnknown("a job's inputOptions", job.inputOptions, READ_OPTIONS);
+  if ((job as JobWithInputs).inputs === undefined) checkSoleInput(job as Job);
+  else checkNamedInputs(job as JobWithInputs);
   warnOfUnknown("a job's outputOptions", job.outputOptions, WRITE_OPTIONS);
-  for (const format of [job.input, job.output]) itemFormat(format ?? 'lines');
-  checkMapper("the job's map", job.map);
+  outputOf(job);
   for (const name of ['setup', 'cleanup'] as const)
     if (job[name] !== undefined) checkFunction(`the job's ${name}`, job[name]);
   if (job.combine !== undefined) checkCombine("the job's combine", job.combine);
@@ -104,10 +180,12 @@ export function defineJob<
   Accumulator = unknown,
   Out = unknown,
 >(job: Job<Item, K, V, Accumulator, Out> & PlainCsv): Job<Item, K, V, Accumulator, Out>;
-// eslint-disable-next-line @typescript-eslint/no-explicit-any -- only the input says what its records hold
-export function defineJob<Item = any, K = unknown, V = Optional, Accumulator = unknown, Out = unknown>(
+export function defineJob<Item = Unchecked, K = unknown, V = Optional, Accumulator = unknown, Out = unknown>(
   job: Job<Item, K, V, Accumulator, Out> & { input: Exclude<Format, 'lines'> },
 ): Job<Item, K, V, Accumulator, Out>;
+export function defineJob<K = unknown, V = Optional, Accumulator = unknown, Out = unknown>(
+  job: JobWithInputs<K, V, Accumulator, Out>,
+): JobWithInputs<K, V, Accumulator, Out>;
 export function defineJob<Item = string, K = unknown, V = Optional, Accumulator = unknown, Out = unknown>(
   job: Job<Item, K, V, Accumulator, Out>,
 ): Job<Item, K, V, Accumulator, Out>;

@@ -3,13 +3,15 @@
 import type { Monitor } from '../base/monitor.js';
 import type { Combiner } from '../engine/combiner.js';
 import type { ResourceOptions, Workspace } from '../engine/workspace.js';
-import type { ReadOptions, WriteOptions } from '../formats/item-format.js';
+import type { WriteOptions } from '../formats/item-format.js';
 import type { Format } from '../formats/items.js';
+import type { Span } from '../kernel/tasks.js';
 import type { Partitioner } from '../keys/partitioner.js';
 import type { Schema } from '../keys/schema.js';
 import type { Flow, FrameBatch } from '../streams/batch.js';
 import type { Origin, Params } from '../streams/context.js';
 import type { Step } from '../streams/stage.js';
+import type { JobInput } from './define.js';
 
 /** What the steps of one task can use. A thread runs one task at a time. */
 export interface TaskScope {
@@ -18,9 +20,21 @@ export interface TaskScope {
   /** This thread's share. */
   resources: ResourceOptions;
   output: Format;
+  /** Where the run's parts are gathered, if that is a folder of this machine. */
+  folder?: string | undefined;
 }
 
-export interface MapTask extends TaskScope {
+/** What a map task reads. */
+export interface MapWork {
+  /** Counts the splits of a run from 0. */
+  task: number;
+  /** Which of the program's inputs it is a split of. */
+  input: number;
+}
+
+export interface MapTask extends TaskScope, MapWork {
+  /** Its bytes in its file, as that is stored. */
+  extent?: Span | undefined;
   /** Is kept at the item that is being pushed. */
   origin: Origin;
   /** It lasts as long as the task. */
@@ -40,25 +54,19 @@ export interface Reduction {
   reduce(task: ReduceTask, next: Step<unknown>): Step<FrameBatch>;
 }
 
+export interface ProgramInput extends Omit<JobInput, 'map'> {
+  /** Whether the map gets the bytes of a file whose compression we cannot read. */
+  unpacks?: boolean;
+}
+
 /** Each task gets new steps. A step fails its task by throwing, or at any time by aborting `next`. */
 export interface Program {
-  input: Format;
-  inputOptions?: ReadOptions;
+  inputs: ProgramInput[];
   output: Format;
+  /** Of the output: an extension with its dot, or nothing. */
+  compression: string;
   outputOptions?: WriteOptions;
   /** Items of one split in. Out go unpartitioned batches or, without a `reduction`, items of the output. */
   map(task: MapTask, next: Step<unknown>): Step<unknown>;
   reduction?: Reduction;
-}
-
-/** How any thread can make a program: the module at the URL `maker` exports `makeProgram(spec)`. */
-export interface Recipe {
-  maker: string;
-  /** It must survive structuredClone. */
-  spec: unknown;
-}
-
-export async function programOf({ maker, spec }: Recipe): Promise<Program> {
-  const { makeProgram } = (await import(maker)) as { makeProgram(spec: unknown): Promise<Program> | Program };
-  return makeProgram(spec);
 }

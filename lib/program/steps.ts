@@ -37,9 +37,14 @@ export function tap<In>(look: (chunk: In) => void, next: Step<In>): Step<In> {
 
 /** For callers that cannot always wait, such as `emit`: keeps their chunks in order, one at a time. */
 export function queued<In>(next: Step<In>): Step<In> {
+  /** Set while a push is under way. */
   let last: Wait;
   return {
-    push: (chunk) => (last = awaitedLater(Promise.resolve(last).then(() => next.push(chunk)))),
+    push(chunk) {
+      const wait = after(last, () => next.push(chunk));
+      const done: Wait = wait && awaitedLater(wait.then(() => void (last === done && (last = undefined))));
+      return (last = done);
+    },
     end: () => after(last, () => next.end()),
     abort: (reason) => next.abort(reason),
   };
