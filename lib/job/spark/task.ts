@@ -71,10 +71,16 @@ async function mergeBlocks(
   divided: boolean,
   next: Step<FrameBatch>,
 ): Promise<void> {
-  const runs = await writeRuns(tasks, shuffleFile(tasks.settings.resources.tmpDir), async (append) => {
-    for await (const block of blocks) await append(block.readUInt32BE(4), block.subarray(BLOCK_HEADER));
-  });
-  await readRuns(tasks, runs, divided, next);
+  const file = shuffleFile(tasks.settings.resources.tmpDir);
+  try {
+    const runs = await writeRuns(tasks, file, async (append) => {
+      for await (const block of blocks) await append(block.readUInt32BE(4), block.subarray(BLOCK_HEADER));
+    });
+    await readRuns(tasks, runs, divided, next);
+  } finally {
+    // The runs hold only the descriptor, which is closed as soon as nothing holds the file.
+    await file.close();
+  }
 }
 
 const HANDLERS: Handlers = {
