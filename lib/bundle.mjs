@@ -18,13 +18,29 @@ const leaveOutside = {
     );
   },
 };
+
+function fromEntry(entry, file) {
+  return `./${relative(dirname(join(dist, entry)), file).replaceAll('\\', '/')}`;
+}
+
+/** A module keeps its own URL, by which it finds a worker's script. */
+function keepUrls(entry) {
+  const load = ({ path }) => ({
+    contents: readFileSync(path, 'utf8').replaceAll(
+      'import.meta.url',
+      `new URL('${fromEntry(entry, path)}', import.meta.url)`,
+    ),
+  });
+  return { name: 'keep URLs', setup: ({ onLoad }) => onLoad({ filter: /\.js$/ }, load) };
+}
+
 await build({
   ...common,
   entryPoints: ['cli/bin.js'],
   outfile: 'cli/bin.js',
   allowOverwrite: true,
   packages: 'external',
-  plugins: [leaveOutside],
+  plugins: [leaveOutside, keepUrls('cli/bin.js')],
 });
 
 // Node opens all the modules that it finds at once, which takes more descriptors than `ulimit -n 64` gives, and each
@@ -34,24 +50,16 @@ const SHARED =
   /^(?:base|kernel|keys|job\/spark)\/|^(?:engine\/workspace|io\/staging|job\/own-package|cli\/relaunch)\.js$/;
 
 function withUpperLayers(entry, alsoOutside) {
-  const fromEntry = (file) => `./${relative(dirname(join(dist, entry)), file).replaceAll('\\', '/')}`;
   const plugin = {
     name: 'share lower layers',
-    setup({ onResolve, onLoad }) {
+    setup({ onResolve }) {
       onResolve({ filter: /^#/ }, () => ({ external: true }));
       onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
         const name = relative(dist, join(resolveDir, path)).replaceAll('\\', '/');
         return SHARED.test(name) || name === alsoOutside
-          ? { path: fromEntry(join(dist, name)), external: true }
+          ? { path: fromEntry(entry, join(dist, name)), external: true }
           : undefined;
       });
-      // A module keeps its own URL, by which it finds a worker's script.
-      onLoad({ filter: /\.js$/ }, ({ path }) => ({
-        contents: readFileSync(path, 'utf8').replaceAll(
-          'import.meta.url',
-          `new URL('${fromEntry(path)}', import.meta.url)`,
-        ),
-      }));
     },
   };
   return build({
@@ -60,7 +68,7 @@ function withUpperLayers(entry, alsoOutside) {
     outfile: entry,
     allowOverwrite: true,
     packages: 'external',
-    plugins: [plugin],
+    plugins: [plugin, keepUrls(entry)],
   });
 }
 await withUpperLayers('index.js', 'job/launch.js');

@@ -54,6 +54,7 @@ export interface Progress {
 export interface Warning {
   code:
     | 'MIXED_KEY'
+    | 'MIXED_COLUMN'
     | 'FORMATTED_NUMBERS'
     | 'TEXT_AS_NUMBER'
     | 'TITLE_ROWS'

@@ -7,7 +7,7 @@ import type { ResourceOptions } from '../engine/workspace.js';
 import { parseSelect } from '../formats/columns.js';
 import { OUTPUT_FORMATS, type OutputOptions } from '../formats/files.js';
 import type { OpenOptions } from '../formats/text/input.js';
-import { checkTextOptions, TEXT_FORMATS, type TextFormat } from '../formats/text/options.js';
+import { checkTextOptions, INPUT_FORMATS, type InputFormat } from '../formats/text/options.js';
 import { STDIN } from '../io/file-source.js';
 import type { ByteSource } from '../io/source.js';
 import { type KeyOptions, nullWordsOf, spellings } from '../keys/key-spec.js';
@@ -42,7 +42,7 @@ export const KEY_FLAGS: Record<string, Flag> = {
 };
 
 export const INPUT_FLAGS: Record<string, Flag> = {
-  format: { value: 'FORMAT', help: 'csv, tsv, ndjson or json; by default, by name or content' },
+  format: { value: 'FORMAT', help: 'csv, tsv, ndjson, json or parquet; by default, by name or content' },
   'field-separator': {
     short: 't',
     value: 'C',
@@ -58,7 +58,7 @@ export const INPUT_FLAGS: Record<string, Flag> = {
     skip: { value: 'N', help: 'leave out the first N lines of each file' },
     records: { value: 'PATH', help: 'the records are the JSON array at PATH' },
     union: { help: 'files may have different columns, matched by name' },
-    types: { value: 'NAME:TYPE,...', help: 'text, num or date, for CSV in JSON and in expressions' },
+    types: { value: 'NAME:TYPE,...', help: 'text, num or date, for CSV in JSON, Parquet and expressions' },
     'keep-repeated-header': { help: 'take a row that repeats the header as a record' },
   }),
   rejects: { value: 'FILE', help: 'put bad records in FILE, and go on' },
@@ -126,7 +126,7 @@ export function inputOptions(args: Arguments): OpenOptions {
   const delimiter = args.only('field-separator');
   const maxRecord = args.get('max-record');
   return {
-    format: formatOption(args, 'format') as TextFormat | undefined,
+    format: formatOption(args, 'format') as InputFormat | undefined,
     delimiter: delimiter === '\\0' ? '\0' : delimiter,
     header: args.has('no-header') ? false : args.has('header') || undefined,
     encoding: args.get('encoding'),
@@ -150,7 +150,7 @@ export function inputOptions(args: Arguments): OpenOptions {
 /** For the commands that read records. Only `cat` can do without their fields. */
 export function tableOptions(args: Arguments, takesLines = false): OpenOptions {
   const options = inputOptions(args);
-  const formats = TEXT_FORMATS.filter((format) => takesLines || format !== 'lines');
+  const formats = INPUT_FORMATS.filter((format) => takesLines || format !== 'lines');
   if (options.format !== undefined) checkChoice('--format', options.format, formats);
   checkTextOptions(options, options.format);
   spellings(options);

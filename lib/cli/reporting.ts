@@ -10,7 +10,7 @@ import type { Chain } from '../rows/chain.js';
 import { type TableRows, writeTable } from '../rows/tables.js';
 import { outputOptions, resourceOptions } from './common-flags.js';
 import type { Arguments } from './flags.js';
-import { asFlag, clearProgress, commandMessage, progressLine, say } from './terminal.js';
+import { asFlag, clearProgress, commandMessage, isTerminal, progressLine, say, STDOUT } from './terminal.js';
 
 /** The file of `--rejects`. Rejections come in the middle of other work, so they queue for it. */
 class RejectsFile implements RejectSink {
@@ -116,7 +116,7 @@ export async function monitored(
 /** Runs a chain whose result goes to `-o` or to standard output. */
 export function writing(args: Arguments, chain: Chain<TableRows>, valueBreaksTies?: boolean): Promise<void> {
   const resources = { ...resourceOptions(args), valueBreaksTies };
-  const options = outputOptions(args);
+  const options = { ...outputOptions(args), isTerminal: !args.has('output') && isTerminal(STDOUT) };
   return monitored(args, async (monitor, commitRejects) => {
     const output = await openOutput(args.only('output'));
     try {

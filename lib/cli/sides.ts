@@ -42,8 +42,8 @@ export function withSides(
 ): Chain<TableRows> {
   async function apply(scope: Scope, rows: TableRows): Promise<TableRows> {
     const sides: [TableRows, TableRows] = [rows, await second.open(scope)];
-    const columns = sides.flatMap(({ input }) => input.text.table.columns.map(({ name }) => name));
-    for (const [name] of parseTypes(rows.input.text.files.options.types))
+    const columns = sides.flatMap(({ input }) => input.source.table.columns.map(({ name }) => name));
+    for (const [name] of parseTypes(rows.input.source.files.options.types))
       if (columnsNamed(columns, name).length === 0) findColumn(columns, name, {});
     return operator(scope, sides);
   }

@@ -87,6 +87,12 @@ function hintAtKeys(args: Arguments, paths: string[]): void {
     say(`spillway: hint: ${table} is sorted as plain lines; to sort its rows by a column, use --by NAME`);
 }
 
+/** Parquet has no lines, so a file of it is read by columns, and so is a table that is to become one. */
+function isForParquet(args: Arguments, [path]: string[]): boolean {
+  const [from, to] = [path, args.only('output')].map(formatNamedBy);
+  return from === 'parquet' || (to === 'parquet' && from !== undefined);
+}
+
 /** A random order has no key to show that the input is a table, so its name does, or else its first rows. */
 async function isRandomTable(args: Arguments, letters: string, [source]: ByteSource[]): Promise<boolean> {
   const isRandom = args.has('shuffle') || letters.includes('R');
@@ -131,6 +137,7 @@ async function run(args: Arguments): Promise<number | void> {
   const sources = sourcesAt(paths);
   const needsColumns =
     ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => args.has(flag)) ||
+    isForParquet(args, paths) ||
     (await isRandomTable(args, order.letters, sources));
   const { ordering, open, keysOf } = textOrder(
     { ...inputOptions(args), ...order, ...selection },

@@ -7,6 +7,7 @@ import { formatSize } from '../base/options.js';
 import { writeFully } from '../base/system.js';
 import { windowsConsole } from '../io/descriptor.js';
 
+export const STDOUT = 1;
 const STDERR = 2;
 const ERASE_LINE = '\r\x1b[K';
 
@@ -60,8 +61,8 @@ export function commandMessage({ facts }: SpillwayError): string {
   return worded(fullMessage(facts.problem, facts.details), asFlag);
 }
 
-export function isTerminal(): boolean {
-  return statsOf(STDERR)?.isCharacterDevice() === true && process.getBuiltinModule('node:tty').isatty(STDERR);
+export function isTerminal(fd = STDERR): boolean {
+  return statsOf(fd)?.isCharacterDevice() === true && process.getBuiltinModule('node:tty').isatty(fd);
 }
 
 export function clearProgress(): void {
@@ -94,7 +95,7 @@ function statsOf(fd: number): fs.Stats | undefined {
 export function progressLine(toStdout: boolean): ((progress: Progress) => void) | undefined {
   if (!isTerminal() || process.env.TERM === 'dumb') return undefined;
   // A pipe may well lead to a pager on the same terminal.
-  const resultMayShow = toStdout && !statsOf(1)?.isFile();
+  const resultMayShow = toStdout && !statsOf(STDOUT)?.isFile();
   const startedAt = performance.now();
   let phaseStartedAt = startedAt;
   return (progress) => {

@@ -9,6 +9,15 @@ export type Place = Pick<ErrorDetails, 'file' | 'line' | 'item' | 'once'>;
 
 const INPUT_OFFSET = 8;
 
+/** Writes a line or an item of the input that has this number. */
+export function writePlace(number: number, input: number, out: FrameWriter): void {
+  const cell = out.beginCell();
+  const at = out.advance(PLACE_SIZE);
+  out.view.setFloat64(at, number, true);
+  out.view.setUint32(at + INPUT_OFFSET, input, true);
+  out.endCell(cell, CellKind.Text);
+}
+
 /** Numbers the inputs of one run. */
 export class Places {
   /** A place in each. */
@@ -17,9 +26,7 @@ export class Places {
   #latest = -1;
 
   write(place: Place, out: FrameWriter): void {
-    const cell = out.beginCell();
-    this.#put(place, 0, out.advance(PLACE_SIZE), out.view);
-    out.endCell(cell, CellKind.Text);
+    writePlace(place.line ?? place.item!, this.numberOf(place), out);
   }
 
   read({ view, cellStart }: CellReader): Place {
@@ -30,15 +37,11 @@ export class Places {
 
   /** Completes the cell that a scanner wrote, given the place at which its scan began. */
   anchor({ view, cellStart }: CellReader, start: Place): void {
-    this.#put(start, view.getFloat64(cellStart, true), cellStart, view);
+    view.setFloat64(cellStart, (start.line ?? start.item!) + view.getFloat64(cellStart, true), true);
+    view.setUint32(cellStart + INPUT_OFFSET, this.numberOf(start), true);
   }
 
-  #put(place: Place, further: number, at: number, view: DataView): void {
-    view.setFloat64(at, (place.line ?? place.item!) + further, true);
-    view.setUint32(at + INPUT_OFFSET, this.#numberOf(place), true);
-  }
-
-  #numberOf(place: Place): number {
+  numberOf(place: Place): number {
     const { file, line, once } = place;
     const latest = this.#inputs.at(this.#latest);
     if (latest && latest.file === file && latest.once === once && !latest.line === !line) return this.#latest;

@@ -5,14 +5,38 @@ import { type ByteWriter, type Latin1, toLatin1 } from '../base/bytes.js';
 import type { ErrorDetails } from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
 import type { CellReader } from '../kernel/frames.js';
-import { type ColumnType, Measure, type Payload } from '../kernel/protocol.js';
+import { type ColumnType, type KeyType, Measure, type Payload } from '../kernel/protocol.js';
 import type { FieldPlan, Output, Segment, Span, Spelling } from '../kernel/tasks.js';
-import { type KeySpec, PLACE_FIELD, RECORD_FIELD, type Spellings } from '../keys/key-spec.js';
+import { holderOf, type KeySpec, PLACE_FIELD, RECORD_FIELD, type Spellings } from '../keys/key-spec.js';
 import type { Order } from '../keys/type.js';
 import type { ThreadTables } from './thread-tables.js';
 
 /** How many rows settle what the columns of a stream are called. */
 export const EARLY_ROWS = 1000;
+
+/** The type that a file's schema gives a column. */
+export interface Declared {
+  /** For a key that names no type. */
+  keyType: KeyType;
+  /** Reads a cell as a JavaScript value, where that of the cell alone would be another. */
+  decode?(cell: CellReader): unknown;
+  /** That of the values at a path within the column. */
+  member(path: string): Declared | undefined;
+  /** The type in its format's own terms, for a sink of that format. */
+  stored: unknown;
+  /** Whether some values may have come from elsewhere, and so may not fit. */
+  isTentative?: boolean;
+}
+
+export function tentative(declared: Declared | undefined): Declared | undefined {
+  if (!declared) return undefined;
+  return {
+    ...declared,
+    isTentative: true,
+    decode: undefined,
+    member: (path) => tentative(declared.member(path)),
+  };
+}
 
 export interface Column {
   name: string;
@@ -30,6 +54,9 @@ export interface Column {
   isLate?: boolean;
   /** For a column of a join's right side: how its own file spells numbers and dates. */
   spelled?: Spellings;
+  declared?: Declared;
+  /** Whether its text is dates in ISO 8601, once it has its type. */
+  isDate?: boolean;
 }
 
 export function columnNamed(name: string, position: number): Column {
@@ -43,6 +70,10 @@ export interface Table {
   headerless?: boolean;
   /** Whether each row has its own members in its own order. A source finds such columns as it is read. */
   sparse?: boolean;
+  /** Whether its rows lack the `fields` of the sink's form, as those of a group do. */
+  isUnplaced?: boolean;
+  /** Only while the columns are those of a file with a schema: what else the file says of them. */
+  stored?: { metadata?: { key: string; value?: string }[] };
 }
 
 /** One column of `--select`. */
@@ -187,6 +218,20 @@ export function columnOfField(source: RowShape, { name, isNumbered }: KeySpec): 
   return isNumbered ? source.table.columns[Number(name) - 1] : source.columnOf(name);
 }
 
+/** The declared type of a column, or of the values at a path into one. */
+export function declaredAt(source: RowShape, field: KeySpec): Declared | undefined {
+  const { columns } = source.table;
+  if (field.compute || !columns.some(({ declared }) => declared)) return undefined;
+  const column = columnOfField(source, field);
+  if (column) return column.declared;
+  const [holder, path] =
+    holderOf(
+      columns.map(({ name }) => name),
+      field.name,
+    ) ?? [];
+  return path === undefined ? undefined : columns[holder!].declared?.member(path);
+}
+
 /** Whether a field of text must have its column's type. A list is JSON in any output. */
 export function needsType({ isShown, measure }: KeySpec, { typed }: RowForm): boolean {
   return measure === Measure.List || (!!isShown && !!typed);
@@ -243,6 +288,11 @@ export interface RowSink {
   readonly takesNewColumns?: boolean;
   /** For a sink that takes verbatim cells or new columns: how it spells the rows of a table. */
   spellingOf?(table: Table): Spelling;
+  /**
+   * For a sink that chooses types by the values, if it is to be opened several times: gives a function that must see
+   * all rows first, or nothing if there is no need. `skipped` cells come before those of its form.
+   */
+  preview?(table: Table, skipped: number): ((frames: Buffer) => void) | undefined;
   /** Without a table, the rows are records in `form`. */
   open(table?: Table): RowWriter;
 }

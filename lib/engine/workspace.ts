@@ -1,4 +1,4 @@
-import { shareEventLoop } from '../base/async.js';
+import { shareEventLoop, type Wait } from '../base/async.js';
 import { usageError } from '../base/errors.js';
 import { type Counters, Monitor } from '../base/monitor.js';
 import type { Size } from '../base/options.js';
@@ -44,6 +44,7 @@ export function blockFormatOf({ window }: Budget, compress = false): BlockFormat
 /** What the workspaces of one chain have in common. They end together. */
 interface Lifetime {
   stores: SpillStore[];
+  owned: ((reason: unknown) => Wait)[];
   /** The callers that may still touch the kernel's memory. Being open counts as one. */
   users: number;
   closed?: { reason: unknown; done: Promise<void> };
@@ -76,7 +77,7 @@ export class Workspace {
       ? new ComparisonSorter(this.kernel, order, counters, sorter)
       : new RadixSorter(this.kernel);
     this.store = new SpillStore(this.kernel, blockFormatOf(this.budget, compress), counters, options.tmpDir);
-    this.#life = trunk ? trunk.#life : { stores: [], users: 1 };
+    this.#life = trunk ? trunk.#life : { stores: [], owned: [], users: 1 };
     this.#life.stores.push(this.store);
   }
 
@@ -90,6 +91,13 @@ export class Workspace {
   branch(ordering: Ordering, share = 1): Workspace {
     this.checkOpen();
     return new Workspace({ ...this.#options, memory: this.budget.total * share }, ordering, this);
+  }
+
+  /** Has a format's own files or threads released when the workspace closes. */
+  own(release: (reason: unknown) => Wait): void {
+    const { closed, owned } = this.#life;
+    if (closed) void release(closed.reason);
+    else owned.push(release);
   }
 
   checkOpen(): void {
@@ -128,7 +136,11 @@ export class Workspace {
     const life = this.#life;
     if (!life.closed) {
       for (const store of life.stores) store.close();
-      const settled = [this.kernel.stopThreads(reason), ...life.stores.map((store) => store.settled())];
+      const settled = [
+        this.kernel.stopThreads(reason),
+        ...life.stores.map((store) => store.settled()),
+        ...life.owned.map(async (release) => release(reason)),
+      ];
       life.closed = { reason, done: Promise.all(settled).then(() => this.#leave()) };
     }
     return life.closed.done;

@@ -10,6 +10,7 @@ import {
   option,
   optionError,
   show,
+  type SpillwayError,
 } from '../base/errors.js';
 import type { Column, RowSink, Selected, Table } from '../engine/rows.js';
 import { Payload } from '../kernel/protocol.js';
@@ -59,6 +60,29 @@ export function findColumn(columns: string[] | undefined, name: string, place: E
   const which = found.map((i) => `${i + 1} (${show(columns[i])})`).join(' or ');
   const wayOut = columns[found[0]] === name ? 'rename one' : 'spell it exactly';
   throw inputError(`${show(name)} could be column ${which}; ${wayOut}`, place);
+}
+
+/** Names as they are compared between files. Of several that are the same, the first matches the first. */
+export function matchKeys(names: string[]): string[] {
+  const counts = new Map<string, number>();
+  return names
+    .map(looseName)
+    .map((name) => `${counts.set(name, (counts.get(name) ?? 0) + 1).get(name)} ${name}`);
+}
+
+/** The error for a file whose columns are not those of the first. */
+export function otherColumns(
+  file: string | undefined,
+  problem: string,
+  added: string[],
+  lacked: string[],
+): SpillwayError {
+  const differences = [
+    added.length > 0 ? `has ${listColumns(added)}` : [],
+    lacked.length > 0 ? `lacks ${listColumns(lacked)}` : [],
+  ];
+  const advice = message`to take the columns of all files, give ${option('union', true)}`;
+  return inputError(`${problem}: it ${differences.flat().join(', and ')}`, { file, advice });
 }
 
 /**
@@ -126,6 +150,20 @@ export function parseSelect(specs: Specs): Selected[] {
 export function selecting(sink: RowSink, selected: Selected[], file?: string): RowSink {
   const fields = selected.map(({ field }) => field);
   const { typed } = sink.form;
+  function picked({ columns, headerless, isUnplaced }: Table = { columns: [] }): Table {
+    const names = columns.map(({ name }) => name);
+    const pick = ({ field, alias }: Selected): Column => {
+      const column = columns[findColumn(names, field, { file })];
+      return alias === undefined ? column : { ...column, name: alias, bytes: toLatin1(alias) };
+    };
+    // An empty input has no columns to find, and no rows.
+    if (columns.length === 0) return { columns };
+    return {
+      columns: selected.map(pick),
+      headerless: headerless && !selected.some(({ alias }) => alias),
+      isUnplaced,
+    };
+  }
   return {
     form: {
       ...sink.form,
@@ -133,18 +171,7 @@ export function selecting(sink: RowSink, selected: Selected[], file?: string): R
       typed: typed && ((name) => fields.map(looseName).includes(looseName(name))),
     },
     selected: fields,
-    open({ columns, headerless } = { columns: [] }) {
-      const names = columns.map(({ name }) => name);
-      const pick = ({ field, alias }: Selected): Column => {
-        const column = columns[findColumn(names, field, { file })];
-        return alias === undefined ? column : { ...column, name: alias, bytes: toLatin1(alias) };
-      };
-      // An empty input has no columns to find, and no rows.
-      if (columns.length === 0) return sink.open({ columns });
-      return sink.open({
-        columns: selected.map(pick),
-        headerless: headerless && !selected.some(({ alias }) => alias),
-      });
-    },
+    preview: sink.preview && ((table, skipped) => sink.preview!(picked(table), skipped)),
+    open: (table) => sink.open(picked(table)),
   };
 }

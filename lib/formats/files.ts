@@ -4,7 +4,6 @@ import { COMMA, TAB } from '../base/bytes.js';
 import { message, option, optionError } from '../base/errors.js';
 import type { RowSink } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
-import { formatExtension } from '../io/compression.js';
 import type { ByteSource, Write } from '../io/source.js';
 import { nullWordsOf, type Specs } from '../keys/key-spec.js';
 import { parseSelect, selecting } from './columns.js';
@@ -14,11 +13,14 @@ import { CsvSource } from './csv/source.js';
 import { jsonSink } from './json/sink.js';
 import { JsonSource, readJsonHeader } from './json/source.js';
 import { linesSink, LinesSource, readLinesHeader } from './lines/rows.js';
+import { parquetSink } from './parquet/sink.js';
+import { openParquet } from './parquet/source.js';
+import type { FileSource } from './source.js';
 import { tableSink } from './table/sink.js';
 import { TextFiles } from './text/files.js';
 import type { OpenOptions, ReadHeader } from './text/input.js';
-import type { TextFormat } from './text/options.js';
-import { formatNamedBy } from './text/sniff.js';
+import type { InputFormat, TextFormat } from './text/options.js';
+import { formatNamedBy, isParquet } from './text/sniff.js';
 import type { TextSource } from './text/source.js';
 import type { SinkContext } from './text/writer.js';
 
@@ -48,6 +50,7 @@ const SINKS = {
   ndjson: (context) => jsonSink(context, 'ndjson'),
   json: (context) => jsonSink(context, 'json'),
   table: tableSink,
+  parquet: parquetSink,
 } satisfies Record<string, (context: SinkContext) => RowSink>;
 
 export type OutputFormat = keyof typeof SINKS;
@@ -62,6 +65,8 @@ export interface OutputOptions {
   name?: string;
   select?: Specs;
   escapeFormulas?: boolean;
+  /** A terminal gets a table in place of Parquet. */
+  isTerminal?: boolean;
 }
 
 /** Closing the sources is up to the caller. */
@@ -69,7 +74,10 @@ export async function openFiles(
   space: Workspace,
   sources: ByteSource[],
   options: OpenOptions,
-): Promise<TextSource> {
+): Promise<FileSource> {
+  const { format } = options;
+  if (format ? format === 'parquet' : sources.length > 0 && (await isParquet(sources[0])))
+    return openParquet(space, sources, options);
   const readHeader: ReadHeader = (reading, input, own) =>
     SOURCES[input.format].readHeader(reading, input, own);
   const files = await TextFiles.open(space, sources, options, readHeader);
@@ -80,19 +88,18 @@ export async function openFiles(
 /** The format that the output's name asks for, unless the input's is right under that name. */
 export function conversionFor(
   name: string | undefined,
-  format: TextFormat,
+  format: InputFormat,
   delimiter?: number,
 ): OutputFormat | undefined {
   if (format === 'lines') return undefined;
-  if (formatExtension(name) === 'parquet')
-    throw optionError(`${name}: Parquet cannot be written; use one of ${OUTPUT_FORMATS.join(', ')}`);
   const named = formatNamedBy(name);
   const isRight = {
     lines: true,
-    csv: SOURCES[format] === CSV,
+    csv: format === 'csv' || format === 'tsv',
     tsv: delimiter === TAB,
     ndjson: format === 'ndjson',
-    json: SOURCES[format] === JSON_RECORDS,
+    json: format === 'json' || format === 'ndjson',
+    parquet: format === 'parquet',
   };
   return named && !isRight[named] ? named : undefined;
 }
@@ -100,13 +107,13 @@ export function conversionFor(
 /** `emptyFormat` is that of the input, should it have no text to show one. */
 export function createSink(
   space: Workspace,
-  { files }: TextSource,
+  { files, format: own }: FileSource,
   options: OutputOptions,
   write: Write,
-  emptyFormat: TextFormat = 'csv',
+  emptyFormat: InputFormat = 'csv',
 ): RowSink {
   const { first: source, options: input } = files;
-  const format = source?.format ?? input.format ?? emptyFormat;
+  const format = own ?? input.format ?? emptyFormat;
   const {
     to = conversionFor(options.name, format, source?.dialect.delimiter),
     select,
@@ -116,15 +123,18 @@ export function createSink(
     throw optionError(
       message`lines have no columns to convert or select; name their format, as in ${option('format', 'csv')}`,
     );
-  const sink = SINKS[to ?? format]({
+  const written = to ?? format;
+  const sink = SINKS[written === 'parquet' && options.isTerminal ? 'table' : written]({
     space,
     write,
+    hasInput: own !== undefined,
     source,
     like: to === undefined ? source : undefined,
     isAskedFor: to !== undefined,
     keepsTitles: input.keepsTitles,
     escapeFormulas,
-    hasTypes: input.types !== undefined,
+    types: input.types,
+    tz: input.tz,
     hasNulls: nullWordsOf(input).length > 0,
   });
   return select === undefined ? sink : selecting(sink, parseSelect(select), files.name);

@@ -46,7 +46,9 @@ export interface WriteOptions extends SequenceClasses, SequenceCompression {
   delimiter?: string | undefined;
   /** For CSV: whether to write the names of the columns first. True by default, unless the items are arrays. */
   header?: boolean | undefined;
-  /** For CSV: the members to write, in order. By default those of the first item, and any other is an error. */
+  /** For Parquet: types of columns, such as `'zip:text,at:date'`. */
+  types?: Specs | undefined;
+  /** For CSV and Parquet: the members to write, in order. By default those of the first item, and any other is an error. */
   columns?: readonly string[] | undefined;
   /** For CSV: puts an apostrophe before text that a spreadsheet would run as a formula. */
   escapeFormulas?: boolean | undefined;
@@ -60,6 +62,7 @@ export const WRITE_OPTIONS = [
   'delimiter',
   'header',
   'columns',
+  'types',
   'escapeFormulas',
   'select',
   'unsplit',
@@ -88,6 +91,8 @@ export interface Screen {
 
 /** Turns items into text or bytes. Either call may give nothing yet. What it gives is the caller's. */
 export interface Formatter {
+  /** For one that loads a library: `end` must wait for this. */
+  readonly ready?: Promise<void>;
   format(item: unknown): string | Uint8Array;
   /** Gives what it holds only to save time. */
   flush?(): string | Uint8Array;

@@ -11,6 +11,7 @@ import type { Formatter, ItemFormat, ReadOptions, WriteOptions } from './item-fo
 import { json, ndjson } from './json/items.js';
 import { lines } from './lines/items.js';
 import { formatterOfRows } from './objects/cells.js';
+import { parquet } from './parquet/items.js';
 import { sequence } from './sequence/format.js';
 import { AlignedTable } from './table/sink.js';
 import { checkTextOptions } from './text/options.js';
@@ -22,7 +23,7 @@ const table: ItemFormat = {
   createFormatter: (options) => formatterOfRows(new AlignedTable(), options),
 };
 
-const FORMATS = { lines, ndjson, json, csv, tsv, sequence, table };
+const FORMATS = { lines, ndjson, json, csv, tsv, parquet, sequence, table };
 
 export type Format = keyof typeof FORMATS;
 
@@ -84,6 +85,7 @@ export function createFormatter(format: Format, options: WriteOptions): Formatte
   const formatter = itemFormat(format).createFormatter({ ...options, columns: selection.names });
   return {
     format: (item) => formatter.format(selection.pick(item)),
+    ready: formatter.ready,
     flush: formatter.flush,
     end: () => (selection.finish(), formatter.end()),
   };

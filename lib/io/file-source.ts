@@ -130,7 +130,10 @@ export function storedSource(path: string, listed?: ListedFile): ByteSource {
   };
   const range = listed?.range;
   const size = range ? range.end - range.start : stats.size;
-  return new ByteSource(name, { read, close }, stats.isFile() ? size : undefined);
+  const source = new ByteSource(name, { read, close }, stats.isFile() ? size : undefined);
+  if (stats.isFile() && !isStandardInput(path) && size === stats.size)
+    source.file = { path, stamp: listed?.stamp ?? stampOf(stats) };
+  return source;
 }
 
 /** As `storedSource`, but decompressed as the name says. */

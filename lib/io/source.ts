@@ -3,6 +3,7 @@ import { awaitedLater, type Wait, withResolvers } from '../base/async.js';
 import { ByteWriter, cloneBytes, copyBytes, NO_BYTES } from '../base/bytes.js';
 import { show, usageError } from '../base/errors.js';
 import { KiB } from '../base/options.js';
+import type { FileStamp } from './file-stamp.js';
 
 const PIECE_SIZE = 64 * KiB;
 
@@ -34,6 +35,10 @@ export class ByteSource {
   readonly size: number | undefined;
   /** For a regular file: gives another reader of it, from its start. */
   reopen: (() => ByteSource) | undefined;
+  /** If it gives all of a regular file as that is stored: where that can be read in any order. */
+  file: { path: string; stamp: FileStamp } | undefined;
+  /** The folder that was named, if the file was found in one. */
+  folder: string | undefined;
   readonly #supply: ByteSupply;
   #ahead = NO_BYTES;
   /** Reused, since the start of a large record comes back after every chunk. */

@@ -52,9 +52,8 @@ function fileStep(run: AbortController, folder: Folder, name: string): Step<Buff
   };
 }
 
-/** `compression` is an extension with its dot, or nothing. */
-export function compressedPart(run: AbortController, compression: string, next: Step<Buffer>): Step<Buffer> {
-  const compressor = compressionOf(`part${compression}`, 'write')?.compress((bytes) => next.push(bytes));
+function compressedPart(run: AbortController, extension: string, next: Step<Buffer>): Step<Buffer> {
+  const compressor = compressionOf(`part${extension}`, 'write')?.compress((bytes) => next.push(bytes));
   if (!compressor) return next;
   return queued({
     ...sink(run, compressor.write, () => compressor.end().then(() => next.end())),
@@ -65,18 +64,35 @@ export function compressedPart(run: AbortController, compression: string, next: 
   });
 }
 
-/** Only parts in a folder get the `compression` here. A stream is compressed as a whole, by its owner. */
+/** `extension` has its dot, or is nothing. A part of Parquet without items would have no columns, and so is not written. */
+export function partStep(
+  run: AbortController,
+  formatter: Formatter,
+  extension: string,
+  bytes: Step<Buffer>,
+): Step<unknown> {
+  const part = formatStep(formatter, compressedPart(run, extension, bytes));
+  if (!extension.startsWith('.parquet')) return part;
+  let hasItems = false;
+  return {
+    ...part,
+    push: (item) => ((hasItems = true), part.push(item)),
+    end: () => (hasItems ? part.end() : undefined),
+  };
+}
+
+/** Only parts in a folder are compressed here. A stream is compressed as a whole, by its owner. */
 export function partsOf(
   run: AbortController,
   target: Target,
   createFormatter: () => Formatter,
-  compression: string,
+  extension: string,
 ): Parts {
   if ('folder' in target) {
     return {
       open(phase, number) {
-        const file = fileStep(run, target.folder, partName(phase, number) + compression);
-        return formatStep(createFormatter(), compressedPart(run, compression, file));
+        const file = fileStep(run, target.folder, partName(phase, number) + extension);
+        return partStep(run, createFormatter(), extension, file);
       },
       async end() {},
       abort: (reason) => run.abort(reason),

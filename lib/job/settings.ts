@@ -78,9 +78,9 @@ export function readOptionsOf(input: ProgramInput, { overrides }: Pick<Settings,
   const { inputDefaults, inputOptions, expressions = [] } = overrides;
   const options = overridden(overridden(inputDefaults, input.options), inputOptions);
   if (expressions.length === 0) return options;
-  if (!['csv', 'tsv', 'ndjson', 'json'].includes(input.format))
+  if (!['csv', 'tsv', 'ndjson', 'json', 'parquet'].includes(input.format))
     throw optionError(
-      message`${option(expressions[0].flag)} needs a job that reads CSV, TSV or JSON, but this one reads ${input.format}`,
+      message`${option(expressions[0].flag)} needs a job that reads CSV, TSV, JSON or Parquet, but this one reads ${input.format}`,
     );
   return { ...options, screen: screenOf(expressions) };
 }
@@ -92,6 +92,14 @@ export function outputFormatOf(program: Program, { overrides }: Pick<Settings, '
 /** An extension with its dot, or nothing. */
 export function outputCompressionOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): string {
   return (overrides.to ?? program).compression;
+}
+
+/** Other programs know Parquet by its extension. */
+export function partExtensionOf(program: Program, settings: Pick<Settings, 'overrides'>): string {
+  return (
+    (outputFormatOf(program, settings) === 'parquet' ? '.parquet' : '') +
+    outputCompressionOf(program, settings)
+  );
 }
 
 export function formatterOf(program: Program, settings: Pick<Settings, 'overrides'>): Formatter {

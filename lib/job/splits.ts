@@ -4,6 +4,7 @@
 import { Monitor } from '../base/monitor.js';
 import { KiB } from '../base/options.js';
 import { type Format, itemFormat } from '../formats/items.js';
+import { type ParquetBookmark, parquetRanges } from '../formats/parquet/items.js';
 import { SequenceInput } from '../formats/sequence/input.js';
 import { type SequenceBookmark, sequenceRanges } from '../formats/sequence/splits.js';
 import { readChunk } from '../formats/text/chunks.js';
@@ -19,14 +20,14 @@ import { readOptionsOf, type Settings } from './settings.js';
 
 const CHUNK_SIZE = 256 * KiB;
 
-/** Formats that have nothing after their records, and in which a record's end is quick to find. */
-const SPLITTABLE: Format[] = ['lines', 'ndjson', 'csv', 'tsv', 'sequence'];
+/** Formats in which a record's end is quick to find. */
+const SPLITTABLE: Format[] = ['lines', 'ndjson', 'csv', 'tsv', 'sequence', 'parquet'];
 
 /** Whole records of a file. */
 export interface FileRange {
   start: number;
   end: number;
-  bookmark: Bookmark | SequenceBookmark;
+  bookmark: Bookmark | SequenceBookmark | ParquetBookmark;
 }
 
 /** What one map task reads: a stream, a whole file, or a range of one. */
@@ -55,9 +56,10 @@ export async function* rangesOf(
   const inputOptions = readOptionsOf(read, settings);
   const own = new Monitor();
   own.warn = (code, text) => monitor.warn(code, text);
-  const space = parserWorkspace({ monitor: own });
+  const space = parserWorkspace({ monitor: own, tmpDir: settings.resources.tmpDir });
   const { heap, local } = space.kernel;
   try {
+    if (read.format === 'parquet') return yield* parquetRanges(space, source, splitSize);
     if (read.format === 'sequence')
       return yield* sequenceRanges(new SequenceInput(space, source, inputOptions), size, splitSize, monitor);
     const input = await itemFormat(read.format).open!(space, source, inputOptions);

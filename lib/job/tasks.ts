@@ -14,13 +14,7 @@ import type { Step } from '../streams/stage.js';
 import { partsOf, type Target } from './parts.js';
 import type { MapWork, Program, Reduction, TaskScope } from '../program/program.js';
 import { type EncodedKey, rangePartitioner, type Sample } from './sample.js';
-import {
-  formatterOf,
-  outputCompressionOf,
-  outputFormatOf,
-  readOptionsOf,
-  type Settings,
-} from './settings.js';
+import { formatterOf, outputFormatOf, partExtensionOf, readOptionsOf, type Settings } from './settings.js';
 import type { FileRange } from './splits.js';
 import { drive, tap } from '../program/steps.js';
 import type { Items } from '../formats/item-format.js';
@@ -78,7 +72,7 @@ export class Tasks {
       this.run,
       target,
       () => formatterOf(this.program, this.settings),
-      outputCompressionOf(this.program, this.settings),
+      partExtensionOf(this.program, this.settings),
     );
   }
 
@@ -94,7 +88,7 @@ export class Tasks {
     const options = { ...readOptionsOf(program.inputs[input], this.settings), bookmark: range?.bookmark };
     const extent = range ?? (stored.size === undefined ? undefined : { start: 0, end: stored.size });
     const unpacker = unpacks && unpackerOf(stored.name ?? '');
-    const space = parserWorkspace({ monitor });
+    const space = parserWorkspace({ monitor, tmpDir: this.settings.resources.tmpDir });
     let source = stored;
     try {
       // A SequenceFile names its own codec.

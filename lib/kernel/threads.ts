@@ -16,6 +16,13 @@ export const threadPolicy = {
   waitsForStart: false,
 };
 
+/** `cause` is a thread's error or its exit code. */
+export function threadDied(cause: unknown): SpillwayError {
+  const why = cause instanceof Error ? cause.message : `exit code ${String(cause)}`;
+  const problem = message`a worker thread died (${why}); try again with ${option('parallel', 1)}`;
+  return new SpillwayError('ERR_SPILLWAY_WORKER', problem, { cause });
+}
+
 interface Thread {
   worker: Worker;
   /** A thread answers in the order it was asked. */
@@ -67,11 +74,7 @@ export class Threads {
       resourceLimits: { maxYoungGenerationSizeMb: 2, codeRangeSizeMb: 16 },
     });
     const thread: Thread = { worker, waiting: [] };
-    const died = (cause: unknown): void => {
-      const why = cause instanceof Error ? cause.message : `exit code ${String(cause)}`;
-      const problem = message`a worker thread died (${why}); try again with ${option('parallel', 1)}`;
-      this.#fail(new SpillwayError('ERR_SPILLWAY_WORKER', problem, { cause }));
-    };
+    const died = (cause: unknown): void => this.#fail(threadDied(cause));
     const { waitsForStart } = threadPolicy;
     if (waitsForStart) this.#ready.push(thread);
     worker.on('error', died).on('exit', died);

@@ -8,7 +8,7 @@ import { FrameWriter } from '../kernel/frames.js';
 import { Payload } from '../kernel/protocol.js';
 import { FRAMES, sizeOf, type Span } from '../kernel/tasks.js';
 import { selectedFields, selectedTable } from './select.js';
-import { Spool } from './spool.js';
+import { Spool } from '../engine/spool.js';
 
 /** Rows are written once they have this many bytes. */
 const BUFFERED_BYTES = 128 * KiB;
@@ -76,6 +76,12 @@ export function forSpelledRows(writer: RowWriter): RowWriter {
   return { output: writer.output, add: (rows) => writer.add(rows), end: () => writer.end() };
 }
 
+/** Holds all rows back until `see` has seen them. */
+export function afterPreview(space: Workspace, see: (frames: Buffer) => void, writer: RowWriter): RowWriter {
+  const late = lateWriter(space, () => writer, new Spool(space));
+  return { ...late, add: (rows) => (see(space.kernel.heap.slice(rows)), late.add(rows)) };
+}
+
 /** For a table whose columns are known only once its source has been read. */
 export function lateWriter(space: Workspace, open: () => RowWriter, spool: Spool | undefined): RowWriter {
   let writer: RowWriter | undefined;
@@ -110,7 +116,7 @@ export function passThrough(
     const selected = [...new Set(sink.selected)].map((field) => ({ field }));
     table = selectedTable(source, selected);
     table.columns.forEach((column, i) => (column.name = selected[i].field));
-    form = { ...form, payload: Payload.None, fields: selectedFields(selected) };
+    form = { ...form, payload: Payload.None, fields: [...(form.fields ?? []), ...selectedFields(selected)] };
   }
   if (table.sparse)
     return [form, lateWriter(space, () => sink.open(table), streams ? new Spool(space) : undefined)];

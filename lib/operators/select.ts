@@ -2,6 +2,7 @@
 
 import {
   columnNamed,
+  declaredAt,
   type RowShape,
   type RowSource,
   type Selected,
@@ -21,7 +22,13 @@ export function selectedTable(source: RowShape, selected: Selected[]): Table {
   if (columns.length === 0 && !sparse) return { columns };
   return {
     columns: selected.map(({ field, alias }, position) => {
-      const column = { ...(source.columnOf(field) ?? columnNamed(field, position)), position };
+      const column = {
+        ...(source.columnOf(field) ?? {
+          ...columnNamed(field, position),
+          declared: declaredAt(source, plainField(field)),
+        }),
+        position,
+      };
       return alias === undefined
         ? column
         : { ...column, ...columnNamed(alias, position), ordinal: undefined };

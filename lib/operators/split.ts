@@ -16,7 +16,7 @@ import {
   parseKeySpecs,
   spellingOf,
 } from '../keys/key-spec.js';
-import { passThrough, RowBuffer } from './output.js';
+import { afterPreview, passThrough, RowBuffer } from './output.js';
 import { sortIntoRuns, writeMerged } from './sort.js';
 
 export interface SplitPlan {
@@ -106,7 +106,12 @@ export async function split(
   plan: SplitPlan,
 ): Promise<void> {
   const { keys } = plan;
-  const open = (table?: Table): RowWriter => splitter(space, source, plan, () => sink.open(table));
+  function open(table?: Table): RowWriter {
+    const files = splitter(space, source, plan, () => sink.open(table));
+    // Every file must have the same types.
+    const see = table && sink.preview?.(table, keys.length);
+    return see ? afterPreview(space, see, files) : files;
+  }
   const [form, writer] = passThrough(space, source, { ...sink, open }, false);
   const names = keys.map((key) => ({ ...spellingOf(key), isShown: !!key.compute }));
   const runs = await sortIntoRuns(

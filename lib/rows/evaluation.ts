@@ -14,7 +14,7 @@ import {
   SpillwayError,
 } from '../base/errors.js';
 import type { Explain } from '../base/monitor.js';
-import { type Feed, type RowShape, traceFields } from '../engine/rows.js';
+import { type Declared, type Feed, type RowShape, traceFields } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { misfitError, valueOfCell, writeCell } from '../formats/cells/values.js';
 import { columnsNamed, findColumn } from '../formats/columns.js';
@@ -220,14 +220,15 @@ export class Evaluation {
     if (result) return () => result.value;
     if (!this.#source.table.sparse && !this.#columns.has(name))
       findColumn([...this.#names, ...this.results.keys()], name, {});
-    const readAs = this.#source.columnOf(name)?.type?.();
+    const column = this.#source.columnOf(name);
+    const readAs = column?.type?.();
     if (isNumeric && readAs === ColumnType.Text) this.#warnOfText(name);
     this.#hasComma ||= readAs === ColumnType.CommaNumber;
     if (!this.#cellGetters.has(name)) {
       const field = { ...plainField(name), isShown: true, isOptional, readAs };
       this.#cellGetters.set(
         name,
-        this.#cell(field, (cell) => this.#valueOf(cell, name, readAs)),
+        this.#cell(field, (cell) => this.#valueOf(cell, name, readAs, column?.declared)),
       );
     }
     return this.#cellGetters.get(name)!;
@@ -249,9 +250,10 @@ export class Evaluation {
     return () => read(this.#frame.seekCell(this.#starts[index]));
   }
 
-  #valueOf(cell: CellReader, name: string, type: ColumnType | undefined): unknown {
+  #valueOf(cell: CellReader, name: string, type: ColumnType | undefined, declared?: Declared): unknown {
     if (cell.cellStart === cell.cellEnd) return undefined;
     if (cell.cellKind === CellKind.Misfit) throw misfitError(cell, name, this.#options, {});
+    if (declared?.decode) return asVariable(declared.decode(cell));
     const value = valueOfCell(cell, type);
     if (
       typeof value === 'string' &&
@@ -303,9 +305,9 @@ function filterOf(space: Workspace, evaluation: Evaluation): RowFilter {
 /** The step that applies the expressions in turn. */
 export function evaluating(expressions: Expression[]): Link<TableRows, TableRows> {
   function apply(scope: Scope, rows: TableRows): TableRows {
-    const { files } = rows.input.text;
-    if (expressions.length === 0 || !files.first) return rows;
-    if (files.first.format === 'lines')
+    const { files, format } = rows.input.source;
+    if (expressions.length === 0 || !format) return rows;
+    if (format === 'lines')
       throw optionError(
         message`lines have no columns for ${option(expressions[0].flag)}; name their format, as in ${option('format', 'csv')}`,
       );

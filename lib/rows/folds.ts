@@ -14,7 +14,7 @@ import { plainField } from '../keys/key-spec.js';
 import { ShapeRegistry } from '../keys/shapes.js';
 import { group } from '../operators/group/group.js';
 import { Grouping, type GroupingOptions } from '../operators/group/grouping.js';
-import { Spool } from '../operators/spool.js';
+import { Spool } from '../engine/spool.js';
 import { guarded, type ItemSource, type Put } from './callbacks.js';
 import type { Scope } from './chain.js';
 import { objectSource } from './relation.js';

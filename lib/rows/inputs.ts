@@ -9,7 +9,7 @@ import { optionError, show, usageError } from '../base/errors.js';
 import { Handoff, type Producer } from '../base/handoff.js';
 import { checkChoice } from '../base/options.js';
 import type { Workspace } from '../engine/workspace.js';
-import { checkTextOptions, TEXT_FORMATS } from '../formats/text/options.js';
+import { checkTextOptions, INPUT_FORMATS } from '../formats/text/options.js';
 import { type ByteSource, chunkSource } from '../io/source.js';
 import { spellings } from '../keys/key-spec.js';
 import { nameOf, type Source } from '../streams/pull.js';
@@ -67,7 +67,7 @@ export function readChain(
       );
     holdErrors(each);
   }
-  if (options.format !== undefined) checkChoice('format', options.format, TEXT_FORMATS);
+  if (options.format !== undefined) checkChoice('format', options.format, INPUT_FORMATS);
   checkTextOptions(options, options.format);
   spellings(options);
   const nameAt = (i: number): string | undefined =>

@@ -1,14 +1,14 @@
 // Writes the rows of a script's chain as bytes.
 
 import { finished, Readable, type Writable } from 'node:stream';
-import { promisify } from 'node:util';
+import { promisify, types } from 'node:util';
 import { awaitedLater, deferred, type Wait } from '../base/async.js';
 import { COMMA, toLatin1 } from '../base/bytes.js';
 import { Mismatch, usageError } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
 import type { Counters } from '../base/monitor.js';
 import type { Place } from '../engine/places.js';
-import type { RowSink, RowWriter, Table } from '../engine/rows.js';
+import { type Column, type RowSink, type RowWriter, type Table, tentative } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { writeCell } from '../formats/cells/values.js';
 import { MemberTable } from '../formats/columns.js';
@@ -20,7 +20,7 @@ import {
   type OutputFormat,
   type OutputOptions,
 } from '../formats/files.js';
-import type { Formatter } from '../formats/item-format.js';
+import type { Formatter, WriteOptions } from '../formats/item-format.js';
 import { createFormatter, type Format } from '../formats/items.js';
 import { formatNamedBy } from '../formats/text/sniff.js';
 import { openOutput } from '../io/file-output.js';
@@ -28,7 +28,7 @@ import { inPieces, type Write } from '../io/source.js';
 import { ColumnType } from '../kernel/protocol.js';
 import { checkHasMembers } from '../keys/json.js';
 import { lateWriter, RowBuffer } from '../operators/output.js';
-import { Spool } from '../operators/spool.js';
+import { Spool } from '../engine/spool.js';
 import { formatStep } from '../streams/format.js';
 import { type Put, setAside } from './callbacks.js';
 import type { Scope } from './chain.js';
@@ -39,6 +39,8 @@ export const CHAIN_FORMATS = [...OUTPUT_FORMATS, 'lines'] as const;
 
 export interface ChainOutput extends Pick<OutputOptions, 'name' | 'escapeFormulas'> {
   format?: OutputFormat;
+  /** For one of several files, whose types must not depend on which items it has. */
+  isPart?: boolean;
 }
 
 /** A format that the input already has converts nothing, so its records keep their bytes. */
@@ -46,8 +48,8 @@ export function outputOptionsOf(
   { format, name, escapeFormulas }: ChainOutput,
   input: InputFiles | undefined,
 ): OutputOptions {
-  const first = input?.text.files.first;
-  const isOwn = format === first?.format && (format !== 'csv' || first?.dialect.delimiter === COMMA);
+  const { format: own, files } = input?.source ?? {};
+  const isOwn = format === own && (format !== 'csv' || files?.first?.dialect.delimiter === COMMA);
   return { escapeFormulas, name: format ? undefined : name, to: isOwn ? undefined : format };
 }
 
@@ -57,11 +59,13 @@ export interface ItemWriter {
   end(): Wait;
 }
 
-function formatterWriter(format: Format, { escapeFormulas }: ChainOutput, write: Write): ItemWriter {
-  const formatter = createFormatter(format, { escapeFormulas });
+function formatterWriter(format: Format, options: WriteOptions, write: Write): ItemWriter {
+  const formatter = createFormatter(format, options);
   let current: Place;
   const placed: Formatter = {
-    ...formatter,
+    ready: formatter.ready,
+    flush: formatter.flush,
+    end: () => formatter.end(),
     format(item) {
       try {
         return formatter.format(item);
@@ -78,26 +82,39 @@ function formatterWriter(format: Format, { escapeFormulas }: ChainOutput, write:
 function cellWriter(
   space: Workspace,
   sink: RowSink,
-  columns: string[] | undefined,
+  { columns, input }: ItemRelation,
   decimalComma: boolean,
 ): ItemWriter {
   const members = new MemberTable(undefined);
-  const positionOf = (name: string): number =>
-    (members.find(name) ?? members.add(name, name, toLatin1(name))).position;
-  columns?.forEach(positionOf);
+  const columnOf = (name: string): Column => members.find(name) ?? members.add(name, name, toLatin1(name));
+  columns?.forEach(columnOf);
+  // A member most likely still has the type of the column that it is named after.
+  const declared = new Map(
+    input?.source.table.columns.map((column) => [column.name, tentative(column.declared)]),
+  );
   const open = (): RowWriter =>
-    sink.open({ columns: members.columns.map((column) => ({ ...column, decimalComma })) });
+    sink.open({
+      columns: members.columns.map((column) => ({
+        ...column,
+        decimalComma,
+        declared: declared.get(column.name),
+      })),
+    });
   const rows = new RowBuffer(space, lateWriter(space, open, columns ? undefined : new Spool(space)));
   function put(item: unknown, place: Place): Wait {
     const out = rows.beginRow();
     let name: string | undefined;
+    if (sink.form.fields) space.places.write(place, out);
     try {
       if (typeof item !== 'object' || item === null || Symbol.iterator in item)
         throw new Mismatch('an object, as the first row is', item);
       checkHasMembers(item);
       for (name of Object.keys(item)) {
-        out.position(positionOf(name));
-        writeCell((item as Record<string, unknown>)[name], out);
+        const column = columnOf(name);
+        const value = (item as Record<string, unknown>)[name];
+        if (typeof value === 'object' && types.isDate(value)) column.isDate = true;
+        out.position(column.position);
+        writeCell(value, out);
       }
     } catch (error) {
       out.cancelFrame();
@@ -121,7 +138,7 @@ function hasDecimalCommas({ columns }: Table): boolean {
 
 /** The files whose format items have by default. Lines have no columns, and strings are no rows of CSV. */
 function formatSource({ input }: ItemRelation, first: unknown): InputFiles | undefined {
-  const format = input?.text.files.first?.format ?? 'lines';
+  const format = input?.source.format ?? 'lines';
   return format.endsWith('json') || (format !== 'lines' && typeof first !== 'string') ? input : undefined;
 }
 
@@ -136,11 +153,11 @@ export interface ItemFormatting {
 /** The first item, if there is one, decides between lines and JSON, and between objects and arrays. */
 export function itemFormatting(relation: ItemRelation, output: ChainOutput, first: unknown): ItemFormatting {
   const input = formatSource(relation, first);
-  const own = input?.text.files.first;
+  const { format: own, files } = input?.source ?? {};
   const options = outputOptionsOf(output, input);
   const fallback = typeof first === 'string' || Buffer.isBuffer(first) ? 'lines' : 'ndjson';
-  const to = options.to ?? conversionFor(options.name, own?.format ?? 'ndjson', own?.dialect.delimiter);
-  const format = to ?? own?.format ?? formatNamedBy(output.name) ?? fallback;
+  const to = options.to ?? conversionFor(options.name, own ?? 'ndjson', files?.first?.dialect.delimiter);
+  const format = to ?? own ?? formatNamedBy(output.name) ?? fallback;
   const hasColumns = format !== 'lines' && !format.endsWith('json') && !Array.isArray(first);
   return { format, hasColumns, input, options: { ...options, to } };
 }
@@ -153,10 +170,12 @@ export async function itemWriter(
   first?: unknown,
 ): Promise<ItemWriter> {
   const { format, hasColumns, input, options } = itemFormatting(relation, output, first);
-  if (!hasColumns) return formatterWriter(format, output, write);
-  const text = input?.text ?? (await openFiles(space, [], {}));
-  const sink = createSink(space, text, options, write);
-  return cellWriter(space, sink, relation.columns, options.to === undefined && hasDecimalCommas(text.table));
+  const { escapeFormulas, isPart } = output;
+  if (!hasColumns) return formatterWriter(format, { escapeFormulas }, write);
+  if (isPart && format === 'parquet') return formatterWriter(format, { columns: relation.columns }, write);
+  const source = input?.source ?? (await openFiles(space, [], {}));
+  const sink = createSink(space, source, options, write);
+  return cellWriter(space, sink, relation, options.to === undefined && hasDecimalCommas(source.table));
 }
 
 async function writeItems(

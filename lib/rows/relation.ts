@@ -46,12 +46,12 @@ export type Relation = TableRelation | ItemRelation;
 
 /** Lines are in the kernel too, but have no columns. */
 export function isTabular(relation: Relation): relation is TableRelation {
-  return relation.open !== undefined && relation.input.text.files.first?.format !== 'lines';
+  return relation.open !== undefined && relation.input.source.format !== 'lines';
 }
 
 /** How the files spell their values, unless the step says otherwise. */
 export function keyOptionsOf({ input }: Relation, own: KeyOptions): KeyOptions {
-  const { dateFormat, decimal, tz }: KeyOptions = input?.text.files.options ?? {};
+  const { dateFormat, decimal, tz }: KeyOptions = input?.source.files.options ?? {};
   return {
     ...own,
     dateFormat: own.dateFormat ?? dateFormat,
@@ -71,7 +71,7 @@ export function itemSourceOf(scope: Scope, relation: Relation): ItemSource {
     );
   return async (put) => {
     const source = await rowSourceOf(scope, rows);
-    const reader = rowReader(space, source, rows.input.text.files.options);
+    const reader = rowReader(space, source, rows.input.source.files.options);
     const writer = eachRow(space, (frame) => put(reader.read(frame), reader.place));
     const capacity = space.budget.streamed;
     const request = {
@@ -155,7 +155,7 @@ export function sifted(
   async function open(): Promise<Feed> {
     const source = await rowSourceOf(scope, rows);
     const needsItems = computes || sieves.some(({ left }) => left === undefined);
-    const reader = needsItems ? rowReader(scope.space, source, rows.input.text.files.options) : undefined;
+    const reader = needsItems ? rowReader(scope.space, source, rows.input.source.files.options) : undefined;
     return filtered(scope.space, source, filterOf(scope.space, reader, sieves));
   }
   return { input: relation.input, open, sifted: { rows, sieves } };

@@ -132,7 +132,7 @@ interface SplitRowsOptions<T, By>
 
 export interface WriteRowsOptions {
   /** By default, what the path's extension asks for, or else the input's format, or else NDJSON. */
-  format?: 'csv' | 'tsv' | 'ndjson' | 'json' | 'table' | 'lines' | undefined;
+  format?: 'csv' | 'tsv' | 'ndjson' | 'json' | 'parquet' | 'table' | 'lines' | undefined;
   /** For CSV: puts an apostrophe before text that a spreadsheet would run as a formula. */
   escapeFormulas?: boolean | undefined;
 }

@@ -177,7 +177,7 @@ export function withLocale<Options extends KeyOptions>(
   keys: KeySpec[],
 ): Options {
   return needsCollator(keys)
-    ? { ...options, locale: options.locale ?? input?.text.files.options.locale }
+    ? { ...options, locale: options.locale ?? input?.source.files.options.locale }
     : options;
 }
 

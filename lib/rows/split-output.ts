@@ -56,7 +56,13 @@ function splitItems(scope: Scope, relation: ItemRelation, output: ChainOutput, s
     });
 
   function fileWriter(write: Write): RowWriter {
-    const opened = itemWriter(scope, { ...relation, columns: [...members] }, output, write, first!.item);
+    const opened = itemWriter(
+      scope,
+      { ...relation, columns: [...members] },
+      { ...output, isPart: true },
+      write,
+      first!.item,
+    );
     let writer: ItemWriter;
     const rows = objectSink(scope.space, shapes, (item, place) => writer.put(item, place!), true).open();
     return {

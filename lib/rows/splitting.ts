@@ -24,8 +24,9 @@ export interface FolderOptions {
 
 /** Of files in a format, or else like the input. */
 export function extensionOf(format: OutputFormat | undefined, input: InputFiles | undefined): string {
-  const first = input?.text.files.first;
-  const own = format ?? (first?.format === 'csv' && first.dialect.delimiter === TAB ? 'tsv' : first?.format);
+  const first = input?.source.files.first;
+  const own =
+    format ?? (first?.format === 'csv' && first.dialect.delimiter === TAB ? 'tsv' : input?.source.format);
   return own === undefined || own === 'lines' || own === 'table' ? 'txt' : own;
 }
 

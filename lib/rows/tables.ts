@@ -7,9 +7,9 @@ import { cellSource } from '../formats/cells/source.js';
 import { parseTypes } from '../formats/csv/types.js';
 import { createSink, openFiles, type OutputOptions } from '../formats/files.js';
 import type { OpenOptions } from '../formats/text/input.js';
-import type { TextFormat } from '../formats/text/options.js';
+import type { InputFormat } from '../formats/text/options.js';
 import { formatNamedBy } from '../formats/text/sniff.js';
-import type { TextSource } from '../formats/text/source.js';
+import type { FileSource } from '../formats/source.js';
 import { fileSource, listFiles } from '../io/file-source.js';
 import type { ByteSource, Write } from '../io/source.js';
 import type { Spelling } from '../kernel/tasks.js';
@@ -26,9 +26,9 @@ import { Chain, type ChainResources, type Link, type Scope } from './chain.js';
 
 /** The files that rows were read from, whose format the output has by default. */
 export interface InputFiles {
-  text: TextSource;
+  source: FileSource;
   /** What their name says, should they be empty. */
-  emptyFormat?: TextFormat;
+  emptyFormat?: InputFormat;
 }
 
 /** The result of a step. The next one calls just one of its methods, once. */
@@ -41,7 +41,11 @@ export interface TableRows {
 
 /** Each path is a file, a folder of files, or `-`. They are checked now, and opened when they are read. */
 export function sourcesAt(paths: string[]): ByteSource[] {
-  return paths.flatMap(listFiles).map(fileSource);
+  return paths.flatMap((path) =>
+    listFiles(path).map((file) =>
+      Object.assign(fileSource(file), { folder: file === path ? undefined : path }),
+    ),
+  );
 }
 
 export interface FileOptions extends OpenOptions {
@@ -59,11 +63,11 @@ export function reading(
   return new Chain<TableRows>(
     async (scope, hints) => {
       const sources = sourcesOf();
-      scope.own(() => sources.forEach((source) => source.close()));
+      scope.own(() => sources.forEach((each) => each.close()));
       for (const { name } of sources) if (name !== undefined) scope.inputs.push(name);
-      const text = await openFiles(scope.space, sources, { ...hints, ...options });
-      if (options.samplesTypes) await text.sampleTypes();
-      return { input: { text, emptyFormat: formatNamedBy(sources[0]?.name) }, open: async () => text };
+      const source = await openFiles(scope.space, sources, { ...hints, ...options });
+      if (options.samplesTypes) await source.sampleTypes();
+      return { input: { source, emptyFormat: formatNamedBy(sources[0]?.name) }, open: async () => source };
     },
     [resources],
   );
@@ -76,16 +80,16 @@ export async function rowSourceOf(
   options?: KeyOptions,
 ): Promise<RowSource> {
   const opened = await rows.open();
-  return 'scan' in opened ? opened : cellSource(space, opened, rows.input.text, options);
+  return 'scan' in opened ? opened : cellSource(space, opened, rows.input.source, options);
 }
 
 export function sinkOf(
   { space }: Scope,
-  { text, emptyFormat }: InputFiles,
+  { source, emptyFormat }: InputFiles,
   output: OutputOptions,
   write: Write,
 ): RowSink {
-  return createSink(space, text, output, write, emptyFormat);
+  return createSink(space, source, output, write, emptyFormat);
 }
 
 export async function writeTable(
@@ -101,10 +105,11 @@ export async function writeTable(
 function madeBy(scope: Scope, input: InputFiles, once: Maker['once'], operate: Maker['operate']): TableRows {
   let spelling: Spelling | undefined;
   function spell(table: Table, frame: Buffer): Buffer {
-    spelling ??= sinkOf(scope, input, {}, () => {}).open(table).spelling!;
+    const to = input.source.format === 'parquet' ? 'ndjson' : undefined;
+    spelling ??= sinkOf(scope, input, { to }, () => {}).open(table).spelling!;
     return scope.space.kernel.spelledText(frame, spelling, '\n');
   }
-  const { table, files } = input.text;
+  const { table, files } = input.source;
   const typesKeys = once === 'joined' && !!table.sparse && files.options.types !== undefined;
   return { input, operate, open: () => madeRows(scope.space, { once, typesKeys, operate, spell }) };
 }
@@ -128,7 +133,7 @@ export function groupTable(
 
 /** The output of two sides has the format of the first that is not empty. */
 function firstInput(sides: TableRows[]): InputFiles {
-  return (sides.find(({ input }) => input.text.files.first) ?? sides[0]).input;
+  return (sides.find(({ input }) => input.source.format) ?? sides[0]).input;
 }
 
 export function joinTables(
@@ -157,12 +162,12 @@ export function diffTables(
       await rowSourceOf(scope, sides[0], options),
       await rowSourceOf(scope, sides[1], options),
     ];
-    await diff(space, sources, sink, diffing, (feed) => cellSource(space, feed, input.text));
+    await diff(space, sources, sink, diffing, (feed) => cellSource(space, feed, input.source));
   });
   async function operate(sink: RowSink): Promise<void> {
-    if (!sink.form.typed || sides.every((side) => side.input.text.table.sparse)) return made.operate!(sink);
+    if (!sink.form.typed || sides.every((side) => side.input.source.table.sparse)) return made.operate!(sink);
     // Cells get their types only once they have been compared as text.
-    for (const side of sides) await side.input.text.sampleTypes();
+    for (const side of sides) await side.input.source.sampleTypes();
     await cat(scope.space, await rowSourceOf(scope, made), sink);
   }
   return { ...made, operate };

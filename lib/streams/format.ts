@@ -42,13 +42,15 @@ export function formatStep(formatter: Formatter, next: Step<Buffer>): Step<unkno
       } catch (error) {
         throw Mismatch.reported(`item ${count}`, error);
       }
-      return size >= FLUSH_SIZE ? after(flush(), shareEventLoop) : undefined;
+      if (size >= FLUSH_SIZE) return after(flush(), shareEventLoop);
+      return count === 1 ? formatter.ready : undefined;
     },
     flush,
-    end() {
-      add(formatter.end());
-      return after(flush(), () => next.end());
-    },
+    end: () =>
+      after(formatter.ready, () => {
+        add(formatter.end());
+        return after(flush(), () => next.end());
+      }),
     abort: (reason) => next.abort(reason),
   };
 }

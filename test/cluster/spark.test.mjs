@@ -101,6 +101,25 @@ tap.test('equal keys without a combiner keep their order of arrival', async (t) 
   await sameAsLocal(t, cwd, [jobFile('trace'), 'b.csv', 'a.csv', '--split-size', '30K']);
 });
 
+tap.test('a reduce task keeps its runs through a garbage collection', async (t) => {
+  const job = `import { setFlagsFromString } from 'node:v8';
+    import { runInNewContext } from 'node:vm';
+    import { schema, t } from 'spillway';
+    setFlagsFromString('--expose-gc');
+    let collected = false;
+    export default {
+      schema: schema({ key: t.string, value: t.string }),
+      map: (line, emit) => emit(line, line.repeat(40)),
+      async *reduce(key) {
+        if (!collected) await new Promise((resolve) => setTimeout(resolve, 100, runInNewContext('gc')()));
+        collected = true;
+        yield key;
+      },
+    };`;
+  const cwd = folderWith(t, { 'job.mjs': job, in: lines(50_000, () => random.below(1e9)) });
+  await sameAsLocal(t, cwd, ['job.mjs', 'in', '--partitions', '1', '-S', '4M']);
+});
+
 const pairs = () =>
   lines(6000, () => `${random.pick([0, 3e9, 2 ** 32, random.below(40)])}\t${random.below(50)}`);
 

@@ -3,7 +3,7 @@
 import { fromLatin1 } from '../../base/bytes.js';
 import { type SpillwayError, withoutStack } from '../../base/errors.js';
 import type { Place } from '../../engine/places.js';
-import { type RowShape, type Table, traceFields } from '../../engine/rows.js';
+import { type Declared, type RowShape, type Table, traceFields } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
 import { CellKind, type ColumnType } from '../../kernel/protocol.js';
@@ -49,6 +49,7 @@ interface Member {
   name: string;
   optional: boolean;
   type?: ColumnType;
+  decode?: Declared['decode'];
   /** If its column's type is in doubt. */
   flaw?: PropertyDescriptor;
 }
@@ -57,7 +58,7 @@ function membersIn({ columns }: Table): Member[] {
   return membersOf(columns).map(({ member, optional }, i) => {
     const name = fromLatin1(member);
     try {
-      return { name, optional, type: columns[i].type?.() };
+      return { name, optional, type: columns[i].type?.(), decode: columns[i].declared?.decode };
     } catch (error) {
       return { name, optional, flaw: flawedMember(name, error) };
     }
@@ -97,7 +98,7 @@ function columnsReader({ places, monitor }: Workspace, source: RowShape, options
       if (takesRejects) frame.nextCell();
       const object = { ...template };
       for (let i = 0; i < sound.length; i++) {
-        const { name, optional, type } = sound[i];
+        const { name, optional, type, decode } = sound[i];
         frame.nextCell();
         const isEmpty = frame.cellStart === frame.cellEnd;
         if (isEmpty && (optional || frame.cellKind === CellKind.Compound)) continue;
@@ -106,8 +107,11 @@ function columnsReader({ places, monitor }: Workspace, source: RowShape, options
           Object.defineProperty(object, name, flawedMember(name, error));
           place.isFlawed = true;
           place.misfit ??= error;
-        } else if (sparse) setMember(object, name, valueOfCell(frame, type));
-        else object[name] = valueOfCell(frame, type);
+          continue;
+        }
+        const value = decode && !isEmpty ? decode(frame) : valueOfCell(frame, type);
+        if (sparse) setMember(object, name, value);
+        else object[name] = value;
       }
       if (flawed.length === 0) return object;
       place.isFlawed = true;

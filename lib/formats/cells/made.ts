@@ -63,6 +63,16 @@ function hasBadText({ bytes, cellStart, cellEnd }: CellReader): boolean {
   return false;
 }
 
+/** The frame of the row whose cells a cell holds. */
+export function rowInCell({ bytes, cellStart, cellEnd }: CellReader): Buffer {
+  const out = new FrameWriter();
+  out.beginKey();
+  out.beginValue();
+  out.append(bytes, cellStart, cellEnd);
+  out.endFrame();
+  return out.written();
+}
+
 class MadeRows implements Feed {
   readonly size = undefined;
   readonly keepsRecords = false;
@@ -85,6 +95,7 @@ class MadeRows implements Feed {
     this.#first = first;
     this.table = {
       ...table,
+      isUnplaced: false,
       columns: table.columns.map((column, position) => ({ ...column, position, isLate: false })),
     };
     this.#names = table.columns.map(({ name }) => name);
@@ -96,13 +107,8 @@ class MadeRows implements Feed {
     return path === undefined ? this.table.columns[number] : undefined;
   }
 
-  asRejected({ bytes, cellStart, cellEnd }: CellReader): { record: Buffer } {
-    const out = new FrameWriter();
-    out.beginKey();
-    out.beginValue();
-    out.append(bytes, cellStart, cellEnd);
-    out.endFrame();
-    return { record: this.#maker.spell(this.table, out.written()) };
+  asRejected(record: CellReader): { record: Buffer } {
+    return { record: this.#maker.spell(this.table, rowInCell(record)) };
   }
 
   async read(request: FeedRequest): ReturnType<Feed['read']> {

@@ -4,6 +4,7 @@ import { optionError, show } from '../../base/errors.js';
 import {
   type Column,
   columnOfField,
+  declaredAt,
   type FedBatch,
   type Feed,
   needsType,
@@ -16,7 +17,7 @@ import {
 } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
-import { COLUMN_TYPE_BITS, ColumnType, Payload } from '../../kernel/protocol.js';
+import { COLUMN_TYPE_BITS, ColumnType, KeyType, Payload } from '../../kernel/protocol.js';
 import {
   isDateType,
   isNamed,
@@ -31,7 +32,8 @@ import {
 } from '../../keys/key-spec.js';
 import { FieldStats } from '../field-stats.js';
 import { maxRecordSize } from '../text/options.js';
-import { JSON_LISTS, type TextSource } from '../text/source.js';
+import { JSON_LISTS } from '../text/source.js';
+import type { FileFacts } from '../source.js';
 import { positionsOf } from '../text/writer.js';
 import { cellPlan, type CellRows, type CellScan, scanCells } from './scan.js';
 
@@ -59,8 +61,8 @@ function tracedRows({ places }: Workspace, feed: Feed, frames: Buffer, count: nu
 }
 
 /** How a step reads a column's text: as its own options say, or else as the column's file spells it. */
-function spellingsFor(text: TextSource, options: KeyOptions): (column?: Column) => Spellings {
-  const [own, usual] = [spellings(options), text.spelled];
+function spellingsFor(origin: FileFacts, options: KeyOptions): (column?: Column) => Spellings {
+  const [own, usual] = [spellings(options), origin.spelled];
   return (column) => {
     const { datePatterns, decimalMark, timeZone } = column?.spelled ?? usual;
     return {
@@ -99,6 +101,9 @@ function planOf(
     const spec = specs[i];
     const column = isNamed(spec) && !spec.compute ? columnOfField(feed, spec) : undefined;
     if (i >= keys.length && needsType(spec, request)) field.columnType = column?.type?.();
+    // The two sides of a join must make the same key of the same text.
+    if (i < keys.length && field.type === KeyType.Auto && !request.keySuffixes)
+      field.type = declaredAt(feed, spec)?.keyType ?? field.type;
     field.decimalMark = spelledIn(column).decimalMark;
     if (column && (isDateType(field.type) || field.columnType === ColumnType.Date)) dates.push(column);
   });
@@ -116,11 +121,11 @@ function planOf(
   return { plan: { ...plan, ...spellingOfDates(dates, spelledIn) }, names };
 }
 
-/** `text` is where the rows were read, and `options` are those of the step that reads them now. */
+/** `origin` is where the rows were read, and `options` are those of the step that reads them now. */
 export function cellSource(
   space: Workspace,
   feed: Feed,
-  text: TextSource,
+  origin: FileFacts,
   options: KeyOptions = {},
 ): RowSource {
   async function scan(request: ScanRequest): Promise<Scan> {
@@ -143,7 +148,7 @@ export function cellSource(
     });
     settleNames(specs, (name) => asked.some((field) => field.name === name));
     const stats = new FieldStats(specs, space.monitor, request);
-    const { plan, names } = planOf(space, feed, request, spellingsFor(text, options));
+    const { plan, names } = planOf(space, feed, request, spellingsFor(origin, options));
     plan.nullWords = nullWordsOf(options).join('\n');
     let left = request.limit ?? Infinity;
 
@@ -164,12 +169,12 @@ export function cellSource(
       inputs: fed.inputs.map(scanned),
       finish: (leftUnread) => fed.finish(leftUnread || left === 0),
       hasDecimalComma: (field) =>
-        (options.decimal ?? text.decimalMarkOf(stats, keys.length + field)) === 'comma' ||
+        (options.decimal ?? origin.decimalMarkOf(stats, keys.length + field)) === 'comma' ||
         !!columnOfField(feed, fields[field])?.decimalComma,
       hasField: () => true,
-      lists: { ...JSON_LISTS, maxSize: maxRecordSize(text.files.options) },
+      lists: { ...JSON_LISTS, maxSize: maxRecordSize(origin.files.options) },
       readCell: (cell) => cell.cellText(),
     };
   }
-  return { ...shapeOf(feed), spelled: text.spelled, scan };
+  return { ...shapeOf(feed), spelled: origin.spelled, scan };
 }

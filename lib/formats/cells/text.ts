@@ -9,14 +9,14 @@ import { isJson } from '../text/sniff.js';
 import { writeCell, writeText } from './values.js';
 
 /** Commas and colons tell nothing that the order of these does not. */
-const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[\w.+-]+/g;
+export const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[\w.+-]+/g;
 const ESCAPES = /(?:\\u....|\\.)+/g;
 
 function isNested(json: Latin1): boolean {
   return json[0] === '{' || json[0] === '[';
 }
 
-function unquoted(string: Latin1): Latin1 {
+export function unquoted(string: Latin1): Latin1 {
   if (!string.includes('\\')) return string.slice(1, -1);
   return string.slice(1, -1).replace(ESCAPES, (escapes) => {
     const out = new FrameWriter();

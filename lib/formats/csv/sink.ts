@@ -54,7 +54,7 @@ export function csvSink(context: SinkContext, delimiter: number): RowSink {
           ),
         );
       const spelling = spellingOf(table);
-      return new TextWriter(context, { top, separator, spelling, empty: context.source ? top : [] });
+      return new TextWriter(context, { top, separator, spelling, empty: context.hasInput ? top : [] });
     },
   };
 }

@@ -1,7 +1,7 @@
 // One or more files of CSV as a table. Columns are matched by name, so files may have them in any order.
 
 import { fromLatin1, type Latin1 } from '../../base/bytes.js';
-import { type ErrorDetails, inputError, type Message, message, option, show } from '../../base/errors.js';
+import { type ErrorDetails, type Message, message, option, show } from '../../base/errors.js';
 import { type Column, needsType, type Scan, type Table } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { COLUMN_TYPE_BITS, ColumnType, Observation, Payload } from '../../kernel/protocol.js';
@@ -11,12 +11,10 @@ import {
   isNamed,
   type KeyOptions,
   type KeySpec,
-  listColumns,
-  looseName,
   nullWordsOf,
   settleNames,
 } from '../../keys/key-spec.js';
-import { columnsNamed, findColumn } from '../columns.js';
+import { columnsNamed, findColumn, matchKeys, otherColumns } from '../columns.js';
 import type { FieldStats } from '../field-stats.js';
 import { extraCellsAdvice } from '../problems.js';
 import type { TextFiles } from '../text/files.js';
@@ -30,14 +28,6 @@ const SEMICOLON = 0x3b;
 
 /** The column of a field that one file lacks. No row has that many cells. */
 const ABSENT = 2 ** 30;
-
-/** Names as they are compared between files. Of several that are the same, the first matches the first. */
-function matchKeys(names: string[]): string[] {
-  const counts = new Map<string, number>();
-  return names
-    .map(looseName)
-    .map((name) => `${counts.set(name, (counts.get(name) ?? 0) + 1).get(name)} ${name}`);
-}
 
 function namesOf({ columns, dialect }: TextInput): Latin1[] {
   return columns ?? Array.from({ length: dialect.width ?? 0 }, (_, i) => String(i + 1));
@@ -63,8 +53,10 @@ export class CsvSource extends TextSource {
     const { length } = source.table.columns;
     if (files.options.union) for await (const input of files.previews()) source.#addColumns(input);
     source.keepsRecords = source.table.columns.length === length;
-    for (const [name] of parseTypes(files.options.types))
-      source.#positionOf(name, files.options.partialTypes);
+    for (const [name, type] of parseTypes(files.options.types)) {
+      const column = source.table.columns[source.#positionOf(name, files.options.partialTypes)];
+      if (column) column.isDate = type === ColumnType.Date;
+    }
     return source;
   }
 
@@ -229,16 +221,12 @@ export class CsvSource extends TextSource {
       ? []
       : table.columns.filter(({ position }) => !positions.includes(position));
     if (added.length === 0 && lacked.length === 0) return positions;
-    const differences = [
-      added.length > 0 ? `has ${listColumns(added)}` : [],
-      lacked.length > 0 ? `lacks ${listColumns(lacked.map(({ name }) => name))}` : [],
-    ];
-    throw inputError(
-      `its header differs from that of ${files.first!.source.name}: it ${differences.flat().join(', and ')}`,
-      {
-        file: input.source.name,
-        advice: message`to take the columns of all files, give ${option('union', true)}`,
-      },
+    const problem = `its header differs from that of ${files.first!.source.name}`;
+    throw otherColumns(
+      input.source.name,
+      problem,
+      added,
+      lacked.map(({ name }) => name),
     );
   }
 

@@ -21,7 +21,7 @@ function labelOf(name: Latin1): Buffer {
   return Buffer.from(`${JSON.stringify(name).replace(LONE_SURROGATE, escaped)}:`, 'latin1');
 }
 
-function jsonSpelling({ columns, sparse }: Table): Spelling {
+export function jsonSpelling({ columns, sparse }: Table): Spelling {
   const dialect = { syntax: Syntax.Ndjson, terminator: LF, delimiter: 0 };
   const members = membersOf(columns).map(({ member, position, optional }) => ({
     position,
@@ -47,13 +47,13 @@ function arrayFraming({ source, like, isAskedFor }: SinkContext): Framing {
 }
 
 export function jsonSink(context: SinkContext, format: 'json' | 'ndjson'): RowSink {
-  const { source, like, hasTypes } = context;
+  const { source, like, types } = context;
   const isFromJson = source?.format.endsWith('json') ?? false;
   return {
     form: {
       payload: like ? Payload.Record : isFromJson ? Payload.Compact : Payload.Cells,
       // CSV that is joined to JSON gives strings unless its types are named.
-      typed: hasTypes || !isFromJson ? () => true : undefined,
+      typed: types !== undefined || !isFromJson ? () => true : undefined,
       needsUtf8: !like,
     },
     takesNewColumns: true,

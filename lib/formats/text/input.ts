@@ -10,7 +10,7 @@ import type { Dialect } from '../../kernel/tasks.js';
 import type { Specs } from '../../keys/key-spec.js';
 import { tooLong } from '../problems.js';
 import { maxRecordSize, type TableOptions, type TextFormat } from './options.js';
-import { formatOf, lineEndingOf, peekSample } from './sniff.js';
+import { formatOf, lineEndingOf, PARQUET_START, peekSample } from './sniff.js';
 
 /** As a delimiter of lines: blanks divide the columns. */
 const BLANKS = -1;
@@ -22,6 +22,11 @@ const SIGNATURES: [RegExp, string, Message][] = [
   [/^\xfe\xff/, 'the text is not UTF-8', message`give ${option('encoding', 'utf-16be')}`],
   [/^\x1f\x8b/, 'this is gzip data', 'pipe it through gunzip, or name a file that ends in .gz'],
   [/^\(\xb5\/\xfd/, 'this is zstd data', 'pipe it through zstd -d, or name a file that ends in .zst'],
+  [
+    PARQUET_START,
+    'this is Parquet, but is read as text',
+    'read it apart from text files, with a command or with read',
+  ],
   [/^PK\x03\x04/, 'this is a zip archive or a workbook', 'unpack it, or save it as CSV'],
 ];
 /* eslint-enable no-control-regex */
@@ -122,7 +127,7 @@ async function skipPreamble(reading: Reading, input: TextInput, options: OpenOpt
 
 async function skipBom(reading: Reading, input: TextInput): Promise<void> {
   const first = await input.source.peek((bytes) => bytes.length > BOM.length || bytes.includes(LF));
-  const signature = SIGNATURES.find(([pattern]) => pattern.test(first.toString('latin1', 0, 4)));
+  const signature = SIGNATURES.find(([pattern]) => pattern.test(first.toString('latin1', 0, 5)));
   if (signature) throw inputError(signature[1], { file: input.source.name, advice: signature[2] });
   if (first.subarray(0, BOM.length).equals(BOM)) input.bom = take(reading, input, BOM.length);
 }
@@ -156,6 +161,6 @@ export async function openText(
   if ((await source.peek(({ length }) => length > 0)).length === 0) return undefined;
   if (options.format !== 'lines') await skipBom(reading, input);
   await skipPreamble(reading, input, options);
-  input.format = options.format ?? (await formatOf(source));
+  input.format = (options.format as TextFormat | undefined) ?? (await formatOf(source));
   return (await readHeader(reading, input, options)) ? input : undefined;
 }

@@ -9,6 +9,9 @@ import { type KeyOptions, nullWordsOf } from '../../keys/key-spec.js';
 export const TEXT_FORMATS = ['lines', 'csv', 'tsv', 'ndjson', 'json'] as const;
 export type TextFormat = (typeof TEXT_FORMATS)[number];
 
+export const INPUT_FORMATS = [...TEXT_FORMATS, 'parquet'] as const;
+export type InputFormat = (typeof INPUT_FORMATS)[number];
+
 /** How text is read. */
 export interface TextOptions {
   /** One ASCII character. For CSV, by default a comma, semicolon, tab or bar, whichever the header uses. */
@@ -38,7 +41,7 @@ export interface TextOptions {
 /** How the commands read one or more files as a table. */
 export interface TableOptions extends TextOptions, KeyOptions {
   /** By default, that of the name or the content. */
-  format?: TextFormat | undefined;
+  format?: InputFormat | undefined;
   /** Files may have different columns, which are matched by name. */
   union?: boolean | undefined;
   /** For lines: they end with NUL. */

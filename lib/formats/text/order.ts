@@ -18,7 +18,7 @@ import {
 } from '../../keys/key-spec.js';
 import { seedOf, type ShuffleOptions, withRanks } from '../../keys/random.js';
 import type { OpenOptions } from './input.js';
-import { checkTextOptions, type TableOptions, TEXT_FORMATS, type TextFormat } from './options.js';
+import { checkTextOptions, INPUT_FORMATS, type TableOptions, type TextFormat } from './options.js';
 
 export interface TextOrderOptions extends TableOptions {
   /** `lines` without `by`. With it, by default, what the name or the content of the input shows. */
@@ -35,7 +35,8 @@ export interface TextOrderOptions extends TableOptions {
   letters?: string;
 }
 
-type OrderOptions = TextOrderOptions & { unique?: boolean; per?: Specs };
+type OrderOptions = Omit<TextOrderOptions, 'format'> &
+  Pick<TableOptions, 'format'> & { unique?: boolean; per?: Specs };
 
 export interface TextOrder {
   ordering: Ordering;
@@ -136,7 +137,7 @@ export function textOrder(
 ): TextOrder {
   const format =
     options.format ?? ((options.by ?? options.per) === undefined && !needsColumns ? 'lines' : undefined);
-  if (format !== undefined) checkChoice('format', format, TEXT_FORMATS);
+  if (format !== undefined) checkChoice('format', format, INPUT_FORMATS);
   checkTextOptions(options, format);
   return format === 'lines' ? lineOrder(options, random) : namedOrder(options, random);
 }

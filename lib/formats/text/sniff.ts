@@ -3,7 +3,7 @@
 import { CR, LF, QUOTE } from '../../base/bytes.js';
 import { formatExtension } from '../../io/compression.js';
 import type { ByteSource } from '../../io/source.js';
-import type { TextFormat } from './options.js';
+import type { InputFormat, TextFormat } from './options.js';
 
 /** How near the top a header must be. */
 export const SAMPLE_ROWS = 64;
@@ -11,14 +11,19 @@ export const SAMPLE_ROWS = 64;
 /** Past this, a sample makes do with the rows that it has. */
 export const SAMPLE_BYTES = 1 << 20;
 
-const EXTENSIONS: Record<string, TextFormat> = {
+const EXTENSIONS: Record<string, InputFormat> = {
   csv: 'csv',
   tsv: 'tsv',
   tab: 'tsv',
   ndjson: 'ndjson',
   jsonl: 'ndjson',
   json: 'json',
+  parquet: 'parquet',
 };
+
+/** The magic, and how both a page and a footer begin. */
+// eslint-disable-next-line no-control-regex -- it is a byte
+export const PARQUET_START = /^PAR1\x15/;
 
 const STARTS_OBJECT = /^\{\s*["}]/;
 const BEFORE_CELL = [...Buffer.from(',;\t| \r\n')];
@@ -70,14 +75,23 @@ export function isJson(text: string): boolean {
   }
 }
 
-export function formatNamedBy(name: string | undefined): TextFormat | undefined {
+export function formatNamedBy(name: string | undefined): InputFormat | undefined {
   const extension = formatExtension(name);
   return Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined;
 }
 
+/** By the extension, or else by the first bytes, which stay unread. */
+export async function isParquet(source: ByteSource): Promise<boolean> {
+  const named = formatNamedBy(source.name);
+  if (named) return named === 'parquet';
+  const ahead = await source.peek((bytes) => bytes.length > 4 || bytes.includes(LF));
+  return PARQUET_START.test(ahead.toString('latin1', 0, 5));
+}
+
 /** By the extension, or else by the content. Both forms of JSON are often saved under the other's name. */
 export async function formatOf(source: ByteSource): Promise<TextFormat> {
-  const named = formatNamedBy(source.name);
+  const byName = formatNamedBy(source.name);
+  const named = byName === 'parquet' ? undefined : byName;
   if (named && !named.endsWith('json')) return named;
   const textOf = (sample: Buffer): string => sample.toString('latin1').trimStart();
   // One line may settle it, and then a slow stream is not held up.

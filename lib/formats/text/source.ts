@@ -7,7 +7,6 @@ import {
   batchesOf,
   type Column,
   type ListForm,
-  type RowSource,
   type Scan,
   type ScanRequest,
   type Table,
@@ -25,12 +24,13 @@ import {
   type Spellings,
   spellings,
 } from '../../keys/key-spec.js';
+import type { FileSource } from '../source.js';
 import { FieldStats } from '../field-stats.js';
 import type { Items, Screen } from '../item-format.js';
 import { asRejected, notUtf8 } from '../problems.js';
 import type { TextFiles } from './files.js';
 import type { TextInput } from './input.js';
-import { maxRecordSize } from './options.js';
+import { maxRecordSize, type TextFormat } from './options.js';
 import { type PlaceAt, scanText, type TextBatch, type TextScan } from './scan.js';
 import { textOfCell } from '../cells/text.js';
 
@@ -57,7 +57,7 @@ function placeOfBadText(bytes: Buffer, terminator: number, { text, placeAt }: Te
 }
 
 /** What the sources of all formats of text have in common. */
-export abstract class TextSource implements RowSource {
+export abstract class TextSource implements FileSource {
   abstract readonly table: Table;
   keepsRecords = true;
   readonly textOf = textOfCell;
@@ -68,6 +68,10 @@ export abstract class TextSource implements RowSource {
   constructor(space: Workspace, files: TextFiles) {
     this.space = space;
     this.files = files;
+  }
+
+  get format(): TextFormat | undefined {
+    return this.files.first?.format;
   }
 
   get size(): number | undefined {
@@ -81,7 +85,6 @@ export abstract class TextSource implements RowSource {
     return { record: Buffer.concat([bytes.subarray(cellStart, cellEnd), Buffer.of(terminator)]) };
   }
 
-  /** Looks at the first rows, after which each column can tell its type. Only CSV has need of that. */
   async sampleTypes(): Promise<void> {}
 
   get spelled(): Spellings {

@@ -5,13 +5,16 @@ import type { Workspace } from '../../engine/workspace.js';
 import type { Write } from '../../io/source.js';
 import { Layout } from '../../kernel/protocol.js';
 import type { Output, Span, Spelling } from '../../kernel/tasks.js';
+import type { Specs } from '../../keys/key-spec.js';
 import type { TextInput } from './input.js';
 
-/** What a sink of text is made from. */
+/** What a sink of files is made from. */
 export interface SinkContext {
   space: Workspace;
   write: Write;
-  /** The input whose records it gets, unless that is empty. */
+  /** False if every input is empty, and so has not even a header. */
+  hasInput: boolean;
+  /** The input whose records it gets, if that is text and not empty. */
   source: TextInput | undefined;
   /** The same, if the output keeps its format and dialect. */
   like: TextInput | undefined;
@@ -20,8 +23,10 @@ export interface SinkContext {
   /** Whether what stood above the header stays there. */
   keepsTitles?: boolean;
   escapeFormulas?: boolean;
-  /** The user has named the types of columns, or words that stand for no value. */
-  hasTypes?: boolean;
+  /** The types of columns that the user has named, and the zone of times without one. */
+  types?: Specs;
+  tz?: string;
+  /** The user has named words that stand for no value. */
   hasNulls?: boolean;
 }
 

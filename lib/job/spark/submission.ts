@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { message, option, optionError, show } from '../../base/errors.js';
 import { COMPRESSED_EXTENSIONS } from '../../io/compression.js';
 import type { Prepared } from '../engine.js';
-import { outputCompressionOf, type RunJobOptions, type Settings, settingsOf } from '../settings.js';
+import { partExtensionOf, type RunJobOptions, type Settings, settingsOf } from '../settings.js';
 import { largestWholeFile } from '../splits.js';
 import { bundleJob } from './bundle.js';
 import { driverJar, findSpark } from './installation.js';
@@ -104,7 +104,7 @@ export async function submissionOf(prepared: Prepared, options: RunJobOptions): 
   const plan = {
     partitions: program.reduction && settings.partitions,
     totalOrder: settings.totalOrder,
-    compression: outputCompressionOf(program, settings),
+    compression: partExtensionOf(program, settings),
     compressed: COMPRESSED_EXTENSIONS,
   };
   return { submit, jar, args, files, shipped, settings, plan };

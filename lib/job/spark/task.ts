@@ -13,7 +13,7 @@ import {
   type TaskReport,
 } from './protocol.js';
 import { type EncodedKey, Sample, type SampleData } from '../sample.js';
-import { formatterOf, outputCompressionOf, type Settings } from '../settings.js';
+import { formatterOf, partExtensionOf, type Settings } from '../settings.js';
 import { sink } from '../../program/steps.js';
 import { type Report, Reporter } from '../reports.js';
 import { Tasks } from '../tasks.js';
@@ -21,12 +21,11 @@ import { addCounters, Monitor } from '../../base/monitor.js';
 import { taskError } from '../../program/errors.js';
 import { userProgram } from '../../program/user-program.js';
 import { byPartition, FrameBatch } from '../../streams/batch.js';
-import { formatStep } from '../../streams/format.js';
 import { mergeStep } from '../../streams/merge.js';
 import type { Step } from '../../streams/stage.js';
 import { packError, supervised } from '../failures.js';
 import { jobIn } from '../job-module.js';
-import { compressedPart } from '../parts.js';
+import { partStep } from '../parts.js';
 import { readRuns, shuffleFile, writeRuns } from '../shuffle.js';
 import { type FileRange, rangesOf } from '../splits.js';
 
@@ -46,10 +45,7 @@ async function nextJson<T>(input: Messages, start = 0): Promise<T> {
 /** The bytes are those of a part in a local folder. */
 function partOf({ program, settings, run }: Tasks): Step<unknown> {
   const bytes = sink<Buffer>(run, (piece) => send(MessageKind.Data, piece));
-  return formatStep(
-    formatterOf(program, settings),
-    compressedPart(run, outputCompressionOf(program, settings), bytes),
-  );
+  return partStep(run, formatterOf(program, settings), partExtensionOf(program, settings), bytes);
 }
 
 /** Hands a map task's sorted records to Spark's shuffle. */

@@ -1,6 +1,6 @@
 // Matches the columns of two tables by name, and lays out those of their diff.
 
-import { type Column, columnNamed, type RowShape, type Table } from '../../engine/rows.js';
+import { type Column, columnNamed, type RowShape, type Table, tentative } from '../../engine/rows.js';
 import { ColumnType, DecimalMark } from '../../kernel/protocol.js';
 import { looseName, type Spellings } from '../../keys/key-spec.js';
 import type { KeyPair } from '../pairs.js';
@@ -77,7 +77,8 @@ export class DiffColumns {
       const position = columns.length;
       const owner = pair[Side.Old] ? Side.Old : Side.New;
       const column = pair[owner]!;
-      columns.push({ ...column, position, type: typeOf(pair), spelled: spellingsOf(sides, pair) });
+      const declared = tentative(column.declared);
+      columns.push({ ...column, position, declared, type: typeOf(pair), spelled: spellingsOf(sides, pair) });
       pair.forEach((own, side) => own && (this.positions[side][own.position] = position));
       this.isShared[position] = pair.every(Boolean);
       if (!this.isShared[position]) this.unshared[owner].push(column.name);

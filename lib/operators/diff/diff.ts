@@ -12,7 +12,7 @@ import { CellReader } from '../../kernel/frames.js';
 import { KeyType, Payload } from '../../kernel/protocol.js';
 import { type KeySpec, listColumns, PLACE_FIELD, plainField } from '../../keys/key-spec.js';
 import { type KeyVisitor, visitKeys } from '../pairs.js';
-import { Spool } from '../spool.js';
+import { Spool } from '../../engine/spool.js';
 import { type DiffColumns, pairColumns, Side, SIDES } from './columns.js';
 import type { Diffing } from './diffing.js';
 import { DiffRows, mixesFormats } from './rows.js';

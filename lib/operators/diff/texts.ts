@@ -12,7 +12,7 @@ import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameWriter, MISSING } from '../../kernel/frames.js';
 import { CELL_HEADER, CellKind, Payload } from '../../kernel/protocol.js';
 import { type KeySpec, PLACE_FIELD } from '../../keys/key-spec.js';
-import { Spool } from '../spool.js';
+import { Spool } from '../../engine/spool.js';
 
 /** Reads the source to its end. The feed has the same rows, and gives each numbered field as its text. */
 export async function textsOf(space: Workspace, source: RowSource, readsJson: boolean): Promise<Feed> {

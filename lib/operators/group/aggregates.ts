@@ -1,6 +1,7 @@
 // Aggregates, as `--agg` and `agg` spell them: [NAME=]FUNCTION[:FIELD[:TYPE]]
 
 import { optionError, show } from '../../base/errors.js';
+import { declaredAt, type RowShape } from '../../engine/rows.js';
 import { KeyType, Measure, ResultKind } from '../../kernel/protocol.js';
 import type { ResultPlan } from '../../kernel/tasks.js';
 import { collatorOf } from '../../keys/collation.js';
@@ -34,6 +35,8 @@ export interface Aggregate {
   /** With the type that the spec gave it. The count of records has none. */
   field?: KeySpec;
   measured?: Measured;
+  /** Whether it is one of its field's values. */
+  picksValue?: boolean;
   create(group: GroupContext): Accumulator;
   /** How the kernel writes it, if it can. */
   result?: ResultPlan;
@@ -164,7 +167,12 @@ function fieldOf(verb: string, text: string, spec: string): KeySpec {
 }
 
 /** Adds what it needs to `measures`. */
-export function parseAggregate(spec: string, measures: Measures, options: KeyOptions): Aggregate {
+export function parseAggregate(
+  spec: string,
+  measures: Measures,
+  options: KeyOptions,
+  rows?: RowShape,
+): Aggregate {
   const [head, ...rest] = splitAt(':', spec);
   const [word, alias] = splitAt('=', head).reverse();
   const verb = word.trim().toLowerCase();
@@ -178,6 +186,8 @@ export function parseAggregate(spec: string, measures: Measures, options: KeyOpt
   }
   const recipeOf = functionNamed(verb, spec);
   const field = fieldOf(verb, rest.join(':'), spec);
+  if (rows && field.type === KeyType.Auto && (verb === 'min' || verb === 'max'))
+    field.type = declaredAt(rows, field)?.keyType ?? field.type;
   const recipe = recipeOf(field, options);
   const measured = measures.add(recipe.measure, recipe.field);
   const source = recipe.measure >= Measure.First ? measured.candidate : measured.lane;
@@ -185,6 +195,7 @@ export function parseAggregate(spec: string, measures: Measures, options: KeyOpt
     name: named(`${verb}_${field.name}`),
     field,
     measured,
+    picksValue: recipe.measure >= Measure.First,
     create: (group) => recipe.create(group, measured),
     result: recipe.inKernel && { ...recipe.inKernel, source, field: measured.field },
   };

@@ -6,14 +6,16 @@ import { mergeRuns } from '../../engine/merge-passes.js';
 import {
   type Column,
   columnNamed,
+  declaredAt,
   type RowSink,
   type RowSource,
   type Scan,
   type Table,
+  tentative,
 } from '../../engine/rows.js';
 import { ThreadTables } from '../../engine/thread-tables.js';
 import type { Workspace } from '../../engine/workspace.js';
-import { Payload } from '../../kernel/protocol.js';
+import { KeyType, Payload } from '../../kernel/protocol.js';
 import { bucketOf } from '../../keys/key-spec.js';
 import { RowBuffer } from '../output.js';
 import { type Grouping, nameOfKey } from './grouping.js';
@@ -28,16 +30,25 @@ function tableOf({ keys, aggregates }: Grouping, source: RowSource, scan: Scan):
       ...(column ?? columnNamed(name, position)),
       position,
       type: bucketOf(key.type) ? undefined : column?.type,
+      declared: bucketOf(key.type) ? undefined : declaredAt(source, key),
+      isDate: bucketOf(key.type) ? key.type === KeyType.Day : column?.isDate,
       decimalComma: scan.hasDecimalComma(position),
     };
   });
-  for (const { name, field, measured } of aggregates) {
+  for (const { name, field, measured, picksValue } of aggregates) {
     // Such as `first` give a cell of their field.
-    const { type, spelled } = (field && source.columnOf(field.name)) ?? {};
+    const { type, spelled, isDate } = (field && source.columnOf(field.name)) ?? {};
     const decimalComma = measured && scan.hasDecimalComma(measured.field);
-    columns.push({ ...columnNamed(name, columns.length), type, ...(spelled && { spelled }), decimalComma });
+    const picked = picksValue && { isDate, declared: tentative(declaredAt(source, field!)) };
+    columns.push({
+      ...columnNamed(name, columns.length),
+      type,
+      ...(spelled && { spelled }),
+      ...picked,
+      decimalComma,
+    });
   }
-  return { columns, headerless: source.table.headerless };
+  return { columns, headerless: source.table.headerless, isUnplaced: true };
 }
 
 /** Writes a row for each key, in key order. With `alwaysTotals`, no keys and no records give one row, as in SQL. */
@@ -45,9 +56,10 @@ export async function group(
   space: Workspace,
   source: RowSource,
   sink: RowSink,
-  grouping: Grouping,
+  asked: Grouping,
   alwaysTotals = false,
 ): Promise<void> {
+  const grouping = asked.typedBy(source);
   const { keys, measures, reduction } = grouping;
   const intake = new Intake(space, { reduction }, source.size);
   const tables = new ThreadTables(space, reduction);

@@ -1,6 +1,7 @@
 // The options of a group, checked and turned into what its scan measures.
 
 import { optionError, show } from '../../base/errors.js';
+import type { RowShape } from '../../engine/rows.js';
 import type { Ordering } from '../../engine/workspace.js';
 import type { Reduction } from '../../kernel/tasks.js';
 import { checkKeyOptions, orderOfKeys, wholeKeyOrder } from '../../keys/collation.js';
@@ -27,6 +28,8 @@ export interface GroupingOptions extends KeyOptions {
   agg?: Specs | undefined;
 }
 
+type KeyedOptions = Omit<GroupingOptions, 'by'> & { by?: Keys };
+
 /** A time bucket has its field's name, unless another key has that field too. */
 export function nameOfKey({ name, type }: KeySpec, keys: KeySpec[]): string {
   const isShared = keys.filter((key) => key.name === name).length > 1;
@@ -42,8 +45,10 @@ export class Grouping {
   /** Of the groups, unless the bytes of their keys give it. */
   readonly keyOrder: Order | undefined;
   readonly ordering: Ordering;
+  readonly #options: KeyedOptions;
 
-  constructor(options: Omit<GroupingOptions, 'by'> & { by?: Keys }) {
+  constructor(options: KeyedOptions, source?: RowShape) {
+    this.#options = options;
     const { by, agg = 'count' } = options;
     const keys = (this.keys = by === undefined ? [] : parseKeySpecs('by', by));
     const specs = listSpecs('agg', agg);
@@ -52,7 +57,7 @@ export class Grouping {
         `a group may have ${MAX_AGGREGATES} keys and aggregates, but has ${keys.length + specs.length}`,
       );
     this.measures = new Measures(keys);
-    this.aggregates = specs.map((spec) => parseAggregate(spec, this.measures, options));
+    this.aggregates = specs.map((spec) => parseAggregate(spec, this.measures, options, source));
     this.reduction = { summary: this.measures.layout };
     checkKeyOptions([...keys, ...this.aggregates.flatMap(({ field }) => field ?? [])], options);
     this.keyOrder = orderOfKeys(keys, options);
@@ -64,5 +69,10 @@ export class Grouping {
     if (repeated !== undefined) {
       throw optionError(`two columns would be named ${show(repeated)}; name an aggregate, as in rows=count`);
     }
+  }
+
+  /** The same, but `min` and `max` without a type have that of the source's schema. */
+  typedBy(source: RowShape): Grouping {
+    return source.table.columns.some(({ declared }) => declared) ? new Grouping(this.#options, source) : this;
   }
 }

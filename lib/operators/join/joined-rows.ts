@@ -12,6 +12,7 @@ import {
   type RowWriter,
   type ScanRequest,
   type Table,
+  tentative,
 } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { FrameWriter, MISSING } from '../../kernel/frames.js';
@@ -53,7 +54,11 @@ function leftColumnsOf(left: RowSource, joining: Joining): [Column[], keyPositio
       ? -1
       : (left.columnOf(name)?.position ??
         (addsKeys ? columns.push(columnNamed(name, columns.length)) - 1 : -1));
-  return [columns, joining.left.keys.map(positionOf)];
+  const positions = joining.left.keys.map(positionOf);
+  for (const position of joining.keepsRight ? positions : [])
+    if (columns[position]?.declared)
+      columns[position] = { ...columns[position], declared: tentative(columns[position].declared) };
+  return [columns, positions];
 }
 
 /** Those that are not keys, with `_right` added to a name that the left has. */

@@ -25,7 +25,7 @@ import {
   type Spelling,
   spellingSize,
 } from '../../kernel/tasks.js';
-import { Spool } from '../spool.js';
+import { Spool } from '../../engine/spool.js';
 import type { JoinedRows } from './joined-rows.js';
 import type { Joining } from './joining.js';
 

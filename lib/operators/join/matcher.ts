@@ -9,7 +9,7 @@ import { CellReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
 import { KeySuffix } from '../../kernel/protocol.js';
 import { RowBuffer } from '../output.js';
 import { type KeyVisitor, visitKeys } from '../pairs.js';
-import { Spool } from '../spool.js';
+import { Spool } from '../../engine/spool.js';
 import { groupsOf } from '../top.js';
 import type { JoinLayout } from './joined-rows.js';
 import type { Joining } from './joining.js';

@@ -37,7 +37,10 @@ class Output(plan: JsonNode, conf: Configuration) {
   def readAttempt(name: String): FSDataInputStream = files.open(new Path(attempts, name))
 
   def keep(phase: String, winners: Array[String], extension: String): Unit = {
-    for ((name, i) <- winners.zipWithIndex)
+    // An empty file is no Parquet.
+    def isKept(name: String) =
+      !extension.startsWith(".parquet") || files.getFileStatus(new Path(attempts, name)).getLen > 0
+    for ((name, i) <- winners.zipWithIndex if isKept(name))
       rename(new Path(attempts, name), new Path(staging, "part-%s-%05d%s".formatLocal(Locale.ROOT, phase, i, extension)))
     files.delete(attempts, true)
   }

@@ -1,7 +1,7 @@
 import type { Wait } from '../base/async.js';
 import { MiB } from '../base/options.js';
-import type { DiskRun } from '../engine/runs.js';
-import type { Workspace } from '../engine/workspace.js';
+import type { DiskRun } from './runs.js';
+import type { Workspace } from './workspace.js';
 import { CellReader, FrameReader, FrameWriter } from '../kernel/frames.js';
 
 /** In memory, rows may take this share of the budget, and no more than this. */

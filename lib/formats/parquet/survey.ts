@@ -1,0 +1,305 @@
+// Chooses the type of each column that is written: the one that it was read with, or the first that holds all its values.
+
+import { fromLatin1, type Latin1 } from '../../base/bytes.js';
+import { inputError, message, option, placeOf, show, type SpillwayError } from '../../base/errors.js';
+import type { Monitor } from '../../base/monitor.js';
+import type { Place } from '../../engine/places.js';
+import { type Column, EARLY_ROWS, type Table } from '../../engine/rows.js';
+import type { CellReader } from '../../kernel/frames.js';
+import { CellKind, ColumnType } from '../../kernel/protocol.js';
+import { escapeName, looseName } from '../../keys/key-spec.js';
+import { membersOf } from '../columns.js';
+import { type Unfit, writable, type WrittenColumn } from './encode.js';
+import { digitsOf, fitsDouble, NOT_FINITE, unscaled } from './numbers.js';
+import {
+  DATE,
+  decimalType,
+  type Field,
+  type FieldType,
+  JSON_TEXT,
+  mapScalars,
+  scalarsOf,
+  type ScalarType,
+  STRING,
+  timestampType,
+} from './schema.js';
+import { Misfit, parserOf, type Value, valueIn } from './values.js';
+
+/** The most that Spark and DuckDB read exactly. */
+const MAX_DECIMAL_DIGITS = 38;
+
+/** An object with more members is data rather than a struct, and one this deep is past what readers take. Both stay JSON. */
+const MAX_MEMBERS = 1000;
+const MAX_DEPTH = 30;
+
+const SHORT_INTEGER = /^-?\d{1,15}$/;
+const UNITS = ['MICROS', 'NANOS'] as const;
+
+enum Kind {
+  Text = 1,
+  Number = 2,
+  Boolean = 4,
+  List = 8,
+  Struct = 16,
+}
+
+function inferred(type: ScalarType): FieldType {
+  return { kind: 'scalar', type, isInferred: true };
+}
+
+/** What the values in one place of the rows have been. */
+class Shape {
+  kinds = 0;
+  /** Whether whole numbers are integers. In JavaScript they may only happen to be whole. */
+  #isInteger: boolean;
+  #isDouble = true;
+  #hasWords = false;
+  #scale = 0;
+  #wholeDigits = 1;
+  #item: Shape | undefined;
+  readonly #members = new Map<Latin1, Shape>();
+  readonly #depth: number;
+  readonly #hasIntegers: boolean;
+
+  constructor(hasIntegers: boolean, depth = 0) {
+    this.#isInteger = this.#hasIntegers = hasIntegers;
+    this.#depth = depth;
+  }
+
+  add({ kind, bytes, items, names }: Value): void {
+    if (kind === CellKind.Number) this.#addNumber(bytes);
+    else if (kind === CellKind.Boolean) this.kinds |= Kind.Boolean;
+    else if (items) this.#addNested(items, names);
+    else if (kind !== CellKind.Text) return;
+    else if (NOT_FINITE.test(bytes)) this.#hasWords = true;
+    else this.kinds |= Kind.Text;
+  }
+
+  get isMixed(): boolean {
+    return (this.kinds & (this.kinds - 1)) !== 0;
+  }
+
+  get numberType(): ScalarType | undefined {
+    if (this.#isInteger && !this.#hasWords) return { type: 'INT64' };
+    if (this.#isDouble) return { type: 'DOUBLE' };
+    if (this.#hasWords || this.#wholeDigits + this.#scale > MAX_DECIMAL_DIGITS) return undefined;
+    return decimalType(MAX_DECIMAL_DIGITS, this.#scale);
+  }
+
+  /** What has no type of its own is JSON, or text if it is a column of scalars. */
+  get type(): FieldType {
+    const { kinds } = this;
+    const { size } = this.#members;
+    if (kinds === Kind.Number && this.numberType) return inferred(this.numberType);
+    if (kinds === 0 || kinds === Kind.Text) return inferred(STRING);
+    const only = this.#hasWords ? 0 : kinds;
+    if (only === Kind.Boolean) return inferred({ type: 'BOOLEAN' });
+    if (only === Kind.List && this.#item)
+      return { kind: 'list', item: { ...this.#item.type, name: 'element' } };
+    if (only === Kind.Struct && size > 0 && size <= MAX_MEMBERS) {
+      const members = [...this.#members].map(([name, shape]) => ({ ...shape.type, name: fromLatin1(name) }));
+      return { kind: 'struct', members };
+    }
+    return inferred(this.#depth === 0 && kinds < Kind.List ? STRING : JSON_TEXT);
+  }
+
+  #addNumber(text: string): void {
+    this.kinds |= Kind.Number;
+    if (SHORT_INTEGER.test(text)) return void (this.#wholeDigits = Math.max(this.#wholeDigits, text.length));
+    const { digits, exponent } = digitsOf(text)!;
+    this.#scale = Math.max(this.#scale, -exponent);
+    this.#wholeDigits = Math.max(this.#wholeDigits, digits.length + exponent);
+    this.#isDouble &&= fitsDouble(text);
+    if (!this.#isInteger) return;
+    const whole = /[.eE]/.test(text) ? undefined : unscaled(text, 19, 0);
+    this.#isInteger = whole !== undefined && BigInt.asIntN(64, whole) === whole;
+  }
+
+  #addNested(items: Value[], names: Latin1[] | undefined): void {
+    this.kinds |= names ? Kind.Struct : Kind.List;
+    if (this.#depth === MAX_DEPTH || this.#members.size > MAX_MEMBERS) return;
+    const within = (): Shape => new Shape(this.#hasIntegers, this.#depth + 1);
+    if (!names) this.#item ??= within();
+    items.forEach((item, i) => {
+      let shape = names ? this.#members.get(names[i]) : this.#item;
+      if (!shape) this.#members.set(names![i], (shape = within()));
+      shape.add(item);
+    });
+  }
+}
+
+/** The types that a column may have without a look at its values, the best first. */
+function candidatesOf({ name, declared, isDate }: Column, named: ColumnType | undefined): Field[] {
+  if (named === ColumnType.Text) return [{ ...inferred(STRING), name }];
+  if (named === ColumnType.Date || (isDate && !declared))
+    return [DATE, ...UNITS.map((unit) => timestampType(unit, true))].map((type) => ({
+      kind: 'scalar',
+      type,
+      name,
+    }));
+  if (named !== undefined || !declared) return [];
+  const field = writable(declared.stored as Field);
+  if (!scalarsOf(field).some(({ type }) => type === 'INT96')) return [field];
+  return UNITS.map((unit) =>
+    mapScalars(field, (type) => (type.type === 'INT96' ? timestampType(unit, false) : type)),
+  );
+}
+
+function misfitError(name: string, value: string, problem: string, place: Place): SpillwayError {
+  return inputError(`the column ${show(name)} holds ${show(value)}, which ${problem}`, {
+    ...place,
+    field: name,
+    value,
+    advice: message`correct it, or write the column as text with ${option('types', `${escapeName(name)}:text`)}`,
+  });
+}
+
+export function unfitError(columns: WrittenColumn[], { column, value }: Unfit, place: Place): SpillwayError {
+  return misfitError(columns[column].field.name, value, 'does not fit the type that the column has', place);
+}
+
+class ColumnSurvey {
+  readonly column: Column;
+  /** Whether its type is known without a look at its values. */
+  readonly isSettled: boolean;
+  readonly #shape: Shape;
+  readonly #named: ColumnType | undefined;
+  readonly #needsZones: boolean;
+  #candidates: [Field, (value: Value) => unknown][];
+  #lacksZone = false;
+
+  constructor(column: Column, named: ColumnType | undefined, { hasIntegers, tz }: SurveyOptions) {
+    this.column = column;
+    this.#named = named;
+    this.#needsZones = tz !== undefined && named === ColumnType.Date;
+    this.#shape = new Shape(hasIntegers?.(column) ?? true);
+    const candidates = candidatesOf(column, named);
+    this.#candidates = candidates.map((field) => [field, parserOf({ ...field, isRequired: false })]);
+    this.isSettled = candidates.length === 1 && (named !== undefined || !column.declared!.isTentative);
+  }
+
+  get field(): FieldType & Pick<Field, 'isRequired' | 'id'> {
+    if (this.#candidates.length > 0) return this.#candidates[0][0];
+    return this.#named === ColumnType.Number && this.#shape.kinds === 0
+      ? inferred({ type: 'DOUBLE' })
+      : this.#shape.type;
+  }
+
+  /** Whether more text would tell nothing new. */
+  get isText(): boolean {
+    return this.#shape.kinds === Kind.Text && this.#candidates.length === 0;
+  }
+
+  /** Says what is wrong with a value, if anything is. `'mixed'` is for one of another kind than the earlier. */
+  add(value: Value): string | undefined {
+    if (value.kind === CellKind.Missing) return undefined;
+    const shape = this.#shape;
+    const wasMixed = shape.isMixed;
+    if (
+      this.#named === ColumnType.Number &&
+      value.kind !== CellKind.Number &&
+      !NOT_FINITE.test(value.bytes)
+    ) {
+      if (!digitsOf(value.bytes)) return 'is not a number';
+      value = { kind: CellKind.Number, bytes: value.bytes };
+    }
+    shape.add(value);
+    if (this.#candidates.length > 0 && this.#keepFitting(value)) return this.#checkZone(value);
+    if (this.#named === ColumnType.Date)
+      return 'is no date in ISO 8601 that a timestamp can hold beside the others';
+    if (shape.isMixed) return wasMixed ? undefined : 'mixed';
+    if (shape.kinds !== Kind.Number || shape.numberType) return undefined;
+    return 'no number type of Parquet can hold exactly beside the others';
+  }
+
+  /** Only the kernel knows time zones, and it has read the dates of CSV, but not those of JSON. */
+  #checkZone({ bytes }: Value): string | undefined {
+    this.#lacksZone ||= this.#needsZones && !/:.*[-+Z]/.test(bytes);
+    const isTimestamp = (this.#candidates[0][0] as { type: ScalarType }).type !== DATE;
+    return this.#lacksZone && isTimestamp
+      ? 'is among timestamps that do not all have a time and an offset'
+      : undefined;
+  }
+
+  #keepFitting(value: Value): boolean {
+    this.#candidates = this.#candidates.filter(([, parse]) => {
+      try {
+        return (parse(value), true);
+      } catch (error) {
+        if (error instanceof Misfit) return false;
+        throw error;
+      }
+    });
+    return this.#candidates.length > 0;
+  }
+}
+
+export interface SurveyOptions {
+  monitor?: Monitor;
+  tz?: string;
+  /** The types that the user has named. */
+  types: [name: string, type: ColumnType][];
+  /** Says which columns of whole numbers are integers. By default, all. */
+  hasIntegers?(column: Column): boolean;
+}
+
+export class Survey {
+  readonly #table: Table;
+  readonly #monitor: Monitor | undefined;
+  readonly #columns: ColumnSurvey[];
+  /** By position: the columns whose values are needed. */
+  readonly #open: ColumnSurvey[][] = [];
+  #rows = 0;
+
+  constructor(table: Table, options: SurveyOptions) {
+    const { monitor, types } = options;
+    this.#table = table;
+    this.#monitor = monitor;
+    const named = new Map(types.map(([name, type]) => [looseName(name), type]));
+    this.#columns = table.columns.map(
+      (column) => new ColumnSurvey(column, named.get(looseName(column.name)), options),
+    );
+    for (const each of this.#columns)
+      if (!each.isSettled) (this.#open[each.column.position] ??= []).push(each);
+  }
+
+  get needsRows(): boolean {
+    return this.#open.length > 0;
+  }
+
+  /** The frame is at the row's own cells. `place` is asked for only if it is needed. */
+  add(frame: CellReader, place: () => Place): void {
+    this.#rows++;
+    while (frame.nextValue()) {
+      const columns = this.#open[frame.position];
+      for (let i = 0; columns && i < columns.length; i++) {
+        if (frame.cellKind === CellKind.Text && columns[i].isText) continue;
+        const value = valueIn(frame);
+        const problem = columns[i].add(value);
+        if (problem) this.#report(columns[i].column.name, fromLatin1(value.bytes), problem, place());
+      }
+    }
+  }
+
+  /** A column stays REQUIRED only in the table that it was stored in. */
+  get columns(): WrittenColumn[] {
+    return membersOf(this.#table.columns).map(({ member, position }, i) => {
+      const { field, column } = this.#columns[i];
+      const isRequired = !!this.#table.stored && !column.declared?.isTentative && field.isRequired;
+      return {
+        field: { ...field, name: fromLatin1(member), isRequired, id: this.#table.stored && field.id },
+        position,
+      };
+    });
+  }
+
+  #report(name: string, value: string, problem: string, place: Place): void {
+    if (problem !== 'mixed') throw misfitError(name, value, problem, place);
+    if (this.#rows > EARLY_ROWS)
+      throw misfitError(name, value, 'is of another type than those before it', place);
+    this.#monitor?.warn(
+      'MIXED_COLUMN',
+      `${placeOf(place)}the column ${show(name)} has values of several types, so all are written as text`,
+    );
+  }
+}

@@ -1,0 +1,97 @@
+// The threads that run the Parquet libraries for one workspace. Small work, or all of it under one thread, is done here.
+
+import fs from 'node:fs';
+import type { Worker } from 'node:worker_threads';
+import { awaitedLater, type Deferred, deferred } from '../../base/async.js';
+import { type ErrorCode, type ErrorFacts, SpillwayError } from '../../base/errors.js';
+import type { Workspace } from '../../engine/workspace.js';
+import type { Kernel } from '../../kernel/kernel.js';
+import { threadDied } from '../../kernel/threads.js';
+import { type RequestOf, type ResultOf, type TaskName, Tasks } from './tasks.js';
+
+/** The libraries make an object of each value. A small nursery would move them all to the old heap. */
+const NURSERY_MB = 16;
+
+export interface Lane {
+  /** The buffers that are `moved` are of no use to the caller afterwards. */
+  run<Name extends TaskName>(
+    name: Name,
+    request: RequestOf<Name>,
+    moved?: Uint8Array,
+  ): Promise<ResultOf<Name>>;
+}
+
+interface Reply {
+  result?: unknown;
+  failure?: ErrorFacts & { code: ErrorCode };
+}
+
+function inlineLane(): Lane {
+  const tasks = new Tasks();
+  return { run: (name, request) => awaitedLater(tasks[name](request as never).then(([result]) => result)) };
+}
+
+class Thread implements Lane {
+  readonly #worker: Worker;
+  readonly #waiting: Deferred<unknown>[] = [];
+  #failure: unknown;
+
+  constructor(script: URL) {
+    const { Worker } = process.getBuiltinModule('node:worker_threads');
+    // The host's flags and preloaded modules are not meant for this script.
+    const options = { execArgv: [], env: {}, resourceLimits: { maxYoungGenerationSizeMb: NURSERY_MB } };
+    const died = (cause: unknown): void => this.#fail(threadDied(cause));
+    this.#worker = new Worker(script, options).on('error', died).on('exit', died);
+    this.#worker.on('message', ({ result, failure }: Reply) => {
+      const task = this.#waiting.shift();
+      if (failure) task?.reject(new SpillwayError(failure.code, failure.problem, failure.details));
+      else task?.resolve(result);
+      if (this.#waiting.length === 0 && !this.#failure) this.#worker.unref();
+    });
+    this.#worker.unref();
+  }
+
+  run<Name extends TaskName>(
+    name: Name,
+    request: RequestOf<Name>,
+    moved?: Uint8Array,
+  ): Promise<ResultOf<Name>> {
+    const result = deferred<ResultOf<Name>>();
+    this.#waiting.push(result);
+    if (this.#failure) this.#fail(this.#failure);
+    else {
+      this.#worker.ref();
+      this.#worker.postMessage([name, request], moved && [moved.buffer as ArrayBuffer]);
+    }
+    return result.promise;
+  }
+
+  async stop(reason: unknown): Promise<void> {
+    this.#fail(reason);
+    await this.#worker.terminate();
+  }
+
+  #fail(reason: unknown): void {
+    this.#failure ??= reason;
+    for (const task of this.#waiting.splice(0)) task.reject(this.#failure);
+  }
+}
+
+/** The sources and the sink of a chain share their threads, as they do their kernel. */
+const started = new WeakMap<Kernel, Lane[]>();
+
+function startThreads(space: Workspace): Lane[] {
+  const script = new URL('./worker.js', import.meta.url);
+  // A program that was bundled has no such script.
+  if (!script.pathname.endsWith('/parquet/worker.js') || !fs.existsSync(script)) return [inlineLane()];
+  const threads = Array.from({ length: space.budget.threads }, () => new Thread(script));
+  space.own(async (reason) => void (await Promise.all(threads.map((thread) => thread.stop(reason)))));
+  return threads;
+}
+
+export function lanesOf(space: Workspace, isLarge: boolean): Lane[] {
+  if (!isLarge || space.budget.threads === 1) return [inlineLane()];
+  space.checkOpen();
+  if (!started.has(space.kernel)) started.set(space.kernel, startThreads(space));
+  return started.get(space.kernel)!;
+}
