@@ -10,7 +10,7 @@ const rawLines = (file, header = false) =>
 const table = (file, columns, dialect = 'header = true') =>
   `read_csv(${file}, columns = {${columns}}, auto_detect = false, ${dialect})`;
 
-const events = (file, amountType) =>
+export const events = (file, amountType) =>
   table(
     file,
     `id: 'BIGINT', user: 'VARCHAR', ts: 'BIGINT', city: 'VARCHAR', path: 'VARCHAR', amount: '${amountType}'`,

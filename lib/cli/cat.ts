@@ -22,7 +22,7 @@ async function run(args: Arguments): Promise<void> {
 
 export const command: Command = {
   usage: 'cat [OPTION]... [FILE]...',
-  about: `Reads CSV, TSV, NDJSON or JSON, and writes the records in their order, in any of those formats
+  about: `Reads CSV, TSV, JSON or Parquet, and writes the records in their order, in any of those formats
 or as a table. Several files, or a folder of them, become one. Without --to, --select or an -o
 whose name asks for another format, each record leaves as the bytes it came in.`,
   flags: {

@@ -24,7 +24,7 @@ async function run(args: Arguments): Promise<void> {
 
 export const command: Command = {
   usage: 'group --by KEY,... --agg AGGREGATE,... [OPTION]... [FILE]...',
-  about: `Writes one record for each key of CSV, TSV, NDJSON or a JSON array, in key order and, by
+  about: `Writes one record for each key of CSV, TSV, JSON or Parquet, in key order and, by
 default, in the same format. Sums are exact. Empty values are left out of aggregates.
 The functions are count, sum, mean, stddev, median, pNN, min, max, first, last, distinct and list;
 min, max and distinct take a type, as in max:ts:date. A BUCKET is year, month, week, day, hour or minute.`,

@@ -38,7 +38,7 @@ async function run(args: Arguments): Promise<void> {
 
 export const command: Command = {
   usage: 'join --on KEY,... [OPTION]... LEFT RIGHT',
-  about: `Joins two files of CSV, TSV, NDJSON or JSON, which need not be sorted. By default the result is in
+  about: `Joins two files of CSV, TSV, JSON or Parquet, which need not be sorted. By default the result is in
 key order and in the left's format: the left's columns, then the right's other columns. Empty keys
 match nothing. --format, --encoding, --records and --skip may have a value for each side, as in
 --format ndjson,csv.`,

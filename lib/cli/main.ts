@@ -46,8 +46,8 @@ Examples:
   spillway run word-count.mjs book.txt
 
 Commands, each for data larger than memory:
-  cat     filter and convert CSV, TSV, NDJSON and JSON, or show a table
-  sort    sort, shuffle or sample lines, CSV, NDJSON or JSON
+  cat     filter and convert CSV, TSV, JSON and Parquet, or show a table
+  sort    sort, shuffle or sample lines, CSV, JSON or Parquet
   group   count, sum and average by key
   join    join two files by key, or as of a time
   diff    list the rows that differ between two files

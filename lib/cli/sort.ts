@@ -168,7 +168,7 @@ async function run(args: Arguments): Promise<number | void> {
 export const command: Command = {
   usage: 'sort [OPTION]... [FILE]...',
   about: `Sorts files, or standard input, of any size. Each record leaves as the bytes it came in.
-With --by, the input is CSV, TSV, NDJSON or a JSON array. Without it, the input is lines,
+With --by, the input is CSV, TSV, NDJSON, JSON or Parquet. Without it, the input is lines,
 and the result is that of LC_ALL=C sort. Files are read and written compressed if their names
 end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, hour or minute.`,
   flags: {

@@ -108,7 +108,7 @@ tap.test('a reduce task keeps its runs through a garbage collection', async (t) 
     setFlagsFromString('--expose-gc');
     let collected = false;
     export default {
-      schema: schema({ key: t.string, value: t.string }),
+      schema: schema({ key: t.text, value: t.text }),
       map: (line, emit) => emit(line, line.repeat(40)),
       async *reduce(key) {
         if (!collected) await new Promise((resolve) => setTimeout(resolve, 100, runInNewContext('gc')()));
@@ -231,6 +231,37 @@ tap.test('when the command is killed, the driver stops its tasks and clears up',
     await setTimeout(1000);
   } while (fs.existsSync(mark) || fs.readdirSync(cwd).length > 2);
   t.strictSame(fs.readdirSync(cwd), ['in', 'job.mjs']);
+});
+
+tap.test('Parquet in and out: row groups as splits, and no empty part', async (t) => {
+  const job = `export default { input: 'parquet', output: 'parquet', map: (row, emit) => (row.id < 4000 ? undefined : emit(row)) };`;
+  const cwd = folderWith(t, {
+    'job.mjs': job,
+    'a.ndjson': lines(9000, (id) => JSON.stringify({ id, tags: [`${id}`] })),
+  });
+  await spillway('cat a.ndjson -S 1M -o a.parquet', { cwd });
+  await sameAsLocal(t, cwd, ['job.mjs', 'a.parquet', '--split-size', '30K']);
+  t.match(fs.readdirSync(join(cwd, 'spark')), ['_SUCCESS', 'part-m-00001.parquet']);
+});
+
+tap.test('Spark reads the Parquet that we write from CSV and from nested JSON', async (t) => {
+  const nested = '{"u":{"n":"é","t":[1.5,null],"o":[{"x":true}]},"big":9007199254740993}';
+  const cwd = folderWith(t, {
+    'a.csv': 'n,x,long,day,at,s\n1,0.5,0.1234567890123456789,2026-03-01,2026-03-01T10:00:00.123Z,007\n',
+    'b.ndjson': `${nested}\n`,
+  });
+  const query = ['a', 'b']
+    .map((name) => `SELECT to_json(struct(*)) FROM parquet.\`${cwd}/${name}.parquet\`;`)
+    .join('');
+  const { stdout } = await shell(
+    `spillway cat a.csv --types day:date,at:date -o a.parquet; spillway cat b.ndjson -o b.parquet
+    "$SPARK_HOME/bin/spark-sql" --master local -S -c spark.sql.catalogImplementation=in-memory -c spark.sql.session.timeZone=UTC -e "$QUERY"`,
+    { cwd, env: { QUERY: query, LC_ALL: 'C.UTF-8' } },
+  );
+  t.strictSame(stdout.match(/^\{.*/gm), [
+    '{"n":1,"x":0.5,"long":0.1234567890123456789,"day":"2026-03-01","at":"2026-03-01T10:00:00.123Z","s":"007"}',
+    nested,
+  ]);
 });
 
 tap.test("the manual's snippets", async (t) => {

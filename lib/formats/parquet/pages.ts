@@ -153,7 +153,12 @@ class FlatColumn implements ColumnReader {
 
 /** Gives a leaf's levels and values for so many rows at a time. A row may span pages. */
 function leafReader(pages: Generator<Page, undefined>, path: SchemaTree[]): (rows: number) => object {
-  const defined = path.slice(1).filter(({ element }) => element.repetition_type !== 'REQUIRED').length;
+  const optional = path.slice(1).filter(({ element }) => element.repetition_type !== 'REQUIRED');
+  /** By repetition level: the least definition level at which that list has an item. */
+  const least = [
+    0,
+    ...optional.flatMap(({ element }, i) => (element.repetition_type === 'REPEATED' ? i + 1 : [])),
+  ];
   let page: Page | undefined;
   let [at, end, valueAt] = [0, 0, 0];
   return (rows) => {
@@ -165,9 +170,13 @@ function leafReader(pages: Generator<Page, undefined>, path: SchemaTree[]): (row
       if (repetition === 0 && rows-- === 0)
         return { skipped: 0, data: [values], definitionLevels, repetitionLevels };
       const definition = (page ?? tooFewValues()).definitionLevels[at] ?? 0;
+      // DuckDB pads a fixed-size array that is null, and the reader would take the padding for later items.
+      if (definition < least[repetition]) continue;
+      if (repetition >= least.length || definition > optional.length)
+        throw new Error('a level is out of range');
       repetitionLevels.push(repetition);
       definitionLevels.push(definition);
-      if (definition === defined) values.push(page!.data[valueAt++] ?? tooFewValues());
+      if (definition === optional.length) values.push(page!.data[valueAt++] ?? tooFewValues());
     }
   };
 }

@@ -94,6 +94,7 @@ function itemOf(node: SchemaTree): Field {
 
 export function fieldOf(node: SchemaTree): Field {
   const { name, repetition_type, field_id: id } = node.element;
+  if (typeof name !== 'string' || !repetition_type) throw new Error('a column has no name or no repetition');
   const type: FieldType = isRepeated(node)
     ? { kind: 'list', item: itemOf(node), layout: 'bare' }
     : typeOf(node);

@@ -145,6 +145,16 @@ function candidatesOf({ name, declared, isDate }: Column, named: ColumnType | un
   );
 }
 
+/** What the first rows of CSV showed, for a column of which no value is left. */
+function isOfNumbers({ type }: Column): boolean {
+  try {
+    return [ColumnType.PointNumber, ColumnType.CommaNumber].includes(type?.() ?? ColumnType.Text);
+  } catch {
+    // A column whose type is in doubt, or was not needed, has none.
+    return false;
+  }
+}
+
 function misfitError(name: string, value: string, problem: string, place: Place): SpillwayError {
   return inputError(`the column ${show(name)} holds ${show(value)}, which ${problem}`, {
     ...place,
@@ -180,9 +190,9 @@ class ColumnSurvey {
 
   get field(): FieldType & Pick<Field, 'isRequired' | 'id'> {
     if (this.#candidates.length > 0) return this.#candidates[0][0];
-    return this.#named === ColumnType.Number && this.#shape.kinds === 0
-      ? inferred({ type: 'DOUBLE' })
-      : this.#shape.type;
+    const isNumber =
+      this.#shape.kinds === 0 && (this.#named === ColumnType.Number || isOfNumbers(this.column));
+    return isNumber ? inferred({ type: 'DOUBLE' }) : this.#shape.type;
   }
 
   /** Whether more text would tell nothing new. */

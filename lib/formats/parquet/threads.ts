@@ -80,10 +80,19 @@ class Thread implements Lane {
 /** The sources and the sink of a chain share their threads, as they do their kernel. */
 const started = new WeakMap<Kernel, Lane[]>();
 
+/** A program that was bundled has no such script and, as CommonJS, not even a URL. */
+function workerScript(): URL | undefined {
+  try {
+    const script = new URL('./worker.js', import.meta.url);
+    return script.pathname.endsWith('/parquet/worker.js') && fs.existsSync(script) ? script : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function startThreads(space: Workspace): Lane[] {
-  const script = new URL('./worker.js', import.meta.url);
-  // A program that was bundled has no such script.
-  if (!script.pathname.endsWith('/parquet/worker.js') || !fs.existsSync(script)) return [inlineLane()];
+  const script = workerScript();
+  if (!script) return [inlineLane()];
   const threads = Array.from({ length: space.budget.threads }, () => new Thread(script));
   space.own(async (reason) => void (await Promise.all(threads.map((thread) => thread.stop(reason)))));
   return threads;

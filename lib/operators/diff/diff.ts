@@ -15,7 +15,7 @@ import { type KeyVisitor, visitKeys } from '../pairs.js';
 import { Spool } from '../../engine/spool.js';
 import { type DiffColumns, pairColumns, Side, SIDES } from './columns.js';
 import type { Diffing } from './diffing.js';
-import { DiffRows, mixesFormats } from './rows.js';
+import { DiffRows, hasTypedCells, mixesFormats } from './rows.js';
 import { textsOf } from './texts.js';
 
 const SIDE_NAMES = ['old', 'new'];
@@ -133,7 +133,7 @@ export async function diff(
   const { on, keyOrder } = diffing;
   const sides = [...given];
   const intake = new Intake(space, undefined, totalSize(sides));
-  if (on.length === 0 && sides.some(({ table }) => table.sparse))
+  if (on.length === 0 && sides.some(hasTypedCells))
     for (const side of SIDES) sides[side] = sourceOf(await textsOf(space, given[side], mixesFormats(given)));
   const keys = on.length > 0 ? SIDES.map((side) => on.map((pair) => pair[side])) : wholeRowKeys(sides);
   const needsUtf8 = sink.form.needsUtf8 || mixesFormats(sides);

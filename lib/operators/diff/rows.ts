@@ -13,9 +13,14 @@ import type { Change, Diffing } from './diffing.js';
 /** Every frame's value starts with its row's place. */
 const PLACE_CELL = CELL_HEADER + PLACE_SIZE;
 
+/** Whether cells are numbers, booleans and nested values of themselves, as in JSON and Parquet. */
+export function hasTypedCells({ table }: RowShape): boolean {
+  return !!table.sparse || table.columns.some(({ declared }) => declared);
+}
+
 /** Whether one side is CSV, in which the other's nested values would be text. */
 export function mixesFormats([old, current]: RowShape[]): boolean {
-  return !old.table.sparse !== !current.table.sparse;
+  return hasTypedCells(old) !== hasTypedCells(current);
 }
 
 /** The cells of one side's row, by their positions in the diff. */

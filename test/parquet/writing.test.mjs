@@ -1,0 +1,265 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import fc from 'fast-check';
+import tap from 'tap';
+import { formatStream, from, read, runJob } from 'spillway';
+import { folderWith, shell, spillway } from '../support/command.mjs';
+import { property } from '../support/property.mjs';
+import {
+  decimal,
+  footerOf,
+  INT32,
+  INT64,
+  list,
+  map,
+  parquet,
+  rowsOf,
+  STRING,
+  struct,
+  timestamp,
+  typesOf,
+} from './support.mjs';
+
+tap.jobs = 2;
+
+const written = async (rows) => Buffer.concat(await rows.stream({ format: 'parquet' }).toArray());
+const converted = (text, options) => written(read(Buffer.from(text), { name: 'in', ...options }));
+const long = fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n });
+const text = fc.string({ unit: 'binary', maxLength: 6 });
+
+/** Each gives a type and its values. */
+const SCALARS = [
+  [{ type: 'BOOLEAN' }, fc.boolean()],
+  [INT32, fc.integer()],
+  [INT64, long],
+  [{ type: 'INT64', converted_type: 'UINT_64' }, long.map((n) => BigInt.asUintN(64, n))],
+  [{ type: 'INT32', converted_type: 'INT_8' }, fc.integer({ min: -128, max: 127 })],
+  [{ type: 'FLOAT' }, fc.float()],
+  [{ type: 'DOUBLE' }, fc.double()],
+  [decimal(15, 4), long.map((n) => n % 10n ** 15n)],
+  [STRING, text],
+  [{ type: 'BYTE_ARRAY' }, fc.oneof(fc.uint8Array({ maxLength: 5 }), fc.constant(Buffer.from('\\x41')))],
+  [{ type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, logical_type: { type: 'UUID' } }, fc.uuid()],
+  [{ type: 'INT32', converted_type: 'DATE' }, fc.integer()],
+  [{ type: 'INT32', converted_type: 'TIME_MILLIS' }, fc.nat(86_399_999)],
+  ...['MILLIS', 'MICROS', 'NANOS'].map((unit, i) => [timestamp(unit, i > 0), long]),
+];
+
+const { column } = fc.letrec((tie) => ({
+  column: fc
+    .oneof(
+      { maxDepth: 3 },
+      { arbitrary: fc.constantFrom(...SCALARS), weight: 3 },
+      tie('column').map(([type, values]) => [list(type), fc.array(values, { maxLength: 3 })]),
+      tie('column').map(([type, value]) => [
+        map(STRING, type),
+        fc.array(fc.record({ key: text, value }), { maxLength: 2 }),
+      ]),
+      fc
+        .tuple(tie('column'), tie('column'))
+        .map(([a, b]) => [struct({ a: a[0], 'é b': b[0] }), fc.record({ a: a[1], 'é b': b[1] })]),
+    )
+    .map(([type, values]) => [type, fc.option(values)]),
+}));
+
+property(
+  tap,
+  'a filter and a sort change no type and no value',
+  {
+    runs: 40,
+    threaded: 3,
+    columns: fc.array(column, { minLength: 1, maxLength: 4 }),
+    count: fc.constantFrom(1, 7, 1500),
+    seed: fc.nat(),
+    rowGroupSize: fc.constantFrom(100, 1e5),
+  },
+  async ({ columns, count, seed, rowGroupSize, parallel }) => {
+    const id = [{ ...INT32, repetition_type: 'REQUIRED' }, Array.from({ length: count }, (_, i) => i)];
+    const others = columns.map(([type, values], i) => [
+      `c${i}`,
+      [type, fc.sample(values, { seed, numRuns: count })],
+    ]);
+    const kvMetadata = [{ key: 'k', value: 'v' }];
+    const file = parquet({ id, ...Object.fromEntries(others) }, { rowGroupSize, pageSize: 500, kvMetadata });
+    const rows = read(file, { memory: '512K', parallel });
+    const copy = await written(rows.filter((row) => row.id % 5 !== 1).sort({ by: 'id:desc' }));
+    assert.deepEqual(await rowsOf(copy), (await rowsOf(file)).filter((row) => row.id % 5 !== 1).reverse());
+    assert.deepEqual(typesOf(copy), typesOf(file));
+    const [before, after] = [file, copy].map(footerOf);
+    const repetitions = ({ schema }) => schema.slice(1).map((element) => element.repetition_type);
+    assert.deepEqual([repetitions(after), after.key_value_metadata], [repetitions(before), kvMetadata]);
+  },
+);
+
+tap.test('row groups follow the budget but not the threads, and have statistics', async (t) => {
+  const rows = Array.from({ length: 120_000 }, (_, i) => `${i},${'k'.repeat(i ? 3 : 100)}${i % 7}\n`);
+  const cwd = folderWith(t, { 'a.csv': `n,k\n${rows.join('')}` });
+  const bytes = async (flags) => (await spillway(`cat a.csv --to parquet ${flags}`, { cwd })).bytes;
+  const small = await bytes('-S 8M --parallel 1');
+  t.ok(small.equals(await bytes('-S 8M --parallel 2')));
+  t.ok(footerOf(small).row_groups.length > 3);
+  const { row_groups } = footerOf(await bytes('-S 64M'));
+  t.match(
+    row_groups.map(({ columns }) => columns.map(({ meta_data }) => meta_data)),
+    [
+      [
+        { codec: 'SNAPPY', statistics: { min_value: 0n, max_value: 119_999n, null_count: 0n } },
+        { statistics: { min_value: /^kkk0$/, max_value: /^k{63}l$/, is_max_value_exact: false } },
+      ],
+    ],
+  );
+  t.strictSame(
+    (await rowsOf(small)).map(({ n, k }) => `${n},${k}\n`),
+    rows,
+  );
+});
+
+tap.test('from CSV, each column has the first type that holds all of it', async (t) => {
+  const early = '1,1,1,007,,2026-01-02,2026-01-02 03:04\n'.repeat(1000);
+  const file = await converted(
+    `int,late,long,zip,none,day,at\n${early}9223372036854775807,0.5,0.1234567890123456789,1,,,2026-01-02T00:00:00.000000001Z\n`,
+    { types: 'day:date,at:date', tz: 'Etc/GMT-1' },
+  );
+  t.strictSame(typesOf(file), {
+    int: 'INT64',
+    late: 'DOUBLE',
+    long: 'DECIMAL19',
+    zip: 'UTF8',
+    none: 'UTF8',
+    day: 'DATE',
+    at: 'NANOS',
+  });
+  const rows = await read(file).toArray();
+  t.has(rows[0], { zip: '007', none: null, day: '2026-01-02', at: '2026-01-02T02:04:00Z' });
+  t.has(rows[1000], { int: 2n ** 63n - 1n, late: 0.5, long: '0.1234567890123456789', day: null });
+});
+
+tap.test('from JSON, objects are structs and arrays lists, unless their values disagree', async (t) => {
+  const file = await converted(
+    '{"u":{"n":1,"t":[1,2.5]},"any":[1,"a"],"id":5}\n{"u":{"b":true},"e":{},"n":"7"}\n',
+    { types: 'id:text,n:num' },
+  );
+  t.strictSame(typesOf(file), {
+    ...{ 'u.n': 'INT64', 'u.t.list.element': 'DOUBLE', 'u.b': 'BOOLEAN' },
+    ...{ 'any.list.element': 'JSON', id: 'UTF8', e: 'JSON', n: 'INT64' },
+  });
+  t.strictSame(await rowsOf(file), [
+    { u: { n: 1n, t: [1, 2.5], b: null }, any: [1, 'a'], id: '5', e: null, n: null },
+    { u: { n: null, t: null, b: true }, any: null, id: null, e: {}, n: 7n },
+  ]);
+});
+
+tap.test('a value that does not fit names its line and the way out', async (t) => {
+  const numbers = '{"n":1}\n'.repeat(1000);
+  for (const [input, options, message] of [
+    [`n\n${'1\n'.repeat(1000)}x\n`, {}, /^in:1002: .*types: 'n:text'/],
+    [
+      `${numbers}{"n":"x"}\n`,
+      {},
+      /^in:1001: the column "n" holds "x", which is of another type .*types: 'n:text'/,
+    ],
+    [`n\n1\n${'1'.repeat(39)}\n`, {}, /^in:3: .* no number type of Parquet can hold exactly/],
+    ['{"n":"soon"}\n', { types: 'n:date' }, /^in:1: .* is no date in ISO 8601/],
+    ['{"n":"2026-01-01T10:00"}\n', { types: 'n:date', tz: 'Europe/Oslo' }, /^in:1: .* an offset/],
+    ['{"n":1}\n{"s":"\\ud800"}\n', {}, /^in:2: the column "s"/],
+  ])
+    await t.rejects(converted(input, options), { code: 'ERR_SPILLWAY_INPUT', message });
+  t.strictSame(typesOf(await converted(`${numbers}{"n":"x"}\n`, { types: 'n:text' })), { n: 'UTF8' });
+  t.match(await spillway('cat --to parquet', { stdin: '{"n":1}\n{"n":"x"}\n' }), {
+    code: 0,
+    stderr: /stdin:2: .* written as text/,
+  });
+});
+
+tap.test('groups and objects keep the types that still fit', async (t) => {
+  const file = parquet({
+    k: [INT32, [1, 1]],
+    price: [decimal(9, 2), [150n, 250n]],
+    at: [timestamp('MILLIS'), [1n, 2n]],
+  });
+  const grouped = read(file).group({ by: 'k', agg: 'count,max:price,min:at,mean:price' });
+  t.strictSame(typesOf(await written(grouped)), {
+    k: 'INT32',
+    count: 'INT64',
+    max_price: 'DECIMAL2',
+    min_at: 'MILLIS',
+    mean_price: 'INT64',
+  });
+  const mapped = await written(read(file).map((row) => ({ ...row, k: row.k / 2, made: new Date(5) })));
+  t.strictSame(typesOf(mapped), { k: 'DOUBLE', price: 'DECIMAL2', at: 'MILLIS', made: 'MICROS' });
+  t.strictSame((await rowsOf(mapped))[1], { k: 0.5, price: 2.5, at: 2n, made: 5000n });
+});
+
+tap.test('no rows give a file that still has its columns', async (t) => {
+  const cwd = folderWith(t, { 'a.csv': 'n,s\n1,a\n' });
+  t.has(
+    await shell('spillway sort a.csv --where false -o a.parquet; spillway cat a.parquet --to csv', { cwd }),
+    { stdout: 'n,s\n' },
+  );
+  t.strictSame(typesOf(join(cwd, 'a.parquet')), { n: 'DOUBLE', s: 'UTF8' });
+  t.has(await shell('spillway cat --to parquet | spillway sort --by x --to csv'), {
+    code: 0,
+    stdout: '',
+    stderr: '',
+  });
+});
+
+tap.test('the files of a split share their types', async (t) => {
+  const cwd = folderWith(t, { 'a.csv': 'k,n\na,1\nb,1.5\n' });
+  await spillway('split --by k --to parquet --select n --hive -o lake a.csv', { cwd });
+  await from([
+    { k: 'a', n: 1 },
+    { k: 'b', n: 1.5 },
+  ]).split(join(cwd, 'items'), { by: 'k', format: 'parquet' });
+  t.strictSame(typesOf(join(cwd, 'lake/k=a/part-00000.parquet')), { n: 'DOUBLE' });
+  t.strictSame(typesOf(join(cwd, 'items/a.parquet')), { k: 'UTF8', n: 'DOUBLE' });
+  t.has(await spillway('cat lake --to csv', { cwd }), { stdout: 'n,k\n1,a\n1.5,b\n' });
+});
+
+tap.test('formatStream takes its columns from the first row group', async (t) => {
+  const format = async (items, options) =>
+    Buffer.concat(await Readable.from(items).pipe(formatStream('parquet', options)).toArray());
+  const file = await format(
+    [
+      { n: 1, big: 1n, at: new Date(0) },
+      { tags: ['a'], day: '2026-01-01' },
+    ],
+    { types: 'day:date' },
+  );
+  t.strictSame(typesOf(file), {
+    n: 'DOUBLE',
+    big: 'INT64',
+    at: 'MICROS',
+    'tags.list.element': 'UTF8',
+    day: 'DATE',
+  });
+  const full = [{ n: 1, s: 'x'.repeat(9e6) }, { n: 2 }];
+  await t.rejects(format([...full, { late: 1 }]), {
+    message: /^item 3.late must be one of .* columns option/,
+  });
+  await t.rejects(format([...full, { n: 'x' }]), { message: /^item 3: the column "n" holds "x"/ });
+});
+
+tap.test('a job reads row groups as splits, and writes parts', async (t) => {
+  const ids = Array.from({ length: 3000 }, (_, i) => i);
+  const cwd = folderWith(t, {
+    'in/day=7/a.parquet': parquet({ id: [INT32, ids] }, { rowGroupSize: 500 }),
+    'job.mjs': `export default { input: 'parquet', output: 'parquet', map: (row, emit, { line }) => emit({ ...row, line }) };`,
+  });
+  const args = 'run job.mjs in --split-size 3K --where id<1000||id>=2000 --parallel';
+  for (const threads of [1, 2]) {
+    t.has(await spillway(`${args} ${threads} -o out${threads}`, { cwd }), { code: 0, stderr: '' });
+    t.strictSame(fs.readdirSync(join(cwd, `out${threads}`)), [
+      '_SUCCESS',
+      'part-m-00000.parquet',
+      'part-m-00002.parquet',
+    ]);
+  }
+  const expected = ids.filter((id) => id < 1000 || id >= 2000).map((id) => ({ id, day: '7', line: id + 1 }));
+  t.strictSame(await read(join(cwd, 'out2')).toArray(), expected);
+  t.strictSame(await rowsOf((await spillway(`${args} 2`, { cwd })).bytes), expected);
+  const input = fs.createReadStream(join(cwd, 'in/day=7/a.parquet'));
+  t.has(await runJob(join(cwd, 'job.mjs'), { input, output: join(cwd, 'streamed') }), { mapIn: 3000 });
+});
