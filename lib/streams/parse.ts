@@ -14,7 +14,7 @@ export interface ParseOptions extends StageOptions, ReadOptions {
 
 /** A parser holds only a chunk at a time, so its workspace is small whatever the sort's budget. */
 export function parserWorkspace({ monitor, tmpDir }: StageOptions & { tmpDir?: string }): Workspace {
-  return new Workspace({ memory: '1M', monitor, tmpDir });
+  return new Workspace({ memory: '1M', parallel: 1, monitor, tmpDir });
 }
 
 /** The source's items. It closes the source. */

@@ -100,7 +100,7 @@ tap.test('row groups follow the budget but not the threads, and have statistics'
   const small = await bytes('-S 8M --parallel 1');
   t.ok(small.equals(await bytes('-S 8M --parallel 2')));
   t.ok(footerOf(small).row_groups.length > 3);
-  const { row_groups } = footerOf(await bytes('-S 64M'));
+  const { row_groups } = footerOf(await bytes('-S 128M'));
   t.match(
     row_groups.map(({ columns }) => columns.map(({ meta_data }) => meta_data)),
     [

@@ -16,7 +16,7 @@ import {
   scalarsOf,
   type ScalarType,
 } from './schema.js';
-import { isJsonText, Misfit, parserOf, valueIn } from './values.js';
+import { cellParser, Misfit, valueIn } from './values.js';
 
 /** Longer bounds of text are cut to this in the footer. A few more bytes let the writer round them. */
 const MAX_STATISTIC = 64;
@@ -145,18 +145,15 @@ export function encodeGroup(task: EncodeTask): EncodedGroup | Unfit {
   const out = new writer.ByteWriter(frames.length >> 2);
   const chunks: ColumnChunk[] = [];
   for (const [column, { field }] of columns.entries()) {
-    const parse = parserOf(field);
-    // A file's own JSON stays as it is, even if that is null.
-    const isVerbatim = isJsonText(field) && !('isInferred' in field);
+    const parse = cellParser(field);
     const data = new Array<unknown>(rows);
     for (let row = 0; row < rows; row++) {
       const cell = starts[column][row] ? frame.seekCell(starts[column][row]) : undefined;
-      const value = cell && (isVerbatim ? cell.cell() : valueIn(cell));
       try {
-        data[row] = parse(value);
+        data[row] = parse(cell);
       } catch (error) {
         if (!(error instanceof Misfit)) throw error;
-        return { row, column, value: fromLatin1(value?.bytes ?? '') };
+        return { row, column, value: cell ? fromLatin1(valueIn(cell).bytes) : '' };
       }
     }
     for (const chunk of encodeColumn(out, field, data)) chunks.push(chunk);

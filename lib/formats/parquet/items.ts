@@ -24,7 +24,7 @@ import { partitionColumns, partitionIn } from './partitions.js';
 import { openParquet } from './source.js';
 import { Survey, unfitError } from './survey.js';
 
-/** A formatter has no budget. This is what the default for a job's thread would give. */
+/** In bytes of cells. A formatter has no budget to take a share of. */
 const GROUP_SIZE = 8 * MiB;
 
 /** What a task must know to read some row groups from their bytes alone. It is plain JSON. */

@@ -3,8 +3,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { TimeUnit } from 'hyparquet';
 import { type ByteWriter, decodeLatin1, type Latin1, viewOf } from '../../base/bytes.js';
-import type { Cell } from '../../kernel/frames.js';
+import type { Cell, CellReader } from '../../kernel/frames.js';
 import { CellKind, KeyType, MAX_SHORT_NUMBER } from '../../kernel/protocol.js';
+import { valueOfCell } from '../cells/values.js';
 import { exactNumber } from '../json/values.js';
 import { isJson } from '../text/sniff.js';
 import { reader } from './library.js';
@@ -28,6 +29,8 @@ export interface Scalar {
   spell(stored: never, out: ByteWriter): CellKind | void;
   /** Gives the value as the writer takes it, or nothing if the type cannot hold all of it. */
   parse(text: Latin1): unknown;
+  /** As `parse`, for a cell of its usual kind, without a string. It gives nothing for any that is not plain. */
+  parsePlain?(cell: CellReader): unknown;
   /** Whether a cell of another kind is one of its values too. */
   alsoTakes?(cell: Cell): boolean;
   /** The value in JavaScript, where that of the cell would be another. */
@@ -36,6 +39,7 @@ export interface Scalar {
 
 const NANOS_PER: Record<TimeUnit, number> = { MILLIS: 1e6, MICROS: 1e3, NANOS: 1 };
 const JULIAN_1970 = 2_440_588n;
+const [POINT, ZERO] = Buffer.from('.0');
 const MAX_PRECISION = 1000;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 const INTERVAL = /^P(\d{1,10})M(\d{1,10})DT(\d{1,7})\.(\d{3})S$/;
@@ -65,11 +69,31 @@ function writeInteger(value: number | bigint, out: ByteWriter): void {
   out.wholeNumber(Math.abs(number));
 }
 
+/** Printing a double is slow, and most have only a few decimals. Those have no shorter spelling. */
+function tryFewDecimals(value: number, out: ByteWriter): boolean {
+  let scaled = Math.round(Math.abs(value) * 1e4);
+  if (scaled >= 1e15 || scaled / 1e4 !== Math.abs(value)) return false;
+  if (value < 0) out.utf8('-');
+  out.wholeNumber(Math.floor(scaled / 1e4));
+  scaled = (scaled % 1e4) | 0;
+  if (scaled > 0) out.byte(POINT);
+  for (; scaled > 0; scaled = (scaled % 1000) * 10) out.byte(ZERO + ((scaled / 1000) | 0));
+  return true;
+}
+
+/** A double holds any such number, unless it has an exponent. */
+function shortNumberIn(cell: CellReader): number {
+  const isShort = cell.cellEnd - cell.cellStart <= MAX_SHORT_NUMBER;
+  const value = isShort ? (valueOfCell(cell) as number) : NaN;
+  return Math.abs(value) > 1e-15 && Math.abs(value) < 1e15 ? value : NaN;
+}
+
 const NUMBER = { kind: CellKind.Number, keyType: KeyType.Auto };
 const TEXT = { kind: CellKind.Text, keyType: KeyType.Text };
 const MOMENT = { kind: CellKind.Text, keyType: KeyType.Date };
 
 function integer(isLong: boolean, bits: number, isSigned: boolean): Scalar {
+  const least = isSigned ? -(2 ** (bits - 1)) : 0;
   const unsigned = (value: number | bigint): number | bigint =>
     typeof value === 'number' ? value >>> 0 : BigInt.asUintN(64, value);
   return {
@@ -78,6 +102,11 @@ function integer(isLong: boolean, bits: number, isSigned: boolean): Scalar {
     parse(text) {
       const value = fitting(unscaled(text, 20, 0), bits, isSigned);
       return isLong || value === undefined ? value : Number(value);
+    },
+    parsePlain(cell) {
+      const value = shortNumberIn(cell);
+      if (!(Number.isInteger(value) && value >= least && value < least + 2 ** bits)) return undefined;
+      return isLong ? BigInt(value) : value;
     },
   };
 }
@@ -109,12 +138,15 @@ function floating(read: (stored: never) => number, holds: (value: number) => boo
     spell(stored, out) {
       const value = read(stored);
       if (Object.is(value, -0)) out.utf8('-0');
-      else if (Number.isSafeInteger(value)) writeInteger(value, out);
-      else out.utf8(String(value));
+      else if (!tryFewDecimals(value, out)) out.utf8(String(value));
       return Number.isFinite(value) ? CellKind.Number : CellKind.Text;
     },
     parse: (text) =>
       NOT_FINITE.test(text) || (fitsDouble(text) && holds(Number(text))) ? Number(text) : undefined,
+    parsePlain(cell) {
+      const value = shortNumberIn(cell);
+      return value && holds(value) ? value : undefined;
+    },
     alsoTakes: ({ bytes }) => NOT_FINITE.test(bytes),
     decode: Number,
   };
@@ -126,10 +158,18 @@ export class BadText extends Error {}
 const string: Scalar = {
   ...TEXT,
   spell(bytes: Uint8Array, out) {
+    const { length } = bytes;
+    const start = out.advance(length);
+    const target = out.bytes;
     let bits = 0;
-    for (let i = 0; i < bytes.length; i++) bits |= bytes[i];
+    for (let i = 0; i < length; i++) bits |= target[start + i] = bytes[i];
     if (bits > 0x7f && !isUtf8(bytes)) throw new BadText();
-    out.append(bytes);
+  },
+  parsePlain({ bytes, cellStart, cellEnd }) {
+    let bits = 0;
+    for (let at = cellStart; at < cellEnd; at++) bits |= bytes[at];
+    const text = new Uint8Array(bytes.buffer, bytes.byteOffset + cellStart, cellEnd - cellStart);
+    return bits < 0x80 || isUtf8(text) ? text : undefined;
   },
   parse(text) {
     const bytes = bytesOf(text);

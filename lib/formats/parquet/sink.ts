@@ -19,7 +19,7 @@ import type { Encoded } from './tasks.js';
 import { lanesOf } from './threads.js';
 
 /** A row group has this share of the budget, as cells. One fills while each thread encodes another. */
-const GROUP_SHARES = 8;
+const GROUP_SHARES = 16;
 const LEAST_GROUP = 64 * KiB;
 const MAX_GROUP = 64 * MiB;
 

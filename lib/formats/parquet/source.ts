@@ -146,7 +146,7 @@ class ParquetFeed implements Feed {
     const { total, streamed } = this.#space.budget;
     const batchSize = clamp(Math.min(request.capacity ?? streamed, streamed) / 2, 4 * KiB, BATCH_SIZE);
     // A merge reads all its files at once.
-    const isAhead = lanes.length > 1 && !request.eager;
+    const isAhead = isLarge && !request.eager;
     const ahead = isAhead ? Math.min(total / AHEAD_SHARES, MAX_AHEAD) / 2 : 0;
     const rooms = { spare: [], batchSize, size: Math.max(Math.floor(ahead), 2 * batchSize) };
     const inputs = this.#parts.map((part, i) =>

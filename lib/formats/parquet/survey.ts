@@ -6,7 +6,7 @@ import type { Monitor } from '../../base/monitor.js';
 import type { Place } from '../../engine/places.js';
 import { type Column, EARLY_ROWS, type Table } from '../../engine/rows.js';
 import type { CellReader } from '../../kernel/frames.js';
-import { CellKind, ColumnType } from '../../kernel/protocol.js';
+import { CellKind, ColumnType, MAX_SHORT_NUMBER } from '../../kernel/protocol.js';
 import { escapeName, looseName } from '../../keys/key-spec.js';
 import { membersOf } from '../columns.js';
 import { type Unfit, writable, type WrittenColumn } from './encode.js';
@@ -32,7 +32,7 @@ const MAX_DECIMAL_DIGITS = 38;
 const MAX_MEMBERS = 1000;
 const MAX_DEPTH = 30;
 
-const SHORT_INTEGER = /^-?\d{1,15}$/;
+const [POINT, NINE] = Buffer.from('.9');
 const UNITS = ['MICROS', 'NANOS'] as const;
 
 enum Kind {
@@ -75,6 +75,21 @@ class Shape {
     else this.kinds |= Kind.Text;
   }
 
+  /** Takes a cell that is like those before it and plain, without making a string of it. */
+  tryPlain({ cellKind, bytes, cellStart, cellEnd }: CellReader): boolean {
+    if (cellKind !== CellKind.Number) return cellKind === CellKind.Text && this.kinds === Kind.Text;
+    if (this.kinds !== Kind.Number || cellEnd - cellStart > MAX_SHORT_NUMBER) return false;
+    let point = cellEnd;
+    for (let at = cellStart; at < cellEnd; at++) {
+      if (bytes[at] > NINE) return false;
+      if (bytes[at] === POINT) point = at;
+    }
+    this.#isInteger &&= point === cellEnd;
+    this.#scale = Math.max(this.#scale, cellEnd - point - 1);
+    this.#wholeDigits = Math.max(this.#wholeDigits, point - cellStart);
+    return true;
+  }
+
   get isMixed(): boolean {
     return (this.kinds & (this.kinds - 1)) !== 0;
   }
@@ -105,7 +120,6 @@ class Shape {
 
   #addNumber(text: string): void {
     this.kinds |= Kind.Number;
-    if (SHORT_INTEGER.test(text)) return void (this.#wholeDigits = Math.max(this.#wholeDigits, text.length));
     const { digits, exponent } = digitsOf(text)!;
     this.#scale = Math.max(this.#scale, -exponent);
     this.#wholeDigits = Math.max(this.#wholeDigits, digits.length + exponent);
@@ -195,9 +209,8 @@ class ColumnSurvey {
     return isNumber ? inferred({ type: 'DOUBLE' }) : this.#shape.type;
   }
 
-  /** Whether more text would tell nothing new. */
-  get isText(): boolean {
-    return this.#shape.kinds === Kind.Text && this.#candidates.length === 0;
+  tryPlain(cell: CellReader): boolean {
+    return this.#candidates.length === 0 && this.#shape.tryPlain(cell);
   }
 
   /** Says what is wrong with a value, if anything is. `'mixed'` is for one of another kind than the earlier. */
@@ -283,7 +296,7 @@ export class Survey {
     while (frame.nextValue()) {
       const columns = this.#open[frame.position];
       for (let i = 0; columns && i < columns.length; i++) {
-        if (frame.cellKind === CellKind.Text && columns[i].isText) continue;
+        if (columns[i].tryPlain(frame)) continue;
         const value = valueIn(frame);
         const problem = columns[i].add(value);
         if (problem) this.#report(columns[i].column.name, fromLatin1(value.bytes), problem, place());

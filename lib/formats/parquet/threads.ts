@@ -1,16 +1,20 @@
-// The threads that run the Parquet libraries for one workspace. Small work, or all of it under one thread, is done here.
+// The threads that run the Parquet libraries for one workspace.
 
 import fs from 'node:fs';
 import type { Worker } from 'node:worker_threads';
 import { awaitedLater, type Deferred, deferred } from '../../base/async.js';
 import { type ErrorCode, type ErrorFacts, SpillwayError } from '../../base/errors.js';
+import { clamp, MiB } from '../../base/options.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import { threadDied } from '../../kernel/threads.js';
 import { type RequestOf, type ResultOf, type TaskName, Tasks } from './tasks.js';
 
-/** The libraries make an object of each value. A small nursery would move them all to the old heap. */
-const NURSERY_MB = 16;
+/** A thread's heap takes about this much beside the budget, so a small budget affords only one. */
+const BUDGET_PER_THREAD = 64 * MiB;
+
+/** The libraries make an object of each value. Under this limit, V8 lets less of them pile up. */
+const HEAP_LIMITS = { maxOldGenerationSizeMb: 1024 };
 
 export interface Lane {
   /** The buffers that are `moved` are of no use to the caller afterwards. */
@@ -39,7 +43,7 @@ class Thread implements Lane {
   constructor(script: URL) {
     const { Worker } = process.getBuiltinModule('node:worker_threads');
     // The host's flags and preloaded modules are not meant for this script.
-    const options = { execArgv: [], env: {}, resourceLimits: { maxYoungGenerationSizeMb: NURSERY_MB } };
+    const options = { execArgv: [], env: {}, resourceLimits: HEAP_LIMITS };
     const died = (cause: unknown): void => this.#fail(threadDied(cause));
     this.#worker = new Worker(script, options).on('error', died).on('exit', died);
     this.#worker.on('message', ({ result, failure }: Reply) => {
@@ -93,13 +97,15 @@ function workerScript(): URL | undefined {
 function startThreads(space: Workspace): Lane[] {
   const script = workerScript();
   if (!script) return [inlineLane()];
-  const threads = Array.from({ length: space.budget.threads }, () => new Thread(script));
+  const length = clamp(space.budget.total / BUDGET_PER_THREAD, 1, space.budget.threads);
+  const threads = Array.from({ length }, () => new Thread(script));
   space.own(async (reason) => void (await Promise.all(threads.map((thread) => thread.stop(reason)))));
   return threads;
 }
 
+/** Unless the caller asks for one thread, large work leaves this one, whose event loop it would hold for seconds. */
 export function lanesOf(space: Workspace, isLarge: boolean): Lane[] {
-  if (!isLarge || space.budget.threads === 1) return [inlineLane()];
+  if (!isLarge || space.resources.parallel === 1) return [inlineLane()];
   space.checkOpen();
   if (!started.has(space.kernel)) started.set(space.kernel, startThreads(space));
   return started.get(space.kernel)!;

@@ -127,21 +127,14 @@ function misfit(): never {
   throw new Misfit();
 }
 
-/** The writer finds equal bytes much faster if they are the same object. */
-const MAX_SHARED_VALUES = 4096;
-
 function scalarParser(field: Field & { kind: 'scalar' }): (value: Value) => unknown {
   const { kind, parse, alsoTakes } = scalarOf(field.type);
   if (isJsonText(field))
     return ({ kind, bytes }) => parse(kind === CellKind.Text ? JSON.stringify(bytes) : bytes) ?? misfit();
-  const shared = field.type.type === 'BYTE_ARRAY' ? new Map<Latin1, unknown>() : undefined;
-  return (value) => {
-    if (value.kind !== kind && !field.isInferred && !alsoTakes?.(value)) misfit();
-    if (!shared || shared.size === MAX_SHARED_VALUES) return parse(value.bytes) ?? misfit();
-    let parsed = shared.get(value.bytes);
-    if (parsed === undefined) shared.set(value.bytes, (parsed = parse(value.bytes) ?? misfit()));
-    return parsed;
-  };
+  return (value) =>
+    value.kind === kind || field.isInferred || alsoTakes?.(value)
+      ? (parse(value.bytes) ?? misfit())
+      : misfit();
 }
 
 function presentParser(field: Field): (value: Value) => unknown {
@@ -176,6 +169,27 @@ export function parserOf(field: Field): (value: Value | undefined) => unknown {
   return (value) => {
     if (value && value.kind !== CellKind.Missing) return parse(value);
     return field.isRequired ? misfit() : null;
+  };
+}
+
+/** The writer finds equal bytes much faster if they are the same object. */
+const MAX_SHARED_VALUES = 1024;
+
+/** As `parserOf`, for the cells of a column. */
+export function cellParser(field: Field): (cell: CellReader | undefined) => unknown {
+  const parse = parserOf(field);
+  if (field.kind !== 'scalar') return (cell) => parse(cell && valueIn(cell));
+  // A file's own JSON stays as it is, even if that is null.
+  if (isJsonText(field)) return (cell) => parse(cell && (field.isInferred ? valueIn(cell) : cell.cell()));
+  const { kind, parsePlain } = scalarOf(field.type);
+  const anew = (cell: CellReader | undefined): unknown =>
+    (cell?.cellKind === kind ? parsePlain?.(cell) : undefined) ?? parse(cell && valueIn(cell));
+  if (field.type.type !== 'BYTE_ARRAY') return anew;
+  const shared = new Map<Latin1, unknown>();
+  return (cell) => {
+    if (cell?.cellKind !== kind || shared.size === MAX_SHARED_VALUES) return anew(cell);
+    const text = cell.cellBytes();
+    return shared.get(text) ?? shared.set(text, anew(cell)).get(text);
   };
 }
 
