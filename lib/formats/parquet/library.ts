@@ -1,34 +1,39 @@
 // The three Parquet libraries. They load only once a Parquet file is met.
 
-async function importReader() {
-  const [metadata, column, assemble, { parseFloat16 }] = await Promise.all([
-    import('hyparquet/src/metadata.js'),
-    import('hyparquet/src/column.js'),
-    import('hyparquet/src/assemble.js'),
-    import('hyparquet/src/convert.js'),
-  ]);
-  // Node opens all the modules that it finds at once, so the packages load in turn.
-  const { compressors } = await import('hyparquet-compressors');
-  return { ...metadata, ...column, ...assemble, parseFloat16, compressors };
-}
-
-async function importWriter() {
-  const { ParquetWriter } = await import('hyparquet-writer/src/parquet-writer.js');
-  const { ByteWriter } = await import('hyparquet-writer/src/bytewriter.js');
-  const { writeMetadata } = await import('hyparquet-writer/src/metadata.js');
-  return { ParquetWriter, ByteWriter, writeMetadata };
-}
+import type * as Assemble from 'hyparquet/src/assemble.js';
+import type * as Column from 'hyparquet/src/column.js';
+import type * as Convert from 'hyparquet/src/convert.js';
+import type * as Metadata from 'hyparquet/src/metadata.js';
+import type * as Compressors from 'hyparquet-compressors';
+import type * as Bytes from 'hyparquet-writer/src/bytewriter.js';
+import type * as WrittenMetadata from 'hyparquet-writer/src/metadata.js';
+import type * as File from 'hyparquet-writer/src/parquet-writer.js';
 
 /** Is set by `loadReader`. */
-export let reader: Awaited<ReturnType<typeof importReader>>;
+export let reader: typeof Metadata &
+  typeof Column &
+  typeof Assemble &
+  typeof Convert &
+  Pick<typeof Compressors, 'compressors'>;
 
 /** Is set by `loadWriter`. */
-export let writer: Awaited<ReturnType<typeof importWriter>>;
+export let writer: typeof File & typeof Bytes & typeof WrittenMetadata;
 
+/** The modules load in turn, since Node opens all that it finds at once, and descriptors may be few. */
 export async function loadReader(): Promise<void> {
-  reader ??= await importReader();
+  reader ??= {
+    ...(await import('hyparquet/src/metadata.js')),
+    ...(await import('hyparquet/src/column.js')),
+    ...(await import('hyparquet/src/assemble.js')),
+    ...(await import('hyparquet/src/convert.js')),
+    compressors: (await import('hyparquet-compressors')).compressors,
+  };
 }
 
 export async function loadWriter(): Promise<void> {
-  writer ??= await importWriter();
+  writer ??= {
+    ...(await import('hyparquet-writer/src/parquet-writer.js')),
+    ...(await import('hyparquet-writer/src/bytewriter.js')),
+    ...(await import('hyparquet-writer/src/metadata.js')),
+  };
 }

@@ -104,7 +104,7 @@ export function fieldOf(node: SchemaTree): Field {
 /** In the standard layouts. `renamed` gives the name of each member of a struct. */
 export function elementsOf(
   field: Field,
-  renamed = (name: string, _index: number): string => name,
+  renamed: (name: string, index: number) => string = (name) => name,
 ): SchemaElement[] {
   const { name, isRequired, id: field_id } = field;
   const own: SchemaElement = { name, repetition_type: isRequired ? 'REQUIRED' : 'OPTIONAL', field_id };
