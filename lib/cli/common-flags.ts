@@ -6,6 +6,7 @@ import { usableMemory } from '../base/system.js';
 import type { ResourceOptions } from '../engine/workspace.js';
 import { parseSelect } from '../formats/columns.js';
 import { OUTPUT_FORMATS, type OutputOptions } from '../formats/files.js';
+import { parseTypes } from '../formats/csv/types.js';
 import type { OpenOptions } from '../formats/text/input.js';
 import { checkTextOptions, INPUT_FORMATS, type InputFormat } from '../formats/text/options.js';
 import { STDIN } from '../io/file-source.js';
@@ -192,8 +193,13 @@ export async function evaluatedRows(
   options: OpenOptions,
 ): Promise<Chain<TableRows>> {
   const expressions = await expressionsOf(args);
-  const names = options.names?.filter((name) => !expressions.some(({ target }) => target === name));
-  return reading(() => sources, { ...options, names, samplesTypes: expressions.length > 0 }).pipe(
-    evaluating(expressions),
-  );
+  const isSet = (name: string): boolean => expressions.some(({ target }) => target === name);
+  const names = options.names?.filter((name) => !isSet(name));
+  const partialTypes = parseTypes(options.types).some(([name]) => isSet(name));
+  return reading(() => sources, {
+    ...options,
+    names,
+    partialTypes,
+    samplesTypes: expressions.length > 0,
+  }).pipe(evaluating(expressions));
 }

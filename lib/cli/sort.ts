@@ -1,7 +1,7 @@
 import { optionError, show, SpillwayError } from '../base/errors.js';
 import { guessTable } from '../formats/guess.js';
 import { textOrder } from '../formats/text/order.js';
-import { formatNamedBy } from '../formats/text/sniff.js';
+import { formatNamedBy, isParquet } from '../formats/text/sniff.js';
 import { fileSource, STDIN } from '../io/file-source.js';
 import type { ByteSource } from '../io/source.js';
 import { checkSorted, mergeFiles } from '../operators/merge.js';
@@ -88,9 +88,11 @@ function hintAtKeys(args: Arguments, paths: string[]): void {
 }
 
 /** Parquet has no lines, so a file of it is read by columns, and so is a table that is to become one. */
-function isForParquet(args: Arguments, [path]: string[]): boolean {
-  const [from, to] = [path, args.only('output')].map(formatNamedBy);
-  return from === 'parquet' || (to === 'parquet' && from !== undefined);
+async function isForParquet(args: Arguments, [source]: ByteSource[]): Promise<boolean> {
+  if (!source) return false;
+  const [from, to] = [source.name, args.only('output')].map(formatNamedBy);
+  if (from) return from === 'parquet' || to === 'parquet';
+  return !['format', 'by', 'per'].some((flag) => args.has(flag)) && isParquet(source);
 }
 
 /** A random order has no key to show that the input is a table, so its name does, or else its first rows. */
@@ -137,7 +139,7 @@ async function run(args: Arguments): Promise<number | void> {
   const sources = sourcesAt(paths);
   const needsColumns =
     ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => args.has(flag)) ||
-    isForParquet(args, paths) ||
+    (await isForParquet(args, sources)) ||
     (await isRandomTable(args, order.letters, sources));
   const { ordering, open, keysOf } = textOrder(
     { ...inputOptions(args), ...order, ...selection },

@@ -68,6 +68,7 @@ export class Evaluation {
   readonly #columns: Set<string>;
   readonly #bound: Bound[];
   readonly #cellGetters = new Map<string, Getter>();
+  readonly #withLongNumbers = new Set<string>();
   /** Whether a column that has been named has a decimal comma. */
   #hasComma = false;
   #frame = new CellReader(NO_BYTES);
@@ -244,6 +245,16 @@ export class Evaluation {
     );
   }
 
+  /** JavaScript would quietly round it, or join it to a number. */
+  #warnOfDigits(name: string, value: string): void {
+    if (this.#withLongNumbers.has(name)) return;
+    this.#withLongNumbers.add(name);
+    this.#space.monitor.warn(
+      'TEXT_AS_NUMBER',
+      `the column ${show(name)} holds ${value}, which an expression gets as a string, since a number would round it; for arithmetic, pass it to Number()`,
+    );
+  }
+
   #cell(field: KeySpec, read: (cell: CellReader) => unknown): Getter {
     const known = field === RECORD_FIELD ? this.fields.indexOf(field) : -1;
     const index = known < 0 ? this.fields.push(field) - 1 : known;
@@ -253,7 +264,11 @@ export class Evaluation {
   #valueOf(cell: CellReader, name: string, type: ColumnType | undefined, declared?: Declared): unknown {
     if (cell.cellStart === cell.cellEnd) return undefined;
     if (cell.cellKind === CellKind.Misfit) throw misfitError(cell, name, this.#options, {});
-    if (declared?.decode) return asVariable(declared.decode(cell));
+    if (declared?.decode) {
+      const decoded = declared.decode(cell);
+      if (typeof decoded === 'string' && cell.cellKind === CellKind.Number) this.#warnOfDigits(name, decoded);
+      return asVariable(decoded);
+    }
     const value = valueOfCell(cell, type);
     if (
       typeof value === 'string' &&

@@ -107,7 +107,7 @@ function cellWriter(
     if (sink.form.fields) space.places.write(place, out);
     try {
       if (typeof item !== 'object' || item === null || Symbol.iterator in item)
-        throw new Mismatch('an object, as the first row is', item);
+        throw new Mismatch('an object', item);
       checkHasMembers(item);
       for (name of Object.keys(item)) {
         const column = columnOf(name);

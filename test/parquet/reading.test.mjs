@@ -308,3 +308,15 @@ tap.test('any damaged byte gives rows or an error of ours', async (t) => {
   }
   t.ok(errors > 50, `${errors} were refused`);
 });
+
+tap.test('a sort without keys knows Parquet by its first bytes', async (t) => {
+  const stdin = parquet({ id: [INT32, [10, 9]] });
+  t.strictSame(await rowsOf((await spillway('sort', { stdin })).bytes), [{ id: 9 }, { id: 10 }]);
+});
+
+tap.test('an expression warns once of a decimal that it gets as a string', async (t) => {
+  const stdin = parquet({ m: [decimal(18, 3), [123456789012345678n, 123456789012345679n]] });
+  const { stdout, stderr } = await spillway('cat --where m>0 --to csv', { stdin });
+  t.equal(stdout, 'm\n123456789012345.678\n123456789012345.679\n');
+  t.match(stderr, /^spillway: warning: the column "m" holds 123456789012345.678, .*Number\(\)\n$/);
+});

@@ -263,3 +263,17 @@ tap.test('a job reads row groups as splits, and writes parts', async (t) => {
   const input = fs.createReadStream(join(cwd, 'in/day=7/a.parquet'));
   t.has(await runJob(join(cwd, 'job.mjs'), { input, output: join(cwd, 'streamed') }), { mapIn: 3000 });
 });
+
+tap.test('a date that JavaScript has made is written as one', async (t) => {
+  const cwd = folderWith(t, {
+    'a.csv': 'n\n1\n',
+    'a.parquet': parquet({ day: [{ ...INT32, converted_type: 'DATE' }, [new Date(0)]] }),
+  });
+  const typeOf = (bytes, name) => footerOf(bytes).schema.find((column) => column.name === name);
+  const set = await spillway('cat a.csv --set d="2026-03-0"+n --types d:date --to parquet', { cwd });
+  t.has(typeOf(set.bytes, 'd'), { converted_type: 'DATE' });
+  await read(join(cwd, 'a.parquet'))
+    .map(({ day }) => ({ day: new Date(`${day}T10:00Z`) }))
+    .write(join(cwd, 'b.parquet'));
+  t.has(typeOf(fs.readFileSync(join(cwd, 'b.parquet')), 'day'), { logical_type: { type: 'TIMESTAMP' } });
+});

@@ -142,21 +142,25 @@ class Shape {
   }
 }
 
-/** The types that a column may have without a look at its values, the best first. */
-function candidatesOf({ name, declared, isDate }: Column, named: ColumnType | undefined): Field[] {
-  if (named === ColumnType.Text) return [{ ...inferred(STRING), name }];
-  if (named === ColumnType.Date || (isDate && !declared))
-    return [DATE, ...UNITS.map((unit) => timestampType(unit, true))].map((type) => ({
-      kind: 'scalar',
-      type,
-      name,
-    }));
-  if (named !== undefined || !declared) return [];
-  const field = writable(declared.stored as Field);
+/** The forms in which a stored type can be written, the best first. */
+function writableForms(stored: Field): Field[] {
+  const field = writable(stored);
   if (!scalarsOf(field).some(({ type }) => type === 'INT96')) return [field];
   return UNITS.map((unit) =>
     mapScalars(field, (type) => (type.type === 'INT96' ? timestampType(unit, false) : type)),
   );
+}
+
+/** The types that a column may have without a look at its values, the best first. */
+function candidatesOf({ name, declared, isDate }: Column, named: ColumnType | undefined): Field[] {
+  const dates = [DATE, ...UNITS.map((unit) => timestampType(unit, true))].map((type): Field => ({
+    kind: 'scalar',
+    type,
+    name,
+  }));
+  if (named === ColumnType.Text) return [{ ...inferred(STRING), name }];
+  if (named !== undefined) return named === ColumnType.Date ? dates : [];
+  return [...(declared ? writableForms(declared.stored as Field) : []), ...(isDate ? dates : [])];
 }
 
 /** What the first rows of CSV showed, for a column of which no value is left. */

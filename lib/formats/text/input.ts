@@ -71,7 +71,7 @@ export interface OpenOptions extends TableOptions {
   names?: string[];
   /** The types of CSV columns, such as `'zip:text,qty:num'`. */
   types?: Specs;
-  /** Whether `types` may name columns of another table, as in a join. */
+  /** Whether `types` may name columns that the files lack: those of a join's other side, or of `--set`. */
   partialTypes?: boolean;
   /** Whether `titles` are wanted. There may be any number of skipped lines. */
   keepsTitles?: boolean;
