@@ -20,6 +20,7 @@ export const spillway = ([name, ...args], threads = 2) => ({
   stable: true,
   command: (inputs) => [
     NODE,
+    `--require=${pathOf('programs/thread-share.cjs')}`,
     SPILLWAY_BIN,
     name,
     ...args,
@@ -149,6 +150,13 @@ export const copy = {
   async verify(output, [input]) {
     if ((await digest(output)) !== (await digest(input))) throw new Error('the copy differs');
   },
+};
+
+export const floor = {
+  ...copy,
+  id: 'floor',
+  label: 'floor',
+  command: ([input]) => [NODE, pathOf('programs/floor.mjs'), input],
 };
 
 export const emptyNode = {

@@ -42,6 +42,8 @@ class Trial {
     const output = join(scratch, 'output');
     const stdout = tool.opensOutput ? '/dev/null' : output;
     try {
+      // One tool's unwritten pages would slow the next.
+      execFileSync('sync');
       await warm(inputs, output);
       const sample = await timeProcess(tool.command(inputs, output), stdout, scratch);
       await this.#check(output);
@@ -67,7 +69,12 @@ class Trial {
   result() {
     const { tool, failed } = this;
     const of = (figure) => (failed ? NaN : median(this.#samples.map((sample) => sample[figure])));
-    return { id: tool.id, label: tool.label, failed, wall: of('wall'), cpu: of('cpu'), rss: of('rss') };
+    const walls = this.#samples.map(({ wall }) => wall);
+    return {
+      ...{ id: tool.id, label: tool.label, failed },
+      ...{ wall: of('wall'), cpu: of('cpu'), rss: of('rss'), share: of('share') },
+      spread: failed ? [NaN, NaN] : [Math.min(...walls), Math.max(...walls)],
+    };
   }
 }
 

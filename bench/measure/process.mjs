@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 
@@ -12,10 +12,13 @@ export function findGnu(...names) {
 // Neither Node nor the shell can read a child's peak RSS.
 export const gnuTime = findGnu('time', 'gtime');
 
-/** Runs `argv` with its stdout in a file. Returns wall and CPU seconds, and peak RSS in bytes. */
+/** Runs `argv` with its stdout in a file. Returns wall and CPU seconds, peak RSS in bytes, and any main thread's share. */
 export async function timeProcess(argv, stdout, scratch) {
   const rssFile = join(scratch, 'rss');
   const command = gnuTime ? ['env', gnuTime, '-f', '%M', '-o', rssFile, ...argv] : argv;
+
+  const shareFile = join(scratch, 'share');
+  await rm(shareFile, { force: true });
 
   const start = performance.now();
   const child = spawn('sh', ['-c', '"$@" > "$0" && times', stdout, ...command], {
@@ -38,7 +41,8 @@ export async function timeProcess(argv, stdout, scratch) {
 
   if (status !== 0) throw new Error(`ended with ${signal ?? `status ${status}`}\n${errors.trim()}`);
   const rss = gnuTime ? Number(await readFile(rssFile, 'utf8')) * 1024 : NaN;
-  return { wall, cpu: childSeconds(times), rss };
+  const share = await readFile(shareFile, 'utf8').then(Number, () => NaN);
+  return { wall, cpu: childSeconds(times), rss, share };
 }
 
 /** The second line of `times` is the children's user and system time, as in `0m1.20s 0m0.31s`. */

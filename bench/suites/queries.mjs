@@ -149,6 +149,21 @@ export const clickhouse = {
     select: (file) => `SELECT line FROM file(${file}, LineAsString) ORDER BY line`,
     format: 'LineAsString',
   },
+  pairs: {
+    select: (file) => `SELECT * FROM file(${file}, TSV, 'a UInt32, b UInt32') ORDER BY a, b DESC`,
+    format: 'TSV',
+  },
+  csv: {
+    select: (file) => `SELECT * FROM ${clickhouseEvents(file, 'String')} ORDER BY user, ts DESC`,
+    format: 'CSVWithNames',
+    normalize: (line) => line.replace(/"([^",]*)"(?=,|$)/g, '$1'),
+  },
+  ndjson: {
+    select: (file) => `
+      SELECT * FROM file(${file}, JSONEachRow, 'id Int64, user String, ts Int64, city String, path String, amount Decimal(18, 2)')
+      ORDER BY user, ts DESC`,
+    format: 'JSONEachRow',
+  },
   convert: {
     select: (file) => `SELECT * FROM ${clickhouseEvents(file, 'Decimal(18, 2)')}`,
     format: 'JSONEachRow',

@@ -1,6 +1,7 @@
 import { asNdjson, largeInOslo, sortedBy, wordCounts } from '../check/expected.mjs';
 import * as orders from '../check/orders.mjs';
 import {
+  fixed,
   megabytes,
   ratio,
   rssVerdict,
@@ -14,10 +15,21 @@ import * as tools from '../tools.mjs';
 import * as limits from './limits.mjs';
 import * as queries from './queries.mjs';
 
-const { arraySort, clickhouse, copy, duckdb, externalMergeSort, gnuSort, polars, spillway, spillwayLibrary } =
-  tools;
+const {
+  arraySort,
+  clickhouse,
+  copy,
+  duckdb,
+  externalMergeSort,
+  floor,
+  gnuSort,
+  polars,
+  spillway,
+  spillwayLibrary,
+} = tools;
 const PAIR_KEYS = ['-k1,1n', '-k2,2nr'];
 const EVENT_KEYS = 'user,ts:desc';
+const DATABASES = ['duckdb', 'clickhouse', 'polars'];
 
 // external-merge-sort is fastest with long runs. At full size the events spill once, and the pairs,
 // which fit in 64 MB, never.
@@ -51,9 +63,9 @@ const wholeLines = (workload) => ({
     duckdb(queries.lines),
     clickhouse(queries.clickhouse.lines),
     polars('lines'),
-    copy,
+    floor,
   ],
-  targets: [timesAsFast(2, 'gnu', 'duckdb')],
+  targets: [timesAsFast(2, 'gnu', ...DATABASES)],
   rssLimit: limits.BYTE_PATH,
 });
 
@@ -72,8 +84,14 @@ const events = (workload, order) => ({
   about: `--by ${EVENT_KEYS}`,
   inputs: [{ workload, rows: 3e6 }],
   expect: sortedBy(order),
-  tools: [spillway(['sort', '--by', EVENT_KEYS]), duckdb(queries[workload]), copy],
-  targets: [timesAsFast(2, 'duckdb')],
+  tools: [
+    spillway(['sort', '--by', EVENT_KEYS]),
+    duckdb(queries[workload]),
+    clickhouse(queries.clickhouse[workload]),
+    polars(workload, workload === 'ndjson' ? queries.withoutTrailingZeros : undefined),
+    floor,
+  ],
+  targets: [timesAsFast(2, ...DATABASES)],
   rssLimit: limits.BYTE_PATH,
 });
 
@@ -100,8 +118,15 @@ export const cases = [
     about: PAIR_KEYS.join(' '),
     inputs: [{ workload: 'pairs', rows: 10e6 }],
     expect: sortedBy(orders.pairs),
-    tools: [spillway(['sort', ...PAIR_KEYS]), gnuSort(...PAIR_KEYS), duckdb(queries.pairs), copy],
-    targets: [timesAsFast(2, 'gnu', 'duckdb')],
+    tools: [
+      spillway(['sort', ...PAIR_KEYS]),
+      gnuSort(...PAIR_KEYS),
+      duckdb(queries.pairs),
+      clickhouse(queries.clickhouse.pairs),
+      polars('pairs'),
+      floor,
+    ],
+    targets: [timesAsFast(2, 'gnu', ...DATABASES)],
     rssLimit: limits.BYTE_PATH,
   },
   events('ndjson', orders.ndjsonEvents),
@@ -172,18 +197,36 @@ export const cases = [
 
 export function report(measured) {
   return [
-    table(['Case', 'Input, MB', 'Tool', 'Wall, s', 'CPU, s', 'Peak RSS, MB'], measured.flatMap(timeRows)),
+    table(
+      [
+        'Case',
+        'Input, MB',
+        'Tool',
+        'Wall, s',
+        'Spread, s',
+        'CPU, s',
+        'Main thread, %',
+        'Peak RSS, MB',
+        'Ratio',
+      ],
+      measured.flatMap(timeRows),
+    ),
     table(['Case', 'Against', 'Spillway', 'Target', 'Verdict'], measured.flatMap(targetRows)),
   ];
 }
 
-function timeRows({ name, about, bytes, results }) {
+function timeRows(measured) {
+  const { name, about, bytes, results } = measured;
+  const own = spillwayOf(measured);
   return results.map((result, i) => [
     ...(i === 0 ? [`${name} (${about})`, megabytes(bytes)] : ['', '']),
     result.label,
     wallTime(result),
+    result.spread.map(seconds).join('–'),
     seconds(result.cpu),
+    result === own ? fixed(100 * result.share, 0) : '',
     megabytes(result.rss),
+    own && result !== own ? ratio(result.wall / own.wall) : '',
   ]);
 }
 

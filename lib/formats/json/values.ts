@@ -106,12 +106,26 @@ function stringifyExactly(name: string, given: unknown, depth: number): string |
   return `{${members}}`;
 }
 
+/** Whether each null and {} that JSON.stringify has written for the value is truly one. It may say no wrongly. */
+function isPlain(value: unknown, depth: number): boolean {
+  if (typeof value === 'number') return Number.isFinite(value);
+  if (typeof value !== 'object' || value === null) return typeof value !== 'function';
+  if (depth >= MAX_JSON_DEPTH) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (Object.hasOwn(value, 'toJSON')) return false;
+  if (prototype === Array.prototype) return (value as unknown[]).every((item) => isPlain(item, depth + 1));
+  if (prototype === Date.prototype) return !Number.isNaN((value as Date).getTime());
+  if (prototype !== Object.prototype) return false;
+  for (const name in value) if (!isPlain((value as Record<string, unknown>)[name], depth + 1)) return false;
+  return true;
+}
+
 /** As JSON.stringify, but it writes a bigint, and throws a `Mismatch` where that would write null or {}. */
 export function stringifyJson(value: unknown): string {
   if (typeof value === 'function' || typeof value === 'symbol') throw new Mismatch('a JSON value', value);
   try {
     const text = JSON.stringify(value);
-    if (!text.includes('null') && !text.includes('{}')) return text;
+    if ((!text.includes('null') && !text.includes('{}')) || isPlain(value, 0)) return text;
   } catch {
     // A bigint or a cycle. Either shows again below.
   }
