@@ -19,7 +19,7 @@ export const FIELD_SIZE = 104;
 /** A scanner's work space for the structure of a block: where its cells end, or the layout of its records. */
 export const STRUCTURE_SIZE = 16384;
 
-export const MAX_DIGIT_BITS = 11;
+export const MAX_DIGIT_BITS = 14;
 
 /** The radix sort's histogram, which precedes the index. */
 export const HISTOGRAM_SIZE = 4 << MAX_DIGIT_BITS;

@@ -108,25 +108,26 @@ function insertionSort(start: usize, end: usize, depth: u32): void {
 }
 
 /** @inline */
-function bucketOf(at: usize, shift: u64, mask: usize): usize {
-  return histogram + (((<usize>(entryAt(at).prefix >> shift)) & mask) << 2);
+function bucketOf(at: usize, counts: usize, least: u64, shift: u64): usize {
+  return counts + ((<usize>((entryAt(at).prefix - least) >> shift)) << 2);
 }
 
 /** Scatters a range by one digit, leaving the end of each bucket in the histogram. */
-function scatter(start: usize, end: usize, shift: u64, buckets: usize): void {
-  const histogramEnd = histogram + (buckets << 2);
-  zero(histogram, histogramEnd);
+function scatter(start: usize, end: usize, least: u64, shift: u64, buckets: usize): void {
+  const counts = histogram;
+  const countsEnd = counts + (buckets << 2);
+  zero(counts, countsEnd);
   for (let at = start; at < end; at += ENTRY) {
-    const bucket = bucketOf(at, shift, buckets - 1);
+    const bucket = bucketOf(at, counts, least, shift);
     store<usize>(bucket, load<usize>(bucket) + ENTRY);
   }
-  for (let bucket = histogram, next = opposite(start); bucket < histogramEnd; bucket += 4) {
+  for (let bucket = counts, next = opposite(start); bucket < countsEnd; bucket += 4) {
     const size = load<usize>(bucket);
     store<usize>(bucket, next);
     next += size;
   }
   for (let at = start; at < end; at += ENTRY) {
-    const bucket = bucketOf(at, shift, buckets - 1);
+    const bucket = bucketOf(at, counts, least, shift);
     const to = load<usize>(bucket);
     moveEntry(to, at);
     store<usize>(bucket, to + ENTRY);
@@ -137,15 +138,19 @@ function sortRange(start: usize, end: usize, depth: u32): void {
   const size = end - start;
   if (size <= INSERTION_LIMIT) return insertionSort(start, end, depth);
 
-  const first = entryAt(start).prefix;
-  let varying: u64 = 0;
-  for (let at = start; at < end; at += ENTRY) varying |= entryAt(at).prefix ^ first;
-  if (!varying) return insertionSort(start, end, depth);
+  let least = u64.MAX_VALUE;
+  let greatest: u64 = 0;
+  for (let at = start; at < end; at += ENTRY) {
+    least = min(least, entryAt(at).prefix);
+    greatest = max(greatest, entryAt(at).prefix);
+  }
+  if (least == greatest) return insertionSort(start, end, depth);
 
-  // The digit starts at the first bit that varies, and has about as many values as there are entries.
+  // The digit is the top of a prefix's distance from the least, and has about as many values as there are entries.
   const bits = min<i32>(33 - clz(<i32>(size / ENTRY)), MAX_DIGIT_BITS);
-  const buckets = <usize>(1 << bits);
-  scatter(start, end, max<i32>(64 - <i32>clz(varying) - bits, 0), buckets);
+  const shift = <u64>max<i32>(64 - <i32>clz(greatest - least) - bits, 0);
+  const buckets = <usize>((greatest - least) >> shift) + 1;
+  scatter(start, end, least, shift, buckets);
 
   // Neighbouring small buckets share one insertion sort.
   let smallStart = opposite(start);

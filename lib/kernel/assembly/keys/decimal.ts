@@ -10,6 +10,8 @@ import {
   ZERO_CLASS,
 } from '../../protocol';
 import {
+  atMost,
+  equalTo,
   byteAt,
   char,
   copy,
@@ -140,15 +142,19 @@ export function digitsAt(lowest: i32, count: i32): u64 {
   return value;
 }
 
-/** Eight pairs, from the digit at `skipped` on, each as if another followed. @inline */
+/** Eight pairs of the values of digits, each as if another followed. @inline */
+function pairsOf(values: v128): v128 {
+  // In each 16-bit lane, the product's upper byte is 20 × tens + 2 × units.
+  const pairs = i16x8.shr_u(i16x8.mul(values, i16x8.splat((20 << 8) + 2)), 8);
+  return v128.or(i8x16.narrow_i16x8_u(pairs, pairs), i8x16.splat(1));
+}
+
+/** The pairs from the digit at `skipped` on. @inline */
 function pairsFrom(skipped: usize, count: usize): v128 {
   const at = first + skipped;
   const beforePoint = firstLanes(point < first ? 16 : point - min(point, at));
   const digits = v128.bitselect(v128.load(at), v128.load(at, 1), beforePoint);
-  const values = v128.and(v128.and(digits, i8x16.splat(0x0f)), firstLanes(count - skipped));
-  // In each 16-bit lane, the product's upper byte is 20 × tens + 2 × units.
-  const pairs = i16x8.shr_u(i16x8.mul(values, i16x8.splat((20 << 8) + 2)), 8);
-  return v128.or(i8x16.narrow_i16x8_u(pairs, pairs), i8x16.splat(1));
+  return pairsOf(v128.and(v128.and(digits, i8x16.splat(0x0f)), firstLanes(count - skipped)));
 }
 
 /**
@@ -178,6 +184,23 @@ export function putDecimal(out: usize): usize {
   store<u8>(to - 1, byteAt(to - 1) ^ 1);
   put(out, negative ? 2 * ZERO_CLASS - kind : kind);
   return to;
+}
+
+/**
+ * As `putDecimal`, in one step, for the commonest number: up to sixteen digits, of which the first is no zero.
+ * Each byte is XORed with `inversion`. Returns 0 for any other text. @inline
+ */
+export function putWholeNumber(out: usize, start: usize, end: usize, inversion: u64): usize {
+  const count = end - start;
+  if (count - 1 >= 16) return 0;
+  const values = v128.and(i8x16.sub(v128.load(start), i8x16.splat(<i8>ZERO)), firstLanes(count));
+  const significant = i8x16.bitmask(equalTo(values, 0)) ^ 0xffff;
+  if (!(significant & 1) || !i8x16.all_true(atMost(values, 9))) return 0;
+  const lastPair = (31 - clz(significant)) >> 1;
+  const pairs = (<u64>i64x2.extract_lane(pairsOf(values), 0)) ^ ((<u64>1) << (lastPair << 3));
+  put(out, (TINY_CLASS + 1 + <i32>count - LEAST_EXPONENT) ^ (<i32>inversion));
+  store<u64>(out + 1, pairs ^ inversion);
+  return out + 2 + lastPair;
 }
 
 function putWord(out: usize, word: string): usize {

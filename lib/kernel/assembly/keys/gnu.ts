@@ -77,7 +77,7 @@ export function putGnuKey(out: usize, start: usize, end: usize, type: i32, flags
   switch (type) {
     case KeyType.GnuNumeric:
       readLeadingNumber(start, end);
-      return inline.always(putDecimal(out));
+      return putDecimal(out);
     case KeyType.GnuGeneral:
       return putGeneralNumber(out, start, end);
     case KeyType.GnuHuman:

@@ -3,7 +3,14 @@
 import { CellKind, KeyType, Observation, Problem } from '../../protocol';
 import { byteAt, char, COMMA, compareBytes, copy, find, put, skipBlanks, trimBlanks } from '../bytes';
 import { borrow, fail, problem } from '../scratch';
-import { isShortest, putDecimal, putShortestSpelling, readNumber, SPELLING_GROWTH } from './decimal';
+import {
+  isShortest,
+  putDecimal,
+  putShortestSpelling,
+  putWholeNumber,
+  readNumber,
+  SPELLING_GROWTH,
+} from './decimal';
 import { markObservation, readFormattedNumber } from './formatted-number';
 import { putCaselessText, putNaturalText, putText } from './text';
 import { putBucket, putDate } from './time';
@@ -60,6 +67,21 @@ function putNumOrDate(out: usize, start: usize, end: usize, kind: i32): usize {
   if (problem != Problem.NotANumber) return 0;
   keyObservation = Observation.Date;
   return putDate(out, start, end);
+}
+
+/** As `putNamedKey` and then an XOR with `inversion`, if the cell is one that `putWholeNumber` takes. Else 0. @inline */
+export function putWholeKey(
+  out: usize,
+  start: usize,
+  end: usize,
+  kind: i32,
+  type: i32,
+  inversion: u64,
+): usize {
+  if ((type != KeyType.Auto && type != KeyType.Num) || kind == CellKind.Compound) return 0;
+  if (!(out = putWholeNumber(out, start, end, inversion))) return 0;
+  keyObservation = type == KeyType.Auto ? Observation.Number : 0;
+  return type == KeyType.Auto ? put(out, SHORTEST ^ (<u32>inversion)) : out;
 }
 
 /** The cell is not empty. @inline */

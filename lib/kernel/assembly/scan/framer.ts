@@ -15,8 +15,9 @@ import {
   Payload,
   Problem,
 } from '../../protocol';
-import { copy, CR, invert, LEAST_FAST_MOVE, moveDown, put } from '../bytes';
+import { copy, CR, invert, LEAST_FAST_MOVE, moveDown, put, skipBlanks } from '../bytes';
 import { endFrame, frameSize, keyLength, valueOf } from '../frame';
+import { putWholeNumber } from '../keys/decimal';
 import { putGnuKey } from '../keys/gnu';
 import { putHash } from '../keys/random';
 import { arrival, putMeasures, putSummary, talliesEnd } from '../reduce/measures';
@@ -35,12 +36,14 @@ import { claim, fail, problem, resetSpace } from '../scratch';
 import { endsWithCr, isSpelling, spellRow } from '../spell/rows';
 import { field, fieldCount, keyCount } from './fields';
 import {
+  inversionOf,
   isEmpty,
   keyBound,
   noteProblem,
   putFieldCell,
   putFieldKey,
   putRecordCell,
+  putWholeFieldKey,
   recordStart,
   setRecordEnd,
   setRecordStart,
@@ -120,10 +123,14 @@ export function putGnuKeys(): usize {
   for (let i = 0; i < keyCount; i++) {
     const key = field(i);
     const start = key.flags & KeyFlag.Random ? out + NUMBER_SIZE : out;
-    const end = claim(start, keyBound(key)) ? putGnuKey(start, key.start, key.end, key.type, key.flags) : 0;
-    if (!end) return 0;
-    if (start > out) putHash(out, start, end);
-    if (key.flags & KeyFlag.Descending) invert(out, end);
+    if (!claim(start, keyBound(key))) return 0;
+    const isNumeric = key.type == KeyType.GnuNumeric && start == out;
+    let end = isNumeric ? putWholeNumber(out, skipBlanks(key.start, key.end), key.end, inversionOf(key)) : 0;
+    if (!end) {
+      if (!(end = putGnuKey(start, key.start, key.end, key.type, key.flags))) return 0;
+      if (start > out) putHash(out, start, end);
+      if (key.flags & KeyFlag.Descending) invert(out, end);
+    }
     out = end;
   }
   return out;
@@ -154,7 +161,7 @@ export function putKeys(): usize {
     if (isEmpty(i)) {
       end = put(start, key.flags & KeyFlag.NullsFirst ? NULL_FIRST : NULL_LAST);
       lastByte = suffixIfEmpty;
-    } else if (!(end = putFieldKey(start, i))) return 0;
+    } else if (!(end = putWholeFieldKey(start, i)) && !(end = putFieldKey(start, i))) return 0;
     if (start > out) store<u32>(out, end - start);
     if (key.flags & KeyFlag.EndsGroup) {
       key.groupLength = end - first;

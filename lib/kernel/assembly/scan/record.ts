@@ -16,7 +16,7 @@ import { copy, count, firstLanes, invert, put, skipBlanks, trimBlanks } from '..
 import { reportObservation } from '../host';
 import { SPELLING_GROWTH } from '../keys/decimal';
 import { setDecimalMark } from '../keys/formatted-number';
-import { keyObservation, putNamedKey } from '../keys/named';
+import { keyObservation, putNamedKey, putWholeKey } from '../keys/named';
 import { isBucket, putBucketName } from '../keys/time';
 import { claim, problem } from '../scratch';
 import { Field, field, hasOwnMarks } from './fields';
@@ -151,6 +151,19 @@ export function isEmpty(i: i32): bool {
 export function keyBound(key: Field): u64 {
   const growth = key.type == KeyType.Natural || key.type == KeyType.GnuVersion ? 7 : 3;
   return (<u64>(key.end - key.start) + SPELLING_GROWTH) * growth;
+}
+
+/** All ones for a descending key. @inline */
+export function inversionOf(key: Field): u64 {
+  return <u64>-(<i64>((key.flags & KeyFlag.Descending) != 0));
+}
+
+/** As `putFieldKey`, for the fields that `putWholeKey` takes, and else 0. It leaves no number in ../keys/decimal. @inline */
+export function putWholeFieldKey(out: usize, i: i32): usize {
+  const key = field(i);
+  const end = putWholeKey(out, key.start, key.end, key.kind, key.type, inversionOf(key));
+  if (end) observe(i, keyObservation);
+  return end;
 }
 
 /** Writes a field that is not empty as a key, where `keyBound` is claimed. @inline */
