@@ -1,6 +1,5 @@
 // The output of a job or a split is written into a folder beside its target, which takes the target's name when whole.
 
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { ioError, message, option, optionError, systemCode } from '../base/errors.js';
@@ -26,7 +25,9 @@ export function folderError({ path, name }: Folder, cause: unknown): Error {
 function previousPath(target: string): string {
   const name = basename(target);
   const fitting =
-    Buffer.byteLength(name) > LONGEST_PLAIN_NAME ? createHash('sha256').update(name).digest('hex') : name;
+    Buffer.byteLength(name) > LONGEST_PLAIN_NAME
+      ? process.getBuiltinModule('node:crypto').createHash('sha256').update(name).digest('hex')
+      : name;
   return join(dirname(target), `.${fitting}.spillway-previous`);
 }
 

@@ -1,10 +1,10 @@
 // Reads one column of a row group as cells, a page at a time.
 
-import { crc32 } from 'node:zlib';
 import type { DataReader, DecodedArray, PageHeader, SchemaTree } from 'hyparquet/src/types.js';
 import { viewOf } from '../../base/bytes.js';
 import { inputError, limitError, show } from '../../base/errors.js';
 import { formatSize, GiB, MiB } from '../../base/options.js';
+import { zlib } from '../../base/system.js';
 import { FrameWriter, MISSING } from '../../kernel/frames.js';
 import { CellKind } from '../../kernel/protocol.js';
 import { type Chunk, encrypted, type OpenFile, readRange, type StoredColumn } from './footer.js';
@@ -52,7 +52,10 @@ function checkHeader(file: OpenFile, header: PageHeader, { view, offset }: DataR
       file: file.name,
       advice: 'write it with smaller row groups',
     });
-  if (crc !== undefined && crc32(new Uint8Array(view.buffer, view.byteOffset + offset, stored)) !== crc >>> 0)
+  if (
+    crc !== undefined &&
+    zlib().crc32(new Uint8Array(view.buffer, view.byteOffset + offset, stored)) !== crc >>> 0
+  )
     throw new Error('a page fails its checksum');
 }
 
