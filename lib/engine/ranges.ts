@@ -2,91 +2,112 @@
 // one after another, are the whole merge. Equal keys are ordered by their run, so a cut may fall among
 // them, and any input can be divided evenly.
 
-import { INDEX_ENTRY } from '../kernel/protocol.js';
-import type { Slice } from '../kernel/tasks.js';
+import type { Heap } from '../kernel/heap.js';
+import { FRAME_HEADER, INDEX_ENTRY } from '../kernel/protocol.js';
+import { SLICE_WORDS } from '../kernel/tasks.js';
 import type { RunCursor } from './run-cursor.js';
 import type { FrameSorter } from './sorters.js';
 
-/** Frames `from` to `to - 1` of a window. */
-interface Part {
-  frames: Uint32Array;
-  from: number;
-  to: number;
-}
+/** For each window, a position in its index. The word of the heap there is the address of a frame. */
+type Cut = number[];
 
 export interface Range {
-  slices: Slice[];
+  slices: Uint32Array;
   count: number;
   size: number;
 }
 
-function sizeOf({ frames, from, to }: Part): number {
-  return frames[to] - frames[from];
-}
+class Cutter {
+  /** The store keeps a prefetch from being optimized away. */
+  prefetched = 0;
+  readonly #sorter: FrameSorter;
+  readonly #heap: Heap;
+  readonly #limit: number;
 
-/** For each part, the position of its first frame that sorts after the pivot. */
-function cutsAfter(sorter: FrameSorter, parts: Part[], pivotPart: number, pivotPosition: number): number[] {
-  const pivot = parts[pivotPart].frames[pivotPosition];
-  return parts.map(({ frames, from, to }, part) => {
-    if (part === pivotPart) return pivotPosition + 1;
-    // Trying the first frame first settles runs that lie wholly ahead, as those of sorted input do.
-    for (let probe = from; from < to; probe = (from + to) >>> 1) {
-      if ((sorter.compare(frames[probe], pivot) || part - pivotPart) < 0) from = probe + 1;
-      else to = probe;
-    }
-    return from;
-  });
-}
-
-function divide(parts: Part[], cuts: number[]): [Part[], Part[]] {
-  const filled = (part: Part): boolean => part.from < part.to;
-  return [
-    parts.map(({ frames, from }, i) => ({ frames, from, to: cuts[i] })).filter(filled),
-    parts.map(({ frames, to }, i) => ({ frames, from: cuts[i], to })).filter(filled),
-  ];
-}
-
-/** Cuts at the middle of the largest part. Neither half is empty. */
-function halve(sorter: FrameSorter, parts: Part[]): [Part[], Part[]] {
-  const largest = parts.reduce((best, part, i) => (sizeOf(part) > sizeOf(parts[best]) ? i : best), 0);
-  const cuts = cutsAfter(sorter, parts, largest, (parts[largest].from + parts[largest].to - 1) >>> 1);
-  if (cuts.every((cut, i) => cut === parts[i].to)) cuts[largest]--;
-  return divide(parts, cuts);
-}
-
-function rangeOf(parts: Part[]): Range {
-  const range: Range = { slices: [], count: 0, size: 0 };
-  for (const part of parts) {
-    const { frames, from, to } = part;
-    range.slices.push({ start: frames[from], last: frames[to - 1], end: frames[to] });
-    range.count += to - from;
-    range.size += sizeOf(part);
+  constructor(sorter: FrameSorter, heap: Heap, limit: number) {
+    this.#sorter = sorter;
+    this.#heap = heap;
+    this.#limit = limit;
   }
-  return range;
+
+  /** The cut before the first frames that sort after the pivot, which is at a position of one window. */
+  after(from: Cut, to: Cut, pivotWindow: number, position: number): Cut {
+    const { words: frames, bytes } = this.#heap;
+    const pivot = frames[position];
+    const lows = from.with(pivotWindow, position + 1);
+    const highs = to.with(pivotWindow, position + 1);
+    // Trying the first frame first settles runs that lie wholly ahead, as those of sorted input do.
+    const probes = from.slice();
+    // The searches go in step, so that their frames can be prefetched together.
+    for (let isOpen = true; isOpen;) {
+      isOpen = false;
+      for (let i = 0; i < lows.length; i++)
+        if (lows[i] < highs[i]) this.prefetched = bytes[frames[probes[i]] + FRAME_HEADER];
+      for (let i = 0; i < lows.length; i++) {
+        if (lows[i] === highs[i]) continue;
+        if ((this.#sorter.compare(frames[probes[i]], pivot) || i - pivotWindow) < 0) lows[i] = probes[i] + 1;
+        else highs[i] = probes[i];
+        probes[i] = (lows[i] + highs[i]) >>> 1;
+        isOpen = true;
+      }
+    }
+    return lows;
+  }
+
+  /** The ranges between two cuts. Too much is cut in two within its largest slice, and neither part is empty. */
+  divide(from: Cut, last: Cut): Range[] {
+    const frames = this.#heap.words;
+    const ranges: Range[] = [];
+    for (const ahead = [last]; ahead.length > 0;) {
+      const to = ahead.at(-1)!;
+      let [count, size, slices, largest] = [0, 0, 0, 0];
+      for (let i = 0, largestSize = 0; i < from.length; i++) {
+        if (from[i] === to[i]) continue;
+        const sliceSize = frames[to[i]] - frames[from[i]];
+        if (sliceSize > largestSize) [largest, largestSize] = [i, sliceSize];
+        count += to[i] - from[i];
+        size += sliceSize;
+        slices++;
+      }
+      if (count === 1 || size + count * INDEX_ENTRY <= this.#limit) {
+        ranges.push({ slices: this.#pack(from, to, slices), count, size });
+        from = ahead.pop()!;
+      } else {
+        const middle = this.after(from, to, largest, (from[largest] + to[largest] - 1) >>> 1);
+        if (middle.every((position, i) => position === to[i])) middle[largest]--;
+        ahead.push(middle);
+      }
+    }
+    return ranges;
+  }
+
+  #pack(from: Cut, to: Cut, count: number): Uint32Array {
+    const frames = this.#heap.words;
+    const slices = new Uint32Array(SLICE_WORDS * count);
+    for (let i = 0, at = 0; i < from.length; i++) {
+      if (from[i] === to[i]) continue;
+      slices[at++] = frames[from[i]];
+      slices[at++] = frames[to[i] - 1];
+      slices[at++] = frames[to[i]];
+    }
+    return slices;
+  }
 }
 
 /**
  * Takes from the cursors every frame that nothing still unread can precede, as ranges of at most
  * `limit` bytes with their index. No cursor is empty.
  */
-export function takeRanges(sorter: FrameSorter, cursors: RunCursor[], limit: number): Range[] {
-  let parts = cursors.map(({ frames, next, count }): Part => ({ frames, from: next, to: count }));
-  const lastOf = (i: number): number => parts[i].frames[parts[i].to - 1];
+export function takeRanges(sorter: FrameSorter, heap: Heap, cursors: RunCursor[], limit: number): Range[] {
+  const cutter = new Cutter(sorter, heap, limit);
+  const from = cursors.map(({ next }) => next);
+  const ends = cursors.map(({ end }) => end);
+  const lastOf = (i: number): number => heap.words[ends[i] - 1];
   let earliest = -1;
   cursors.forEach(({ complete }, i) => {
     if (!complete && (earliest < 0 || sorter.compare(lastOf(i), lastOf(earliest)) < 0)) earliest = i;
   });
-  const cuts =
-    earliest < 0 ? parts.map(({ to }) => to) : cutsAfter(sorter, parts, earliest, parts[earliest].to - 1);
-  cursors.forEach((cursor, i) => (cursor.next = cuts[i]));
-  [parts] = divide(parts, cuts);
-
-  const ranges: Range[] = [];
-  for (const pending = [parts]; pending.length > 0;) {
-    parts = pending.pop()!;
-    const range = rangeOf(parts);
-    if (range.count === 1 || range.size + range.count * INDEX_ENTRY <= limit) ranges.push(range);
-    else pending.push(...halve(sorter, parts).reverse());
-  }
-  return ranges;
+  const to = earliest < 0 ? ends : cutter.after(from, ends, earliest, ends[earliest] - 1);
+  cursors.forEach((cursor, i) => (cursor.next = to[i]));
+  return cutter.divide(from, to);
 }

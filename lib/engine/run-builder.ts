@@ -9,6 +9,9 @@ import type { Workspace } from './workspace.js';
 /** A smaller segment is not worth a run of its own on disk. */
 const LEAST_DIRECT_SEGMENT = MiB;
 
+/** Runs stay in memory only while they leave a merge this many times the least that its windows need. */
+const EASY_MERGE = 2;
+
 /** Combined runs are combined again whenever they have grown this many times larger. */
 const RECOMBINE_GROWTH = 4;
 
@@ -24,6 +27,8 @@ export class RunBuilder {
   /** For runs in memory. */
   room: number;
   combiner: Combiner | undefined;
+  /** Whether so much input is to come that runs in memory would save little, and only cramp the merge. */
+  isLarge = false;
   readonly #space: Workspace;
   #runs: Run[] = [];
   /** The runs before this position are all on disk. */
@@ -52,7 +57,7 @@ export class RunBuilder {
 
   async finish(): Promise<Run[]> {
     const { budget, monitor } = this.#space;
-    if (this.#windowBytes > 0 && this.#windowBytes + this.#heldBytes > budget.forMerge)
+    if (this.#windowBytes > 0 && EASY_MERGE * this.#windowBytes + this.#heldBytes > budget.forMerge)
       await this.#spillHeld();
     monitor.counters.sortOut += totalOf(this.#runs, ({ count }) => count);
     return this.#runs.splice(0);
@@ -63,10 +68,10 @@ export class RunBuilder {
     const size = segment.end - segment.start;
     // A fold holds a copy of a segment besides, which matters once those are large.
     const room = this.room - (this.combiner?.createFold && budget.segment >= MiB ? budget.segment : 0);
-    if (this.#heldBytes + size > room) {
-      const roomInMerge = this.#windowBytes + this.#heldBytes < budget.forMerge;
-      const direct =
-        roomInMerge && !(this.combiner && this.#mergesEarly) && budget.segment >= LEAST_DIRECT_SEGMENT;
+    const roomInMerge = this.#windowBytes + this.#heldBytes < budget.forMerge;
+    const direct =
+      roomInMerge && !(this.combiner && this.#mergesEarly) && budget.segment >= LEAST_DIRECT_SEGMENT;
+    if (this.#heldBytes + size > room || (direct && this.isLarge)) {
       if (!direct) await this.#spillHeld();
       if (direct || size > room) return void this.#runs.push(await this.#spill([segment]));
     }

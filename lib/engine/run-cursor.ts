@@ -1,15 +1,21 @@
 import { frameSize } from '../kernel/frames.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { FRAME_HEADER } from '../kernel/protocol.js';
-import { FRAMES, type Span } from '../kernel/tasks.js';
-import { MemoryRun, type Run, type StreamedRun } from './runs.js';
+import { FRAMES, type LoadedWindow, sizeOf, type Span, type WindowLoad } from '../kernel/tasks.js';
+import { DiskRun, MemoryRun, type Run, type StreamedRun } from './runs.js';
 
-/** A window on a run. Frames `next` to `count - 1` are in memory, and not yet given to a task. */
+const WORD = Uint32Array.BYTES_PER_ELEMENT;
+
+/** An index has room for this many times the frames that its window is likely to hold. */
+const INDEX_SLACK = 1.25;
+
+/**
+ * A window on a run. Its index lies in the heap, and has the address of each frame and then the end of the
+ * last. The words from `next` up to `end` are those of the frames that no task has been given.
+ */
 export class RunCursor {
-  /** The address of each frame in the window, and then the end of the last. */
-  frames = new Uint32Array(1);
   next = 0;
-  count = 0;
+  end = 0;
   /** Whether the window reaches the end of the run. */
   complete = false;
   largestFrame = 0;
@@ -17,78 +23,88 @@ export class RunCursor {
   region: Span | undefined;
   readonly #kernel: Kernel;
   readonly #run: Run;
-  /** The end of the bytes in memory, which may be within a frame. */
-  #end = 0;
+  #index: Span | undefined;
+  /** The bytes in memory, which may end within a frame. */
+  #window: Span = { start: 0, end: 0 };
   #bytesRead = 0;
 
   constructor(kernel: Kernel, run: Run) {
     this.#kernel = kernel;
     this.#run = run;
-    if (run instanceof MemoryRun) this.frames[0] = run.region.start;
+    if (run instanceof MemoryRun) this.#window.start = run.region.start;
   }
 
   get bytesLeft(): number {
-    return this.frames[this.count] - this.frames[this.next];
+    const { words } = this.#kernel.heap;
+    return words[this.end] - words[this.next];
+  }
+
+  /** Whether a task can move the window, as it cannot where the run waits for input. */
+  get isStored(): boolean {
+    return this.#run instanceof MemoryRun || this.#run instanceof DiskRun;
   }
 
   /**
-   * Moves the window on, to about `size` bytes and at least one frame. Returns the old window's memory,
-   * which tasks may still be reading.
+   * Begins to move the window on, to about `size` bytes, and gives what a task must do for that. The old
+   * `region` is then the caller's, and tasks may still be reading it.
    */
-  async advance(size: number): Promise<Span | undefined> {
+  async beginAdvance(size: number): Promise<WindowLoad> {
     const run = this.#run;
-    if (run instanceof MemoryRun) {
-      const start = this.frames[this.next];
-      const firstEnd = start + frameSize(this.#kernel.heap.view, start);
-      this.#index(start, Math.min(Math.max(start + size, firstEnd), run.region.end));
-      this.complete = this.frames[this.count] === run.region.end;
-      return undefined;
-    }
-    const old = this.region;
-    await this.#read(run, size);
-    while (this.count === 0 && !this.complete) {
-      const tooSmall = this.region!;
-      await this.#read(run, size);
-      this.#kernel.heap.free(tooSmall);
-    }
-    return old;
+    const start = this.#index ? this.#kernel.heap.words[this.next] : this.#window.start;
+    const load =
+      run instanceof MemoryRun ? this.#slide(run, start, size) : await this.#refill(run, start, size);
+    this.#window = { start: load.start, end: load.end };
+    return { ...load, index: this.#indexFor(run.size && (sizeOf(load) * run.count) / run.size) };
   }
 
-  async #read(run: StreamedRun, size: number): Promise<void> {
+  endAdvance(loaded: LoadedWindow): void {
+    const { count, largestFrame, fault } = loaded;
+    if (fault) throw (this.#run as DiskRun).errorOf(fault);
+    if (!this.#hasRoomFor(count))
+      this.#kernel.local.run({ op: 'load', windows: [{ ...this.#window, index: this.#indexFor(count) }] });
+    this.next = this.#index!.start / WORD;
+    this.end = this.next + count;
+    this.largestFrame = Math.max(this.largestFrame, largestFrame);
+  }
+
+  /** No task may still read the window. */
+  close(): void {
+    for (const region of [this.region, this.#index]) if (region) this.#kernel.heap.free(region);
+  }
+
+  #slide({ region }: MemoryRun, start: number, size: number): Span {
+    const end = Math.min(start + Math.max(size, frameSize(this.#kernel.heap.view, start)), region.end);
+    this.complete = end === region.end;
+    return { start, end };
+  }
+
+  async #refill(run: StreamedRun, start: number, size: number): Promise<Omit<WindowLoad, 'index'>> {
     const { heap, local } = this.#kernel;
-    const kept = { start: this.frames[this.next], end: this.#end };
-    const keptSize = kept.end - kept.start;
-    const firstSize = keptSize >= FRAME_HEADER ? frameSize(heap.view, kept.start) : 0;
-    this.region = heap.allocate(Math.max(size, Math.max(keptSize, firstSize) + run.blockSize));
-
-    const start = local.emit(kept, this.region.start, FRAMES);
-    const count = await run.read({ start, end: this.region.end });
-    this.#bytesRead += count;
-    this.#end = start + count;
-    this.complete = count === 0 || this.#bytesRead === run.size;
-    this.#index(this.region.start, this.#end);
-  }
-
-  #index(start: number, end: number): void {
-    const { view } = this.#kernel.heap;
-    let { frames, largestFrame } = this;
-    let count = 0;
-    let frame = start;
-    while (frame + FRAME_HEADER <= end) {
-      const size = frameSize(view, frame);
-      if (frame + size > end) break;
-      if (count + 1 === frames.length) frames = grown(frames);
-      if (size > largestFrame) largestFrame = size;
-      frames[count++] = frame;
-      frame += size;
+    const kept = { start, end: this.#window.end };
+    const firstSize = sizeOf(kept) >= FRAME_HEADER ? frameSize(heap.view, start) : 0;
+    const region = heap.allocate(Math.max(size, Math.max(sizeOf(kept), firstSize) + run.blockSize));
+    const room = { start: region.start + sizeOf(kept), end: region.end };
+    this.region = region;
+    if (run instanceof DiskRun) {
+      const [blocks, count] = run.takeBlocks(sizeOf(room));
+      this.complete = (this.#bytesRead += count) === run.size;
+      return { start: region.start, end: room.start + count, kept, blocks };
     }
-    frames[count] = frame;
-    Object.assign(this, { frames, count, largestFrame, next: 0 });
+    // The copy may overshoot, so it comes before the read.
+    local.emit(kept, region.start, FRAMES);
+    const count = await run.read(room);
+    this.complete = count === 0;
+    return { start: region.start, end: room.start + count };
   }
-}
 
-function grown(frames: Uint32Array): Uint32Array<ArrayBuffer> {
-  const larger = new Uint32Array(Math.max(64, frames.length * 2));
-  larger.set(frames);
-  return larger;
+  #hasRoomFor(count: number): boolean {
+    return this.#index !== undefined && sizeOf(this.#index) > WORD * count;
+  }
+
+  #indexFor(count: number): Span {
+    const { heap } = this.#kernel;
+    if (this.#hasRoomFor(count)) return this.#index!;
+    if (this.#index) heap.free(this.#index);
+    return (this.#index = heap.allocate(WORD * Math.ceil(INDEX_SLACK * count + 2)));
+  }
 }

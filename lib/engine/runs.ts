@@ -1,10 +1,11 @@
 // Runs: sorted frames, in memory or on disk.
 
 import { shareEventLoop, type Wait } from '../base/async.js';
-import { copyBytes } from '../base/bytes.js';
+import type { SpillwayError } from '../base/errors.js';
 import { zlib } from '../base/system.js';
+import type { Blocks, ReadFault } from '../kernel/blocks.js';
 import type { Kernel } from '../kernel/kernel.js';
-import { FRAMES, type Segment, type Span } from '../kernel/tasks.js';
+import { FRAMES, type Segment, sizeOf, type Span } from '../kernel/tasks.js';
 import type { TempFile } from './temp-file.js';
 
 interface RunBase {
@@ -147,45 +148,36 @@ export class DiskRun implements StreamedRun {
     return this.#file.size - sizeBefore;
   }
 
-  read(target: Span): number {
+  /** Passes over as many of the next blocks as fit in `room`. Gives them, for any thread to read, and their size. */
+  takeBlocks(room: number): [Blocks, size: number] {
     const first = this.#nextBlock;
-    const position = this.#position;
-    let end = target.start;
-    for (; end + this.#lengths[this.#nextBlock] <= target.end; end += this.#lengths[this.#nextBlock++]) {
-      if (this.#compress) this.#inflateBlock(end);
-    }
-    if (!this.#compress) {
-      this.#file.read(this.#kernel.heap.slice({ start: target.start, end }), position);
-      this.#position += end - target.start;
-    }
-    for (let block = first, start = target.start; start < end; start += this.#lengths[block++]) {
-      if (this.#kernel.local.checksum(start, start + this.#lengths[block]) !== this.#checksums[block]) {
-        throw this.#file.corrupt('a block fails its checksum', position);
-      }
-    }
-    return end - target.start;
+    let size = 0;
+    while (size + this.#lengths[this.#nextBlock] <= room) size += this.#lengths[this.#nextBlock++];
+    const taken = (all: number[]): number[] => all.slice(first, this.#nextBlock);
+    const blocks: Blocks = {
+      fd: this.#file.fd,
+      position: this.#position,
+      lengths: taken(this.#lengths),
+      checksums: taken(this.#checksums),
+      storedLengths: this.#compress ? taken(this.#storedLengths) : undefined,
+    };
+    this.#position += blocks.storedLengths?.reduce((total, length) => total + length, 0) ?? size;
+    return [blocks, size];
+  }
+
+  read(target: Span): number {
+    const [blocks, size] = this.takeBlocks(sizeOf(target));
+    const fault = this.#kernel.local.readBlocks(blocks, { start: target.start, end: target.start + size });
+    if (fault) throw this.errorOf(fault);
+    return size;
+  }
+
+  errorOf(fault: ReadFault): SpillwayError {
+    return this.#file.errorOf(fault);
   }
 
   rewind(): void {
     this.#nextBlock = 0;
     this.#position = this.#start;
-  }
-
-  #inflateBlock(out: number): void {
-    const length = this.#lengths[this.#nextBlock];
-    const stored = Buffer.allocUnsafe(this.#storedLengths[this.#nextBlock]);
-    this.#file.read(stored, this.#position);
-    let block: Buffer | undefined;
-    try {
-      block = zlib().inflateRawSync(stored, {
-        maxOutputLength: length,
-        chunkSize: Math.max(length + 1, zlib().constants.Z_MIN_CHUNK),
-      });
-    } catch {
-      // Reported below, with a block of the wrong length.
-    }
-    if (block?.length !== length) throw this.#file.corrupt('a block cannot be inflated', this.#position);
-    copyBytes(block, this.#kernel.heap.bytes, out);
-    this.#position += stored.length;
   }
 }

@@ -4,7 +4,14 @@ import type { Counters } from '../base/monitor.js';
 import { frameSize } from '../kernel/frames.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { FRAME_HEADER } from '../kernel/protocol.js';
-import { FRAMES, type Output, packSlices, type Segment, type Slice, sortWorkSize } from '../kernel/tasks.js';
+import {
+  FRAMES,
+  type Output,
+  type Segment,
+  SLICE_WORDS,
+  sortWorkSize,
+  unpackSlices,
+} from '../kernel/tasks.js';
 import type { Order } from '../keys/type.js';
 import { quickSort, type Sorter } from './quick-sort.js';
 
@@ -15,7 +22,7 @@ export interface FrameSorter {
   compare(a: number, b: number): number;
   /** Each writes to `sortOutputSize` bytes at `out`, and gives the end. */
   sort(frames: Segment, out: number): Promise<number>;
-  merge(slices: Slice[], count: number, out: number, output: Output): Promise<number>;
+  merge(slices: Uint32Array, count: number, out: number, output: Output): Promise<number>;
 }
 
 /** Orders frames by their bytes, on any of the kernel's threads. */
@@ -37,11 +44,9 @@ export class RadixSorter implements FrameSorter {
     );
   }
 
-  merge(slices: Slice[], count: number, out: number, output: Output): Promise<number> {
-    const size = sortWorkSize(count, slices.length);
-    return this.#withWork(size, (work) =>
-      this.#kernel.run({ op: 'merge', slices: packSlices(slices), work, out, output }),
-    );
+  merge(slices: Uint32Array, count: number, out: number, output: Output): Promise<number> {
+    const size = sortWorkSize(count, slices.length / SLICE_WORDS);
+    return this.#withWork(size, (work) => this.#kernel.run({ op: 'merge', slices, work, out, output }));
   }
 
   async #withWork(size: number, run: (work: number) => Promise<number>): Promise<number> {
@@ -114,7 +119,8 @@ export class ComparisonSorter implements FrameSorter {
     return Promise.resolve(this.#kernel.local.gather(frames, out, FRAMES));
   }
 
-  merge(slices: Slice[], count: number, out: number, output: Output): Promise<number> {
+  merge(packed: Uint32Array, count: number, out: number, output: Output): Promise<number> {
+    const slices = unpackSlices(packed);
     if (slices.length === 1) return Promise.resolve(this.#kernel.local.emit(slices[0], out, output));
     const heap = slices.map(({ start, end }, arrival): Head => ({
       frame: start,

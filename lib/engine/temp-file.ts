@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { ioError, message, option, SpillwayError } from '../base/errors.js';
-import { readFully, writeFully } from '../base/system.js';
+import { writeFully } from '../base/system.js';
+import type { ReadFault } from '../kernel/blocks.js';
 
 const OWNER_ONLY = 0o600;
 /** Node has no name for Linux's flag. */
@@ -33,8 +34,9 @@ export function openNameless(folder: string): number {
 const abandoned = new FinalizationRegistry<number>((fd) => fs.close(fd, () => {}));
 
 /**
- * A nameless file that grows at its end. Reads and writes are synchronous, and small. So none is ever
- * in flight when the file is closed, which could then reach another file with the same descriptor.
+ * A nameless file that grows at its end. Writes are synchronous, and small. So none is ever in flight
+ * when the file is closed, which could then reach another file with the same descriptor. A read on
+ * another thread may be, but it names its position, and what it gets is then dropped.
  */
 export class TempFile {
   readonly folder: string;
@@ -61,18 +63,9 @@ export class TempFile {
     this.size += bytes.length;
   }
 
-  read(target: Uint8Array, position: number): void {
-    let count: number;
-    try {
-      count = readFully(this.#fd, target, position);
-    } catch (cause) {
-      throw ioError(`read a temp file in ${this.folder}`, cause);
-    }
-    if (count < target.length) throw this.corrupt('it was cut short', position + count);
-  }
-
-  corrupt(how: string, position: number): SpillwayError {
-    const problem = `a temp file in ${this.folder} is corrupt at byte ${position}: ${how}`;
+  errorOf(fault: ReadFault): SpillwayError {
+    if ('failure' in fault) return ioError(`read a temp file in ${this.folder}`, fault.failure);
+    const problem = `a temp file in ${this.folder} is corrupt at byte ${fault.position}: ${fault.damage}`;
     return new SpillwayError('ERR_SPILLWAY_CORRUPT', problem, {
       advice: message`check that disk, or ${ELSEWHERE}`,
     });

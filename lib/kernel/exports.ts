@@ -14,6 +14,7 @@ export interface Exports {
   beginSort(work: number): void;
   addToSort(start: number, end: number): void;
   finishSort(out: number): number;
+  listFrames(start: number, end: number, list: number, listEnd: number): number;
   beginMerge(work: number): void;
   addToMerge(start: number, last: number): void;
   finishMerge(out: number): number;
@@ -110,6 +111,7 @@ export interface Exports {
   notesEnd: { value: number };
   recordCount: { value: number };
   largestFrame: { value: number };
+  largestListed: { value: number };
   emptyRows: { value: number };
   recordStart: { value: number };
   arrayClosed: { value: number };

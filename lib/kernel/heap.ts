@@ -33,6 +33,7 @@ export class Heap {
   readonly memory = createMemory();
   bytes: Buffer = Buffer.from(this.memory.buffer);
   view: DataView = new DataView(this.memory.buffer);
+  words: Uint32Array = new Uint32Array(this.memory.buffer);
   /** The gaps between regions, by address. The last one has no end. */
   #gaps: Span[] = [];
 
@@ -85,5 +86,6 @@ export class Heap {
     }
     this.bytes = Buffer.from(this.memory.buffer);
     this.view = new DataView(this.memory.buffer);
+    this.words = new Uint32Array(this.memory.buffer);
   }
 }

@@ -2,6 +2,7 @@
 // integers, hence each `>>> 0`.
 
 import { copyBytes, QUOTE } from '../base/bytes.js';
+import { type Blocks, readBlocks, type ReadFault } from './blocks.js';
 import type { Exports } from './exports.js';
 import { Host } from './host.js';
 import {
@@ -20,6 +21,7 @@ import {
 import {
   type Dialect,
   FRAMES,
+  type LoadedWindow,
   type LookupIndex,
   type LookupResult,
   type LookupTask,
@@ -35,11 +37,12 @@ import {
   type ScanTask,
   type Segment,
   sizeOf,
+  SLICE_WORDS,
   type Span,
   type Spelling,
   spellingSize,
   type Task,
-  unpackSlices,
+  type WindowLoad,
 } from './tasks.js';
 
 const NONE = -1;
@@ -86,6 +89,12 @@ export class Instance {
 
   checksum(start: number, end: number): number {
     return this.#exports.checksum(start, end);
+  }
+
+  /** `target` is as long as the blocks are. */
+  readBlocks(blocks: Blocks, target: Span): ReadFault | undefined {
+    const bytes = Buffer.from(this.#memory.buffer, target.start, sizeOf(target));
+    return readBlocks(blocks, bytes, this.#exports.checksum);
   }
 
   count(start: number, end: number, byte: number): number {
@@ -232,12 +241,14 @@ export class Instance {
   }
 
   run<T extends Task>(task: T): ResultOf<T>;
-  run(task: Task): ScanResult | LookupResult | number {
+  run(task: Task): ScanResult | LookupResult | LoadedWindow[] | number {
     switch (task.op) {
       case 'scan':
         return this.#scan(task);
       case 'sort':
-        return this.#sort([task.frames], task.work, task.out, FRAMES);
+        return this.#sort(task.frames, task.work, task.out);
+      case 'load':
+        return task.windows.map((window) => this.#load(window));
       case 'merge':
         return this.#merge(task);
       case 'lookup':
@@ -279,20 +290,33 @@ export class Instance {
     this.#exports.setLayout(layout, packed, separator.length);
   }
 
-  #sort(spans: Span[], work: number, out: number, output: Output): number {
-    this.#setOutput(output);
+  #sort({ start, end }: Span, work: number, out: number): number {
+    this.#setOutput(FRAMES);
     this.#exports.beginSort(work);
-    for (const { start, end } of spans) this.#exports.addToSort(start, end);
+    this.#exports.addToSort(start, end);
     return this.#exports.finishSort(out) >>> 0;
   }
 
-  #merge({ slices: packed, work, out, output }: MergeTask): number {
-    const slices = unpackSlices(packed);
-    if (slices.length > MAX_TREE_SLICES) return this.#sort(slices, work, out, output);
+  #load({ start, end, kept, blocks, index }: WindowLoad): LoadedWindow {
+    const kernel = this.#exports;
+    const keptEnd = kept ? this.emit(kept, start, FRAMES) : start;
+    const fault = blocks && this.readBlocks(blocks, { start: keptEnd, end });
+    if (fault) return { count: 0, largestFrame: 0, fault };
+    const count = kernel.listFrames(start, end, index.start, index.end);
+    return { count, largestFrame: kernel.largestListed.value };
+  }
+
+  #merge({ slices, work, out, output }: MergeTask): number {
+    const kernel = this.#exports;
     this.#setOutput(output);
-    this.#exports.beginMerge(work);
-    for (const { start, last } of slices) this.#exports.addToMerge(start, last);
-    return this.#exports.finishMerge(out) >>> 0;
+    if (slices.length > MAX_TREE_SLICES * SLICE_WORDS) {
+      kernel.beginSort(work);
+      for (let at = 0; at < slices.length; at += SLICE_WORDS) kernel.addToSort(slices[at], slices[at + 2]);
+      return kernel.finishSort(out) >>> 0;
+    }
+    kernel.beginMerge(work);
+    for (let at = 0; at < slices.length; at += SLICE_WORDS) kernel.addToMerge(slices[at], slices[at + 1]);
+    return kernel.finishMerge(out) >>> 0;
   }
 
   #setReduction(reduction: Reduction | undefined): void {
@@ -320,7 +344,7 @@ export class Instance {
     if (out !== undefined && output) frames = { start: out, end: this.emit(frames, out, output) };
     else if (out !== undefined) {
       const alignedEnd = Math.ceil(frames.end / 16) * 16;
-      frames = { start: out, end: this.#sort([frames], alignedEnd, out, FRAMES) };
+      frames = { start: out, end: this.#sort(frames, alignedEnd, out) };
     }
     return {
       frames: { ...frames, count: kernel.frameCount.value, largestFrame: kernel.largestFrame.value },

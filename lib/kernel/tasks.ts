@@ -1,6 +1,7 @@
 // Tasks are plain data, so any thread can run one. Each reads and writes only the memory that it names.
 
 import { type Latin1, NO_BYTES } from '../base/bytes.js';
+import type { Blocks, ReadFault } from './blocks.js';
 import type { ObservationNote } from './host.js';
 import {
   type ColumnType,
@@ -282,22 +283,36 @@ export interface Slice extends Span {
   last: number;
 }
 
-/** A message with hundreds of small objects takes longer to copy than one with their numbers. */
-export function packSlices(slices: Slice[]): Uint32Array {
-  const packed = new Uint32Array(3 * slices.length);
-  slices.forEach(({ start, last, end }, i) => {
-    packed[3 * i] = start;
-    packed[3 * i + 1] = last;
-    packed[3 * i + 2] = end;
-  });
-  return packed;
-}
+/** Slices go in a message as three words each, since hundreds of small objects take long to copy. */
+export const SLICE_WORDS = 3;
 
 export function unpackSlices(packed: Uint32Array): Slice[] {
   const slices: Slice[] = [];
-  for (let at = 0; at < packed.length; at += 3)
+  for (let at = 0; at < packed.length; at += SLICE_WORDS)
     slices.push({ start: packed[at], last: packed[at + 1], end: packed[at + 2] });
   return slices;
+}
+
+/** Fills a merge's window on a run, and lists its frames. */
+export interface WindowLoad extends Span {
+  /** What the window starts with, unless that is in place. */
+  kept?: Span;
+  /** What follows `kept`, unless that is in place. */
+  blocks?: Blocks;
+  /** For the address of each whole frame, and then the end of the last. */
+  index: Span;
+}
+
+export interface LoadedWindow {
+  /** The whole frames, also those that the index has no room for. */
+  count: number;
+  largestFrame: number;
+  fault?: ReadFault;
+}
+
+export interface LoadTask {
+  op: 'load';
+  windows: WindowLoad[];
 }
 
 export interface SortTask {
@@ -311,7 +326,7 @@ export interface SortTask {
 
 export interface MergeTask {
   op: 'merge';
-  /** From `packSlices`, in order of arrival, which breaks ties. */
+  /** As `unpackSlices` reads them, in order of arrival, which breaks ties. */
   slices: Uint32Array;
   work: number;
   out: number;
@@ -354,14 +369,16 @@ export interface LookupResult {
   anyMatched: boolean;
 }
 
-export type Task = ScanTask | SortTask | MergeTask | LookupTask;
+export type Task = ScanTask | SortTask | LoadTask | MergeTask | LookupTask;
 
 /** Sorts and merges give the end of their output. */
 export type ResultOf<T extends Task> = T extends ScanTask
   ? ScanResult
   : T extends LookupTask
     ? LookupResult
-    : number;
+    : T extends LoadTask
+      ? LoadedWindow[]
+      : number;
 
 /** The bytes that the kernel needs to hold a spelling, with a word for each position. */
 export function spellingSize({ columns, positions = 0 }: Spelling): number {

@@ -38,6 +38,24 @@ export function endFrame(frame: usize, keyEnd: usize, valueEnd: usize): usize {
   return valueEnd;
 }
 
+export let largestListed: u32 = 0;
+
+/** Lists the address of each whole frame and then the end of the last, as far as there is room. Counts them all. */
+export function listFrames(frame: usize, end: usize, list: usize, listEnd: usize): u32 {
+  let count: u32 = 0;
+  let largest: u32 = 0;
+  for (; ; count++, list += 4) {
+    if (list < listEnd) store<usize>(list, frame);
+    if (end - frame < <usize>FRAME_HEADER) break;
+    const size = frameSize(frame);
+    if (<usize>size > end - frame) break;
+    largest = max(largest, size);
+    frame += size;
+  }
+  largestListed = largest;
+  return count;
+}
+
 /** How many bytes after the header decide the frame's place. @inline */
 export function sortLength(frame: usize): u32 {
   return keyLength(frame) + (valueLength(frame) & valueMask);

@@ -3,7 +3,7 @@
 
 export { count } from './bytes';
 export { checksum } from './checksum';
-export { compareFrames, setValueBreaksTies } from './frame';
+export { compareFrames, largestListed, listFrames, setValueBreaksTies } from './frame';
 export { setDatePatterns } from './keys/date';
 export { setDecimalMark } from './keys/formatted-number';
 export { setSeed } from './keys/random';
