@@ -17,9 +17,6 @@ const MAX_TABLE = 48 * MiB;
 /** A table that fills with fewer frames than this for each key saves less than it costs. */
 const LEAST_REDUCTION = 1.5;
 
-/** In budgets. */
-const LARGE_INPUT = 2;
-
 /** The spill-sort stage: frames in, sorted runs out. */
 export class Intake {
   /** The frames that `read` has taken. */
@@ -73,7 +70,7 @@ export class Intake {
     const { budget, store } = this.#space;
     if (this.combiner || bytes <= budget.total) return;
     store.openFile();
-    this.#builder.isLarge = bytes > LARGE_INPUT * budget.total;
+    this.#builder.expectedBytes = bytes;
   }
 
   /** Sets how many bytes of runs may stay in memory, in place of the budget's share. */

@@ -3,8 +3,9 @@
 import { FRAMES, type Output, type Segment } from '../kernel/tasks.js';
 import type { Budget } from './budget.js';
 import { combined, type Combiner, type Segments } from './combiner.js';
-import { merge, WINDOW_SHARE } from './merge.js';
+import { merge } from './merge.js';
 import { MemoryRun, type Run, totalOf } from './runs.js';
+import { WINDOW_SHARE } from './windows.js';
 import type { Workspace } from './workspace.js';
 
 /** Past this, cutting ranges costs more than another pass. */

@@ -1,26 +1,9 @@
 import { awaitedLater } from '../base/async.js';
-import { clamp, KiB } from '../base/options.js';
-import {
-  type LoadedWindow,
-  type Output,
-  type Segment,
-  sizeOf,
-  sortOutputSize,
-  type Span,
-  type WindowLoad,
-} from '../kernel/tasks.js';
+import { type Output, type Segment, sizeOf, sortOutputSize, type Span } from '../kernel/tasks.js';
 import { type Range, takeRanges } from './ranges.js';
-import { RunCursor } from './run-cursor.js';
-import { MemoryRun, type Run, totalOf } from './runs.js';
+import { type Run, totalOf } from './runs.js';
+import { Windows } from './windows.js';
 import type { Workspace } from './workspace.js';
-
-const MAX_WINDOW = 1024 * KiB;
-
-/** The most of a merge's memory that is for windows. The rest is for old ones that tasks still read. */
-export const WINDOW_SHARE = 0.8;
-
-/** The share that they have while they can be larger than the least. It leaves room to move many at once. */
-const USUAL_WINDOW_SHARE = 0.6;
 
 /** Merged frames, perhaps in another layout. `size` is what they took as frames. */
 export interface Merged extends Segment {
@@ -35,10 +18,6 @@ interface Pending {
   retired: Span[];
 }
 
-function bytesIn(regions: Span[]): number {
-  return regions.reduce((total, region) => total + sizeOf(region), 0);
-}
-
 /**
  * Merges runs in one pass, with `memory` for their windows. Each segment lasts until the next is asked
  * for, and nothing is read until then. The runs are released at the end, or when the caller leaves.
@@ -51,25 +30,21 @@ export async function* merge(
   lanes = space.budget.mergeLanes,
 ): AsyncGenerator<Merged> {
   const { kernel, budget, sorter } = space;
-  const streamed = runs.filter((run) => !(run instanceof MemoryRun)).length;
-  const share = streamed > 0 ? (memory * USUAL_WINDOW_SHARE) / streamed : Infinity;
-  const window = clamp(share, budget.window, Math.min(MAX_WINDOW, budget.segment));
-  // When every window holds this much, together they hold a range for each thread.
-  const lowWater = Math.min(window / 2, (budget.range * (lanes > 1 ? budget.threads : 0.5)) / runs.length);
-  const retiredRoom = Math.max(0, Math.min(memory - streamed * window, memory * (1 - USUAL_WINDOW_SHARE)));
-  const cursors = runs.map((run) => new RunCursor(kernel, run));
+  // With threads, each cut should give a range for each of them.
+  const windows = new Windows(space, runs, memory, budget.range * (lanes > 1 ? budget.threads : 0.5));
   const pending: Pending[] = [];
-  /** Old windows, while the new ones are filled. */
-  const leaving: Span[] = [];
-  let loading: Promise<LoadedWindow[]> | undefined;
   let retiredBytes = 0;
-  let largestFrame = 0;
   let count = 0;
 
-  const isLow = (cursor: RunCursor): boolean => !cursor.complete && cursor.bytesLeft <= lowWater;
+  function start(range: Range): void {
+    const out = kernel.heap.allocate(sortOutputSize(range.size, range.count));
+    const end = awaitedLater(sorter.merge(range.slices, range.count, out.start, output));
+    pending.push({ range, out, end, retired: [] });
+  }
 
   async function* finishOldest(): AsyncGenerator<Merged> {
     const { range, out, end } = pending[0];
+    const { largestFrame } = windows;
     count += range.count;
     yield { start: out.start, end: await end, count: range.count, size: range.size, largestFrame };
     freeOldest();
@@ -78,73 +53,54 @@ export async function* merge(
 
   function freeOldest(): void {
     const { out, retired } = pending.shift()!;
-    for (const region of [out, ...retired]) kernel.heap.free(region);
-    retiredBytes -= bytesIn(retired);
+    kernel.heap.free(out);
+    for (const region of retired) {
+      kernel.heap.free(region);
+      retiredBytes -= sizeOf(region);
+    }
   }
 
-  function beginAdvance(cursor: RunCursor, size: number): Promise<WindowLoad> {
-    if (cursor.region) leaving.push(cursor.region);
-    return cursor.beginAdvance(size);
-  }
-
-  function endAdvance(moved: RunCursor[], loaded: LoadedWindow[]): void {
-    for (const region of leaving.splice(0)) {
+  function retireOldWindows(): void {
+    for (const region of windows.old.splice(0)) {
       if (pending.length === 0) kernel.heap.free(region);
       else retiredBytes += sizeOf(region);
       pending.at(-1)?.retired.push(region);
     }
-    moved.forEach((cursor, i) => {
-      cursor.endAdvance(loaded[i]);
-      largestFrame = Math.max(largestFrame, cursor.largestFrame);
-    });
   }
 
-  /** Moves a window on here and now, until it has a frame. */
-  async function* advance(cursor: RunCursor, size: number): AsyncGenerator<Merged> {
-    while (retiredBytes > retiredRoom) yield* finishOldest();
-    do endAdvance([cursor], kernel.local.run({ op: 'load', windows: [await beginAdvance(cursor, size)] }));
-    while (cursor.bytesLeft === 0 && !cursor.complete);
-    await space.checkpoint();
-  }
-
-  /** Meanwhile, another thread moves on the windows that the ranges have left low, as many as there is room for. */
-  async function* mergeRanges(ranges: Range[], live: RunCursor[]): AsyncGenerator<Merged> {
-    const low = lanes > 1 ? live.filter((cursor) => cursor.isStored && isLow(cursor)) : [];
-    let room = retiredRoom;
-    const moved = low.filter(({ region }) => !region || (room -= sizeOf(region)) >= retiredRoom / 2);
-    while (retiredBytes > Math.max(room, retiredRoom / 2)) yield* finishOldest();
-    const windows = await Promise.all(moved.map((cursor) => beginAdvance(cursor, window)));
-    let isLoaded = windows.length === 0;
-    loading = isLoaded
-      ? undefined
-      : awaitedLater(kernel.run({ op: 'load', windows }).finally(() => (isLoaded = true)));
+  /** Meanwhile, another thread moves on the windows that these ranges have left low. */
+  async function* mergeRanges(ranges: Range[]): AsyncGenerator<Merged> {
+    while (lanes > 1 && retiredBytes > windows.oldRoom / 2) yield* finishOldest();
+    const prefetch = lanes > 1 ? windows.prefetch(windows.oldRoom - retiredBytes) : undefined;
     for (const range of ranges) {
-      const out = kernel.heap.allocate(sortOutputSize(range.size, range.count));
-      const end = awaitedLater(sorter.merge(range.slices, range.count, out.start, output));
-      pending.push({ range, out, end, retired: [] });
+      start(range);
       if (pending.length >= lanes) yield* finishOldest();
     }
-    while (!isLoaded && pending.length > ranges.length) yield* finishOldest();
-    if (loading) endAdvance(moved, await loading);
+    if (!prefetch) return;
+    while (!prefetch.isDone && pending.length > ranges.length) yield* finishOldest();
+    await windows.finish(prefetch);
+    retireOldWindows();
   }
 
   try {
-    // Windows start at different sizes, or they would all run out together while the threads wait.
-    for (const [i, cursor] of cursors.entries())
-      yield* advance(cursor, Math.ceil(lowWater + ((window - lowWater) * (i + 1)) / cursors.length));
-    for (let live = cursors; (live = live.filter((cursor) => cursor.bytesLeft > 0)).length > 0;) {
-      yield* mergeRanges(takeRanges(sorter, kernel.heap, live, budget.range), live);
-      for (const cursor of live.filter(isLow)) yield* advance(cursor, window);
+    await windows.open();
+    retireOldWindows();
+    for (let live; (live = windows.live()).length > 0;) {
+      yield* mergeRanges(takeRanges(sorter, kernel.heap, live, budget.range));
+      for (const cursor of windows.low()) {
+        while (retiredBytes > windows.oldRoom) yield* finishOldest();
+        await windows.advance(cursor);
+        retireOldWindows();
+      }
     }
     while (pending.length > 0) yield* finishOldest();
     if (count !== totalOf(runs, (run) => run.count))
       throw new Error('a merge must give every record of its runs');
   } finally {
-    // Tasks under way still use the windows.
-    await Promise.allSettled([loading, ...pending.map(({ end }) => end)]);
+    // Tasks under way still read the windows.
+    await Promise.allSettled(pending.map(({ end }) => end));
     while (pending.length > 0) freeOldest();
-    for (const region of leaving) kernel.heap.free(region);
-    for (const cursor of cursors) cursor.close();
+    await windows.close();
     for (const run of runs) await run.release();
   }
 }

@@ -23,8 +23,12 @@ class Cutter {
   readonly #sorter: FrameSorter;
   readonly #heap: Heap;
   readonly #limit: number;
+  readonly #highs: Uint32Array;
+  readonly #probes: Uint32Array;
 
-  constructor(sorter: FrameSorter, heap: Heap, limit: number) {
+  constructor(sorter: FrameSorter, heap: Heap, limit: number, windows: number) {
+    this.#highs = new Uint32Array(windows);
+    this.#probes = new Uint32Array(windows);
     this.#sorter = sorter;
     this.#heap = heap;
     this.#limit = limit;
@@ -35,9 +39,12 @@ class Cutter {
     const { words: frames, bytes } = this.#heap;
     const pivot = frames[position];
     const lows = from.with(pivotWindow, position + 1);
-    const highs = to.with(pivotWindow, position + 1);
+    const highs = this.#highs;
+    const probes = this.#probes;
+    highs.set(to);
+    highs[pivotWindow] = position + 1;
     // Trying the first frame first settles runs that lie wholly ahead, as those of sorted input do.
-    const probes = from.slice();
+    probes.set(from);
     // The searches go in step, so that their frames can be prefetched together.
     for (let isOpen = true; isOpen;) {
       isOpen = false;
@@ -99,7 +106,7 @@ class Cutter {
  * `limit` bytes with their index. No cursor is empty.
  */
 export function takeRanges(sorter: FrameSorter, heap: Heap, cursors: RunCursor[], limit: number): Range[] {
-  const cutter = new Cutter(sorter, heap, limit);
+  const cutter = new Cutter(sorter, heap, limit, cursors.length);
   const from = cursors.map(({ next }) => next);
   const ends = cursors.map(({ end }) => end);
   const lastOf = (i: number): number => heap.words[ends[i] - 1];

@@ -9,6 +9,15 @@ import type { Workspace } from './workspace.js';
 /** A smaller segment is not worth a run of its own on disk. */
 const LEAST_DIRECT_SEGMENT = MiB;
 
+/**
+ * With more runs, a merge's slices are so short that cutting them costs more than merging memory's worth first.
+ * So input that would give twice as many is merged that way from its start.
+ */
+const MAX_DIRECT_RUNS = 256;
+
+/** Of an input of this many budgets, runs in memory would save little, and only cramp the merge. */
+const LARGE_INPUT = 2;
+
 /** Runs stay in memory only while they leave a merge this many times the least that its windows need. */
 const EASY_MERGE = 2;
 
@@ -20,15 +29,15 @@ const LEAST_SHRINKAGE = 1.25;
 
 /**
  * Turns sorted segments into runs, in order of arrival. Segments stay in memory while they fit. Then
- * they go to disk as they are, for as long as one merge could read them all; after that, memory's
+ * they go to disk as they are, for as long as one merge could easily read them all; after that, memory's
  * worth at a time is merged into one run.
  */
 export class RunBuilder {
   /** For runs in memory. */
   room: number;
   combiner: Combiner | undefined;
-  /** Whether so much input is to come that runs in memory would save little, and only cramp the merge. */
-  isLarge = false;
+  /** About how many bytes will come, if that is known. */
+  expectedBytes = 0;
   readonly #space: Workspace;
   #runs: Run[] = [];
   /** The runs before this position are all on disk. */
@@ -68,15 +77,20 @@ export class RunBuilder {
     const size = segment.end - segment.start;
     // A fold holds a copy of a segment besides, which matters once those are large.
     const room = this.room - (this.combiner?.createFold && budget.segment >= MiB ? budget.segment : 0);
-    const roomInMerge = this.#windowBytes + this.#heldBytes < budget.forMerge;
-    const direct =
-      roomInMerge && !(this.combiner && this.#mergesEarly) && budget.segment >= LEAST_DIRECT_SEGMENT;
-    if (this.#heldBytes + size > room || (direct && this.isLarge)) {
+    const direct = this.#spillsDirectly();
+    if (this.#heldBytes + size > room || (direct && this.expectedBytes > LARGE_INPUT * budget.total)) {
       if (!direct) await this.#spillHeld();
       if (direct || size > room) return void this.#runs.push(await this.#spill([segment]));
     }
     this.#runs.push(new MemoryRun(this.#space.kernel, segment));
     this.#heldBytes += size;
+  }
+
+  #spillsDirectly(): boolean {
+    const { forMerge, segment } = this.#space.budget;
+    if (segment < LEAST_DIRECT_SEGMENT || (this.combiner && this.#mergesEarly)) return false;
+    if (this.expectedBytes > 2 * MAX_DIRECT_RUNS * segment) return false;
+    return this.#runs.length < MAX_DIRECT_RUNS && this.#windowBytes + this.#heldBytes < forMerge;
   }
 
   async #spill(segments: Segments): Promise<Run> {

@@ -44,24 +44,36 @@ export class RunCursor {
     return this.#run instanceof MemoryRun || this.#run instanceof DiskRun;
   }
 
-  /**
-   * Begins to move the window on, to about `size` bytes, and gives what a task must do for that. The old
-   * `region` is then the caller's, and tasks may still be reading it.
-   */
-  async beginAdvance(size: number): Promise<WindowLoad> {
+  /** Moves the window on here and now, to about `size` bytes and at least one frame. */
+  async advance(size: number, old: Span[]): Promise<void> {
+    do {
+      const load = this.beginAdvance(size, old);
+      if (!this.isStored) await this.#readInput(this.#run as StreamedRun, load);
+      this.endAdvance(this.#kernel.local.run({ op: 'load', windows: [load] })[0]);
+    } while (this.next === this.end && !this.complete);
+  }
+
+  /** Gives what a task must do to move the window on. Its memory goes to `old`, since tasks may still be reading it. */
+  beginAdvance(size: number, old: Span[]): WindowLoad {
     const run = this.#run;
     const start = this.#index ? this.#kernel.heap.words[this.next] : this.#window.start;
-    const load =
-      run instanceof MemoryRun ? this.#slide(run, start, size) : await this.#refill(run, start, size);
-    this.#window = { start: load.start, end: load.end };
-    return { ...load, index: this.#indexFor(run.size && (sizeOf(load) * run.count) / run.size) };
+    const index = this.#indexFor(run.size && (Math.min(size, run.size) * run.count) / run.size);
+    if (this.region) old.push(this.region);
+    this.region = undefined;
+    return (this.#window =
+      run instanceof MemoryRun
+        ? this.#slide(run, start, size, index)
+        : this.#refill(run, start, size, index));
   }
 
   endAdvance(loaded: LoadedWindow): void {
     const { count, largestFrame, fault } = loaded;
     if (fault) throw (this.#run as DiskRun).errorOf(fault);
     if (!this.#hasRoomFor(count))
-      this.#kernel.local.run({ op: 'load', windows: [{ ...this.#window, index: this.#indexFor(count) }] });
+      this.#kernel.local.run({
+        op: 'load',
+        windows: [{ start: this.#window.start, end: this.#window.end, index: this.#indexFor(count) }],
+      });
     this.next = this.#index!.start / WORD;
     this.end = this.next + count;
     this.largestFrame = Math.max(this.largestFrame, largestFrame);
@@ -72,29 +84,31 @@ export class RunCursor {
     for (const region of [this.region, this.#index]) if (region) this.#kernel.heap.free(region);
   }
 
-  #slide({ region }: MemoryRun, start: number, size: number): Span {
+  #slide({ region }: MemoryRun, start: number, size: number, index: Span): WindowLoad {
     const end = Math.min(start + Math.max(size, frameSize(this.#kernel.heap.view, start)), region.end);
     this.complete = end === region.end;
-    return { start, end };
+    return { start, end, index };
   }
 
-  async #refill(run: StreamedRun, start: number, size: number): Promise<Omit<WindowLoad, 'index'>> {
-    const { heap, local } = this.#kernel;
+  #refill(run: StreamedRun, start: number, size: number, index: Span): WindowLoad {
+    const { heap } = this.#kernel;
     const kept = { start, end: this.#window.end };
     const firstSize = sizeOf(kept) >= FRAME_HEADER ? frameSize(heap.view, start) : 0;
     const region = heap.allocate(Math.max(size, Math.max(sizeOf(kept), firstSize) + run.blockSize));
-    const room = { start: region.start + sizeOf(kept), end: region.end };
+    const keptEnd = region.start + sizeOf(kept);
+    const blocks = run instanceof DiskRun ? run.takeBlocks(region.end - keptEnd) : undefined;
     this.region = region;
-    if (run instanceof DiskRun) {
-      const [blocks, count] = run.takeBlocks(sizeOf(room));
-      this.complete = (this.#bytesRead += count) === run.size;
-      return { start: region.start, end: room.start + count, kept, blocks };
-    }
+    this.complete = blocks !== undefined && (this.#bytesRead += blocks.size) === run.size;
+    return { start: region.start, end: keptEnd + (blocks?.size ?? 0), index, kept, blocks };
+  }
+
+  async #readInput(run: StreamedRun, load: WindowLoad): Promise<void> {
     // The copy may overshoot, so it comes before the read.
-    local.emit(kept, region.start, FRAMES);
-    const count = await run.read(room);
+    this.#kernel.local.emit(load.kept!, load.start, FRAMES);
+    load.kept = undefined;
+    const count = await run.read({ start: load.end, end: this.region!.end });
+    load.end += count;
     this.complete = count === 0;
-    return { start: region.start, end: room.start + count };
   }
 
   #hasRoomFor(count: number): boolean {

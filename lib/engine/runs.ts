@@ -3,7 +3,7 @@
 import { shareEventLoop, type Wait } from '../base/async.js';
 import type { SpillwayError } from '../base/errors.js';
 import { zlib } from '../base/system.js';
-import type { Blocks, ReadFault } from '../kernel/blocks.js';
+import { BLOCK_WORDS, type Blocks, type ReadFault } from '../kernel/blocks.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { FRAMES, type Segment, sizeOf, type Span } from '../kernel/tasks.js';
 import type { TempFile } from './temp-file.js';
@@ -68,9 +68,7 @@ export interface Extent extends BlockFormat {
   count: number;
   size: number;
   largestFrame: number;
-  lengths: number[];
-  checksums: number[];
-  storedLengths: number[];
+  table: Int32Array;
 }
 
 /** Is written whole, before anything else goes into its file, and then read from start to end. */
@@ -83,10 +81,9 @@ export class DiskRun implements StreamedRun {
   readonly #kernel: Kernel;
   readonly #file: TempFile;
   readonly #compress: boolean;
-  #lengths: number[] = [];
-  #checksums: number[] = [];
-  /** Only when compressed. */
-  #storedLengths: number[] = [];
+  /** Of its blocks. It is outside V8's heap, which would grow its young generation to move a long one. */
+  #table: Int32Array = new Int32Array(0);
+  #tableEnd = 0;
   #start: number;
   #nextBlock = 0;
   #position: number;
@@ -105,9 +102,8 @@ export class DiskRun implements StreamedRun {
     const { count, size, largestFrame } = extent;
     const run = Object.assign(new DiskRun(kernel, file, extent, () => {}), { count, size, largestFrame });
     run.#start = run.#position = extent.position;
-    run.#lengths = extent.lengths;
-    run.#checksums = extent.checksums;
-    run.#storedLengths = extent.storedLengths;
+    run.#table = extent.table;
+    run.#tableEnd = extent.table.length;
     return run;
   }
 
@@ -119,9 +115,7 @@ export class DiskRun implements StreamedRun {
       count: this.count,
       size: this.size,
       largestFrame: this.largestFrame,
-      lengths: this.#lengths,
-      checksums: this.#checksums,
-      storedLengths: this.#storedLengths,
+      table: this.#table.slice(0, this.#tableEnd),
     };
   }
 
@@ -131,15 +125,8 @@ export class DiskRun implements StreamedRun {
     const sizeBefore = this.#file.size;
     for (let start = frames.start; start < frames.end; start += this.blockSize) {
       const end = Math.min(start + this.blockSize, frames.end);
-      this.#lengths.push(end - start);
-      this.#checksums.push(local.checksum(start, end));
-      if (!this.#compress) continue;
-      const stored = zlib().deflateRawSync(heap.slice({ start, end }), {
-        level: zlib().constants.Z_BEST_SPEED,
-      });
-      this.#storedLengths.push(stored.length);
-      this.#file.append(stored);
-      await shareEventLoop();
+      const storedLength = this.#compress ? await this.#appendDeflated({ start, end }) : end - start;
+      this.#noteBlock(end - start, local.checksum(start, end), storedLength);
     }
     if (!this.#compress) this.#file.append(heap.slice(frames));
     this.count += frames.count;
@@ -148,28 +135,25 @@ export class DiskRun implements StreamedRun {
     return this.#file.size - sizeBefore;
   }
 
-  /** Passes over as many of the next blocks as fit in `room`. Gives them, for any thread to read, and their size. */
-  takeBlocks(room: number): [Blocks, size: number] {
-    const first = this.#nextBlock;
+  /** Passes over as many of the next blocks as fit in `room`, and gives them for any thread to read. */
+  takeBlocks(room: number): Blocks {
+    const table = this.#table;
+    const [first, position] = [this.#nextBlock, this.#position];
     let size = 0;
-    while (size + this.#lengths[this.#nextBlock] <= room) size += this.#lengths[this.#nextBlock++];
-    const taken = (all: number[]): number[] => all.slice(first, this.#nextBlock);
-    const blocks: Blocks = {
-      fd: this.#file.fd,
-      position: this.#position,
-      lengths: taken(this.#lengths),
-      checksums: taken(this.#checksums),
-      storedLengths: this.#compress ? taken(this.#storedLengths) : undefined,
-    };
-    this.#position += blocks.storedLengths?.reduce((total, length) => total + length, 0) ?? size;
-    return [blocks, size];
+    let at = first;
+    for (; at < this.#tableEnd && size + table[at] <= room; at += BLOCK_WORDS) {
+      size += table[at];
+      this.#position += table[at + 2];
+    }
+    this.#nextBlock = at;
+    return { fd: this.#file.fd, position, table: table.slice(first, at), size, isDeflated: this.#compress };
   }
 
   read(target: Span): number {
-    const [blocks, size] = this.takeBlocks(sizeOf(target));
-    const fault = this.#kernel.local.readBlocks(blocks, { start: target.start, end: target.start + size });
+    const blocks = this.takeBlocks(sizeOf(target));
+    const fault = this.#kernel.local.readBlocks(blocks, target.start);
     if (fault) throw this.errorOf(fault);
-    return size;
+    return blocks.size;
   }
 
   errorOf(fault: ReadFault): SpillwayError {
@@ -179,5 +163,24 @@ export class DiskRun implements StreamedRun {
   rewind(): void {
     this.#nextBlock = 0;
     this.#position = this.#start;
+  }
+
+  async #appendDeflated(block: Span): Promise<number> {
+    const level = zlib().constants.Z_BEST_SPEED;
+    const stored = zlib().deflateRawSync(this.#kernel.heap.slice(block), { level });
+    this.#file.append(stored);
+    await shareEventLoop();
+    return stored.length;
+  }
+
+  #noteBlock(length: number, checksum: number, storedLength: number): void {
+    if (this.#tableEnd === this.#table.length) {
+      const larger = new Int32Array(2 * this.#tableEnd + BLOCK_WORDS);
+      larger.set(this.#table);
+      this.#table = larger;
+    }
+    this.#table[this.#tableEnd++] = length;
+    this.#table[this.#tableEnd++] = checksum;
+    this.#table[this.#tableEnd++] = storedLength;
   }
 }

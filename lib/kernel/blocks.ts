@@ -3,14 +3,17 @@
 import { copyBytes } from '../base/bytes.js';
 import { readFully, zlib } from '../base/system.js';
 
+/** A table of blocks has three words for each: its length, its checksum, and its length in the file. */
+export const BLOCK_WORDS = 3;
+
 /** Blocks that follow each other in a file. */
 export interface Blocks {
   fd: number;
   position: number;
-  lengths: number[];
-  checksums: number[];
-  /** Only when they are deflated. */
-  storedLengths?: number[];
+  table: Int32Array;
+  /** Their length in memory. */
+  size: number;
+  isDeflated: boolean;
 }
 
 /** Why blocks could not be read. It is plain data, since an error loses its code between threads. */
@@ -40,28 +43,27 @@ function inflated(stored: Buffer, length: number): Buffer | undefined {
   }
 }
 
-function readDeflated(
-  { fd, position, lengths, storedLengths }: Blocks,
-  target: Buffer,
-): ReadFault | undefined {
-  for (let i = 0, out = 0; i < lengths.length; position += storedLengths![i++]) {
-    const stored = Buffer.allocUnsafe(storedLengths![i]);
+function readDeflated({ fd, position, table }: Blocks, target: Buffer): ReadFault | undefined {
+  for (let at = 0, out = 0; at < table.length; at += BLOCK_WORDS) {
+    const [length, , storedLength] = table.subarray(at);
+    const stored = Buffer.allocUnsafe(storedLength);
     const fault = readWhole(fd, stored, position);
     if (fault) return fault;
-    const block = inflated(stored, lengths[i]);
-    if (block?.length !== lengths[i]) return { damage: 'a block cannot be inflated', position };
+    const block = inflated(stored, length);
+    if (block?.length !== length) return { damage: 'a block cannot be inflated', position };
     out = copyBytes(block, target, out);
+    position += storedLength;
   }
   return undefined;
 }
 
 /** `target` is as long as the blocks are, and is a view of the memory that `checksum` reads. */
 export function readBlocks(blocks: Blocks, target: Buffer, checksum: Checksum): ReadFault | undefined {
-  const { fd, position, lengths, checksums, storedLengths } = blocks;
-  const fault = storedLengths ? readDeflated(blocks, target) : readWhole(fd, target, position);
+  const { fd, position, table, isDeflated } = blocks;
+  const fault = isDeflated ? readDeflated(blocks, target) : readWhole(fd, target, position);
   if (fault) return fault;
-  for (let i = 0, start = target.byteOffset; i < lengths.length; start += lengths[i++])
-    if (checksum(start, start + lengths[i]) !== checksums[i])
+  for (let at = 0, start = target.byteOffset; at < table.length; start += table[at], at += BLOCK_WORDS)
+    if (checksum(start, start + table[at]) !== table[at + 1])
       return { damage: 'a block fails its checksum', position };
   return undefined;
 }

@@ -91,9 +91,8 @@ export class Instance {
     return this.#exports.checksum(start, end);
   }
 
-  /** `target` is as long as the blocks are. */
-  readBlocks(blocks: Blocks, target: Span): ReadFault | undefined {
-    const bytes = Buffer.from(this.#memory.buffer, target.start, sizeOf(target));
+  readBlocks(blocks: Blocks, out: number): ReadFault | undefined {
+    const bytes = Buffer.from(this.#memory.buffer, out, blocks.size);
     return readBlocks(blocks, bytes, this.#exports.checksum);
   }
 
@@ -300,7 +299,7 @@ export class Instance {
   #load({ start, end, kept, blocks, index }: WindowLoad): LoadedWindow {
     const kernel = this.#exports;
     const keptEnd = kept ? this.emit(kept, start, FRAMES) : start;
-    const fault = blocks && this.readBlocks(blocks, { start: keptEnd, end });
+    const fault = blocks && this.readBlocks(blocks, keptEnd);
     if (fault) return { count: 0, largestFrame: 0, fault };
     const count = kernel.listFrames(start, end, index.start, index.end);
     return { count, largestFrame: kernel.largestListed.value };
