@@ -4,7 +4,7 @@ import { awaitedLater } from '../base/async.js';
 import { ByteWriter } from '../base/bytes.js';
 import { ClosedOutputError, ioError, optionError, worded } from '../base/errors.js';
 import { type Explain, Monitor, type RejectSink } from '../base/monitor.js';
-import { type FileOutput, followLinks, openOutput } from '../io/file-output.js';
+import { type FileOutput, followLinks, isStreamPath, openOutput } from '../io/file-output.js';
 import { unstageAll } from '../io/staging.js';
 import type { Chain } from '../rows/chain.js';
 import { type TableRows, writeTable } from '../rows/tables.js';
@@ -111,6 +111,14 @@ export async function monitored(
       `spillway: ${rejected} rejected ${rejected === 1 ? 'record is' : 'records are'} in ${path}; the first: ${rejects?.firstError}`,
     );
   if (args.has('stats')) say(JSON.stringify(monitor.counters));
+}
+
+/** Throws what `writing` would for its flags or for a file that it cannot replace. */
+export async function checkWriting(args: Arguments): Promise<void> {
+  resourceOptions(args);
+  outputOptions(args);
+  const path = args.only('output');
+  if (path !== undefined && !isStreamPath(path)) (await openOutput(path)).release();
 }
 
 /** Runs a chain whose result goes to `-o` or to standard output. */

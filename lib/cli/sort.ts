@@ -20,7 +20,7 @@ import {
   yielding,
 } from './common-flags.js';
 import { type Arguments, type Command, expand, type Flag } from './flags.js';
-import { writing } from './reporting.js';
+import { checkWriting, writing } from './reporting.js';
 import { commandMessage, isTerminal, say } from './terminal.js';
 
 const EXIT_DISORDER = 1;
@@ -92,7 +92,10 @@ async function isForParquet(args: Arguments, [source]: ByteSource[]): Promise<bo
   if (!source) return false;
   const [from, to] = [source.name, args.only('output')].map(formatNamedBy);
   if (from) return from === 'parquet' || to === 'parquet';
-  return !['format', 'by', 'per'].some((flag) => args.has(flag)) && isParquet(source);
+  if (['format', 'by', 'per', 'key', 'zero-terminated'].some((flag) => args.has(flag))) return false;
+  // The first bytes of a pipe may be long in coming.
+  if (!source.file) await checkWriting(args);
+  return isParquet(source);
 }
 
 /** A random order has no key to show that the input is a table, so its name does, or else its first rows. */
@@ -135,6 +138,7 @@ async function run(args: Arguments): Promise<number | void> {
   selector(selection);
   if (random.shuffle && (check || args.has('merge')))
     throw optionError(`--shuffle cannot be combined with ${check ? '-c' : '-m'}`);
+  if (check && args.has('output')) throw optionError('-c writes nothing, so it cannot be combined with -o');
   const paths = await pathsOf(args);
   const sources = sourcesAt(paths);
   const needsColumns =
@@ -149,7 +153,6 @@ async function run(args: Arguments): Promise<number | void> {
   if (open.format === 'lines') hintAtKeys(args, paths);
   if (check && sources.length > 1)
     throw optionError(`-c checks one file, but ${sources[1].name} is a second`);
-  if (check && args.has('output')) throw optionError('-c writes nothing, so it cannot be combined with -o');
 
   const sorting = operating(ordering, (space, source, sink) => {
     const plan = { ...keysOf(source.table), ...selection, fanIn };

@@ -128,6 +128,15 @@ tap.test('two processes with one PID keep their own files', { skip: noNamespaces
     t.ok(fs.readFileSync(join(cwd, name + suffix), 'utf8') === `${suffix}\n`.repeat(200_000));
 });
 
+tap.test('an output that cannot be written is reported before any input has come', async (t) => {
+  const cwd = folderWith(t);
+  for (const command of ['sort', 'sort -R', 'sort --by k', 'cat', 'group --by k'])
+    t.match(await spillway(`${command} -o missing/out`, { cwd, stdin: null }), {
+      code: 2,
+      stderr: /cannot write missing.out/,
+    });
+});
+
 tap.test('a target that is mounted', { skip: noNamespaces }, async (t) => {
   const cwd = folderWith(t, {
     in: 'b\na\n',
@@ -137,22 +146,21 @@ tap.test('a target that is mounted', { skip: noNamespaces }, async (t) => {
     'job.mjs': IDENTITY,
   });
   const mounted = (mounts, args) =>
-    run(['unshare', '-m', 'bash', '-c', `${mounts}; "$0" "$1" ${args}`, process.execPath, BIN], { cwd });
+    run(['unshare', '-m', 'bash', '-c', `${mounts}; "$0" "$1" ${args}`, process.execPath, BIN], {
+      cwd,
+      stdin: null,
+    });
   t.has(await mounted('mount --bind file out', 'sort in -o out'), { code: 0, stderr: '' });
   t.equal(fs.readFileSync(join(cwd, 'file'), 'utf8'), 'a\nb\n');
-  // Standard input would never end, so these can only have failed before the work.
-  const waiting = '< <(sleep 20 2>&-)';
-  t.match(await mounted('mount --bind data data', `run job.mjs -o data --overwrite ${waiting}`), {
+  // Standard input never ends, so these can only have failed before the work.
+  t.match(await mounted('mount --bind data data', 'run job.mjs -o data --overwrite'), {
     code: 2,
     stderr: /data cannot be replaced whole.*data\/result/,
   });
-  t.match(
-    await mounted('mount -o bind,ro data data; mount --bind file data/old', `sort -o data/old ${waiting}`),
-    {
-      code: 2,
-      stderr: /read-only.*use > in place of -o/,
-    },
-  );
+  t.match(await mounted('mount -o bind,ro data data; mount --bind file data/old', 'sort -o data/old'), {
+    code: 2,
+    stderr: /read-only.*use > in place of -o/,
+  });
   t.strictSame(fs.readdirSync(cwd, { recursive: true }).sort(), [
     'data',
     'data/old',
