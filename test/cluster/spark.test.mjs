@@ -234,14 +234,15 @@ tap.test('when the command is killed, the driver stops its tasks and clears up',
 });
 
 tap.test('Parquet in and out: row groups as splits, and no empty part', async (t) => {
-  const job = `export default { input: 'parquet', output: 'parquet', map: (row, emit) => (row.id < 4000 ? undefined : emit(row)) };`;
+  const job = `export default { input: 'parquet', output: 'parquet', map: (row, emit) => (row.id < 8990 ? undefined : emit(row)) };`;
   const cwd = folderWith(t, {
     'job.mjs': job,
     'a.ndjson': lines(9000, (id) => JSON.stringify({ id, tags: [`${id}`] })),
   });
   await spillway('cat a.ndjson -S 1M -o a.parquet', { cwd });
   await sameAsLocal(t, cwd, ['job.mjs', 'a.parquet', '--split-size', '30K']);
-  t.match(fs.readdirSync(join(cwd, 'spark')), ['_SUCCESS', 'part-m-00001.parquet']);
+  // Only the last split has rows to give.
+  t.match(fs.readdirSync(join(cwd, 'spark')).join(' '), /^_SUCCESS part-m-0000[1-9]\.parquet$/);
 });
 
 tap.test('Spark reads the Parquet that we write from CSV and from nested JSON', async (t) => {

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import tap from 'tap';
 import { groupStream, joinStream, Monitor, sortStream, sortTextStream } from 'spillway';
 import { folderWith, run, shell } from '../support/command.mjs';
+import { onThreads } from '../support/internals.mjs';
 import { descriptorsIn, notLinux } from '../support/leaks.mjs';
 import { collect } from '../support/streams.mjs';
 import { COMMANDS, folderFor, leftIn, table, targetOf } from './fixture.mjs';
@@ -107,6 +109,28 @@ for (const [name, stageOf] of Object.entries(STAGES)) {
     t.strictSame(descriptorsIn(tmpDir), []);
   });
 }
+
+tap.test('damage that a worker finds in a spill is reported too', async (t) => {
+  const tmpDir = folderWith(t);
+  const input = table(40_000);
+  for (const [trial, damage] of [flipBit, fs.ftruncateSync, flipBit, fs.ftruncateSync].entries()) {
+    let isDamaged = false;
+    // By the first output every window is open, so the damage lies where a worker will read.
+    async function damaging(chunks) {
+      for await (const chunk of chunks) {
+        const [fd] = descriptorsIn(tmpDir);
+        if (!isDamaged && chunk.length > 100) {
+          damage(fd, fs.fstatSync(fd).size - 50);
+          isDamaged = true;
+        }
+      }
+    }
+    const options = { by: 'k', memory: '1M', parallel: 2, tmpDir, compress: trial > 1 };
+    await onThreads(() =>
+      t.rejects(pipeline([input], sortTextStream(options), damaging), { code: 'ERR_SPILLWAY_CORRUPT' }),
+    );
+  }
+});
 
 tap.test('an input is not replaced unless its rejects are safe', async (t) => {
   const cwd = folderFor(t, 'n\nbad\n1\n');

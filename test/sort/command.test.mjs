@@ -78,6 +78,16 @@ tap.test('--rejects takes the bad records, and -o writes gzip', async (t) => {
   t.equal(`${gunzipSync(readFileSync(join(cwd, 'out.csv.gz')))}`, 'k,n\nc,1\na,2\n');
 });
 
+tap.test('a file of several budgets, in which the rows of a run differ greatly in length', async (t) => {
+  const { list, below } = randomSource(2);
+  // A window's index is sized for the run's average row, so the short rows, which sort last, overflow it.
+  const lines = list(400_000, (i) => (i % 20 ? `z${below(1e6)}` : `${below(1e6)}`.padEnd(2500)));
+  const cwd = folderWith(t, { in: `${lines.join('\n')}\n` });
+  const expected = `${lines.toSorted().join('\n')}\n`;
+  for (const flags of ['--parallel 1 -S 8M', '--parallel 2 -S 20M'])
+    t.ok((await spillway(`sort in ${flags}`, { cwd })).stdout === expected, flags);
+});
+
 tap.test('large input, from a pipe and on any number of threads', async (t) => {
   const { list, below } = randomSource(1);
   const lines = list(300_000, (i) => `${below(1000)} ${i}`.padEnd(100));

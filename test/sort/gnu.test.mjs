@@ -134,6 +134,32 @@ property(
   },
 );
 
+property(
+  tap,
+  'whole numbers sort among their other spellings, in lines and in columns',
+  { runs: 10, seed: fc.nat() },
+  async ({ seed }) => {
+    const { list, pick, text } = randomSource(seed);
+    const whole = () => pick([...'19']) + text(18, [...'0009']);
+    const spellings = [(n) => n, (n) => n, (n) => `${n}.0`, (n) => `${n}.5`, (n) => `-${n}`];
+    const input = Buffer.from(list(2000, (i) => `${pick(spellings)(whole())},${i}\n`).join(''));
+    for (const [key, by] of [
+      ['1,1n', '1:num'],
+      ['1,1nr', '1:num:desc'],
+    ]) {
+      const expected = `${gnu(['-s', '-t,', `-k${key}`], input).stdout}`;
+      for (const options of [
+        { keys: [key], stable: true },
+        { by, format: 'csv', header: false },
+      ])
+        assert.equal(
+          `${await collectBytes([input], sortTextStream({ delimiter: ',', ...options }))}`,
+          expected,
+        );
+    }
+  },
+);
+
 tap.test('decimals with a hundred zeros on either side of the point sort as there', async (test) => {
   const lines = Array.from({ length: 120 }, (_, count) => '0'.repeat(count))
     .flatMap((zeros) => [`1${zeros}`, `75${zeros}`, `0.${zeros}1`, `0.${zeros}75`])
