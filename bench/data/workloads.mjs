@@ -62,6 +62,7 @@ export const workloads = {
   pairs: txt((random) => `${random.below(1e6)}\t${random.below(1e9)}`),
   words: txt((random) => Array.from({ length: 12 }, () => random.word()).join(' ')),
   ndjson: ndjson(event),
+  'ndjson-nulls': ndjson((random, id) => ({ ...event(random, id), city: null })),
   csv: csv('id,user,ts,city,path,amount', csvEvent),
   'csv-edited': csv('id,user,ts,city,path,amount', editedEvent),
   prices: csv('user,since,price', csvPrice),

@@ -1,39 +1,51 @@
 import { sortedBy } from '../check/expected.mjs';
 import * as orders from '../check/orders.mjs';
-import { megabytes, ratio, rssVerdict, spillwayOf, table, verdict } from '../report/markdown.mjs';
-import { perByteTable } from '../report/per-byte.mjs';
-import { spillway } from '../tools.mjs';
+import {
+  fixed,
+  megabytes,
+  ratio,
+  rssVerdict,
+  spillwayOf,
+  table,
+  verdict,
+  wallTime,
+} from '../report/markdown.mjs';
+import { floor, spillway } from '../tools.mjs';
 import * as limits from './limits.mjs';
-
-// Peak RSS varies a little between runs; within this factor it counts as the same.
-const SAME_RSS = 1.1;
 
 const records = (name, input) => ({
   name,
   inputs: [{ workload: 'records', ...input }],
   expect: sortedBy(orders.wholeLine),
-  tools: [spillway(['sort'])],
+  tools: [spillway(['sort']), floor],
 });
 
 export const cases = [
   records('records-1x', { rows: 5e6 }),
-  { ...records('records-10x', { rows: 50e6, temporary: true }), baseline: 'records-1x', slowdown: 1.3 },
+  { ...records('records-10x', { rows: 50e6, temporary: true }), baseline: 'records-1x' },
 ];
 
-export function report(measured) {
-  return [perByteTable(measured), table(['Peak RSS at 10×', 'Target', 'Verdict'], rssRows(measured))];
-}
+const nsPerByte = ({ bytes, results }, i) => (results[i].wall * 1e9) / bytes;
 
-function rssRows(measured) {
-  if (measured.length < cases.length) return [];
-  const [small, large] = measured.map((each) => spillwayOf(each).rss);
-  const growth = large / small;
-  return [
-    [`${ratio(growth)} that at 1×`, `at most ${ratio(SAME_RSS)}`, verdict(growth, growth <= SAME_RSS)],
-    [
-      `${megabytes(large)} MB`,
-      `at most ${megabytes(limits.BYTE_PATH)} MB`,
-      rssVerdict(large, limits.BYTE_PATH),
-    ],
+export function report(measured) {
+  const [small, large] = measured;
+  const growth = (i) => nsPerByte(large, i) / nsPerByte(small, i);
+  const rows = measured.flatMap((each) =>
+    each.results.map((result, i) => [
+      i === 0 ? megabytes(each.bytes) : '',
+      result.label,
+      wallTime(result),
+      megabytes(result.rss),
+      fixed(nsPerByte(each, i), 2),
+      each === large ? ratio(growth(i)) : '',
+    ]),
+  );
+  const times = table(['Input, MB', 'Tool', 'Wall, s', 'Peak RSS, MB', 'ns a byte', 'Growth'], rows);
+  if (large?.results.length !== 2) return [times];
+  const { rss } = spillwayOf(large);
+  const targets = [
+    [ratio(growth(0)), `at most the floor's ${ratio(growth(1))}`, verdict(growth(0), growth(0) <= growth(1))],
+    [`${megabytes(rss)} MB`, `at most ${megabytes(limits.BYTE_PATH)} MB`, rssVerdict(rss, limits.BYTE_PATH)],
   ];
+  return [times, table(['Spillway at 10×', 'Target', 'Verdict'], targets)];
 }

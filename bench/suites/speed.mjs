@@ -95,6 +95,21 @@ const events = (workload, order) => ({
   rssLimit: limits.BYTE_PATH,
 });
 
+const objects = (name, about, workload) => ({
+  name,
+  about,
+  inputs: [{ workload, rows: 1e6 }],
+  expect: sortedBy(orders.ndjsonEvents),
+  tools: [
+    spillwayLibrary('spillway-objects.mjs', EVENT_KEYS),
+    arraySort(),
+    externalMergeSort('events', EVENTS_PER_RUN),
+    copy,
+  ],
+  targets: [timesAsFast(1.2, 'array-sort'), timesAsFast(2, 'external-merge-sort')],
+  rssLimit: limits.OBJECT_PATH,
+});
+
 /** The scan tries leading comparisons itself. Behind any other JavaScript, it cannot. */
 const filtering = (name, expression, targets) => ({
   name,
@@ -131,20 +146,8 @@ export const cases = [
   },
   events('ndjson', orders.ndjsonEvents),
   events('csv', orders.csvEvents),
-  {
-    name: 'objects',
-    about: 'NDJSON through sortStream',
-    inputs: [{ workload: 'ndjson', rows: 1e6 }],
-    expect: sortedBy(orders.ndjsonEvents),
-    tools: [
-      spillwayLibrary('spillway-objects.mjs', EVENT_KEYS),
-      arraySort(),
-      externalMergeSort('events', EVENTS_PER_RUN),
-      copy,
-    ],
-    targets: [timesAsFast(1.2, 'array-sort'), timesAsFast(2, 'external-merge-sort')],
-    rssLimit: limits.OBJECT_PATH,
-  },
+  objects('objects', 'NDJSON through sortStream', 'ndjson'),
+  objects('nulls', 'the same with a null in each record', 'ndjson-nulls'),
   {
     name: 'class',
     about: 'pairs with a compareTo class',
