@@ -163,14 +163,17 @@ tap.test('a value that does not fit names its line and the way out', async (t) =
     [`n\n1\n${'1'.repeat(39)}\n`, {}, /^in:3: .* no number type of Parquet can hold exactly/],
     ['{"n":"soon"}\n', { types: 'n:date' }, /^in:1: .* is no date in ISO 8601/],
     ['{"n":"2026-01-01T10:00"}\n', { types: 'n:date', tz: 'Europe/Oslo' }, /^in:1: .* an offset/],
-    ['{"n":1}\n{"s":"\\ud800"}\n', {}, /^in:2: the column "s"/],
+    ['{"n":1}\n{"s":"\\ud800"}\n', {}, /^in:2: the column "s" .* not valid Unicode/],
+    ['{"n":"2026-01-01T10:00+99:99"}\n', { types: 'n:date' }, /^in:1: .* is no date in ISO 8601/],
+    ['{}\n{}\n', { format: 'ndjson' }, /cannot hold rows without a column/],
   ])
     await t.rejects(converted(input, options), { code: 'ERR_SPILLWAY_INPUT', message });
   t.strictSame(typesOf(await converted(`${numbers}{"n":"x"}\n`, { types: 'n:text' })), { n: 'UTF8' });
-  t.match(await spillway('cat --to parquet', { stdin: '{"n":1}\n{"n":"x"}\n' }), {
-    code: 0,
-    stderr: /stdin:2: .* written as text/,
-  });
+  for (const stdin of ['{"n":1}\n{"n":"x"}\n', '{"n":"NaN"}\n{"n":true}\n'])
+    t.match(await spillway('cat --to parquet', { stdin }), {
+      code: 0,
+      stderr: /stdin:2: .* written as text/,
+    });
 });
 
 tap.test('groups and objects keep the types that still fit', async (t) => {
@@ -235,11 +238,29 @@ tap.test('formatStream takes its columns from the first row group', async (t) =>
     'tags.list.element': 'UTF8',
     day: 'DATE',
   });
-  const full = [{ n: 1, s: 'x'.repeat(9e6) }, { n: 2 }];
+  const full = [{ n: 1, none: null, s: 'x'.repeat(9e6) }, { n: 2 }];
   await t.rejects(format([...full, { late: 1 }]), {
     message: /^item 3.late must be one of .* columns option/,
   });
-  await t.rejects(format([...full, { n: 'x' }]), { message: /^item 3: the column "n" holds "x"/ });
+  await t.rejects(format([...full, { n: '3' }]), { message: /^item 3: the column "n" holds "3"/ });
+  for (const late of [{ none: 1 }, { s: { a: 1 } }])
+    await t.rejects(format([...full, late]), { message: /^item 3: .* is not text, .* types: '\w+:num'/ });
+  t.has(typesOf(await format([...full, { none: 1 }], { types: 'none:num' })), { none: 'DOUBLE' });
+});
+
+tap.test('a row group ends in the same place before the library has loaded', async (t) => {
+  const cwd = folderWith(t, {
+    'job.mjs': `export default { output: 'parquet', map(line, emit) { for (let n = 0; n < 5; n++) emit({ n, s: 'x'.repeat(3e6) }); } };`,
+  });
+  const { bytes } = await spillway('run job.mjs', { cwd, stdin: 'one\n' });
+  t.strictSame(
+    footerOf(bytes).row_groups.map((group) => group.num_rows),
+    [3n, 2n],
+  );
+  t.strictSame(
+    (await rowsOf(bytes)).map(({ n }) => n),
+    [0, 1, 2, 3, 4],
+  );
 });
 
 tap.test('a job reads row groups as splits, and writes parts', async (t) => {

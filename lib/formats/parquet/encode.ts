@@ -1,7 +1,8 @@
 // Turns frames of cells into a row group, on any thread, and row groups into a file.
 
 import type { ColumnChunk, ConvertedType, KeyValue, RowGroup, SchemaElement } from 'hyparquet';
-import { fromLatin1 } from '../../base/bytes.js';
+import type { Latin1 } from '../../base/bytes.js';
+import { inputError } from '../../base/errors.js';
 import { CellReader } from '../../kernel/frames.js';
 import { CELL_HEADER, CellKind } from '../../kernel/protocol.js';
 import { MAGIC } from './footer.js';
@@ -50,7 +51,7 @@ export interface EncodedGroup {
 export interface Unfit {
   row: number;
   column: number;
-  value: string;
+  text: Latin1;
 }
 
 /** Rows of JSON may have few of very many columns, and a row group has a value for each. */
@@ -153,7 +154,7 @@ export function encodeGroup(task: EncodeTask): EncodedGroup | Unfit {
         data[row] = parse(cell);
       } catch (error) {
         if (!(error instanceof Misfit)) throw error;
-        return { row, column, value: cell ? fromLatin1(valueIn(cell).bytes) : '' };
+        return { row, column, text: cell ? valueIn(cell).bytes : '' };
       }
     }
     for (const chunk of encodeColumn(out, field, data)) chunks.push(chunk);
@@ -189,6 +190,10 @@ export class FileAssembler {
   }
 
   add({ bytes, rows, chunks }: EncodedGroup): Buffer[] {
+    if (chunks.length === 0)
+      throw inputError('no record has a member, and Parquet cannot hold rows without a column', {
+        advice: 'give them one, or write NDJSON',
+      });
     const pieces = [...this.#head(), Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)];
     let total_byte_size = 0n;
     chunks.forEach((chunk, i) => {

@@ -17,7 +17,7 @@ import { writeCell } from '../cells/values.js';
 import { MemberTable } from '../columns.js';
 import { parseTypes } from '../csv/types.js';
 import type { Formatter, ItemFormat, Items, ReadOptions, WriteOptions } from '../item-format.js';
-import { encodeGroup, FileAssembler, maxRowsOf, type WrittenColumn } from './encode.js';
+import { encodeGroup, type EncodeTask, FileAssembler, maxRowsOf, type WrittenColumn } from './encode.js';
 import { type Footer, type Group, holdFile, readFooter } from './footer.js';
 import { loadReader, loadWriter, writer } from './library.js';
 import { partitionColumns, partitionIn } from './partitions.js';
@@ -93,6 +93,8 @@ class ParquetFormatter implements Formatter {
   readonly #members = new MemberTable(undefined);
   readonly #withBigints = new Set<Column>();
   readonly #rows = new FrameWriter();
+  /** Row groups that wait for the library. Where they end must not depend on when that has loaded. */
+  readonly #full: EncodeTask[] = [];
   #settled: { columns: WrittenColumn[]; file: FileAssembler } | undefined;
 
   constructor(options: WriteOptions) {
@@ -118,11 +120,13 @@ class ParquetFormatter implements Formatter {
     }
     rows.endFrame();
     const isFull = rows.length >= GROUP_SIZE || rows.count >= maxRowsOf(this.#members.columns, GROUP_SIZE);
-    return isFull && writer ? Buffer.concat(this.#endGroup()) : '';
+    if (isFull) this.#endGroup();
+    return writer && this.#full.length > 0 ? Buffer.concat(this.#encodeGroups()) : '';
   }
 
   end(): Uint8Array {
-    return Buffer.concat([...this.#endGroup(), this.#settled!.file.end()]);
+    this.#endGroup();
+    return Buffer.concat([...this.#encodeGroups(), this.#settled!.file.end()]);
   }
 
   #columnOf(name: string): Column {
@@ -144,14 +148,20 @@ class ParquetFormatter implements Formatter {
     writeCell(value, this.#rows);
   }
 
-  #endGroup(): Buffer[] {
+  #endGroup(): void {
     const { count: rows } = this.#rows;
-    const frames = this.#rows.take();
-    const { columns, file } = (this.#settled ??= this.#settle(frames));
-    if (rows === 0) return [];
-    const group = encodeGroup({ columns, frames, rows, leading: 0 });
-    if (!('bytes' in group)) throw unfitError(columns, group, { item: file.rows + group.row + 1 });
-    return file.add(group);
+    const frames = writer ? this.#rows.take() : Buffer.from(this.#rows.take());
+    const { columns } = (this.#settled ??= this.#settle(frames));
+    if (rows > 0) this.#full.push({ columns, frames, rows, leading: 0 });
+  }
+
+  #encodeGroups(): Buffer[] {
+    const { columns, file } = this.#settled!;
+    return this.#full.splice(0).flatMap((task) => {
+      const group = encodeGroup(task);
+      if (!('bytes' in group)) throw unfitError(columns, group, { item: file.rows + group.row + 1 });
+      return file.add(group);
+    });
   }
 
   #settle(frames: Buffer): { columns: WrittenColumn[]; file: FileAssembler } {

@@ -11,8 +11,8 @@ export type ScalarType = Pick<
 export type ListLayout = 'two-level' | 'bare';
 
 export type FieldType =
-  /** One that `isInferred` takes a value of any kind whose text it can hold. */
-  | { kind: 'scalar'; type: ScalarType; isInferred?: boolean }
+  /** With `takesAnyKind`, a value fits if its text does, as the number 5 then fits a string. */
+  | { kind: 'scalar'; type: ScalarType; takesAnyKind?: boolean }
   | { kind: 'list'; item: Field; layout?: ListLayout }
   | { kind: 'map'; key: Field; value: Field }
   | { kind: 'struct'; members: Field[]; annotation?: LogicalType };

@@ -1,5 +1,6 @@
 // Chooses the type of each column that is written: the one that it was read with, or the first that holds all its values.
 
+import { isUtf8 } from 'node:buffer';
 import { fromLatin1, type Latin1 } from '../../base/bytes.js';
 import { inputError, message, option, placeOf, show, type SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
@@ -12,6 +13,7 @@ import { membersOf } from '../columns.js';
 import { type Unfit, writable, type WrittenColumn } from './encode.js';
 import { digitsOf, fitsDouble, NOT_FINITE, unscaled } from './numbers.js';
 import {
+  annotationOf,
   DATE,
   decimalType,
   type Field,
@@ -43,8 +45,8 @@ enum Kind {
   Struct = 16,
 }
 
-function inferred(type: ScalarType): FieldType {
-  return { kind: 'scalar', type, isInferred: true };
+function scalar(type: ScalarType, takesAnyKind = false): FieldType {
+  return { kind: 'scalar', type, takesAnyKind };
 }
 
 /** What the values in one place of the rows have been. */
@@ -91,7 +93,9 @@ class Shape {
   }
 
   get isMixed(): boolean {
-    return (this.kinds & (this.kinds - 1)) !== 0;
+    // Words such as NaN are numbers only among numbers.
+    const kinds = this.kinds | (this.#hasWords && !(this.kinds & Kind.Number) ? Kind.Text : 0);
+    return (kinds & (kinds - 1)) !== 0;
   }
 
   get numberType(): ScalarType | undefined {
@@ -105,17 +109,17 @@ class Shape {
   get type(): FieldType {
     const { kinds } = this;
     const { size } = this.#members;
-    if (kinds === Kind.Number && this.numberType) return inferred(this.numberType);
-    if (kinds === 0 || kinds === Kind.Text) return inferred(STRING);
+    if (kinds === Kind.Number && this.numberType) return scalar(this.numberType);
+    if (kinds === 0 || kinds === Kind.Text) return scalar(STRING);
     const only = this.#hasWords ? 0 : kinds;
-    if (only === Kind.Boolean) return inferred({ type: 'BOOLEAN' });
+    if (only === Kind.Boolean) return scalar({ type: 'BOOLEAN' });
     if (only === Kind.List && this.#item)
       return { kind: 'list', item: { ...this.#item.type, name: 'element' } };
     if (only === Kind.Struct && size > 0 && size <= MAX_MEMBERS) {
       const members = [...this.#members].map(([name, shape]) => ({ ...shape.type, name: fromLatin1(name) }));
       return { kind: 'struct', members };
     }
-    return inferred(this.#depth === 0 && kinds < Kind.List ? STRING : JSON_TEXT);
+    return scalar(this.#depth === 0 && kinds < Kind.List ? STRING : JSON_TEXT, true);
   }
 
   #addNumber(text: string): void {
@@ -158,7 +162,7 @@ function candidatesOf({ name, declared, isDate }: Column, named: ColumnType | un
     type,
     name,
   }));
-  if (named === ColumnType.Text) return [{ ...inferred(STRING), name }];
+  if (named === ColumnType.Text) return [{ ...scalar(STRING, true), name }];
   if (named !== undefined) return named === ColumnType.Date ? dates : [];
   return [...(declared ? writableForms(declared.stored as Field) : []), ...(isDate ? dates : [])];
 }
@@ -173,17 +177,37 @@ function isOfNumbers({ type }: Column): boolean {
   }
 }
 
-function misfitError(name: string, value: string, problem: string, place: Place): SpillwayError {
+function misfitError(
+  name: string,
+  value: string,
+  problem: string,
+  place: Place,
+  advice = message`correct it, or write the column as text with ${option('types', `${escapeName(name)}:text`)}`,
+): SpillwayError {
   return inputError(`the column ${show(name)} holds ${show(value)}, which ${problem}`, {
     ...place,
     field: name,
     value,
-    advice: message`correct it, or write the column as text with ${option('types', `${escapeName(name)}:text`)}`,
+    advice,
   });
 }
 
-export function unfitError(columns: WrittenColumn[], { column, value }: Unfit, place: Place): SpillwayError {
-  return misfitError(columns[column].field.name, value, 'does not fit the type that the column has', place);
+export function unfitError(columns: WrittenColumn[], { column, text }: Unfit, place: Place): SpillwayError {
+  const { field } = columns[column];
+  const [name, value] = [field.name, fromLatin1(text)];
+  if (!isUtf8(Buffer.from(text, 'latin1')))
+    return misfitError(
+      name,
+      value,
+      'is not valid Unicode',
+      place,
+      message`correct it, since Parquet's text is UTF-8`,
+    );
+  if (field.kind !== 'scalar' || annotationOf(field.type)?.type !== 'STRING')
+    return misfitError(name, value, 'does not fit the type that the column has', place);
+  const [asNumbers, asText] = ['num', 'text'].map((type) => option('types', `${escapeName(name)}:${type}`));
+  const problem = 'is not text, while the first row group has only text or nulls there';
+  return misfitError(name, value, problem, place, message`settle its type with ${asNumbers} or ${asText}`);
 }
 
 class ColumnSurvey {
@@ -208,9 +232,11 @@ class ColumnSurvey {
 
   get field(): FieldType & Pick<Field, 'isRequired' | 'id'> {
     if (this.#candidates.length > 0) return this.#candidates[0][0];
-    const isNumber =
-      this.#shape.kinds === 0 && (this.#named === ColumnType.Number || isOfNumbers(this.column));
-    return isNumber ? inferred({ type: 'DOUBLE' }) : this.#shape.type;
+    const shape = this.#shape;
+    const isNamedNumber = this.#named === ColumnType.Number;
+    if (shape.kinds === 0 && (isNamedNumber || isOfNumbers(this.column)))
+      return scalar({ type: 'DOUBLE' }, true);
+    return isNamedNumber ? scalar(shape.numberType!, true) : shape.type;
   }
 
   tryPlain(cell: CellReader): boolean {
@@ -326,7 +352,7 @@ export class Survey {
       throw misfitError(name, value, 'is of another type than those before it', place);
     this.#monitor?.warn(
       'MIXED_COLUMN',
-      `${placeOf(place)}the column ${show(name)} has values of several types, so all are written as text`,
+      `${placeOf(place)}the column ${show(name)} has values of several types, so it is written as text, or as JSON if any is nested`,
     );
   }
 }

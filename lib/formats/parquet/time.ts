@@ -12,7 +12,7 @@ const CYCLE_START_YEAR = 2000;
 
 const DAY = /^([-+]\d{4,9}|\d{4})-(\d\d)-(\d\d)$/;
 const TIME = /^(\d\d):([0-5]\d)(?::([0-5]\d)(?:\.(\d{1,9}))?)?$/;
-const TIMESTAMP = /^(.{10,16}?)(?:[T ]([\d:.]+)(Z|[-+]\d\d(?::?\d\d)?)?)?$/;
+const TIMESTAMP = /^(.{10,16}?)(?:[T ]([\d:.]+)(Z|[-+](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/;
 
 const TWO_DIGITS = Array.from({ length: 100 }, (_, i) => String(i).padStart(2, '0'));
 

@@ -23,7 +23,7 @@ const WORD_KINDS: Record<string, CellKind> = {
 };
 
 /** The JSON must be valid. */
-export function valueOfJson(json: Latin1): Value {
+function valueOfJson(json: Latin1): Value {
   const open: (Value & { start: number })[] = [];
   let value!: Value;
   JSON_TOKEN.lastIndex = 0;
@@ -132,7 +132,7 @@ function scalarParser(field: Field & { kind: 'scalar' }): (value: Value) => unkn
   if (isJsonText(field))
     return ({ kind, bytes }) => parse(kind === CellKind.Text ? JSON.stringify(bytes) : bytes) ?? misfit();
   return (value) =>
-    value.kind === kind || field.isInferred || alsoTakes?.(value)
+    value.kind === kind || field.takesAnyKind || alsoTakes?.(value)
       ? (parse(value.bytes) ?? misfit())
       : misfit();
 }
@@ -180,7 +180,7 @@ export function cellParser(field: Field): (cell: CellReader | undefined) => unkn
   const parse = parserOf(field);
   if (field.kind !== 'scalar') return (cell) => parse(cell && valueIn(cell));
   // A file's own JSON stays as it is, even if that is null.
-  if (isJsonText(field)) return (cell) => parse(cell && (field.isInferred ? valueIn(cell) : cell.cell()));
+  if (isJsonText(field)) return (cell) => parse(cell && (field.takesAnyKind ? valueIn(cell) : cell.cell()));
   const { kind, parsePlain } = scalarOf(field.type);
   const anew = (cell: CellReader | undefined): unknown =>
     (cell?.cellKind === kind ? parsePlain?.(cell) : undefined) ?? parse(cell && valueIn(cell));
