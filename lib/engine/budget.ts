@@ -31,7 +31,7 @@ export interface Budget {
   threads: number;
   /** How many tasks may be in flight. With threads, one more waits so that none goes idle. */
   lanes: number;
-  /** Twice as many in a merge, where this thread stops now and then to read every run. */
+  /** Twice as many in a merge, so that threads stay busy while this one writes output and cuts the next ranges. */
   mergeLanes: number;
   /** The frames of one sort task, with their index. */
   segment: number;

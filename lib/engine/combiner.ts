@@ -11,8 +11,8 @@ export interface Fold {
   /** Takes a key's first frame, if there is a second. */
   start(first: FrameReader): void;
   add(frame: FrameReader): void;
-  /** Writes the joined value. */
-  finish(out: FrameWriter): void;
+  /** Writes the joined value. `first` has its key. */
+  finish(out: FrameWriter, first: FrameReader): void;
 }
 
 /** A user's combiner, which joins values and not their bytes. */
@@ -49,11 +49,17 @@ export function keepOne(which: 'first' | 'last'): () => Fold {
   };
 }
 
-export function writePartial({ partial }: Combination, value: unknown, out: FrameWriter): void {
+/** `frame` has the value's key, for an error. */
+export function writePartial(
+  { partial, explain }: ValueCombiner,
+  value: unknown,
+  frame: FrameReader,
+  out: FrameWriter,
+): void {
   try {
     partial.write(value, out);
   } catch (error) {
-    throw Mismatch.reported("combine's result", error);
+    throw explain(Mismatch.reported("combine's result", error), frame);
   }
 }
 
@@ -71,7 +77,7 @@ export function combinerOfValues(values: ValueCombiner): Combiner {
           throw explain(cause, frame);
         }
       },
-      finish: (out) => writePartial(values, joined, out),
+      finish: (out, first) => writePartial(values, joined, first, out),
     };
   }
   return { values, createFold };
@@ -80,7 +86,7 @@ export function combinerOfValues(values: ValueCombiner): Combiner {
 /** Writes the one frame that a key's frames have become. */
 function writeFolded(fold: Fold, first: FrameReader, out: FrameWriter): void {
   out.beginValueAfter(first);
-  fold.finish(out);
+  fold.finish(out, first);
   out.endFrame();
 }
 

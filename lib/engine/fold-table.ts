@@ -1,3 +1,4 @@
+import { Mismatch } from '../base/errors.js';
 import { clamp, KiB } from '../base/options.js';
 import { FrameReader, FrameWriter } from '../kernel/frames.js';
 import type { Kernel } from '../kernel/kernel.js';
@@ -38,6 +39,7 @@ export function asPartials(combiner: ValueCombiner, { frames, values }: Unsorted
     writePartial(
       combiner,
       values ? values[out.count] : combiner.emitted.read(frame.from(frame.valueStart)),
+      frame,
       out,
     );
   }
@@ -112,7 +114,7 @@ export class FoldTable {
     const out = new FrameWriter();
     for (let slot = 0; entry.next(); slot++) {
       out.beginValueAfter(entry);
-      writePartial(this.#combiner, this.#valueOf(slot, entry), out);
+      writePartial(this.#combiner, this.#valueOf(slot, entry), entry, out);
       out.endFrame();
       if (out.length >= DRAIN_SIZE || slot === this.keys - 1) yield out.take();
     }
@@ -163,8 +165,7 @@ export class FoldTable {
         else value = combine(isInEntry ? view.getFloat64(entry + SLOT_SIZE, true) : kept[slot], value);
         if (!isInEntry) kept[slot] = value;
         else if (typeof value === 'number') view.setFloat64(entry + SLOT_SIZE, value, true);
-        // Throws, since it is no number.
-        else writePartial(this.#combiner, value, new FrameWriter());
+        else throw Mismatch.reported("combine's result", new Mismatch('a number', value));
       }
     } catch (cause) {
       const frame = new FrameReader(frames);

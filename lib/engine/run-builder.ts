@@ -44,7 +44,7 @@ export class RunBuilder {
   #firstHeld = 0;
   #heldBytes = 0;
   #recombineAt: number;
-  /** Whether runs are merged early for the combiner's sake. A mere reduction gets that only while it pays. */
+  /** Whether runs are merged early for the combiner's sake. For a reduction, that stops once it no longer shrinks them. */
   #mergesEarly: boolean;
   /** What a merge will need for the runs on disk. */
   #windowBytes = 0;

@@ -39,6 +39,11 @@ export class RunCursor {
     return words[this.end] - words[this.next];
   }
 
+  /** With the start of a frame that is not yet whole. */
+  get bytesHeld(): number {
+    return this.#window.end - this.#kernel.heap.words[this.next];
+  }
+
   /** Whether a task can move the window, as it cannot where the run waits for input. */
   get isStored(): boolean {
     return this.#run instanceof MemoryRun || this.#run instanceof DiskRun;

@@ -81,7 +81,7 @@ export class DiskRun implements StreamedRun {
   readonly #kernel: Kernel;
   readonly #file: TempFile;
   readonly #compress: boolean;
-  /** Of its blocks. It is outside V8's heap, which would grow its young generation to move a long one. */
+  /** Each block's length, checksum and stored length. The table is outside V8's heap, which would grow its young generation to move a long one. */
   #table: Int32Array = new Int32Array(0);
   #tableEnd = 0;
   #start: number;

@@ -11,7 +11,7 @@ const ELSEWHERE = message`choose another temp folder with ${option('tmpDir')}`;
 const WAY_OUT = message`${ELSEWHERE}, or use ${option('compress')}`;
 
 /** Opens a file that has no name, so that nothing is left of it however the process ends. */
-export function openNameless(folder: string): number {
+function openNameless(folder: string): number {
   try {
     if (process.platform === 'linux') return fs.openSync(folder, O_TMPFILE | fs.constants.O_RDWR, OWNER_ONLY);
   } catch {

@@ -25,7 +25,7 @@ export interface Prefetch {
 export class Windows {
   /** The memory of windows that have moved on. The caller takes it, and frees it once no task reads it. */
   readonly old: Span[] = [];
-  /** For such memory. */
+  /** The most memory that old windows may hold. */
   readonly oldRoom: number;
   readonly #space: Workspace;
   readonly #cursors: RunCursor[];
@@ -61,8 +61,12 @@ export class Windows {
     return this.#cursors.filter(({ next, end }) => next < end);
   }
 
+  /** A window that the start of a large frame has filled would only be copied, so it waits until it is empty. */
   low(): RunCursor[] {
-    return this.#cursors.filter((cursor) => !cursor.complete && cursor.bytesLeft <= this.#lowWater);
+    return this.#cursors.filter(
+      ({ complete, bytesLeft, bytesHeld }) =>
+        !complete && bytesLeft <= this.#lowWater && (bytesLeft === 0 || bytesHeld < this.#size),
+    );
   }
 
   async advance(cursor: RunCursor, size = this.#size): Promise<void> {

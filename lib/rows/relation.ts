@@ -144,12 +144,7 @@ function filterOf(space: Workspace, reader: RowReader | undefined, sieves: Sieve
 }
 
 /** Rows keep their bytes. With `computes`, the next step may ask for keys that are functions. */
-export function sifted(
-  scope: Scope,
-  relation: TableRelation,
-  more: Sieve[],
-  computes = false,
-): TableRelation {
+function sifted(scope: Scope, relation: TableRelation, more: Sieve[], computes = false): TableRelation {
   const { rows, sieves: earlier } = relation.sifted ?? { rows: relation, sieves: [] };
   const sieves = [...earlier, ...more];
   async function open(): Promise<Feed> {

@@ -67,7 +67,7 @@ export function orderingOf(flow: Flow, sorter?: Sorter): Ordering {
 }
 
 /** Fails now, and not at the first record, if the options cannot work. */
-export function checkSortOptions<V>({ memory, parallel, combine, sorter }: SpillSortOptions<V>): void {
+function checkSortOptions<V>({ memory, parallel, combine, sorter }: SpillSortOptions<V>): void {
   planBudget(memory, parallel);
   if (combine !== undefined) checkCombine('combine', combine);
   if (sorter !== undefined) checkFunction('sorter', sorter);

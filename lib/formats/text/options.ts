@@ -6,7 +6,7 @@ import { MAX_COMMENT, Quoting } from '../../kernel/protocol.js';
 import type { Dialect } from '../../kernel/tasks.js';
 import { type KeyOptions, nullWordsOf } from '../../keys/key-spec.js';
 
-export const TEXT_FORMATS = ['lines', 'csv', 'tsv', 'ndjson', 'json'] as const;
+const TEXT_FORMATS = ['lines', 'csv', 'tsv', 'ndjson', 'json'] as const;
 export type TextFormat = (typeof TEXT_FORMATS)[number];
 
 export const INPUT_FORMATS = [...TEXT_FORMATS, 'parquet'] as const;

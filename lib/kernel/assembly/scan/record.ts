@@ -22,7 +22,7 @@ import { claim, problem } from '../scratch';
 import { Field, field, hasOwnMarks } from './fields';
 import { endCell, isNullWord, putTyped, TYPED_GROWTH } from './values';
 
-export const NO_FIELD = -1;
+const NO_FIELD = -1;
 
 /** Where the last record that was looked at starts. */
 export let recordStart: usize = 0;
