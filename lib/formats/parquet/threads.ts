@@ -13,8 +13,8 @@ import { type RequestOf, type ResultOf, type TaskName, Tasks } from './tasks.js'
 /** A thread's heap takes about this much beside the budget, so a small budget affords only one. */
 const BUDGET_PER_THREAD = 64 * MiB;
 
-/** The libraries make an object of each value. Under this limit, V8 lets less of them pile up. */
-const HEAP_LIMITS = { maxOldGenerationSizeMb: 1024 };
+/** The libraries make an object of each value. Under these limits, V8 lets less of them pile up. */
+const HEAP_LIMITS = { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 12 };
 
 export interface Lane {
   /** The buffers that are `moved` are of no use to the caller afterwards. */
