@@ -95,6 +95,7 @@ class GroupWriter {
     };
     const lanes = lanesOf(
       space,
+      'encode',
       COST_OF_ENCODING * (this.#bytes += task.frames.length) >= threadPolicy.leastInput,
     );
     const room = this.#encoding.length >= lanes.length ? await this.#writeGroup() : undefined;

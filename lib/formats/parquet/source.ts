@@ -142,7 +142,7 @@ class ParquetFeed implements Feed {
   async read(request: FeedRequest): ReturnType<Feed['read']> {
     const projection = this.#project(request);
     const isLarge = COST_OF_DECODING * (this.size ?? 0) >= threadPolicy.leastInput;
-    const lanes = lanesOf(this.#space, isLarge);
+    const lanes = lanesOf(this.#space, 'decode', isLarge);
     const { total, streamed } = this.#space.budget;
     const batchSize = clamp(Math.min(request.capacity ?? streamed, streamed) / 2, 4 * KiB, BATCH_SIZE);
     // A merge reads all its files at once.

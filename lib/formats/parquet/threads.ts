@@ -13,8 +13,16 @@ import { type RequestOf, type ResultOf, type TaskName, Tasks } from './tasks.js'
 /** A thread's heap takes about this much beside the budget, so a small budget affords only one. */
 const BUDGET_PER_THREAD = 64 * MiB;
 
-/** The libraries make an object of each value. Under these limits, V8 lets less of them pile up. */
-const HEAP_LIMITS = { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 12 };
+/**
+ * The libraries make an object of each value. Under these limits, V8 lets less of them pile up. Decoding keeps
+ * its values for a whole page, so a small young generation would only slow it.
+ */
+const HEAP_LIMITS = {
+  decode: { maxOldGenerationSizeMb: 1024 },
+  encode: { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 12 },
+};
+
+type Work = keyof typeof HEAP_LIMITS;
 
 export interface Lane {
   /** The buffers that are `moved` are of no use to the caller afterwards. */
@@ -40,10 +48,10 @@ class Thread implements Lane {
   readonly #waiting: Deferred<unknown>[] = [];
   #failure: unknown;
 
-  constructor(script: URL) {
+  constructor(script: URL, work: Work) {
     const { Worker } = process.getBuiltinModule('node:worker_threads');
     // The host's flags and preloaded modules are not meant for this script.
-    const options = { execArgv: [], env: {}, resourceLimits: HEAP_LIMITS };
+    const options = { execArgv: [], env: {}, resourceLimits: HEAP_LIMITS[work] };
     const died = (cause: unknown): void => this.#fail(threadDied(cause));
     this.#worker = new Worker(script, options).on('error', died).on('exit', died);
     this.#worker.on('message', ({ result, failure }: Reply) => {
@@ -81,7 +89,7 @@ class Thread implements Lane {
   }
 }
 
-/** The sources and the sink of a chain share their threads, as they do their kernel. */
+/** The sources and the sink of a chain share their threads, as they do their kernel. The first to ask sets their limits. */
 const started = new WeakMap<Kernel, Lane[]>();
 
 /** A program that was bundled has no such script and, as CommonJS, not even a URL. */
@@ -94,19 +102,19 @@ function workerScript(): URL | undefined {
   }
 }
 
-function startThreads(space: Workspace): Lane[] {
+function startThreads(space: Workspace, work: Work): Lane[] {
   const script = workerScript();
   if (!script) return [inlineLane()];
   const length = clamp(space.budget.total / BUDGET_PER_THREAD, 1, space.budget.threads);
-  const threads = Array.from({ length }, () => new Thread(script));
+  const threads = Array.from({ length }, () => new Thread(script, work));
   space.own(async (reason) => void (await Promise.all(threads.map((thread) => thread.stop(reason)))));
   return threads;
 }
 
 /** Unless the caller asks for one thread, large work leaves this one, whose event loop it would hold for seconds. */
-export function lanesOf(space: Workspace, isLarge: boolean): Lane[] {
+export function lanesOf(space: Workspace, work: Work, isLarge: boolean): Lane[] {
   if (!isLarge || space.resources.parallel === 1) return [inlineLane()];
   space.checkOpen();
-  if (!started.has(space.kernel)) started.set(space.kernel, startThreads(space));
+  if (!started.has(space.kernel)) started.set(space.kernel, startThreads(space, work));
   return started.get(space.kernel)!;
 }
