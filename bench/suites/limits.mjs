@@ -5,4 +5,4 @@ const MB = 1e6;
 
 export const BYTE_PATH = BUDGET + 100 * MB;
 export const OBJECT_PATH = BUDGET + 150 * MB;
-export const JOB = BUDGET + 150 * MB + 2 * 40 * MB;
+export const JOB = BUDGET + 200 * MB;
