@@ -5,7 +5,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import tap from 'tap';
 import { formatStream, from, read, runJob } from 'spillway';
-import { folderWith, shell, spillway } from '../support/command.mjs';
+import { folderWith, ROOT, run, shell, spillway } from '../support/command.mjs';
 import { property } from '../support/property.mjs';
 import {
   decimal,
@@ -249,10 +249,14 @@ tap.test('formatStream takes its columns from the first row group', async (t) =>
 });
 
 tap.test('a row group ends in the same place before the library has loaded', async (t) => {
-  const cwd = folderWith(t, {
-    'job.mjs': `export default { output: 'parquet', map(line, emit) { for (let n = 0; n < 5; n++) emit({ n, s: 'x'.repeat(3e6) }); } };`,
-  });
-  const { bytes } = await spillway('run job.mjs', { cwd, stdin: 'one\n' });
+  // Only a new process has yet to load the library, and it cannot do so during the loop.
+  const script = `
+    import { createFormatter } from './dist/formats/items.js';
+    const formatter = createFormatter('parquet', {});
+    for (let n = 0; n < 5; n++) process.stdout.write(formatter.format({ n, s: 'x'.repeat(3e6) }));
+    await formatter.ready;
+    process.stdout.write(formatter.end());`;
+  const { bytes } = await run([process.execPath, '--input-type=module', '-e', script], { cwd: ROOT });
   t.strictSame(
     footerOf(bytes).row_groups.map((group) => group.num_rows),
     [3n, 2n],
