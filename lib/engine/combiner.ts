@@ -1,5 +1,5 @@
 import { ByteWriter } from '../base/bytes.js';
-import { Mismatch } from '../base/errors.js';
+import { Mismatch, show } from '../base/errors.js';
 import { FrameReader, FrameWriter } from '../kernel/frames.js';
 import { type Reduction, type Segment, sizeOf, type Span } from '../kernel/tasks.js';
 import type { Combination } from '../keys/combine.js';
@@ -17,6 +17,7 @@ export interface Fold {
 
 /** A user's combiner, which joins values and not their bytes. */
 export interface ValueCombiner extends Combination {
+  keyOf(frame: FrameReader): unknown;
   /** The error to throw when `combine` has failed for a frame. */
   explain(cause: unknown, frame: FrameReader): unknown;
 }
@@ -51,7 +52,7 @@ export function keepOne(which: 'first' | 'last'): () => Fold {
 
 /** `frame` has the value's key, for an error. */
 export function writePartial(
-  { partial, explain }: ValueCombiner,
+  { partial, keyOf }: ValueCombiner,
   value: unknown,
   frame: FrameReader,
   out: FrameWriter,
@@ -59,7 +60,7 @@ export function writePartial(
   try {
     partial.write(value, out);
   } catch (error) {
-    throw explain(Mismatch.reported("combine's result", error), frame);
+    throw Mismatch.reported(`for the key ${show(keyOf(frame))}: combine's result`, error);
   }
 }
 

@@ -1,4 +1,3 @@
-import { Mismatch } from '../base/errors.js';
 import { clamp, KiB } from '../base/options.js';
 import { FrameReader, FrameWriter } from '../kernel/frames.js';
 import type { Kernel } from '../kernel/kernel.js';
@@ -28,6 +27,12 @@ function accumulatorSize({ inKernel, emitted }: ValueCombiner): number {
   const type = numberTypeOf(emitted);
   if (inKernel && type !== NumberType.Float64) return INT128_SIZE;
   return type === undefined || type === NumberType.Int64 ? 0 : NUMBER_VALUE_SIZE;
+}
+
+function frameAt(frames: Buffer, index: number): FrameReader {
+  const frame = new FrameReader(frames);
+  for (let i = 0; i <= index; i++) frame.next();
+  return frame;
 }
 
 /** The frames as the sort has them, whose values may be wider than those that were emitted. */
@@ -156,6 +161,7 @@ export class FoldTable {
     const kept = this.#values;
     const isInEntry = this.#accumulatorSize > 0;
     let i = 0;
+    let notANumber: unknown;
     try {
       for (let started = this.keys; i < count; i++) {
         const entry = view.getUint32(list + i * ADDRESS_SIZE, true);
@@ -165,12 +171,15 @@ export class FoldTable {
         else value = combine(isInEntry ? view.getFloat64(entry + SLOT_SIZE, true) : kept[slot], value);
         if (!isInEntry) kept[slot] = value;
         else if (typeof value === 'number') view.setFloat64(entry + SLOT_SIZE, value, true);
-        else throw Mismatch.reported("combine's result", new Mismatch('a number', value));
+        else {
+          notANumber = value;
+          break;
+        }
       }
     } catch (cause) {
-      const frame = new FrameReader(frames);
-      while (i-- >= 0) frame.next();
-      throw explain(cause, frame);
+      throw explain(cause, frameAt(frames, i));
     }
+    // The value's own codec refuses it, with the error that a merge would give.
+    if (i < count) writePartial(this.#combiner, notANumber, frameAt(frames, i), new FrameWriter());
   }
 }

@@ -21,6 +21,7 @@ export function combinerOf(
 ): Combiner {
   return combinerOfValues({
     ...combinationOf(flow.schema.value, combine),
+    keyOf: (frame) => keyOf(flow, frame),
     explain: (cause, frame) => (explain ? explain(cause, keyOf(flow, frame)) : cause),
   });
 }

@@ -204,11 +204,11 @@ tap.test('mistakes are named where they are made', async (t) => {
       of,
       () => 'x',
     ),
-    /for the key "b": combine's result must be/,
+    { code: 'ERR_SPILLWAY_TYPE', message: /for the key "b": combine's result must be/ },
   );
   const large = Array.from({ length: 2 }, () => ['c', 2 ** 31 - 1]);
   await t.rejects(
     viaJob(large, of, (a, b) => a + b),
-    /for the key "c": combine's result must be/,
+    { code: 'ERR_SPILLWAY_TYPE', message: /for the key "c": combine's result must be/ },
   );
 });
