@@ -74,15 +74,3 @@ function withUpperLayers(entry, alsoOutside) {
 await withUpperLayers('index.js', 'job/launch.js');
 await withUpperLayers('cli/run.js');
 await withUpperLayers('job/local/worker.js');
-
-// split2 calls `require`, which an ES module bundle lacks. Bundlers get this copy as `#split2`.
-await build({
-  ...common,
-  stdin: { contents: "export { default } from 'split2';", resolveDir: dist },
-  outfile: 'split2-for-bundlers.js',
-  banner: {
-    js: `import * as stream from 'node:stream';
-import * as string_decoder from 'node:string_decoder';
-const require = (name) => ({ stream, string_decoder })[name];`,
-  },
-});

@@ -1,4 +1,4 @@
-// The public surface. Whatever is exported here is kept for good.
+// The public surface. test/api.txt records it.
 
 export { type ErrorCode, SpillwayError } from './base/errors.js';
 export {

@@ -1,4 +1,4 @@
-// The public surface is kept for good. api.txt may gain lines, and never lose or change one.
+// The public surface changes only on purpose. A line that api.txt loses needs an upgrade step in CHANGELOG.md.
 // `RECORD_API=1 node test/api.test.mjs` writes it again.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';

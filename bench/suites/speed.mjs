@@ -29,6 +29,7 @@ const {
 } = tools;
 const PAIR_KEYS = ['-k1,1n', '-k2,2nr'];
 const EVENT_KEYS = 'user,ts:desc';
+const SORT_JOB = ['run', tools.SORT_JOB, '--total-order'];
 const DATABASES = ['duckdb', 'clickhouse', 'polars'];
 
 // external-merge-sort is fastest with long runs. At full size the events spill once, and the pairs,
@@ -170,6 +171,19 @@ export const cases = [
   },
   countingWords('wordcount', 'a job whose combiner is a function', tools.WORD_COUNT_JOB),
   countingWords('wordsum', "the same with combine: 'sum'", tools.WORD_SUM_JOB),
+  {
+    name: 'sort-job',
+    about: 'a job that sorts lines to standard output',
+    inputs: [{ workload: 'records', rows: 2e6 }],
+    expect: sortedBy(orders.wholeLine),
+    tools: [
+      spillway(SORT_JOB),
+      { ...spillway(SORT_JOB, 1), id: 'one-thread', label: 'Spillway, one thread' },
+      copy,
+    ],
+    targets: [timesAsFast(1, 'one-thread')],
+    rssLimit: limits.JOB,
+  },
   {
     name: 'convert',
     about: 'cat --to ndjson',

@@ -1,7 +1,7 @@
 import type { Wait } from './async.js';
 import { cloneBytes } from './bytes.js';
 import { type Message, type SpillwayError, withoutStack, worded } from './errors.js';
-import { warnOfUnknown } from './options.js';
+import { checkOptions } from './options.js';
 
 export interface Counters {
   /** Records that were read to be sorted. */
@@ -58,14 +58,12 @@ export interface Warning {
     | 'FORMATTED_NUMBERS'
     | 'TEXT_AS_NUMBER'
     | 'TITLE_ROWS'
-    | 'EXTRA_CELLS'
     | 'REPEATED_HEADER'
     | 'GUESSED_QUOTE'
     | 'NO_MATCHES'
     | 'LATE_MEMBER'
     | 'UNSHARED_COLUMNS'
     | 'NOT_UTF8'
-    | 'RAW_INPUT'
     | 'NO_EXECUTORS';
   message: string;
 }
@@ -164,7 +162,7 @@ export class Monitor {
   #reportedAt = 0;
 
   constructor(options: MonitorOptions = {}) {
-    warnOfUnknown('Monitor', options, ['onProgress', 'onWarning', 'onReject']);
+    checkOptions('Monitor', options, ['onProgress', 'onWarning', 'onReject']);
     this.#options = options;
     if (options.onReject)
       this.rejects = {

@@ -48,35 +48,30 @@ export function clamp(value: number, least: number, greatest: number): number {
   return Math.max(least, Math.min(Math.floor(value), greatest));
 }
 
-/** How many insertions, deletions and substitutions turn one word into the other. */
+/** How many insertions, deletions, substitutions and swaps of neighbours turn one word into the other. */
 function editDistance(from: string, to: string): number {
-  let row = Array.from({ length: to.length + 1 }, (_, j) => j);
+  const rows = [Array.from({ length: to.length + 1 }, (_, j) => j)];
   for (let i = 0; i < from.length; i++) {
-    const above = row;
-    row = [i + 1];
-    for (let j = 0; j < to.length; j++)
-      row.push(Math.min(row[j] + 1, above[j + 1] + 1, above[j] + (from[i] === to[j] ? 0 : 1)));
+    const row = (rows[i + 1] = [i + 1]);
+    for (let j = 0; j < to.length; j++) {
+      const swap = from[i] === to[j - 1] && from[i - 1] === to[j] ? rows[i - 1][j - 1] + 1 : Infinity;
+      row.push(Math.min(row[j] + 1, rows[i][j + 1] + 1, rows[i][j] + Number(from[i] !== to[j]), swap));
+    }
   }
-  return row[to.length];
+  return rows[from.length][to.length];
 }
 
-/** Edits count against the longer name, or short names would be nearest to everything. */
-function nearestName(name: string, names: readonly string[]): string {
+/** The name that was most likely meant, unless over a third of the longer of the two would have to change. */
+function nearName(name: string, names: readonly string[]): string | undefined {
   const distance = (other: string): number =>
     editDistance(name.toLowerCase(), other.toLowerCase()) / Math.max(name.length, other.length);
-  return names.reduce((best, other) => (distance(other) < distance(best) ? other : best));
+  return names.filter((other) => distance(other) <= 1 / 3).sort((a, b) => distance(a) - distance(b))[0];
 }
 
 /** Fails to compile, and shows what is missing, unless `Names` has every option. */
 type Complete<Options, Names> = [keyof Options] extends [Names]
   ? unknown
   : { missing: Exclude<keyof Options, Names> };
-
-function unknownOptions(options: object, names: readonly string[]): string[] {
-  return Object.entries(options)
-    .filter(([name, value]) => value !== undefined && !names.includes(name))
-    .map(([name]) => `the unknown option ${show(name)}; the nearest is ${nearestName(name, names)}`);
-}
 
 export function checkOptions<Options extends object, Name extends keyof Options & string>(
   owner: string,
@@ -87,24 +82,11 @@ export function checkOptions<Options extends object, Name extends keyof Options 
     throw optionError(
       `${owner} takes an object of options, as in { ${names[0]}: … }, but got ${show(options)}`,
     );
-  const [unknown] = unknownOptions(options, names);
-  if (unknown) throw optionError(`${owner} got ${unknown}`);
-}
-
-/** A server that makes the same call for each request is told once. */
-const warned = new Set<string>();
-
-/** For released functions, which must go on working for callers that pass more than they take. */
-export function warnOfUnknown<Options extends object, Name extends keyof Options & string>(
-  owner: string,
-  options: Options | undefined,
-  names: readonly Name[] & Complete<Options, Name>,
-): void {
-  if (typeof options !== 'object' || options === null || Array.isArray(options)) return;
-  for (const unknown of unknownOptions(options, names)) {
-    const message = `${owner} ignores ${unknown}`;
-    if (!warned.has(message))
-      process.emitWarning(message, { type: 'SpillwayWarning', code: 'SPILLWAY_UNKNOWN_OPTION' });
-    warned.add(message);
-  }
+  const [unknown] =
+    Object.entries(options).find(([name, value]) => value !== undefined && !names.includes(name as Name)) ??
+    [];
+  if (unknown === undefined) return;
+  const near = nearName(unknown, names);
+  const advice = near ? `did you mean ${near}?` : 'check its spelling, or leave it out';
+  throw optionError(`${owner} has no option ${show(unknown)}; ${advice}`);
 }

@@ -1,7 +1,7 @@
 // What the operating system allows this process, and system calls that may do only part of their work.
 
 import fs from 'node:fs';
-import { totalmem } from 'node:os';
+import { availableParallelism, totalmem } from 'node:os';
 import type Zlib from 'node:zlib';
 
 /** The memory that this process may use, within its container if it has one. */
@@ -10,15 +10,41 @@ export function usableMemory(): number {
   return Math.min(process.constrainedMemory() || Infinity, totalmem());
 }
 
+/** A file in which Linux tells of this process. Elsewhere it is empty. */
+function systemFile(path: string): string {
+  try {
+    return fs.readFileSync(path, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+/** How many cores' worth of time the control groups of this process allow, in either version of them. */
+export function cpuQuota(read = systemFile): number {
+  const groups = read('/proc/self/cgroup');
+  const firstVersion = /^\d+:(?:\w+,)*cpu(?:,\w+)*:(.*)/m.exec(groups);
+  const names = (firstVersion ?? /^0::(.*)/m.exec(groups))?.[1].split('/') ?? [];
+  // Every group above this one limits it too, and a container sees its own group as the root.
+  const quotas = names.map((_, depth) => {
+    const group = `/sys/fs/cgroup${firstVersion ? '/cpu' : ''}${names.slice(0, depth + 1).join('/')}`;
+    const [quota, period] = firstVersion
+      ? [read(`${group}/cpu.cfs_quota_us`), read(`${group}/cpu.cfs_period_us`)]
+      : read(`${group}/cpu.max`).split(' ');
+    return Number(quota) / Number(period);
+  });
+  return Math.min(...quotas.filter((cores) => cores > 0));
+}
+
+/** Node 20 counts the machine's cores, however little of their time a container may use. */
+export function usableCores(): number {
+  return Math.min(availableParallelism(), Math.ceil(cpuQuota()));
+}
+
 let limits: string | undefined;
 
-/** A soft limit of this process. Only Linux tells. */
+/** A soft limit of this process. */
 function limitOn(resource: string): number {
-  try {
-    limits ??= fs.readFileSync('/proc/self/limits', 'latin1');
-  } catch {
-    limits = '';
-  }
+  limits ??= systemFile('/proc/self/limits');
   return Number(new RegExp(`^Max ${resource} +(\\d+)`, 'm').exec(limits)?.[1] ?? Infinity);
 }
 

@@ -1,5 +1,5 @@
 import { cat } from '../operators/cat.js';
-import { operating, sourcesAt } from '../rows/tables.js';
+import { operating } from '../rows/tables.js';
 import {
   evaluatedRows,
   EXPRESSION_FLAGS,
@@ -12,11 +12,12 @@ import {
 } from './common-flags.js';
 import type { Arguments, Command } from './flags.js';
 import { writing } from './reporting.js';
+import { inputsAt } from './sources.js';
 
 async function run(args: Arguments): Promise<void> {
   const limit = args.integer('limit', 0);
   const options = tableOptions(args, true);
-  const rows = await evaluatedRows(args, sourcesAt(inputPaths(args)), options);
+  const rows = await evaluatedRows(args, inputsAt(inputPaths(args)), options);
   return writing(args, rows.pipe(operating({}, (...ends) => cat(...ends, limit))));
 }
 

@@ -1,15 +1,14 @@
 // The flags that several commands share, and the library's options for them.
 
-import { availableParallelism } from 'node:os';
 import { checkChoice, KiB, parseSize } from '../base/options.js';
-import { usableMemory } from '../base/system.js';
+import { usableCores, usableMemory } from '../base/system.js';
 import type { ResourceOptions } from '../engine/workspace.js';
 import { parseSelect } from '../formats/columns.js';
 import { OUTPUT_FORMATS, type OutputOptions } from '../formats/files.js';
 import { parseTypes } from '../formats/csv/types.js';
 import type { OpenOptions } from '../formats/text/input.js';
 import { checkTextOptions, INPUT_FORMATS, type InputFormat } from '../formats/text/options.js';
-import { STDIN } from '../io/file-source.js';
+import { STDIN } from '../io/listing.js';
 import type { ByteSource } from '../io/source.js';
 import { type KeyOptions, nullWordsOf, spellings } from '../keys/key-spec.js';
 import type { Chain } from '../rows/chain.js';
@@ -20,20 +19,12 @@ import type { Arguments, Flag } from './flags.js';
 
 const MAX_DEFAULT_THREADS = 4;
 
-export function yielding(flags: Record<string, Flag>): Record<string, Flag> {
-  return Object.fromEntries(Object.entries(flags).map(([name, flag]) => [name, { ...flag, yields: true }]));
-}
-
 export const SPELLING_FLAGS: Record<string, Flag> = {
   'date-format': {
     value: 'FORMAT',
     help: 'how dates are spelled: DD/MM/YYYY, %m/%d/%y %H:%M, dmy, epoch-ms',
   },
-  tz: {
-    value: 'ZONE',
-    yields: true,
-    help: 'the zone of times without one, and of time buckets (default UTC)',
-  },
+  tz: { value: 'ZONE', help: 'the zone of times without one, and of time buckets (default UTC)' },
   decimal: { value: 'point|comma', help: 'the decimal mark, where 1,234 could mean two numbers' },
 };
 
@@ -51,30 +42,28 @@ export const INPUT_FLAGS: Record<string, Flag> = {
   },
   'no-header': { help: 'CSV has no header, and columns are numbers from 1' },
   encoding: { value: 'NAME', help: 'decode the input, such as utf-16le; the output is UTF-8' },
-  ...yielding({
-    null: { value: 'WORD,...', help: 'cells that count as empty, such as NA' },
-    quote: { value: 'C|none', help: 'the quote character of CSV' },
-    backslash: { help: 'a backslash escapes, and \\N is empty, as in database dumps' },
-    comment: { value: 'PREFIX', help: 'leave out lines that start with it' },
-    skip: { value: 'N', help: 'leave out the first N lines of each file' },
-    records: { value: 'PATH', help: 'the records are the JSON array at PATH' },
-    union: { help: 'files may have different columns, matched by name' },
-    types: { value: 'NAME:TYPE,...', help: 'text, num or date, for CSV in JSON, Parquet and expressions' },
-    'keep-repeated-header': { help: 'take a row that repeats the header as a record' },
-  }),
+  null: { value: 'WORD,...', help: 'cells that count as empty, such as NA' },
+  quote: { value: 'C|none', help: 'the quote character of CSV' },
+  backslash: { help: 'a backslash escapes, and \\N is empty, as in database dumps' },
+  comment: { value: 'PREFIX', help: 'leave out lines that start with it' },
+  skip: { value: 'N', help: 'leave out the first N lines of each file' },
+  records: { value: 'PATH', help: 'the records are the JSON array at PATH' },
+  union: { help: 'files may have different columns, matched by name' },
+  types: { value: 'NAME:TYPE,...', help: 'text, num or date, for CSV in JSON, Parquet and expressions' },
+  'keep-repeated-header': { help: 'take a row that repeats the header as a record' },
   rejects: { value: 'FILE', help: 'put bad records in FILE, and go on' },
   'max-record': { value: 'SIZE', help: 'refuse longer records (default 256M)' },
 };
 
-export const EXPRESSION_FLAGS = yielding({
+export const EXPRESSION_FLAGS: Record<string, Flag> = {
   where: { value: 'EXPR', help: 'keep the rows for which this JavaScript is true; columns are variables' },
   set: { value: 'NAME=EXPR', help: 'add or replace a column; both may be repeated, and run in order' },
-});
+};
 
-export const CONVERSION_FLAGS = yielding({
-  to: { value: 'FORMAT', choices: [...OUTPUT_FORMATS, 'jsonl'], help: `write ${OUTPUT_FORMATS.join(', ')}` },
+export const CONVERSION_FLAGS: Record<string, Flag> = {
+  to: { value: 'FORMAT', help: `write ${OUTPUT_FORMATS.join(', ')}` },
   select: { value: 'NAME,NEW=OLD,...', help: 'pick, order and rename the columns' },
-});
+};
 
 export const ESCAPE_FLAG: Record<string, Flag> = {
   'escape-formulas': { help: "put ' before CSV cells that a spreadsheet would run" },
@@ -115,7 +104,7 @@ export function resourceOptions(args: Arguments): ResourceOptions {
     memory: memory === undefined ? undefined : budgetOf(memory),
     tmpDir: args.get('temporary-directory'),
     compress: args.has('compress'),
-    parallel: args.integer('parallel', 1) ?? Math.min(availableParallelism(), MAX_DEFAULT_THREADS),
+    parallel: args.integer('parallel', 1) ?? Math.min(usableCores(), MAX_DEFAULT_THREADS),
   };
 }
 
@@ -144,7 +133,7 @@ export function inputOptions(args: Arguments): OpenOptions {
     records: args.only('records'),
     union: args.has('union'),
     types: args.list('types'),
-    keepRepeatedHeader: args.has('keep-repeated-header'),
+    keepRepeatedHeader: args.has('keep-repeated-header') || undefined,
   };
 }
 

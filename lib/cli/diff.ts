@@ -1,5 +1,5 @@
 import { Diffing } from '../operators/diff/diffing.js';
-import { diffTables, sourcesAt } from '../rows/tables.js';
+import { diffTables } from '../rows/tables.js';
 import {
   evaluatedRows,
   EXPRESSION_FLAGS,
@@ -11,6 +11,7 @@ import {
 import type { Arguments, Command } from './flags.js';
 import { writing } from './reporting.js';
 import { sideOptions, withSides } from './sides.js';
+import { inputsAt } from './sources.js';
 import { isTerminal, say } from './terminal.js';
 
 const EXIT_DIFFERENT = 1;
@@ -20,7 +21,7 @@ async function run(args: Arguments): Promise<number> {
   const diffing = new Diffing({ ...options[0], on: args.list('on') });
   const sides = await Promise.all(
     args.operands.map((path, side) =>
-      evaluatedRows(args, sourcesAt([path]), {
+      evaluatedRows(args, inputsAt([path]), {
         ...options[side],
         names: diffing.on.map((pair) => pair[side].name),
       }),
@@ -32,14 +33,14 @@ async function run(args: Arguments): Promise<number> {
   );
   const { added, removed, changed } = diffing.counts;
   if (diffing.isComplete && isTerminal()) say(`${added} added, ${removed} removed, ${changed} changed`);
-  return added + removed + changed > 0 ? EXIT_DIFFERENT : 0;
+  return added + removed + changed + diffing.unsharedColumns > 0 ? EXIT_DIFFERENT : 0;
 }
 
 export const command: Command = {
   usage: 'diff [--on KEY,...] [OPTION]... OLD NEW',
   about: `Writes the rows that differ between two files, in any two formats and any order of rows and
 columns. _diff says added, removed or changed, and _changed names the columns. Values are
-compared as text. It exits with 0 if no row differs, 1 if any does, and 2 for an error.
+compared as text. It exits with 0 if nothing differs, 1 if rows or columns do, and 2 for an error.
 --format, --encoding, --records and --skip may have a value for each side, as in --format json,csv.`,
   flags: {
     Matching: {

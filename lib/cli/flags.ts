@@ -4,10 +4,6 @@ import { parseArgs } from 'node:util';
 import { optionError, show } from '../base/errors.js';
 
 export interface Flag {
-  /** Whether it came after the first release, whose flags keep their abbreviations. */
-  yields?: boolean;
-  /** Its values, where only they tell it from an abbreviation, as `--to` from `--total-order`. */
-  choices?: string[];
   short?: string;
   /** What its value is called in the help. Without it, the flag takes none. */
   value?: string;
@@ -26,6 +22,8 @@ export interface Command {
   usage: string;
   about: string;
   flags: FlagTable;
+  /** Flags that come first when a prefix is looked up, so that another program's abbreviations work here too. */
+  preferredFlags?: string[];
   examples: string[];
   /** Gives the exit code, if it is not 0. */
   run(args: Arguments): Promise<number | void>;
@@ -81,7 +79,11 @@ export function expand(text: string, choices: string[]): string | undefined {
   return choices.includes(text) ? text : starting.length === 1 ? starting[0] : undefined;
 }
 
-export function parseArguments(name: string, table: FlagTable, argv: string[]): Arguments {
+export function parseArguments(
+  name: string,
+  { flags: table, preferredFlags = [] }: Command,
+  argv: string[],
+): Arguments {
   const flags = new Map(Object.values(table).flatMap((section) => Object.entries(section)));
   const options = Object.fromEntries(
     [...flags].map(([long, { short, value, optional }]) => [
@@ -89,25 +91,32 @@ export function parseArguments(name: string, table: FlagTable, argv: string[]): 
       { type: value && !optional ? ('string' as const) : ('boolean' as const), ...(short && { short }) },
     ]),
   );
-  const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
-  const first = [...flags].filter(([, { yields }]) => !yields).map(([long]) => long);
-  function expanded(typed: string, i: number): string {
-    const earlier = expand(typed, first);
-    const hasOwnValue =
-      argv[i].includes('=') || flags.get(typed)?.choices?.includes(argv[i + 1]?.toLowerCase());
-    if (flags.has(typed) && (earlier === undefined || hasOwnValue)) return typed;
-    return earlier ?? expand(typed, [...flags.keys()]) ?? typed;
+  const wrong = (problem: string): Error => optionError(`${problem}; see spillway ${name} --help`);
+
+  function longName(typed: string): string {
+    const starting = [...flags.keys()].filter((long) => long.startsWith(typed));
+    const found = expand(typed, preferredFlags) ?? expand(typed, starting);
+    if (found || starting.length === 0) return found ?? typed;
+    throw wrong(`--${typed} could be ${starting.map((long) => `--${long}`).join(' or ')}`);
   }
-  const args = argv.map((arg, i) =>
-    i < end ? arg.replace(/(?<=^--)[^=]+/, (typed) => expanded(typed, i)) : arg,
-  );
+
+  // Only the parser can tell a flag from a value that looks like one, and each flag may change what follows it.
+  const args = [...argv];
+  const tokensOf = (): NonNullable<ReturnType<typeof parseArgs>['tokens']> =>
+    parseArgs({ args, options, strict: false, tokens: true }).tokens;
+  let tokens = tokensOf();
+  for (let i = 0; i < tokens.length; i++) {
+    const token = tokens[i];
+    if (token.kind !== 'option' || !token.rawName.startsWith('--') || flags.has(token.name)) continue;
+    args[token.index] = args[token.index].replace(token.rawName, () => `--${longName(token.name)}`);
+    tokens = tokensOf();
+  }
 
   const parsed = new Arguments(argv);
-  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+  for (const token of tokens) {
     if (token.kind === 'positional') parsed.operands.push(token.value);
     if (token.kind !== 'option') continue;
     const flag = flags.get(token.name);
-    const wrong = (problem: string): Error => optionError(`${problem}; see spillway ${name} --help`);
     if (!flag) throw wrong(`unknown option ${token.rawName}`);
     if (flag.refusal) throw optionError(`${token.rawName} is not supported; ${flag.refusal}`);
     if (token.value === undefined && flag.value && !flag.optional)

@@ -1,6 +1,6 @@
 import { certainNames } from '../keys/key-spec.js';
 import { Grouping } from '../operators/group/grouping.js';
-import { groupTable, sourcesAt } from '../rows/tables.js';
+import { groupTable } from '../rows/tables.js';
 import {
   evaluatedRows,
   EXPRESSION_FLAGS,
@@ -13,12 +13,13 @@ import {
 } from './common-flags.js';
 import type { Arguments, Command } from './flags.js';
 import { writing } from './reporting.js';
+import { inputsAt } from './sources.js';
 
 async function run(args: Arguments): Promise<void> {
   const options = tableOptions(args);
   const grouping = new Grouping({ ...options, by: args.list('by'), agg: args.list('agg') });
   const names = certainNames(grouping.measures.fields);
-  const rows = await evaluatedRows(args, sourcesAt(inputPaths(args)), { ...options, names });
+  const rows = await evaluatedRows(args, inputsAt(inputPaths(args)), { ...options, names });
   return writing(args, rows.pipe({ apply: (scope, input) => groupTable(scope, input, grouping) }));
 }
 

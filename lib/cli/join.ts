@@ -1,7 +1,7 @@
 import { optionError } from '../base/errors.js';
 import { type How, Joining } from '../operators/join/joining.js';
 import { evaluating } from '../rows/evaluation.js';
-import { joinTables, reading, sourcesAt } from '../rows/tables.js';
+import { joinTables, reading } from '../rows/tables.js';
 import {
   EXPRESSION_FLAGS,
   expressionsOf,
@@ -9,11 +9,11 @@ import {
   KEY_FLAGS,
   OUTPUT_FLAGS,
   RESOURCE_FLAGS,
-  yielding,
 } from './common-flags.js';
 import { Arguments, type Command } from './flags.js';
 import { writing } from './reporting.js';
 import { sideOptions, withSides } from './sides.js';
+import { inputsAt } from './sources.js';
 
 async function run(args: Arguments): Promise<void> {
   const { operands } = args;
@@ -26,7 +26,7 @@ async function run(args: Arguments): Promise<void> {
   );
   const expressions = await expressionsOf(args);
   const sides = [joining.left, joining.right].map(({ keys }, side) => {
-    const sources = sourcesAt([operands[side]]);
+    const sources = inputsAt([operands[side]]);
     const names = keys.map(({ name }) => name);
     return reading(() => sources, { ...options[side], names, samplesTypes: expressions.length > 0 });
   });
@@ -49,10 +49,8 @@ match nothing. --format, --encoding, --records and --skip may have a value for e
         help: 'NAME or LEFT_NAME=RIGHT_NAME, then a type as for sort, such as :nocase',
       },
       how: { value: 'KIND', help: 'inner (the default), left, right, full, semi or anti' },
-      ...yielding({
-        'keep-order': { help: "keep the left's order; it streams if the right fits in memory" },
-        asof: { value: 'KEY', help: "match the right's latest row at or before the left's date or number" },
-      }),
+      'keep-order': { help: "keep the left's order; it streams if the right fits in memory" },
+      asof: { value: 'KEY', help: "match the right's latest row at or before the left's date or number" },
       ...KEY_FLAGS,
     },
     'Expressions, on each joined row': EXPRESSION_FLAGS,

@@ -79,7 +79,7 @@ async function dispatch([name, ...argv]: string[]): Promise<number | void> {
     return (await import('./relaunch.js')).relaunch(SMALL_MEMORY_FLAG);
   }
   const { command } = await load();
-  const args = parseArguments(name, command.flags, argv);
+  const args = parseArguments(name, command, argv);
   return args.has('help') ? print(helpOf(command)) : command.run(args);
 }
 

@@ -4,6 +4,7 @@ import { awaitedLater } from '../base/async.js';
 import { ByteWriter } from '../base/bytes.js';
 import { ClosedOutputError, ioError, optionError, worded } from '../base/errors.js';
 import { type Explain, Monitor, type RejectSink } from '../base/monitor.js';
+import { isBinaryName } from '../formats/output-name.js';
 import { type FileOutput, followLinks, isStreamPath, openOutput } from '../io/file-output.js';
 import { unstageAll } from '../io/staging.js';
 import type { Chain } from '../rows/chain.js';
@@ -65,6 +66,7 @@ async function cleanUpOnExit(): Promise<void> {
 }
 
 function checkRejectsPath(path: string, args: Arguments): void {
+  if (isBinaryName(path)) throw optionError(`--rejects writes text, so ${path} needs another extension`);
   const resolved = (each: string): string => {
     try {
       return followLinks(each);

@@ -19,22 +19,15 @@ import {
   RESOURCE_FLAGS,
   resourceOptions,
   SPELLING_FLAGS,
-  yielding,
 } from './common-flags.js';
 import type { Arguments, Command } from './flags.js';
 import { monitored } from './reporting.js';
 import { STREAMING_FLAGS, streamingJob } from './streaming.js';
 import { say } from './terminal.js';
 import { OUTPUT_FORMATS } from '../formats/files.js';
-import { COMPRESSED_EXTENSIONS, parseFileFormat } from '../io/compression.js';
+import { parseFileFormat } from '../io/compression.js';
 import { withJobParameters } from '../job/streaming/environment.js';
 import type { Params } from '../streams/context.js';
-
-const FORMATS = CONVERSION_FLAGS.to.choices!;
-const FILE_FORMATS = COMPRESSED_EXTENSIONS.flatMap((ending) => [
-  ending,
-  ...FORMATS.map((format) => `${format}.${ending}`),
-]).concat(FORMATS);
 
 function pairsOf(args: Arguments, flag: string): Record<string, string> {
   return Object.fromEntries(
@@ -80,11 +73,7 @@ function optionsOf(args: Arguments, inputs: string[]): LaunchOptions {
     master: args.only('master'),
     conf: args.has('conf') ? pairsOf(args, 'conf') : undefined,
     onSparkLog: args.has('verbose') ? say : undefined,
-    inputOptions: {
-      ...inputOptions(args),
-      keepRepeatedHeader: args.has('keep-repeated-header') || undefined,
-    },
-    inputDefaults: { keepRepeatedHeader: false },
+    inputOptions: inputOptions(args),
     outputOptions: columnOptions(args) as WriteOptions,
     to: toOf(args),
   };
@@ -134,13 +123,12 @@ For a job with several inputs, each INPUT is NAME=PATH. --to may name a compress
       output: { short: 'o', value: 'DIR', help: 'write part files and _SUCCESS, all or nothing' },
       overwrite: { help: 'replace DIR once the job has succeeded; it may be an input' },
       ...CONVERSION_FLAGS,
-      to: { ...CONVERSION_FLAGS.to, choices: FILE_FORMATS },
       ...ESCAPE_FLAG,
     },
     'Expressions, on each record that is read': EXPRESSION_FLAGS,
     Input: {
       ...INPUT_FLAGS,
-      ...yielding(SPELLING_FLAGS),
+      ...SPELLING_FLAGS,
       format: { value: 'FORMAT', refusal: "a job names its own format, as in input: 'csv'" },
       'split-size': { value: 'SIZE', help: 'about how much one map task reads (default 16M)' },
     },

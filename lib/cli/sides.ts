@@ -5,7 +5,7 @@ import { columnsNamed, findColumn } from '../formats/columns.js';
 import { parseTypes } from '../formats/csv/types.js';
 import type { OpenOptions } from '../formats/text/input.js';
 import { formatNamedBy } from '../formats/text/sniff.js';
-import { STDIN } from '../io/file-source.js';
+import { STDIN } from '../io/listing.js';
 import type { Chain, Scope } from '../rows/chain.js';
 import type { TableRows } from '../rows/tables.js';
 import { tableOptions } from './common-flags.js';

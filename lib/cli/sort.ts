@@ -2,13 +2,13 @@ import { optionError, show, SpillwayError } from '../base/errors.js';
 import { guessTable } from '../formats/guess.js';
 import { textOrder } from '../formats/text/order.js';
 import { formatNamedBy, isParquet } from '../formats/text/sniff.js';
-import { fileSource, STDIN } from '../io/file-source.js';
+import { fileSource } from '../io/file-source.js';
+import { STDIN } from '../io/listing.js';
 import type { ByteSource } from '../io/source.js';
 import { checkSorted, mergeFiles } from '../operators/merge.js';
 import { type Selection, selector, sort } from '../operators/sort.js';
-import { operating, sourcesAt } from '../rows/tables.js';
+import { operating } from '../rows/tables.js';
 import {
-  ESCAPE_FLAG,
   evaluatedRows,
   EXPRESSION_FLAGS,
   INPUT_FLAGS,
@@ -17,10 +17,10 @@ import {
   KEY_FLAGS,
   OUTPUT_FLAGS,
   RESOURCE_FLAGS,
-  yielding,
 } from './common-flags.js';
 import { type Arguments, type Command, expand, type Flag } from './flags.js';
 import { checkWriting, writing } from './reporting.js';
+import { inputsAt } from './sources.js';
 import { commandMessage, isTerminal, say } from './terminal.js';
 
 const EXIT_DISORDER = 1;
@@ -38,6 +38,13 @@ const LETTER_FLAGS: Record<string, Flag> = {
   'random-sort': { short: 'R', help: 'in random order, with equal keys together' },
   'version-sort': { short: 'V', help: 'by version number' },
 };
+
+const GNU_FLAGS = [
+  ...Object.keys(LETTER_FLAGS),
+  ...['batch-size', 'buffer-size', 'check', 'compress-program', 'debug', 'field-separator', 'files0-from'],
+  ...['help', 'key', 'merge', 'output', 'parallel', 'random-source', 'reverse', 'sort', 'stable'],
+  ...['temporary-directory', 'unique', 'zero-terminated'],
+];
 
 const SORT_WORDS = ['general-numeric', 'human-numeric', 'month', 'numeric', 'random', 'version'];
 
@@ -140,7 +147,7 @@ async function run(args: Arguments): Promise<number | void> {
     throw optionError(`--shuffle cannot be combined with ${check ? '-c' : '-m'}`);
   if (check && args.has('output')) throw optionError('-c writes nothing, so it cannot be combined with -o');
   const paths = await pathsOf(args);
-  const sources = sourcesAt(paths);
+  const sources = inputsAt(paths);
   const needsColumns =
     ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => args.has(flag)) ||
     (await isForParquet(args, sources)) ||
@@ -197,13 +204,9 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
       unique: { short: 'u', help: 'keep one record for each key' },
       keep: { value: 'first|last', help: 'which one, by arrival (default first)' },
       limit: { value: 'N', help: 'keep the first N records' },
-      per: {
-        value: 'KEY,...',
-        yields: true,
-        help: 'with --limit: the first N of each group, in the order of the groups',
-      },
-      shuffle: { yields: true, help: 'in random order; with --limit, a uniform sample' },
-      seed: { value: 'N', yields: true, help: 'makes --shuffle and -R give the same order each time' },
+      per: { value: 'KEY,...', help: 'with --limit: the first N of each group, in the order of the groups' },
+      shuffle: { help: 'in random order; with --limit, a uniform sample' },
+      seed: { value: 'N', help: 'makes --shuffle and -R give the same order each time' },
       merge: { short: 'm', help: 'merge inputs that are already sorted' },
       check: {
         short: 'c',
@@ -214,7 +217,7 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
       'check-quietly': { short: 'C', help: 'the same, without a message' },
     },
     Expressions: EXPRESSION_FLAGS,
-    Output: { ...OUTPUT_FLAGS, ...yielding(ESCAPE_FLAG) },
+    Output: OUTPUT_FLAGS,
     Input: {
       ...INPUT_FLAGS,
       'files0-from': { value: 'FILE', help: 'read the names of the inputs, each ended by a NUL' },
@@ -224,6 +227,7 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
       ...RESOURCE_FLAGS,
     },
   },
+  preferredFlags: GNU_FLAGS,
   examples: [
     'spillway sort --by city,amount:num:desc sales.csv',
     'spillway sort --by user.id -u --keep last -S 1G -o latest.ndjson.gz events.ndjson.gz',

@@ -1,12 +1,11 @@
 import { optionError } from '../base/errors.js';
 import { OUTPUT_FORMATS } from '../formats/files.js';
 import { parseFileFormat } from '../io/compression.js';
-import { STDIN } from '../io/file-source.js';
+import { STDIN } from '../io/listing.js';
 import { checkKeyOptions } from '../keys/collation.js';
 import { certainNames } from '../keys/key-spec.js';
 import { parseSplitKeys } from '../operators/split.js';
 import { splitTable, toFolder } from '../rows/splitting.js';
-import { sourcesAt } from '../rows/tables.js';
 import {
   columnOptions,
   CONVERSION_FLAGS,
@@ -23,6 +22,7 @@ import {
 } from './common-flags.js';
 import type { Arguments, Command } from './flags.js';
 import { monitored } from './reporting.js';
+import { inputsAt } from './sources.js';
 
 async function run(args: Arguments): Promise<void> {
   const folder = args.only('output');
@@ -36,7 +36,7 @@ async function run(args: Arguments): Promise<void> {
   const output = { ...columnOptions(args), to: format };
   const layout = { hive: args.has('hive'), overwrite: args.has('overwrite') };
   const resources = resourceOptions(args);
-  const rows = await evaluatedRows(args, sourcesAt(inputPaths(args)), {
+  const rows = await evaluatedRows(args, inputsAt(inputPaths(args)), {
     ...options,
     names: certainNames(keys),
   });
@@ -53,7 +53,7 @@ export const command: Command = {
   usage: 'split --by KEY,... -o DIR [OPTION]... [FILE]...',
   about: `Writes the records of each key to a file of their own, DIR/VALUE.csv, in their order and, by
 default, in the same format. Several keys nest folders. What is not safe in a name is
-percent-encoded, and an empty value is __empty__. The folder appears whole or not at all.`,
+percent-encoded, and an empty value is __empty__, or Hive's name for null. The folder appears whole or not at all.`,
   flags: {
     Files: {
       by: { value: 'KEY,...', help: 'NAME, then a type as for sort, or a time bucket such as :day' },

@@ -1,6 +1,6 @@
 import { NUMBER_SIZE } from '../kernel/protocol.js';
 import { type Numbering, sizeOf } from '../kernel/tasks.js';
-import { type RowBatch, type RowSource, shapeOf } from './rows.js';
+import { mapInputs, type RowBatch, type RowSource, shapeOf } from './rows.js';
 import type { Workspace } from './workspace.js';
 
 /** The same rows, each with its number by arrival. Those that were set aside or dropped are not counted. */
@@ -29,7 +29,7 @@ export function numbered({ kernel, budget }: Workspace, source: RowSource, numbe
         sorts: false,
         capacity: budget.streamed,
       });
-      return { ...scan, inputs: scan.inputs.map(withNumbers) };
+      return { ...scan, inputs: mapInputs(scan.inputs, withNumbers) };
     },
   };
 }

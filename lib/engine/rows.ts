@@ -92,6 +92,8 @@ export interface RowForm {
   typed?: (column: string) => boolean;
   /** Whether bytes that are not UTF-8 would make the output invalid. */
   needsUtf8?: boolean;
+  /** Whether a null of the type JSON within a nested value must be told from a missing value, by a line feed before it. */
+  marksJsonNulls?: boolean;
   /** For cells: spells each row as it is read. */
   spelling?: Spelling;
 }
@@ -111,8 +113,6 @@ export interface ScanRequest extends RowForm {
   tables?: ThreadTables;
   /** Is added to the position of every cell of the payload. */
   firstPosition?: number;
-  /** Whether a record with more cells than the header passes with a warning, if it stays as it came. */
-  allowsExtraCells?: boolean;
   /** Whether the source had best sort each batch, while it is still in the cache. */
   sorts?: boolean;
   /** Gives each batch in this layout. */
@@ -161,8 +161,8 @@ export interface ListForm {
 }
 
 export interface Scan<Batch = RowBatch> {
-  /** One for each file or stream, in order. None is opened before it is read. */
-  inputs: AsyncGenerator<Batch>[];
+  /** One for each file or stream, in order. None is opened before it is read. It can be iterated once. */
+  inputs: Iterable<AsyncGenerator<Batch>>;
   /** Reports what only the whole input can show, such as a field that no record has. */
   finish(leftUnread?: boolean): Promise<void>;
   /** For one of the request's `fields`: whether its numbers have decimal commas. */
@@ -250,7 +250,7 @@ export interface RowSource extends RowShape {
 /** Fields as they stand, without keys, types or spelling. */
 export interface FeedRequest extends Pick<
   ScanRequest,
-  'payload' | 'needsUtf8' | 'firstPosition' | 'allowsExtraCells' | 'eager' | 'streams' | 'capacity'
+  'payload' | 'needsUtf8' | 'marksJsonNulls' | 'firstPosition' | 'eager' | 'streams' | 'capacity'
 > {
   fields: KeySpec[];
 }
@@ -295,6 +295,11 @@ export interface RowSink {
   preview?(table: Table, skipped: number): ((frames: Buffer) => void) | undefined;
   /** Without a table, the rows are records in `form`. */
   open(table?: Table): RowWriter;
+}
+
+/** As `map`, but one at a time, since a scan may have very many inputs. */
+export function* mapInputs<In, Out>(inputs: Iterable<In>, change: (input: In) => Out): Generator<Out> {
+  for (const input of inputs) yield change(input);
 }
 
 /** All batches of a scan in turn. */

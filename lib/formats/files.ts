@@ -13,6 +13,7 @@ import { CsvSource } from './csv/source.js';
 import { jsonSink } from './json/sink.js';
 import { JsonSource, readJsonHeader } from './json/source.js';
 import { linesSink, LinesSource, readLinesHeader } from './lines/rows.js';
+import { checkOutputName } from './output-name.js';
 import { parquetSink } from './parquet/sink.js';
 import { openParquet } from './parquet/source.js';
 import type { FileSource } from './source.js';
@@ -65,6 +66,8 @@ export interface OutputOptions {
   name?: string;
   select?: Specs;
   escapeFormulas?: boolean;
+  /** The columns that the file's `K=VALUE` folders hold. */
+  inFolders?: string[];
   /** A terminal gets a table in place of Parquet. */
   isTerminal?: boolean;
 }
@@ -123,6 +126,7 @@ export function createSink(
     throw optionError(
       message`lines have no columns to convert or select; name their format, as in ${option('format', 'csv')}`,
     );
+  if (options.to === undefined) checkOutputName(options.name, format === 'lines');
   const written = to ?? format;
   const sink = SINKS[written === 'parquet' && options.isTerminal ? 'table' : written]({
     space,
@@ -133,6 +137,7 @@ export function createSink(
     isAskedFor: to !== undefined,
     keepsTitles: input.keepsTitles,
     escapeFormulas,
+    inFolders: options.inFolders,
     types: input.types,
     tz: input.tz,
     hasNulls: nullWordsOf(input).length > 0,

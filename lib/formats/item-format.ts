@@ -54,6 +54,8 @@ export interface WriteOptions extends SequenceClasses, SequenceCompression {
   escapeFormulas?: boolean | undefined;
   /** Picks, orders and renames members, as in `'a,b,new=old'`. Each may be a path. */
   select?: Specs | undefined;
+  /** @internal As in `OutputOptions`. */
+  inFolders?: string[];
   /** @internal As for reading. */
   unsplit?: boolean;
 }
@@ -65,6 +67,7 @@ export const WRITE_OPTIONS = [
   'types',
   'escapeFormulas',
   'select',
+  'inFolders',
   'unsplit',
   'key',
   'value',

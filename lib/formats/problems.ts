@@ -98,7 +98,7 @@ export function notUtf8(place: ErrorDetails): SpillwayError {
 }
 
 /** The likely reason why a row has more cells than the header. */
-export function extraCellsAdvice(row: string): string {
+function extraCellsAdvice(row: string): string {
   return /\r[^\r\n]/.test(row)
     ? 'it holds a bare CR, so give all rows the same line ending'
     : 'quote cells that hold the delimiter';

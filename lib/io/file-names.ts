@@ -2,9 +2,10 @@
 
 import { isUtf8 } from 'node:buffer';
 import { fromLatin1, type Latin1, toLatin1 } from '../base/bytes.js';
-import { limitError, message, option, show } from '../base/errors.js';
+import { inputError, limitError, message, option, show } from '../base/errors.js';
 
 export const EMPTY_NAME = '__empty__';
+export const HIVE_NULL = '__HIVE_DEFAULT_PARTITION__';
 
 const MAX_NAME_BYTES = 255;
 
@@ -17,6 +18,8 @@ const HASH_DIGITS = 32;
  * with . or _ would be skipped when its folder is read.
  */
 const UNSAFE = String.raw`["%*/:<=>?\\|~\p{C}]|[^\P{Z} ]| $`;
+// eslint-disable-next-line no-control-regex -- these are what it is for
+const HIVE_UNSAFE = /["%*/:<=>?\\|~\0-\x1f\x7f]| $/g;
 const UNSAFE_START = /^[._ ]/;
 
 /** Windows drops a dot that ends a name. */
@@ -27,6 +30,7 @@ const RESERVED = /^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³]) *(
 
 /** The first character that is no part of an escape. */
 const FIRST_PLAIN = /(?<=^(?:%..)*)[^%]/u;
+const FIRST_PLAIN_ASCII = /(?<!%.?)[ -$&-~]/;
 
 let unsafe: RegExp | undefined;
 
@@ -58,42 +62,51 @@ function shortened(name: string, room: number): string {
   return name.slice(0, read).replace(/%.?$/, '') + CUT + hash.slice(0, HASH_DIGITS);
 }
 
-/** Names the entries of one folder: `VALUE`, or for Hive's layout `KEY=VALUE`, and then the extension. */
-export class FileNames {
-  readonly #prefix: string;
-  readonly #extension: string;
-  readonly #taken = new Set<string>();
+/** Escapes one character after another, until the name differs from those that are taken or `plain` finds no more. */
+function distinct(name: string, taken: Set<string>, plain: RegExp): string {
+  while (taken.has(folded(name)) && plain.test(name)) name = name.replace(plain, escapeText);
+  taken.add(folded(name));
+  return name;
+}
 
-  constructor(key: string | undefined, extension = '') {
-    this.#prefix = key === undefined ? '' : `${escaped(toLatin1(key)).replace(UNSAFE_START, escapeText)}=`;
-    this.#extension = extension;
-  }
+/** Names the entries of one folder. No two calls give the same name. */
+export type EntryNames = (value: Latin1) => string;
 
-  /** No two calls give the same name. */
-  add(value: Latin1): string {
-    const name = value === '' ? EMPTY_NAME : this.#distinct(value);
-    return this.#prefix + name + this.#extension;
-  }
-
-  #distinct(value: Latin1): string {
-    const room = MAX_NAME_BYTES - Buffer.byteLength(this.#prefix + this.#extension);
+/** `VALUE` and then the extension, which a folder lacks. */
+export function plainNames(extension: string): EntryNames {
+  const taken = new Set<string>();
+  const room = MAX_NAME_BYTES - Buffer.byteLength(extension);
+  return (value) => {
+    if (value === '') return EMPTY_NAME + extension;
     let name = escaped(value);
-    if (this.#extension === '' || /^\.+$/.test(name)) name = name.replace(LAST_DOT, escapeText);
-    if (this.#prefix ? folded(name) === folded(EMPTY_NAME) : UNSAFE_START.test(name) || RESERVED.test(name))
-      name = name.replace(FIRST_PLAIN, escapeText);
-    while (this.#taken.has(folded(name)) && FIRST_PLAIN.test(name))
-      name = name.replace(FIRST_PLAIN, escapeText);
-    if (Buffer.byteLength(name) <= room) {
-      this.#taken.add(folded(name));
-      return name;
-    }
-    // A reader of Hive's layout would take the short name for the value.
-    if (!this.#prefix) return shortened(name, room);
+    if (extension === '' || /^\.+$/.test(name)) name = name.replace(LAST_DOT, escapeText);
+    if (UNSAFE_START.test(name) || RESERVED.test(name)) name = name.replace(FIRST_PLAIN, escapeText);
+    name = distinct(name, taken, FIRST_PLAIN);
+    return (Buffer.byteLength(name) > room ? shortened(name, room) : name) + extension;
+  };
+}
+
+/** Spark takes each `%XX` for one character, so only ASCII may be escaped. */
+function hiveEscaped(text: string): string {
+  return text.replace(HIVE_UNSAFE, escapeText);
+}
+
+/** `KEY=VALUE`. Readers take the value from the name, so it is never shortened. */
+export function hiveNames(key: string): EntryNames {
+  const prefix = `${hiveEscaped(key).replace(UNSAFE_START, escapeText)}=`;
+  const taken = new Set([HIVE_NULL, EMPTY_NAME].map(folded));
+  return (value) => {
+    if (value === '') return prefix + HIVE_NULL;
+    const text = fromLatin1(value);
+    if (!isUtf8(Buffer.from(value, 'latin1')))
+      throw inputError(`the value ${show(text)} is not valid UTF-8, as the name of a Hive folder must be`, {
+        advice: message`name its encoding, as in ${option('encoding', 'windows-1252')}`,
+      });
+    const name = prefix + distinct(hiveEscaped(text).replace(LAST_DOT, escapeText), taken, FIRST_PLAIN_ASCII);
+    if (Buffer.byteLength(name) <= MAX_NAME_BYTES) return name;
     throw limitError(
-      `the value ${show(fromLatin1(value))} is too long for the name of a folder, which has at most ${MAX_NAME_BYTES} bytes`,
-      {
-        advice: message`split by a shorter key, or leave out ${option('hive', true)}`,
-      },
+      `the value ${show(text)} is too long for the name of a folder, which has at most ${MAX_NAME_BYTES} bytes`,
+      { advice: message`split by a shorter key, or leave out ${option('hive', true)}` },
     );
-  }
+  };
 }

@@ -5,7 +5,8 @@ import { cloneBytes } from '../base/bytes.js';
 import { ClosedOutputError, ioError, systemCode } from '../base/errors.js';
 import { MiB } from '../base/options.js';
 import { writeFully } from '../base/system.js';
-import { type Compression, compressionOf } from './compression.js';
+import type { Codec } from './codec.js';
+import { compressionOf } from './compression.js';
 import { Descriptor, windowsConsole } from './descriptor.js';
 import type { Write } from './source.js';
 import { rename, stagingPath, unstage } from './staging.js';
@@ -129,7 +130,7 @@ export function isStreamPath(path: string): boolean {
   return stats !== undefined && !stats.isFile() && !stats.isDirectory();
 }
 
-export function compressing(output: FileOutput, compression: Compression | undefined): FileOutput {
+export function compressing(output: FileOutput, compression: Codec | undefined): FileOutput {
   if (!compression) return output;
   const compressor = compression.compress(output.write);
   return {

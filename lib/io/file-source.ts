@@ -1,18 +1,16 @@
 import fs from 'node:fs';
 import type { SocketConstructorOpts } from 'node:net';
-import { join } from 'node:path';
 import { type Deferred, deferred } from '../base/async.js';
 import { copyBytes, NO_BYTES } from '../base/bytes.js';
 import { ioError } from '../base/errors.js';
 import { KiB } from '../base/options.js';
 import type { Span } from '../kernel/tasks.js';
-import { decompressed } from './compression.js';
+import { compressionOf, decompressed } from './compression.js';
 import { Descriptor, windowsConsole } from './descriptor.js';
 import { checkUnchanged, type FileStamp, stampOf, stampOpened } from './file-stamp.js';
+import { listFiles, STDIN } from './listing.js';
+import { partitionsOf } from './partitions.js';
 import { ByteSource, type ByteSupply, chunkSource } from './source.js';
-import { EMPTY_NAME } from './file-names.js';
-
-export const STDIN = '-';
 
 /** What a pipe holds. */
 const PIPE_SIZE = 64 * KiB;
@@ -82,66 +80,91 @@ function canBePolled(stats: fs.Stats): boolean {
   return stats.isSocket() || (stats.isFIFO() && (process.platform !== 'darwin' || stats.dev === 0));
 }
 
-async function openSupply(
-  path: string,
-  name: string,
-  stats: fs.Stats,
-  listed?: ListedFile,
-): Promise<ByteSupply> {
-  let file: Descriptor;
-  if (isStandardInput(path)) file = Descriptor.standard(0);
-  else file = stats.isFile() ? Descriptor.openFile(path, 'r') : await Descriptor.openSpecial(path, 'r');
-  if (stats.isFile()) return regularSupply(name, file, listed ?? { stamp: stampOf(stats) });
+async function openSupply(path: string, name: string, listed: ListedFile | undefined): Promise<ByteSupply> {
+  if (listed) {
+    const file = isStandardInput(path) ? Descriptor.standard(0) : Descriptor.openFile(path, 'r');
+    return regularSupply(name, file, listed);
+  }
+  const stats = statsOf(path);
+  const file = isStandardInput(path) ? Descriptor.standard(0) : await Descriptor.openSpecial(path, 'r');
   if (canBePolled(stats)) return pipeSupply(file.fd);
   if (path === STDIN && windowsConsole(0))
     return chunkSource(name, process.stdin, () => process.stdin.destroy());
   return { read: (target) => file.read(target, null), close: () => file.discard() };
 }
 
-/**
- * A file, or `-` for standard input. It is checked now but opened at its first read, so that any number
- * can wait their turn. It gives the bytes as they are stored.
- */
-export function storedSource(path: string, listed?: ListedFile): ByteSource {
-  const name = path === STDIN ? 'stdin' : path;
-  let stats: fs.Stats;
-  try {
-    stats = path === STDIN ? fs.fstatSync(0) : fs.statSync(path);
-  } catch (cause) {
-    throw ioError(`read ${name}`, cause);
-  }
-  if (stats.isDirectory()) throw ioError(`read ${name}`, new Error('it is a folder; name the files in it'));
+function nameOf(path: string): string {
+  return path === STDIN ? 'stdin' : path;
+}
 
-  let supply: ByteSupply | undefined;
-  let closed = false;
-  const close = (): void => {
-    closed = true;
-    supply?.close();
-  };
-  const read = async (target: Buffer): Promise<number> => {
+function statsOf(path: string): fs.Stats {
+  try {
+    const stats = path === STDIN ? fs.fstatSync(0) : fs.statSync(path);
+    if (stats.isDirectory()) throw new Error('it is a folder; name the files in it');
+    return stats;
+  } catch (cause) {
+    throw ioError(`read ${nameOf(path)}`, cause);
+  }
+}
+
+/** Opens its path at the first read, so that any number can wait their turn. Only a regular file is `listed`. */
+class PathSupply implements ByteSupply {
+  readonly #path: string;
+  readonly #listed: ListedFile | undefined;
+  readonly #decompresses: boolean;
+  #opened: ByteSupply | undefined;
+  #isClosed = false;
+
+  constructor(path: string, listed: ListedFile | undefined, decompresses: boolean) {
+    this.#path = path;
+    this.#listed = listed;
+    this.#decompresses = decompresses;
+  }
+
+  async read(target: Buffer): Promise<number> {
+    const [path, name] = [this.#path, nameOf(this.#path)];
     try {
-      supply ??= await openSupply(path, name, stats, listed);
-      if (!closed) return await supply.read(target);
-      close();
+      this.#opened ??= this.#decompresses
+        ? decompressed(new ByteSource(name, new PathSupply(path, this.#listed, false)))
+        : await openSupply(path, name, this.#listed);
+      if (!this.#isClosed) return await this.#opened.read(target);
+      this.close();
       throw new Error('it was closed');
     } catch (cause) {
       throw ioError(`read ${name}`, cause);
     }
-  };
-  const range = listed?.range;
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#opened?.close();
+  }
+}
+
+function sourceAt(path: string, given: ListedFile | undefined, decompresses: boolean): ByteSource {
+  const stats = statsOf(path);
+  const { stamp = stampOf(stats), range } = given ?? {};
+  const file = { path, stamp };
   const size = range ? range.end - range.start : stats.size;
-  const source = new ByteSource(name, { read, close }, stats.isFile() ? size : undefined);
-  if (stats.isFile() && !isStandardInput(path) && size === stats.size)
-    source.file = { path, stamp: listed?.stamp ?? stampOf(stats) };
+  const supply = new PathSupply(path, stats.isFile() ? (given ?? file) : undefined, decompresses);
+  const source = new ByteSource(nameOf(path), supply, stats.isFile() && !decompresses ? size : undefined);
+  if (stats.isFile() && !isStandardInput(path) && size === stats.size) source.file = file;
   return source;
+}
+
+/** A file, or `-` for standard input. It is checked now, and gives the bytes as they are stored. */
+export function storedSource(path: string, listed?: ListedFile): ByteSource {
+  return sourceAt(path, listed, false);
 }
 
 /** As `storedSource`, but decompressed as the name says. */
 export function fileSource(path: string): ByteSource {
-  const stored = storedSource(path);
-  const source = decompressed(stored);
-  if (stored.size !== undefined && !isStandardInput(path)) source.reopen = () => fileSource(path);
-  return source;
+  return sourceAt(path, undefined, compressionOf(path, 'read') !== undefined);
+}
+
+/** For a regular file: another reader of it, from its start. */
+export function reopened({ file, partition }: ByteSource): ByteSource | undefined {
+  return file && Object.assign(fileSource(file.path), { partition });
 }
 
 /** What these lead to is not the same for every reader. */
@@ -149,19 +172,11 @@ export function isStandardInput(path: string): boolean {
   return path === STDIN || path === '/dev/stdin';
 }
 
-/**
- * The path itself or, for a folder, its files by name and those of the folders within it. Names that start
- * with _ or . are skipped as in Hadoop, which is what lets one job's output be read as an input.
- * A split's name for an empty value is not, since it has rows.
- */
-export function listFiles(path: string): string[] {
-  try {
-    if (path === STDIN || !fs.statSync(path).isDirectory()) return [path];
-    const names = fs
-      .readdirSync(path)
-      .filter((name) => !/^[_.]/.test(name) || name.split('.')[0] === EMPTY_NAME);
-    return names.sort().flatMap((name) => listFiles(join(path, name)));
-  } catch (cause) {
-    throw ioError(`read ${path}`, cause);
-  }
+/** Each path is a file, a folder of files, or `-`. They are checked now, and opened when they are read. */
+export function sourcesAt(paths: string[]): ByteSource[] {
+  const files = paths.flatMap((named) =>
+    listFiles(named).map((path) => ({ path, root: path === named ? undefined : named })),
+  );
+  const partitions = partitionsOf(files);
+  return files.map(({ path }, i) => Object.assign(fileSource(path), { partition: partitions[i] }));
 }

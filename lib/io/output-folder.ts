@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { ioError, message, option, optionError, systemCode } from '../base/errors.js';
 import { followLinks, keepOwner } from './file-output.js';
+import { SUCCESS_NAME } from './listing.js';
 import { removeLeftovers, rename, stagingPath, unstage } from './staging.js';
 
 const LONGEST_PLAIN_NAME = 200;
@@ -107,7 +108,7 @@ export class OutputFolder {
   commit({ marksSuccess = true } = {}): void {
     const target = this.#target;
     try {
-      if (marksSuccess) fs.writeFileSync(join(this.folder.path, '_SUCCESS'), '');
+      if (marksSuccess) fs.writeFileSync(join(this.folder.path, SUCCESS_NAME), '');
       this.#seal();
       if (this.#old) rename(target, previousPath(target));
       rename(this.folder.path, target);

@@ -2,10 +2,14 @@ import { types } from 'node:util';
 import { awaitedLater, type Wait, withResolvers } from '../base/async.js';
 import { ByteWriter, cloneBytes, copyBytes, NO_BYTES } from '../base/bytes.js';
 import { show, usageError } from '../base/errors.js';
-import { KiB } from '../base/options.js';
+import { clamp, KiB } from '../base/options.js';
 import type { FileStamp } from './file-stamp.js';
+import type { Partition } from './partitions.js';
 
 const PIECE_SIZE = 64 * KiB;
+
+/** A small file takes a small piece, or many files would make garbage faster than it is collected. */
+const LEAST_PIECE = KiB;
 
 /** Takes bytes that last only until it is done. */
 export type Write = (bytes: Buffer) => Wait;
@@ -33,16 +37,15 @@ export class ByteSource {
   readonly name: string | undefined;
   /** How many bytes there are, where that is known. */
   readonly size: number | undefined;
-  /** For a regular file: gives another reader of it, from its start. */
-  reopen: (() => ByteSource) | undefined;
-  /** If it gives all of a regular file as that is stored: where that can be read in any order. */
+  /** The regular file whose whole contents it gives. Only if `size` is known are they as they are stored. */
   file: { path: string; stamp: FileStamp } | undefined;
-  /** The folder that was named, if the file was found in one. */
-  folder: string | undefined;
-  readonly #supply: ByteSupply;
+  /** The columns that its folders give it. */
+  partition: Partition | undefined;
+  /** A source that waits its turn, or has had it, holds as little as it can, since there may be very many. */
+  #supply: ByteSupply | undefined;
   #ahead = NO_BYTES;
   /** Reused, since the start of a large record comes back after every chunk. */
-  readonly #unread = new ByteWriter();
+  #unread: ByteWriter | undefined;
   #ended = false;
   /** A read of the supply that `isReadyBy` has stopped waiting for, and its buffer. */
   #arriving: Promise<boolean> | undefined;
@@ -75,7 +78,8 @@ export class ByteSource {
   async peek(enough: (ahead: Buffer) => boolean): Promise<Buffer> {
     while (!this.#ended && !enough(this.#ahead)) {
       // Past the first piece it doubles, so that a long look ahead takes linear time.
-      const more = Buffer.allocUnsafe(Math.max(PIECE_SIZE, this.#ahead.length));
+      const piece = clamp(this.size ?? PIECE_SIZE, LEAST_PIECE, PIECE_SIZE);
+      const more = Buffer.allocUnsafe(Math.max(piece, this.#ahead.length));
       let count = await this.#readSupply(more);
       while (more.length > PIECE_SIZE && count < more.length && !this.#ended) {
         count += await this.#readSupply(more.subarray(count));
@@ -95,14 +99,14 @@ export class ByteSource {
   /** Puts a copy of the bytes back in front. What `peek` and `take` gave lasts only until then. */
   unread(bytes: Buffer): void {
     if (this.#ahead.length > 0) return void (this.#ahead = Buffer.concat([bytes, this.#ahead]));
-    this.#unread.append(bytes);
+    (this.#unread ??= new ByteWriter()).append(bytes);
     this.#ahead = this.#unread.take();
   }
 
   /** The rest, in buffers that the caller may keep. */
-  async *pieces(): AsyncGenerator<Buffer> {
+  async *pieces(size = PIECE_SIZE): AsyncGenerator<Buffer> {
     for (;;) {
-      const piece = Buffer.allocUnsafe(PIECE_SIZE);
+      const piece = Buffer.allocUnsafe(size);
       const count = await this.read(piece);
       if (count === 0) return;
       yield piece.subarray(0, count);
@@ -112,7 +116,8 @@ export class ByteSource {
   close(): void {
     this.#ended = true;
     this.#ahead = NO_BYTES;
-    this.#supply.close();
+    this.#supply?.close();
+    this.#supply = this.#unread = this.#piece = undefined;
   }
 
   async #readAhead(): Promise<boolean> {
@@ -124,7 +129,7 @@ export class ByteSource {
   }
 
   async #readSupply(target: Buffer): Promise<number> {
-    const count = this.#ended ? 0 : await this.#supply.read(target);
+    const count = this.#ended ? 0 : await this.#supply!.read(target);
     this.#ended = count === 0;
     return count;
   }

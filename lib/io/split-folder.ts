@@ -7,7 +7,7 @@ import { awaitedLater } from '../base/async.js';
 import type { Latin1 } from '../base/bytes.js';
 import { compressionOf } from './compression.js';
 import { Descriptor } from './descriptor.js';
-import { FileNames } from './file-names.js';
+import { type EntryNames, hiveNames, plainNames } from './file-names.js';
 import { compressing, type FileOutput } from './file-output.js';
 import { folderError, OutputFolder } from './output-folder.js';
 import type { Write } from './source.js';
@@ -26,7 +26,7 @@ export interface SplitLayout {
 export class SplitFolder {
   readonly output: OutputFolder;
   /** For each key: the folder that has the entry for its current value, and the names there. */
-  readonly #levels: { path: string; names: FileNames }[] = [];
+  readonly #levels: { path: string; names: EntryNames }[] = [];
   readonly #syncing: Promise<void>[] = [];
   #file: FileOutput | undefined;
   #isReleased = false;
@@ -44,8 +44,8 @@ export class SplitFolder {
       levels.splice(firstNew + 1);
       for (let i = firstNew; i < values.length; i++) {
         const isFile = !keys && i === values.length - 1;
-        levels[i] ??= { path, names: new FileNames(keys?.[i], isFile ? `.${extension}` : '') };
-        path = join(levels[i].path, levels[i].names.add(values[i]));
+        levels[i] ??= { path, names: keys ? hiveNames(keys[i]) : plainNames(isFile ? `.${extension}` : '') };
+        path = join(levels[i].path, levels[i].names(values[i]));
         if (!isFile) fs.mkdirSync(path);
       }
       if (keys) path = join(path, `part-00000.${extension}`);

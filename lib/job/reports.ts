@@ -80,7 +80,7 @@ export class Reporter {
 }
 
 /** Each task that meets these reports them. */
-const ONCE_A_RUN: Warning['code'][] = ['REPEATED_HEADER', 'GUESSED_QUOTE', 'TEXT_AS_NUMBER', 'RAW_INPUT'];
+const ONCE_A_RUN: Warning['code'][] = ['REPEATED_HEADER', 'GUESSED_QUOTE', 'TEXT_AS_NUMBER'];
 
 /** Passes reports on to the caller's monitor. */
 export class Tally {

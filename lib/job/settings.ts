@@ -42,9 +42,7 @@ export interface RunJobOptions extends StageOptions, ResourceOptions, PartitionR
   /** These override the job's own, one by one. */
   inputOptions?: TextOptions | undefined;
   outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'escapeFormulas'> | undefined;
-  /** @internal For the command: options that the job's own override, and a format in place of the job's. */
-  inputDefaults?: ReadOptions;
-  /** @internal */
+  /** @internal For the command: a format in place of the job's. */
   to?: FileFormat<Format>;
   /** @internal */
   expressions?: ExpressionFlag[];
@@ -62,7 +60,6 @@ export interface Settings {
   resources: ResourceOptions & { memory: number };
   /** Of the program's own options, which may hold classes. */
   overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions'> & {
-    inputDefaults?: ReadOptions;
     to?: FileFormat<Format>;
     expressions?: ExpressionFlag[];
   };
@@ -75,8 +72,8 @@ function overridden<Options extends object>(own: Options | undefined, given: Opt
 }
 
 export function readOptionsOf(input: ProgramInput, { overrides }: Pick<Settings, 'overrides'>): ReadOptions {
-  const { inputDefaults, inputOptions, expressions = [] } = overrides;
-  const options = overridden(overridden(inputDefaults, input.options), inputOptions);
+  const { inputOptions, expressions = [] } = overrides;
+  const options = overridden(input.options, inputOptions);
   if (expressions.length === 0) return options;
   if (!['csv', 'tsv', 'ndjson', 'json', 'parquet'].includes(input.format))
     throw optionError(
@@ -112,8 +109,8 @@ export function formatterOf(program: Program, settings: Pick<Settings, 'override
 export function settingsOf(program: Program, options: RunJobOptions): Settings {
   const { memory, tmpDir, compress, parallel = 1, params = {}, splitSize = DEFAULT_SPLIT_SIZE } = options;
   const partitions = partitionsOf(program, options);
-  const { inputOptions, outputOptions, inputDefaults, to, expressions } = options;
-  const overrides = { inputOptions, outputOptions, inputDefaults, to, expressions };
+  const { inputOptions, outputOptions, to, expressions } = options;
+  const overrides = { inputOptions, outputOptions, to, expressions };
   for (const input of program.inputs) checkReadOptions(input.format, readOptionsOf(input, { overrides }));
   formatterOf(program, { overrides });
   return {

@@ -4,14 +4,16 @@
 import { Monitor } from '../base/monitor.js';
 import { KiB } from '../base/options.js';
 import { type Format, itemFormat } from '../formats/items.js';
-import { type ParquetBookmark, parquetRanges } from '../formats/parquet/items.js';
+import { parquetRanges } from '../formats/parquet/items.js';
+import type { ParquetBookmark } from '../formats/parquet/source.js';
 import { SequenceInput } from '../formats/sequence/input.js';
 import { type SequenceBookmark, sequenceRanges } from '../formats/sequence/splits.js';
 import { readChunk } from '../formats/text/chunks.js';
 import type { Bookmark } from '../formats/text/input.js';
-import { isCompressed, unpackerOf } from '../io/compression.js';
+import { compressionOf, isCompressed } from '../io/compression.js';
 import { storedSource } from '../io/file-source.js';
 import { stampShared } from '../io/file-stamp.js';
+import { partitionOfPath } from '../io/partitions.js';
 import type { ByteSource } from '../io/source.js';
 import { parserWorkspace } from '../streams/parse.js';
 import type { Input } from './inputs.js';
@@ -54,6 +56,7 @@ export async function* rangesOf(
   // Even ranges, so that no thread is left with one more than the others for the sake of a short last one.
   const splitSize = Math.ceil(size / Math.ceil(size / settings.splitSize));
   const inputOptions = readOptionsOf(read, settings);
+  source.partition = partitionOfPath(source.name!);
   const own = new Monitor();
   own.warn = (code, text) => monitor.warn(code, text);
   const space = parserWorkspace({ monitor: own, tmpDir: settings.resources.tmpDir });
@@ -66,8 +69,8 @@ export async function* rangesOf(
     monitor.counters.bytesRead += own.counters.bytesRead;
     monitor.counters.emptyRows += own.counters.emptyRows;
     if (!input) return;
-    const { format, dialect, lineEnding, maxRecordSize, header, columns, columnTypes } = input;
-    const layout = { format, dialect, lineEnding, maxRecordSize, header, columns, columnTypes };
+    const { format, dialect, lineEnding, maxRecordSize, header, columns, columnTypes, partition } = input;
+    const layout = { format, dialect, lineEnding, maxRecordSize, header, columns, columnTypes, partition };
 
     for (let start = own.counters.bytesRead, end = start, { line } = input; start < size; start = end) {
       const bookmark = { ...layout, line };
@@ -96,12 +99,11 @@ export async function* splitsOf(
 ): AsyncGenerator<Split> {
   for (const input of inputs) {
     const read = program.inputs[input.input];
-    if (
+    const isWhole =
       'stream' in input ||
-      isCompressed(input.path) ||
-      unpackerOf(input.path) ||
-      input.size <= largestWholeFile(read, settings)
-    ) {
+      (read.format === 'sequence' ? isCompressed(input.path) : compressionOf(input.path, 'read')) ||
+      input.size <= largestWholeFile(read, settings);
+    if (isWhole) {
       yield input;
       continue;
     }

@@ -3,7 +3,8 @@
 import { shareEventLoop } from '../base/async.js';
 import type { Monitor } from '../base/monitor.js';
 import type { Combiner } from '../engine/combiner.js';
-import { decompressed, unpackerOf } from '../io/compression.js';
+import { decompressed, isCompressed } from '../io/compression.js';
+import { partitionOfPath } from '../io/partitions.js';
 import type { ByteSource } from '../io/source.js';
 import { type Flow, FrameBatch } from '../streams/batch.js';
 import type { Origin } from '../streams/context.js';
@@ -17,19 +18,8 @@ import { type EncodedKey, rangePartitioner, type Sample } from './sample.js';
 import { formatterOf, outputFormatOf, partExtensionOf, readOptionsOf, type Settings } from './settings.js';
 import type { FileRange } from './splits.js';
 import { drive, tap } from '../program/steps.js';
-import type { Items } from '../formats/item-format.js';
 import type { Folder } from '../io/output-folder.js';
 import { type PartitionGroup, type Parts, reducingPartitions } from '../program/partitions.js';
-
-/** A source that stays as it is stored, in pieces. */
-async function* rawItems(source: ByteSource, monitor: Monitor, unpacker: string): AsyncGenerator<Items> {
-  const advice = `it must unpack them itself, as with ${unpacker}`;
-  monitor.warn('RAW_INPUT', `${source.name}: the mapper gets the compressed bytes as they are; ${advice}`);
-  for await (const piece of source.pieces()) {
-    monitor.counters.bytesRead += piece.length;
-    yield { items: [piece], lines: [] };
-  }
-}
 
 /** One thread's part in one run. */
 export class Tasks {
@@ -84,18 +74,16 @@ export class Tasks {
   ): Promise<void> {
     const { program, monitor, run } = this;
     const origin: Origin = { file: stored.name };
-    const { format, unpacks } = program.inputs[input];
+    const { format } = program.inputs[input];
     const options = { ...readOptionsOf(program.inputs[input], this.settings), bookmark: range?.bookmark };
     const extent = range ?? (stored.size === undefined ? undefined : { start: 0, end: stored.size });
-    const unpacker = unpacks && unpackerOf(stored.name ?? '');
     const space = parserWorkspace({ monitor, tmpDir: this.settings.resources.tmpDir });
     let source = stored;
     try {
-      // A SequenceFile names its own codec.
-      source = decompressed(stored, unpacks || format === 'sequence');
-      const batches = unpacker
-        ? rawItems(source, monitor, unpacker)
-        : readItems(space, source, format, options);
+      // A SequenceFile names its own codec, so an extension such as .snappy is no reason to refuse it.
+      if (format !== 'sequence' || isCompressed(stored.name ?? '')) source = decompressed(stored);
+      source.partition = partitionOfPath(stored.name ?? '');
+      const batches = readItems(space, source, format, options);
       await drive(
         run,
         program.map({ ...this.#task(), task, input, extent, origin, space }, next as Step<unknown>),

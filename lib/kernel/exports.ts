@@ -6,6 +6,7 @@ export interface Exports {
   staticEnd(): number;
   count(start: number, end: number, byte: number): number;
   checksum(start: number, end: number): number;
+  xxh64(start: number, end: number): number;
   setValueBreaksTies(enabled: boolean): void;
   compareFrames(a: number, b: number): number;
   setLayout(layout: Layout, separator: bigint, separatorLength: number): void;
@@ -41,7 +42,8 @@ export interface Exports {
   setNullWords(start: number, end: number): void;
   setCsvDialect(terminator: number, delimiter: number, width: number, padded: boolean): void;
   setCsvQuoting(quoting: Quoting, quote: number, backslash: boolean): void;
-  setCsvColumns(start: number, refusesExtraCells: boolean): void;
+  setConstants(start: number, count: number): void;
+  setCsvColumns(start: number): void;
   setCsvHeader(start: number, end: number): void;
   scanCsv(start: number, end: number): number;
   scanNdjson(start: number, end: number, terminator: number): number;

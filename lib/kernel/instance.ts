@@ -87,6 +87,11 @@ export class Instance {
     return this.#exports.compareFrames(a, b);
   }
 
+  /** The low 32 bits. */
+  xxh64({ start, end }: Span): number {
+    return this.#exports.xxh64(start, end);
+  }
+
   checksum(start: number, end: number): number {
     return this.#exports.checksum(start, end);
   }
@@ -411,7 +416,10 @@ export class Instance {
     kernel.setNullWords(...placeText(plan.nullWords));
     kernel.setCsvHeader(...placeText(plan.header, 'latin1'));
     const columns = plan.columns ? place(new Uint8Array(plan.columns.buffer))[0] : 0;
-    kernel.setCsvColumns(columns, !plan.allowsExtraCells);
+    kernel.setCsvColumns(columns);
+    const { constants = [] } = plan;
+    const bounds = Uint32Array.from([end, ...constants.map((text) => placeText(text)[1])]);
+    kernel.setConstants(place(new Uint8Array(bounds.buffer))[0], constants.length);
     kernel.setCellTypes(columns, plan.columns?.length ?? 0);
     kernel.setDecimalMark(plan.decimalMark ?? DecimalMark.Unknown);
     if (plan.timeZone) this.#host.useTimeZone(plan.timeZone);

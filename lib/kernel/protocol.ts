@@ -144,6 +144,8 @@ export enum KeyType {
   Text,
   NoCase,
   Natural,
+  /** Text in which `\xFF` stands for that byte, ordered by the bytes. */
+  Binary,
   /** Plain text, for a collator to order. */
   Locale,
   GnuText,
@@ -154,6 +156,11 @@ export enum KeyType {
   GnuVersion,
   /** A JavaScript value: a number by its value, and a string as text even if it spells a number. */
   Value,
+  /**
+   * The cells of a row that are not empty, each after its column's number as a u32be. It orders as a key of `Auto` for
+   * every column would.
+   */
+  SparseRow,
   // These two are no keys, and no part of a record: the whole of it, and where it lies in its input.
   Record,
   Place,
@@ -350,7 +357,10 @@ export enum Problem {
 export const NOTE_HEADER = 20;
 export const MAX_NOTED_VALUE = 400;
 
-/** What a field was seen to hold or, from `ExtraCells` to `QuotedRows`, a row to be. Each is reported once in a scan. */
+/** A field of CSV whose column is this or more is a constant of the plan, or empty if there is no such constant. */
+export const FIRST_CONSTANT = 1 << 30;
+
+/** What a field was seen to hold or, from `RepeatedHeader` to `QuotedRows`, a row to be. Each is reported once in a scan. */
 export enum Observation {
   Present = 1,
   Number = 2,
@@ -363,11 +373,10 @@ export enum Observation {
   /** A number such as 1.234 or 1,234, whose mark was taken as decimal. */
   GuessedPoint = 64,
   GuessedComma = 128,
-  ExtraCells = 256,
-  RepeatedHeader = 512,
+  RepeatedHeader = 256,
   /** Under `Quoting.Guessed`: a quote that its line does not close was taken as text, or else as quoting. */
-  PlainQuote = 1024,
-  QuotedRows = 2048,
+  PlainQuote = 512,
+  QuotedRows = 1024,
   /** Under `KeyType.NumOrDate`, where any other value is a `Number`. */
-  Date = 4096,
+  Date = 2048,
 }

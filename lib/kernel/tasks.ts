@@ -193,12 +193,12 @@ export interface ScanPlan extends Dialect {
   payload: Payload;
   /** For `Payload.Cells`. Of CSV, each column's position and type; of cells, each position's decimal mark and type. */
   columns?: Uint32Array;
+  /** What every record gets: for CSV, cells after its own; for JSON, the name and the text of each member that it may lack. */
+  constants?: string[];
   /** Whether compound cells are JavaScript values, and not JSON. */
   holdsObjects?: boolean;
   /** Replaces the cells of each frame's value by a row of text. */
   spelling?: Spelling;
-  /** Whether a CSV row with cells past the width is only observed. Under `Payload.Cells` it never is. */
-  allowsExtraCells?: boolean;
   /** A CSV row with these bytes is left out. */
   header?: Latin1;
   /** A last byte for every key, and another for keys that have an empty field. */
@@ -388,13 +388,18 @@ export function spellingSize({ columns, positions = 0 }: Spelling): number {
 /** The bytes at the start of a scan's work space, which hold the structure of a block and then the plan. */
 export function planSize(plan: ScanPlan): number {
   const { keys, values = [], datePatterns = '', nullWords = '', header = '', columns, spelling } = plan;
+  const { constants = [] } = plan;
   const fields = [...keys, ...values];
   const text =
     fields.map(({ path = '', condition }) => path + (condition?.text ?? '')).join('') +
+    constants.join('') +
     datePatterns +
     nullWords;
   const tables =
-    fields.length * FIELD_SIZE + (columns?.byteLength ?? 0) + (spelling ? spellingSize(spelling) : 0);
+    4 * (constants.length + 1) +
+    fields.length * FIELD_SIZE +
+    (columns?.byteLength ?? 0) +
+    (spelling ? spellingSize(spelling) : 0);
   return STRUCTURE_SIZE + tables + Buffer.byteLength(text) + header.length;
 }
 

@@ -205,6 +205,11 @@ export function bucketOf(type: KeyType): string | undefined {
   return [...BUCKETS].find(([, each]) => each === type)?.[0];
 }
 
+/** The modifier that names a type or a time bucket. */
+export function typeWordOf(type: KeyType): string | undefined {
+  return [...TYPES, ...BUCKETS].find(([, each]) => each === type)?.[0];
+}
+
 export function isDateType(type: KeyType): boolean {
   return type >= KeyType.NumOrDate && type <= KeyType.Minute;
 }

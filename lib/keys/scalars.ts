@@ -59,6 +59,9 @@ export const bytes: Type<Buffer> = defineType('bytes', {
   content: unescaped,
 });
 
+/** Past this many bytes, calls into Node find the end of a text faster than a loop does. */
+const MOST_SEARCHED_HERE = 256;
+
 export const text: Type<string> = defineType('text', {
   write(value, out) {
     if (typeof value !== 'string') throw new Mismatch('a string', value);
@@ -71,7 +74,7 @@ export const text: Type<string> = defineType('text', {
   },
   read(input) {
     const { bytes, at } = input;
-    for (let end = at; end < at + 64 && bytes[end] !== ESCAPE; end++) {
+    for (let end = at; end < at + MOST_SEARCHED_HERE && bytes[end] !== ESCAPE; end++) {
       if (bytes[end] !== END) continue;
       input.at = end + 1;
       return decodeUtf8(bytes, at, end);

@@ -1,5 +1,5 @@
 import { Mismatch, optionError, show } from '../base/errors.js';
-import { warnOfUnknown } from '../base/options.js';
+import { checkOptions } from '../base/options.js';
 import type { FrameWriter } from '../kernel/frames.js';
 import { struct } from './composites.js';
 import { none } from './scalars.js';
@@ -37,7 +37,7 @@ function leadingFields(key: Type<unknown>, names: readonly string[]): Codec<unkn
 }
 
 export function schema<K, V = void>(options: SchemaOptions<K, V>): Schema<K, V> {
-  warnOfUnknown('schema', options, ['key', 'value', 'groupBy']);
+  checkOptions('schema', options, ['key', 'value', 'groupBy']);
   const { key, value = none as Type<V>, groupBy } = options;
   const { keyProblem } = codecOf('key', key);
   if (keyProblem) throw optionError(`${key.name} cannot be a key: ${keyProblem}`);

@@ -8,6 +8,7 @@ import {
   type FedBatch,
   type Feed,
   type FeedRequest,
+  mapInputs,
   type RowBatch,
   type RowSource,
   shapeOf,
@@ -168,7 +169,10 @@ export function filtered(space: Workspace, source: RowSource, filter: RowFilter)
       }
     }
 
-    return { inputs: scan.inputs.map(kept), finish: (leftUnread) => scan.finish(leftUnread || !wantsMore) };
+    return {
+      inputs: mapInputs(scan.inputs, kept),
+      finish: (leftUnread) => scan.finish(leftUnread || !wantsMore),
+    };
   }
 
   return {

@@ -105,7 +105,7 @@ export async function mergeSortedRows(
   // An input's text takes as much again as its frames.
   const capacity = clamp(space.budget.total / (8 * openInputs), 4 * KiB, 256 * KiB);
   const scan = await source.scan({ ...sortRequest(plan, form), eager: true, capacity });
-  const runs = scan.inputs.map((batches) => new PresortedRun(space, source, batches));
+  const runs = Array.from(scan.inputs, (batches) => new PresortedRun(space, source, batches));
   await writeMerged(space, runs, plan, writer);
   await scan.finish(!runs.every(({ ended }) => ended));
   await writer.end();

@@ -70,7 +70,6 @@ export function sortRequest(
     seed,
     isUnordered: form.isUnordered || keys?.some(({ isRandom }) => isRandom),
     payload: reversesLines ? Payload.ReversedLine : form.payload,
-    allowsExtraCells: form.payload === Payload.Record,
   };
 }
 

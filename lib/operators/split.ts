@@ -23,6 +23,8 @@ export interface SplitPlan {
   /** From `parseSplitKeys`. */
   keys: KeySpec[];
   options: KeyOptions;
+  /** Whether the values name their files as a sink with types would write them, as 1.5 for 1,5. */
+  typesNames?: boolean;
   /** Turns the sink to the next file. Its keys before `firstNew` are those of the last, however they are spelled. */
   beginFile(values: Latin1[], firstNew: number): Promise<void>;
 }
@@ -113,7 +115,8 @@ export async function split(
     return see ? afterPreview(space, see, files) : files;
   }
   const [form, writer] = passThrough(space, source, { ...sink, open }, false);
-  const names = keys.map((key) => ({ ...spellingOf(key), isShown: !!key.compute }));
+  const isTyped = ({ name }: KeySpec): boolean => !!plan.typesNames && !!form.typed?.(name);
+  const names = keys.map((key) => ({ ...spellingOf(key), isShown: !!key.compute || isTyped(key) }));
   const runs = await sortIntoRuns(
     space,
     source,

@@ -1,7 +1,7 @@
 // A job as its author writes it.
 
 import { optionError, show } from '../base/errors.js';
-import { checkFunction, checkOptions, warnOfUnknown } from '../base/options.js';
+import { checkFunction, checkOptions } from '../base/options.js';
 import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
 import { type Format, ITEM_FORMATS, itemFormat } from '../formats/items.js';
 import { type CompressedExtension, type FileFormat, parseFileFormat } from '../io/compression.js';
@@ -113,7 +113,7 @@ const MEMBERS = [
 ] satisfies (keyof Job | keyof JobWithInputs)[] as string[];
 
 function checkSoleInput({ input, inputOptions, map }: Job): void {
-  warnOfUnknown("a job's inputOptions", inputOptions, READ_OPTIONS);
+  checkOptions("a job's inputOptions", inputOptions ?? {}, READ_OPTIONS);
   itemFormat(input ?? 'lines');
   checkMapper("the job's map", map);
 }
@@ -151,7 +151,7 @@ export function checkJob(candidate: unknown): AnyJob {
   const job = candidate as AnyJob;
   if ((job as JobWithInputs).inputs === undefined) checkSoleInput(job as Job);
   else checkNamedInputs(job as JobWithInputs);
-  warnOfUnknown("a job's outputOptions", job.outputOptions, WRITE_OPTIONS);
+  checkOptions("a job's outputOptions", job.outputOptions ?? {}, WRITE_OPTIONS);
   outputOf(job);
   for (const name of ['setup', 'cleanup'] as const)
     if (job[name] !== undefined) checkFunction(`the job's ${name}`, job[name]);

@@ -54,10 +54,7 @@ export interface Reduction {
   reduce(task: ReduceTask, next: Step<unknown>): Step<FrameBatch>;
 }
 
-export interface ProgramInput extends Omit<JobInput, 'map'> {
-  /** Whether the map gets the bytes of a file whose compression we cannot read. */
-  unpacks?: boolean;
-}
+export type ProgramInput = Omit<JobInput, 'map'>;
 
 /** Each task gets new steps. A step fails its task by throwing, or at any time by aborting `next`. */
 export interface Program {

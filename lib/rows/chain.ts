@@ -27,10 +27,10 @@ export class Scope {
   }
 
   /** Has something released when the run ends, however it does. */
-  own(release: () => void): void {
+  readonly own = (release: () => void): void => {
     if (this.#ended.signal.aborted) release();
     else this.#ended.signal.addEventListener('abort', release);
-  }
+  };
 
   /** Work that is still under way fails at its next checkpoint. */
   end(): Promise<void> {
@@ -51,26 +51,37 @@ export interface Link<In, Out> {
   hints?: Hints | 'later';
   /** Chains that it opens too. */
   joined?: Chain<unknown>;
+  /** The caller's streams that it uses. */
+  streams?: readonly unknown[];
   apply(scope: Scope, rows: In): Out | Promise<Out>;
+}
+
+/** What a chain's links bring with them. */
+export interface ChainParts {
+  /** Of each of its sources. Where two give an option, the earlier counts. */
+  resources: ChainResources[];
+  streams: readonly unknown[];
+  sorts: number;
 }
 
 export class Chain<Rows> {
   readonly open: (scope: Scope, hints?: Hints) => Promise<Rows>;
-  /** Of each of its sources. Where two give an option, the earlier counts. */
-  readonly #resources: ChainResources[];
-  readonly #sorts: number;
+  readonly parts: ChainParts;
 
-  constructor(open: Chain<Rows>['open'], resources: ChainResources[] = [], sorts = 0) {
+  constructor(open: Chain<Rows>['open'], parts?: Partial<ChainParts>) {
     this.open = open;
-    this.#resources = resources;
-    this.#sorts = sorts;
+    this.parts = { resources: [], streams: [], sorts: 0, ...parts };
   }
 
-  pipe<Out>({ sorts = 0, hints, joined, apply }: Link<Rows, Out>): Chain<Out> {
+  pipe<Out>({ sorts = 0, hints, joined, streams = [], apply }: Link<Rows, Out>): Chain<Out> {
+    const all = [this.parts, { resources: [], streams, sorts }, ...(joined ? [joined.parts] : [])];
     return new Chain(
       async (scope, later) => apply(scope, await this.open(scope, hints === 'later' ? later : hints)),
-      [...this.#resources, ...(joined ? joined.#resources : [])],
-      this.#sorts + sorts + (joined ? joined.#sorts : 0),
+      {
+        resources: all.flatMap((each) => each.resources),
+        streams: all.flatMap((each) => each.streams),
+        sorts: all.reduce((sum, each) => sum + each.sorts, 0),
+      },
     );
   }
 
@@ -79,12 +90,12 @@ export class Chain<Rows> {
     finish: (scope: Scope, rows: Rows) => Promise<void>,
     more: ChainResources & Pick<Ordering, 'valueBreaksTies'> = {},
   ): Promise<Counters> {
-    const all = [more, ...this.#resources];
+    const all = [more, ...this.parts.resources];
     const given = <Name extends keyof ChainResources>(name: Name): ChainResources[Name] =>
       all.find((resources) => resources[name] !== undefined)?.[name];
     const signals = all.flatMap(({ signal }) => signal ?? []);
     for (const signal of signals) signal.throwIfAborted();
-    const memory = budgetBytes(given('memory')) / Math.max(1, this.#sorts);
+    const memory = budgetBytes(given('memory')) / Math.max(1, this.parts.sorts);
     const resources = {
       memory,
       tmpDir: given('tmpDir'),

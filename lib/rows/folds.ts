@@ -98,7 +98,7 @@ export function aggregated(
     const space = scope.space.branch(grouping.ordering);
     const shapes = new ShapeRegistry();
     const sink = objectSink(space, shapes, (row) => put(row as object));
-    return group(space, objectSource(scope, items, shapes, options), sink, grouping, true);
+    return group(space, objectSource(scope, items, shapes, options), sink, grouping);
   };
 }
 

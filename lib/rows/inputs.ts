@@ -1,8 +1,7 @@
 // Where a script's chain meets the user's streams and files: its two starts, and the Transforms in its middle.
 
-import { type Duplex, Readable, Stream } from 'node:stream';
+import { type Duplex, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { ReadableStream } from 'node:stream/web';
 import { fileURLToPath } from 'node:url';
 import { awaitedLater } from '../base/async.js';
 import { optionError, show, usageError } from '../base/errors.js';
@@ -10,48 +9,29 @@ import { Handoff, type Producer } from '../base/handoff.js';
 import { checkChoice } from '../base/options.js';
 import type { Workspace } from '../engine/workspace.js';
 import { checkTextOptions, INPUT_FORMATS } from '../formats/text/options.js';
+import { sourcesAt } from '../io/file-source.js';
 import { type ByteSource, chunkSource } from '../io/source.js';
 import { spellings } from '../keys/key-spec.js';
 import { nameOf, type Source } from '../streams/pull.js';
 import { isIterable, type ItemSource, type Put, putEach } from './callbacks.js';
 import { Chain, type ChainResources, type Scope } from './chain.js';
 import { isSound, type Relation } from './relation.js';
-import { type FileOptions, reading, sourcesAt, type TableRows } from './tables.js';
+import { claim, holdErrors } from './single-use.js';
+import { type FileOptions, reading, type TableRows } from './tables.js';
 
 /** A path of a file or a folder, or bytes: a stream of Node or the Web, an async iterable, or a Buffer. */
 export type ReadInput =
   string | URL | Uint8Array | AsyncIterable<Uint8Array | string> | { getReader(): unknown };
 
-/** Streams and generators that a run has taken. A second run would quietly find them empty. */
-const used = new WeakSet<object>();
-
-function useOnce(source: object, what: string): void {
-  if (used.has(source))
-    throw usageError(`${what} can be used only once, and a chain has already used this one`);
-  used.add(source);
-}
-
-/** A stream keeps its error for whoever reads it. Until then, that error must not end the process. */
-function holdErrors(source: unknown): void {
-  if (source instanceof Stream) source.on('error', () => {});
-}
-
-/** Gives the source to read, and a way to stop it even while a read is waiting. */
-function take<T>(given: Source<T>): [Source<T>, close: () => void] {
-  const source = given instanceof ReadableStream ? undefined : given;
-  if (!source || source instanceof Stream || 'next' in source)
-    useOnce(given as object, 'a stream or a generator');
-  const opened = source ?? Readable.fromWeb(given as ReadableStream, { objectMode: true, highWaterMark: 1 });
-  holdErrors(opened);
-  return [opened, () => void (opened instanceof Stream && (opened as Readable).destroy?.())];
-}
-
-function byteSources(input: ReadInput, name: string | undefined): ByteSource[] {
+function byteSources(scope: Scope, input: ReadInput, name: string | undefined): ByteSource[] {
   if (typeof input === 'string' || input instanceof URL)
     return sourcesAt([input instanceof URL ? fileURLToPath(input) : input]);
   if (input instanceof Uint8Array) return [chunkSource(name, [input])];
-  const [chunks, close] = take(input as AsyncIterable<Uint8Array>);
-  return [chunkSource(name ?? (nameOf(input, '') || undefined), chunks, close)];
+  const open = claim(input as AsyncIterable<Uint8Array>, scope.own);
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    yield* open();
+  }
+  return [chunkSource(name ?? (nameOf(input, '') || undefined), chunks())];
 }
 
 export function readChain(
@@ -72,10 +52,13 @@ export function readChain(
   spellings(options);
   const nameAt = (i: number): string | undefined =>
     inputs.length > 1 ? nameOf(inputs[i], `input ${i + 1}`) : options.name;
-  const { keepRepeatedHeader = false, types = [] } = options;
+  const { types = [] } = options;
   // With types, even none, CSV that is joined to JSON has numbers too.
-  const own = { ...options, keepRepeatedHeader, types, samplesTypes: true };
-  return reading(() => inputs.flatMap((each, i) => byteSources(each, nameAt(i))), own, options);
+  const own = { ...options, types, samplesTypes: true };
+  return reading((scope) => inputs.flatMap((each, i) => byteSources(scope, each, nameAt(i))), own, {
+    resources: [options],
+    streams: inputs,
+  });
 }
 
 function putNumbered(space: Workspace, source: Source<unknown>, put: Put): Promise<void> {
@@ -99,14 +82,13 @@ export function fromChain(given: Source<unknown>, resources: ChainResources): Ch
   return new Chain<Relation>(
     async (scope) => {
       const { space } = scope;
-      const [source, close] = take(given);
-      scope.own(close);
+      const open = claim(given, scope.own);
       return {
         items: (put) =>
-          putNumbered(space, source, (...row) => (space.monitor.counters.records++, put(...row))),
+          putNumbered(space, open(), (...row) => (space.monitor.counters.records++, put(...row))),
       };
     },
-    [resources],
+    { resources: [resources], streams: [given] },
   );
 }
 
@@ -114,10 +96,7 @@ export function passingThrough(transforms: Duplex[]): (scope: Scope, items: Item
   transforms.forEach(holdErrors);
   return (scope, items) => {
     const { space } = scope;
-    for (const transform of transforms) {
-      useOnce(transform, 'a Transform');
-      scope.own(() => transform.destroy());
-    }
+    for (const transform of transforms) claim(transform, scope.own);
     const produce: Producer<unknown> = (put) =>
       space.use(() =>
         items((item, place) => {

@@ -22,6 +22,7 @@ import {
 } from '../formats/files.js';
 import type { Formatter, WriteOptions } from '../formats/item-format.js';
 import { createFormatter, type Format } from '../formats/items.js';
+import { checkOutputName } from '../formats/output-name.js';
 import { formatNamedBy } from '../formats/text/sniff.js';
 import { openOutput } from '../io/file-output.js';
 import { inPieces, type Write } from '../io/source.js';
@@ -37,7 +38,7 @@ import { type InputFiles, writeTable } from './tables.js';
 
 export const CHAIN_FORMATS = [...OUTPUT_FORMATS, 'lines'] as const;
 
-export interface ChainOutput extends Pick<OutputOptions, 'name' | 'escapeFormulas'> {
+export interface ChainOutput extends Pick<OutputOptions, 'name' | 'escapeFormulas' | 'inFolders'> {
   format?: OutputFormat;
   /** For one of several files, whose types must not depend on which items it has. */
   isPart?: boolean;
@@ -158,6 +159,8 @@ export function itemFormatting(relation: ItemRelation, output: ChainOutput, firs
   const fallback = typeof first === 'string' || Buffer.isBuffer(first) ? 'lines' : 'ndjson';
   const to = options.to ?? conversionFor(options.name, own ?? 'ndjson', files?.first?.dialect.delimiter);
   const format = to ?? own ?? formatNamedBy(output.name) ?? fallback;
+  const isLines = format === 'lines' || (first === undefined && !input && format !== 'parquet');
+  checkOutputName(options.name, isLines);
   const hasColumns = format !== 'lines' && !format.endsWith('json') && !Array.isArray(first);
   return { format, hasColumns, input, options: { ...options, to } };
 }
@@ -170,9 +173,10 @@ export async function itemWriter(
   first?: unknown,
 ): Promise<ItemWriter> {
   const { format, hasColumns, input, options } = itemFormatting(relation, output, first);
-  const { escapeFormulas, isPart } = output;
+  const { escapeFormulas, isPart, inFolders } = output;
   if (!hasColumns) return formatterWriter(format, { escapeFormulas }, write);
-  if (isPart && format === 'parquet') return formatterWriter(format, { columns: relation.columns }, write);
+  if (isPart && format === 'parquet')
+    return formatterWriter(format, { columns: relation.columns, inFolders }, write);
   const source = input?.source ?? (await openFiles(space, [], {}));
   const sink = createSink(space, source, options, write);
   return cellWriter(space, sink, relation, options.to === undefined && hasDecimalCommas(source.table));

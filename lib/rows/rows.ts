@@ -29,6 +29,7 @@ import { groupingBy, type GroupRequest, groupsBy, type GroupsRequest } from './g
 import { fromChain, passingThrough, readChain, type ReadInput } from './inputs.js';
 import { CHAIN_FORMATS, toFile, toReadable, toStream, writeRelation, type Writing } from './output.js';
 import { finalItems, itemSourceOf, type Relation, selectingFields, sift } from './relation.js';
+import { discardUnclaimed } from './single-use.js';
 import { sorting, type SortRequest } from './sorting.js';
 import type {
   AggMistake,
@@ -60,8 +61,6 @@ export interface FromOptions extends ResourceOptions, StageOptions {}
 export interface ReadRowsOptions extends FromOptions, Omit<TableOptions, 'zeroTerminated'> {
   /** For CSV: types of columns, such as `'zip:text,qty:num,at:date'`. The others are what their first 1,000 rows show. */
   types?: Specs | undefined;
-  /** For CSV: whether a row that repeats the header is a record. False by default. */
-  keepRepeatedHeader?: boolean | undefined;
   /** What to call a stream in messages. Its extension may give the format. */
   name?: string | undefined;
 }
@@ -349,7 +348,9 @@ export class Rows<T = Row> implements AsyncIterable<T> {
     for (const transform of transforms)
       if (typeof transform?.pipe !== 'function' || typeof transform.write !== 'function')
         throw optionError(`through takes Transform streams, but got ${show(transform)}`);
-    return transforms.length === 0 ? Rows.of(this.#chain) : this.#pipeItems(passingThrough(transforms));
+    return transforms.length === 0
+      ? Rows.of(this.#chain)
+      : this.#pipeItems(passingThrough(transforms), transforms);
   }
 
   /**
@@ -370,18 +371,21 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * @example
    * const { records } = await sales.write('sales.ndjson.gz');
    */
-  async write(
+  write(
     target: string | URL | NodeJS.WritableStream | { getWriter(): unknown },
     options: WriteRowsOptions = {},
   ): Promise<Counters> {
-    const path = target instanceof URL ? fileURLToPath(target) : target;
-    if (typeof path === 'string') return toFile(path, this.#writing('write', options, path));
-    const name = (target as { path?: unknown } | undefined)?.path;
-    const writing = this.#writing('write', options, typeof name === 'string' ? name : undefined);
-    if (target instanceof WritableStream) return toStream(Writable.fromWeb(target), writing);
-    if (typeof (target as Writable | undefined)?.write === 'function')
-      return toStream(target as Writable, writing);
-    throw optionError(`write takes a path or a writable stream, but got ${show(target)}`);
+    return this.#ending(async () => {
+      const path = target instanceof URL ? fileURLToPath(target) : target;
+      if (typeof path === 'string') return toFile(path, this.#writing('write', options, path));
+      const stream = target instanceof WritableStream ? Writable.fromWeb(target) : (target as Writable);
+      if (typeof stream?.write !== 'function')
+        throw optionError(`write takes a path or a writable stream, but got ${show(target)}`);
+      const name = (target as { path?: unknown }).path;
+      return toStream(stream, (...ends) =>
+        this.#writing('write', options, typeof name === 'string' ? name : undefined)(...ends),
+      );
+    });
   }
 
   /**
@@ -394,13 +398,15 @@ export class Rows<T = Row> implements AsyncIterable<T> {
     folder: string | URL,
     options: SplitRowsOptions<T, By> & Checked<KeysMistake<T, By>>,
   ): Promise<Counters>;
-  async split(folder: string | URL, options: object): Promise<Counters> {
-    const request = options as SplitRequest;
-    const path = folder instanceof URL ? fileURLToPath(folder) : folder;
-    if (typeof path !== 'string' || path === '')
-      throw optionError(`split takes the path of a folder, but got ${show(folder)}`);
-    checkOptions('split', request, ['by', 'format', 'hive', 'overwrite', 'escapeFormulas', ...KEY_OPTIONS]);
-    return splitChain(this.#chain, path, { ...request });
+  split(folder: string | URL, options: object): Promise<Counters> {
+    return this.#ending(async () => {
+      const request = options as SplitRequest;
+      const path = folder instanceof URL ? fileURLToPath(folder) : folder;
+      if (typeof path !== 'string' || path === '')
+        throw optionError(`split takes the path of a folder, but got ${show(folder)}`);
+      checkOptions('split', request, ['by', 'format', 'hive', 'overwrite', 'escapeFormulas', ...KEY_OPTIONS]);
+      return splitChain(this.#chain, path, { ...request });
+    });
   }
 
   /**
@@ -410,7 +416,10 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * await pipeline(sales.stream({ format: 'ndjson' }), createGzip(), response);
    */
   stream(options: WriteRowsOptions = {}): Readable {
-    return toReadable(this.#writing('stream', options));
+    // A stream that is destroyed before its first read never runs the chain.
+    return toReadable(this.#writing('stream', options)).once('close', () =>
+      discardUnclaimed(this.#chain.parts.streams),
+    );
   }
 
   /**
@@ -421,7 +430,9 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    */
   async toArray(): Promise<T[]> {
     const all: T[] = [];
-    await this.#chain.run((scope, rows) => finalItems(scope, rows)((row) => void all.push(row as T)));
+    await this.#ending(() =>
+      this.#chain.run((scope, rows) => finalItems(scope, rows)((row) => void all.push(row as T))),
+    );
     return all;
   }
 
@@ -434,9 +445,11 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   [Symbol.asyncIterator](): AsyncIterableIterator<T> {
     const left = new AbortController();
     const produce: Producer<T> = async (put) =>
-      void (await this.#chain.run((scope, rows) => finalItems(scope, rows)((row) => put(row as T)), {
-        signal: left.signal,
-      }));
+      void (await this.#ending(() =>
+        this.#chain.run((scope, rows) => finalItems(scope, rows)((row) => put(row as T)), {
+          signal: left.signal,
+        }),
+      ));
     return new Handoff(produce, () => left.abort());
   }
 
@@ -448,10 +461,16 @@ export class Rows<T = Row> implements AsyncIterable<T> {
     return new Rows(this.#chain.pipe(link));
   }
 
-  #pipeItems<Out>(step: (scope: Scope, items: ItemSource) => ItemSource): Rows<Out> {
+  #pipeItems<Out>(step: (scope: Scope, items: ItemSource) => ItemSource, streams?: Duplex[]): Rows<Out> {
     return this.#pipe({
+      streams,
       apply: (scope, rows) => ({ input: rows.input, items: step(scope, itemSourceOf(scope, rows)) }),
     });
+  }
+
+  /** However early the work fails, the streams that the chain was given are released. */
+  #ending<Result>(work: () => Promise<Result>): Promise<Result> {
+    return work().finally(() => discardUnclaimed(this.#chain.parts.streams));
   }
 
   #writing(owner: string, options: WriteRowsOptions, name?: string): Writing {

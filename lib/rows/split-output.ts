@@ -32,7 +32,15 @@ import {
   type Relation,
 } from './relation.js';
 import { type GivenKeys, keysOf, withLocale } from './sorting.js';
-import { extensionOf, type FolderOptions, type Split, splitRows, splitTable, toFolder } from './splitting.js';
+import {
+  extensionOf,
+  type FolderOptions,
+  type Split,
+  type SplitFiles,
+  splitRows,
+  splitTable,
+  toFolder,
+} from './splitting.js';
 
 export interface SplitRequest extends KeyOptions, FolderOptions, Pick<ChainOutput, 'escapeFormulas'> {
   by: GivenKeys;
@@ -55,11 +63,11 @@ function splitItems(scope: Scope, relation: ItemRelation, output: ChainOutput, s
       return put(item, place);
     });
 
-  function fileWriter(write: Write): RowWriter {
+  function fileWriter(write: Write, inFolders: string[]): RowWriter {
     const opened = itemWriter(
       scope,
       { ...relation, columns: [...members] },
-      { ...output, isPart: true },
+      { ...output, isPart: true, inFolders },
       write,
       first!.item,
     );
@@ -77,11 +85,12 @@ function splitItems(scope: Scope, relation: ItemRelation, output: ChainOutput, s
 
   const source = objectSource(scope, items, shapes, keyOptionsOf(relation, split.options));
   const form = { payload: Payload.Record, fields: [PLACE_FIELD] };
-  const extension = (): string => {
+  function describe(): SplitFiles {
     const { format, input, options } = first!.formatting;
-    return extensionOf(input && options.to === undefined ? undefined : format, input);
-  };
-  return splitRows(scope, source, (write) => ({ form, open: () => fileWriter(write) }), extension, split);
+    const extension = extensionOf(input && options.to === undefined ? undefined : format, input);
+    return { extension, columns: [...members].map((field) => ({ field })) };
+  }
+  return splitRows(scope, source, (...file) => ({ form, open: () => fileWriter(...file) }), describe, split);
 }
 
 export function splitChain(chain: Chain<Relation>, folder: string, request: SplitRequest): Promise<Counters> {

@@ -3,13 +3,15 @@
 import fs from 'node:fs';
 import { TAB } from '../base/bytes.js';
 import { message, option, optionError } from '../base/errors.js';
-import type { RowSink, RowSource } from '../engine/rows.js';
+import type { RowSink, RowSource, Selected } from '../engine/rows.js';
+import { parseSelect } from '../formats/columns.js';
 import type { OutputFormat, OutputOptions } from '../formats/files.js';
 import { OutputFolder } from '../io/output-folder.js';
 import type { Write } from '../io/source.js';
 import { SplitFolder, type SplitLayout } from '../io/split-folder.js';
+import { KeyType } from '../kernel/protocol.js';
 import { orderOfKeys } from '../keys/collation.js';
-import { bucketOf, type KeyOptions, type KeySpec } from '../keys/key-spec.js';
+import { type KeyOptions, type KeySpec, looseName, typeWordOf } from '../keys/key-spec.js';
 import { split } from '../operators/split.js';
 import type { Scope } from './chain.js';
 import { type InputFiles, rowSourceOf, sinkOf, type TableRows } from './tables.js';
@@ -36,33 +38,60 @@ export interface Split extends Pick<FolderOptions, 'hive'>, Pick<FileFormat<Outp
   files: SplitFolder;
 }
 
-/** Readers put a folder's value in place of any column of its name, so a time bucket must have its own. */
-function partitionName(source: RowSource, { name, type, compute }: KeySpec): string {
-  const column = compute ? name : (source.columnOf(name)?.name ?? name);
-  return bucketOf(type) ? `${column}_${bucketOf(type)}` : column;
+/** What is known of the files once the rows have been read. */
+export interface SplitFiles {
+  extension: string;
+  columns: Selected[];
 }
 
-/** `extension` is asked for once the rows have been read. */
+/** Keys of these types are equal only if their values are. */
+const EXACT_KEYS = [KeyType.Auto, KeyType.Text, KeyType.Natural];
+
+/**
+ * The name of a key's folders, and whether they hold the column of that name. Readers put a folder's value in place of
+ * any column of its name, so a key that is not that column's whole value has a name of its own.
+ */
+function folderOf(
+  source: RowSource,
+  key: KeySpec,
+  columns: Selected[],
+): { name: string; holdsColumn: boolean } {
+  const own = key.compute ? key.name : (source.columnOf(key.name)?.name ?? key.name);
+  const isExact = !key.compute && EXACT_KEYS.includes(key.type);
+  const wanted = isExact || key.compute ? own : `${own}_${typeWordOf(key.type)}`;
+  const columnNamed = (name: string): Selected | undefined =>
+    columns.find(({ field, alias = field }) => looseName(alias) === looseName(name));
+  const namesake = columnNamed(wanted);
+  if (isExact && namesake && looseName(namesake.field) === looseName(own))
+    return { name: wanted, holdsColumn: true };
+  let name = wanted;
+  for (let count = 2; columnNamed(name); count++) name = `${wanted}_${count}`;
+  return { name, holdsColumn: false };
+}
+
+/** `sinkFor` also gets the columns that the folders hold, which are known by the time that a file is opened. */
 export async function splitRows(
   scope: Scope,
   source: RowSource,
-  sinkFor: (write: Write) => RowSink,
-  extension: () => string,
+  sinkFor: (write: Write, inFolders: string[]) => RowSink,
+  describe: () => SplitFiles,
   { keys, options, files, hive, compression }: Split,
 ): Promise<void> {
   const space = scope.space.branch({ order: orderOfKeys(keys, options) });
-  files.output.checkSpares(scope.inputs);
+  const inFolders: string[] = [];
   let layout: SplitLayout | undefined;
-  await split(space, source, sinkFor(files.write), {
+  function layOut(): SplitLayout {
+    const { extension, columns } = describe();
+    const folders = hive ? keys.map((key) => folderOf(source, key, columns)) : undefined;
+    for (const { name, holdsColumn } of folders ?? []) if (holdsColumn) inFolders.push(name);
+    return { keys: folders?.map(({ name }) => name), extension: extension + compression };
+  }
+  files.output.checkSpares(scope.inputs);
+  await split(space, source, sinkFor(files.write, inFolders), {
     keys,
     options,
-    beginFile(values, firstNew) {
-      layout ??= {
-        keys: hive ? keys.map((key) => partitionName(source, key)) : undefined,
-        extension: extension() + compression,
-      };
-      return files.begin(values, firstNew, layout);
-    },
+    typesNames: hive,
+    beginFile: (values, firstNew) => files.begin(values, firstNew, (layout ??= layOut())),
   });
   await files.end();
 }
@@ -74,8 +103,19 @@ export async function splitTable(
   request: Split,
 ): Promise<void> {
   const source = await rowSourceOf(scope, rows, request.options);
-  const sinkFor = (write: Write): RowSink => sinkOf(scope, rows.input, output, write);
-  await splitRows(scope, source, sinkFor, () => extensionOf(output.to, rows.input), request);
+  const describe = (): SplitFiles => ({
+    extension: extensionOf(output.to, rows.input),
+    columns: output.select
+      ? parseSelect(output.select)
+      : source.table.columns.map(({ name }) => ({ field: name })),
+  });
+  await splitRows(
+    scope,
+    source,
+    (write, inFolders) => sinkOf(scope, rows.input, { ...output, inFolders }, write),
+    describe,
+    request,
+  );
 }
 
 function isEmptyFolder(path: string): boolean {

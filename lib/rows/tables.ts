@@ -10,7 +10,6 @@ import type { OpenOptions } from '../formats/text/input.js';
 import type { InputFormat } from '../formats/text/options.js';
 import { formatNamedBy } from '../formats/text/sniff.js';
 import type { FileSource } from '../formats/source.js';
-import { fileSource, listFiles } from '../io/file-source.js';
 import type { ByteSource, Write } from '../io/source.js';
 import type { Spelling } from '../kernel/tasks.js';
 import type { KeyOptions } from '../keys/key-spec.js';
@@ -22,7 +21,7 @@ import type { Grouping } from '../operators/group/grouping.js';
 import { joinRows } from '../operators/join/join.js';
 import type { Joining } from '../operators/join/joining.js';
 import { sort, sortedFeed, type SortPlan } from '../operators/sort.js';
-import { Chain, type ChainResources, type Link, type Scope } from './chain.js';
+import { Chain, type ChainParts, type Link, type Scope } from './chain.js';
 
 /** The files that rows were read from, whose format the output has by default. */
 export interface InputFiles {
@@ -39,15 +38,6 @@ export interface TableRows {
   operate?(sink: RowSink): Promise<void>;
 }
 
-/** Each path is a file, a folder of files, or `-`. They are checked now, and opened when they are read. */
-export function sourcesAt(paths: string[]): ByteSource[] {
-  return paths.flatMap((path) =>
-    listFiles(path).map((file) =>
-      Object.assign(fileSource(file), { folder: file === path ? undefined : path }),
-    ),
-  );
-}
-
 export interface FileOptions extends OpenOptions {
   /** Whether a later step may ask for the types of columns, when it is too late to look at the first rows. */
   samplesTypes?: boolean;
@@ -55,22 +45,19 @@ export interface FileOptions extends OpenOptions {
 
 /** `sourcesOf` is called for each run. */
 export function reading(
-  sourcesOf: () => ByteSource[],
+  sourcesOf: (scope: Scope) => ByteSource[],
   options: FileOptions,
-  resources: ChainResources = {},
+  parts?: Partial<ChainParts>,
 ): Chain<TableRows> {
   parseTypes(options.types);
-  return new Chain<TableRows>(
-    async (scope, hints) => {
-      const sources = sourcesOf();
-      scope.own(() => sources.forEach((each) => each.close()));
-      for (const { name } of sources) if (name !== undefined) scope.inputs.push(name);
-      const source = await openFiles(scope.space, sources, { ...hints, ...options });
-      if (options.samplesTypes) await source.sampleTypes();
-      return { input: { source, emptyFormat: formatNamedBy(sources[0]?.name) }, open: async () => source };
-    },
-    [resources],
-  );
+  return new Chain<TableRows>(async (scope, hints) => {
+    const sources = sourcesOf(scope);
+    scope.own(() => sources.forEach((each) => each.close()));
+    for (const { name } of sources) if (name !== undefined) scope.inputs.push(name);
+    const source = await openFiles(scope.space, sources, { ...hints, ...options });
+    if (options.samplesTypes) await source.sampleTypes();
+    return { input: { source, emptyFormat: formatNamedBy(sources[0]?.name) }, open: async () => source };
+  }, parts);
 }
 
 /** `options` apply only to rows that are fed, and say how this step reads their values. */
@@ -121,13 +108,7 @@ export function groupTable(
   options?: KeyOptions,
 ): TableRows {
   return madeBy(scope, rows.input, 'grouped', async (sink) =>
-    group(
-      scope.space.branch(grouping.ordering),
-      await rowSourceOf(scope, rows, options),
-      sink,
-      grouping,
-      true,
-    ),
+    group(scope.space.branch(grouping.ordering), await rowSourceOf(scope, rows, options), sink, grouping),
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Transform } from 'node:stream';
 import { after, shareEventLoop, type Wait } from '../base/async.js';
 import { Mismatch } from '../base/errors.js';
-import { KiB, warnOfUnknown } from '../base/options.js';
+import { KiB, checkOptions } from '../base/options.js';
 import { type Formatter, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
 import { createFormatter, type Format } from '../formats/items.js';
 import { Stage, STAGE_OPTIONS, type StageOptions, type Step } from './stage.js';
@@ -55,37 +55,46 @@ export function formatStep(formatter: Formatter, next: Step<Buffer>): Step<unkno
   };
 }
 
-/** Flushes when the event loop turns, so that the items of a slow stream are not held back. */
+/**
+ * Flushes when the event loop turns, so that the items of a slow stream are not held back. Items never wait for such a
+ * flush, or each turn would carry only one. They wait once their buffer is full.
+ */
 export function promptly(step: ReturnType<typeof formatStep>): Step<unknown> {
   let scheduled: NodeJS.Immediate | undefined;
-  let flushing: Wait;
+  let isFlushing = false;
+  let hasItems = false;
 
-  function flush(): void {
-    scheduled = undefined;
-    flushing = (async () => step.flush())().catch((error: unknown) => step.abort(error));
+  function schedule(): void {
+    if (hasItems && !isFlushing)
+      scheduled ??= setImmediate(() => void flush().catch((error: unknown) => step.abort(error)));
+  }
+
+  async function flush(): Promise<void> {
+    [scheduled, isFlushing, hasItems] = [undefined, true, false];
+    await step.flush();
+    isFlushing = false;
+    schedule();
+  }
+
+  function stop(): void {
+    hasItems = false;
+    clearImmediate(scheduled);
   }
 
   return {
     push(item) {
-      scheduled ??= setImmediate(flush);
-      const earlier = flushing;
-      flushing = undefined;
-      return step.push(item) ?? earlier;
+      hasItems = true;
+      schedule();
+      return step.push(item);
     },
-    end() {
-      clearImmediate(scheduled);
-      return step.end();
-    },
-    abort(reason) {
-      clearImmediate(scheduled);
-      step.abort(reason);
-    },
+    end: () => (stop(), step.end()),
+    abort: (reason) => (stop(), step.abort(reason)),
   };
 }
 
 /** Items in, bytes out. An item that the format cannot hold is an error. */
 export function formatStream(format: Format, options: FormatOptions = {}): Transform {
-  warnOfUnknown('formatStream', options, [...STAGE_OPTIONS, ...WRITE_OPTIONS]);
+  checkOptions('formatStream', options, [...STAGE_OPTIONS, ...WRITE_OPTIONS]);
   const formatter = createFormatter(format, options);
   return new Stage<unknown, Buffer>('items', 'bytes', options, (next) =>
     promptly(formatStep(formatter, next)),

@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { after, awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
 import { usageError } from '../base/errors.js';
 import { Monitor } from '../base/monitor.js';
-import { checkFunction, checkInteger, warnOfUnknown } from '../base/options.js';
+import { checkFunction, checkInteger, checkOptions } from '../base/options.js';
 import { checkSchema, type Schema } from '../keys/schema.js';
 import { type Flow, FrameBatch } from './batch.js';
 import { type MapContext, mapContext, type Origin, type Params } from './context.js';
@@ -166,7 +166,7 @@ export function mapStream<Item, K = any, V = any>(
   mapper: Mapper<Item, K, V>,
   options: MapOptions = {},
 ): Transform {
-  warnOfUnknown('mapStream', options, [...STAGE_OPTIONS, 'concurrency', 'params']);
+  checkOptions('mapStream', options, [...STAGE_OPTIONS, 'concurrency', 'params']);
   return new Stage<Item, FrameBatch>('items', 'batches', options, (next) =>
     mapStep(schema, mapper, options, next),
   );

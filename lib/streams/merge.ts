@@ -1,7 +1,7 @@
 import type { Transform } from 'node:stream';
 import { cloneBytes } from '../base/bytes.js';
 import { usageError } from '../base/errors.js';
-import { checkInteger, warnOfUnknown } from '../base/options.js';
+import { checkInteger, checkOptions } from '../base/options.js';
 import type { Segments } from '../engine/combiner.js';
 import { mergeRuns } from '../engine/merge-passes.js';
 import type { Run } from '../engine/runs.js';
@@ -76,6 +76,6 @@ export function mergeStep({ fanIn, monitor }: MergeOptions, next: Step<FrameBatc
 
 /** Sorted runs in, batches out: by partition, then by key, then by arrival. */
 export function mergeStream(options: MergeOptions = {}): Transform {
-  warnOfUnknown('mergeStream', options, [...STAGE_OPTIONS, 'fanIn']);
+  checkOptions('mergeStream', options, [...STAGE_OPTIONS, 'fanIn']);
   return new Stage<RunChunk, FrameBatch>('batches', 'batches', options, (next) => mergeStep(options, next));
 }

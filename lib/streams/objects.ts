@@ -4,7 +4,7 @@ import type { Readable, Transform } from 'node:stream';
 import { after, type Wait } from '../base/async.js';
 import { NO_BYTES } from '../base/bytes.js';
 import { optionError } from '../base/errors.js';
-import { checkFunction, warnOfUnknown } from '../base/options.js';
+import { checkFunction, checkOptions } from '../base/options.js';
 import type { RowSink, RowSource } from '../engine/rows.js';
 import {
   type Ordering,
@@ -131,7 +131,7 @@ function itemOrder<Item>(
 /** Objects in, equal plain copies out, sorted. Equal keys keep their order. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as above
 export function sortStream<Item = any>(options: SortOptions<Item> = {}): Transform {
-  warnOfUnknown('sortStream', options, SORT_OPTIONS);
+  checkOptions('sortStream', options, SORT_OPTIONS);
   const shapes = new ShapeRegistry();
   const { plan, ordering } = itemOrder(options, shapes);
   return itemStage({ options, ordering, shapes, operate: (...ends) => sort(...ends, plan) });
@@ -142,7 +142,7 @@ export function mergeSorted<Item>(
   inputs: readonly Source<Item>[],
   options: SortOptions<Item> = {},
 ): Readable {
-  warnOfUnknown('mergeSorted', options, SORT_OPTIONS);
+  checkOptions('mergeSorted', options, SORT_OPTIONS);
   const shapes = new ShapeRegistry();
   const { plan, ordering } = itemOrder(options, shapes);
   return fromSources(inputs, 'items', options, plannedWorkspace(options, ordering), (space, next) => {
@@ -166,7 +166,7 @@ export interface GroupOptions extends ItemStageOptions, GroupingOptions {}
 
 /** Objects in, and one out for each key, in key order: its keys, then `count`, `sum_amount` and so on. */
 export function groupStream(options: GroupOptions = {}): Transform {
-  warnOfUnknown('groupStream', options, [...ITEM_STAGE_OPTIONS, 'by', 'agg']);
+  checkOptions('groupStream', options, [...ITEM_STAGE_OPTIONS, 'by', 'agg']);
   const grouping = new Grouping(options);
   const { ordering } = grouping;
   return itemStage({
@@ -184,7 +184,7 @@ export interface JoinOptions extends ItemStageOptions, JoiningOptions {}
  * `right` is read once the left has ended.
  */
 export function joinStream(right: Source<unknown>, options: JoinOptions): Transform {
-  warnOfUnknown('joinStream', options, [...ITEM_STAGE_OPTIONS, 'on', 'how']);
+  checkOptions('joinStream', options, [...ITEM_STAGE_OPTIONS, 'on', 'how']);
   const joining = new Joining(options);
   const shapes = new ShapeRegistry();
   const operate: ItemStage['operate'] = (space, left, sink) =>

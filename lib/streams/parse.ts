@@ -1,5 +1,5 @@
 import type { Transform } from 'node:stream';
-import { warnOfUnknown } from '../base/options.js';
+import { checkOptions } from '../base/options.js';
 import { Workspace } from '../engine/workspace.js';
 import { type Items, READ_OPTIONS, type ReadOptions } from '../formats/item-format.js';
 import { checkReadOptions, type Format, itemFormat } from '../formats/items.js';
@@ -34,7 +34,7 @@ export async function* readItems(
 /** Bytes in, items out: strings for `lines`, values for JSON, and objects of strings for CSV. */
 // eslint-disable-next-line @typescript-eslint/no-unused-vars -- it documents the items at the call
 export function parseStream<_Item = unknown>(format: Format, options: ParseOptions = {}): Transform {
-  warnOfUnknown('parseStream', options, [...STAGE_OPTIONS, ...READ_OPTIONS, 'name']);
+  checkOptions('parseStream', options, [...STAGE_OPTIONS, ...READ_OPTIONS, 'name']);
   checkReadOptions(format, options);
   return new Stage<Buffer, unknown>('bytes', 'items', options, (next) =>
     workspaceStep(

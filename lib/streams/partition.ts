@@ -1,6 +1,6 @@
 import type { Transform } from 'node:stream';
 import { optionError, show, usageError } from '../base/errors.js';
-import { checkInteger, warnOfUnknown } from '../base/options.js';
+import { checkInteger, checkOptions } from '../base/options.js';
 import { FrameReader, FrameWriter } from '../kernel/frames.js';
 import {
   type Assign,
@@ -23,12 +23,12 @@ export interface PartitionOptions<K = never> extends StageOptions {
 export function partitionCount({ partitions, partitioner = 'hash' }: PartitionOptions): number {
   if (partitioner === 'hash' || typeof partitioner === 'function')
     return checkInteger('partitions', partitions ?? 1, 1, MAX_PARTITIONS);
-  warnOfUnknown('a range partitioner', partitioner, ['range']);
   if (!Array.isArray(partitioner?.range)) {
     throw optionError(
       `partitioner must be 'hash', { range: [...] } or a function, but is ${show(partitioner)}`,
     );
   }
+  checkOptions('a range partitioner', partitioner, ['range']);
   const ranges = partitioner.range.length + 1;
   if ((partitions ?? ranges) !== ranges)
     throw optionError(`${partitions} partitions need a range of ${partitions! - 1} cuts, not ${ranges - 1}`);
@@ -75,7 +75,7 @@ export function partitionStep(options: PartitionOptions, next: Step<FrameBatch>)
 
 /** Batches in, the same records out, each with its partition. Without this stage there is one partition. */
 export function partitionStream<K = never>(options: PartitionOptions<K> = {}): Transform {
-  warnOfUnknown('partitionStream', options, [...STAGE_OPTIONS, 'partitions', 'partitioner']);
+  checkOptions('partitionStream', options, [...STAGE_OPTIONS, 'partitions', 'partitioner']);
   return new Stage<FrameBatch, FrameBatch>('batches', 'batches', options, (next) =>
     partitionStep(options, next),
   );

@@ -4,6 +4,7 @@ import { type Readable, Stream } from 'node:stream';
 import { awaitedLater, type Deferred, deferred } from '../base/async.js';
 import { optionError, show } from '../base/errors.js';
 import type { Workspace } from '../engine/workspace.js';
+import { discard } from './discard.js';
 import { type Side, Stage, type StageOptions, type Step } from './stage.js';
 
 /**
@@ -108,7 +109,7 @@ export function adopt<S extends Readable>(stage: S, sources: readonly unknown[])
   }
   const streams = sources.filter((source) => source instanceof Stream) as Readable[];
   for (const stream of streams) stream.on('error', (error) => stage.destroy(error));
-  return stage.once('close', () => streams.forEach((stream) => stream.destroy()));
+  return stage.once('close', () => sources.forEach(discard));
 }
 
 /** A stream of what `body` makes of the sources. */

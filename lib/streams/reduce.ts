@@ -8,7 +8,7 @@ import {
   type Wait,
 } from '../base/async.js';
 import { optionError, show, usageError } from '../base/errors.js';
-import { warnOfUnknown } from '../base/options.js';
+import { checkOptions } from '../base/options.js';
 import { checkSchema, type Schema } from '../keys/schema.js';
 import { BatchInlet, type Flow, type FrameBatch, wrongChunk } from './batch.js';
 import { counterOf, type Params, type ReduceContext } from './context.js';
@@ -247,7 +247,7 @@ export function reduceStream<K, V, Accumulator, Out>(
   reducer: Reducer<K, V, Accumulator, Out>,
   options: ReduceOptions = {},
 ): Transform {
-  warnOfUnknown('reduceStream', options, [...STAGE_OPTIONS, 'params', 'perPartition']);
+  checkOptions('reduceStream', options, [...STAGE_OPTIONS, 'params', 'perPartition']);
   return new Stage<FrameBatch, unknown>('batches', 'items', options, (next) =>
     reduceStep(schema, reducer, options, options.perPartition ? partitionStreams(next) : next),
   );

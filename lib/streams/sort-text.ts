@@ -1,5 +1,5 @@
 import type { Readable, Transform } from 'node:stream';
-import { checkInteger, warnOfUnknown } from '../base/options.js';
+import { checkInteger, checkOptions } from '../base/options.js';
 import { plannedWorkspace, type ResourceOptions, type Workspace } from '../engine/workspace.js';
 import { createSink, openFiles } from '../formats/files.js';
 import { TEXT_OPTIONS } from '../formats/text/options.js';
@@ -66,7 +66,7 @@ function textSort(options: SortTextOptions, merges: boolean): [() => Workspace, 
 
 /** Bytes in, the same records' bytes out, sorted. It builds no objects, and is the fastest way to sort. */
 export function sortTextStream(options: SortTextOptions = {}): Transform {
-  warnOfUnknown('sortTextStream', options, [...MERGE_OPTIONS, 'name']);
+  checkOptions('sortTextStream', options, [...MERGE_OPTIONS, 'name']);
   const [workspace, run] = textSort(options, false);
   return new Stage<Buffer, Buffer>('bytes', 'bytes', options, (next) =>
     workspaceStep(workspace, next, (space, chunks) => run(space, [chunkSource(options.name, chunks)], next)),
@@ -78,7 +78,7 @@ export function mergeSortedText(
   inputs: readonly Chunks[],
   options: Omit<SortTextOptions, 'name'> = {},
 ): Readable {
-  warnOfUnknown('mergeSortedText', options, MERGE_OPTIONS);
+  checkOptions('mergeSortedText', options, MERGE_OPTIONS);
   const [workspace, run] = textSort(options, true);
   return fromSources<Buffer>(inputs, 'bytes', options, workspace, (space, next) =>
     run(

@@ -1,6 +1,6 @@
 import type { Transform } from 'node:stream';
 import { inspect } from 'node:util';
-import { checkFunction, warnOfUnknown } from '../base/options.js';
+import { checkFunction, checkOptions } from '../base/options.js';
 import { planBudget } from '../engine/budget.js';
 import type { Combiner } from '../engine/combiner.js';
 import { Intake } from '../engine/intake.js';
@@ -116,7 +116,7 @@ export function spillSortStep<V>(
 
 /** Batches in, sorted runs out. Input that fits in memory never touches the disk. */
 export function spillSortStream<V = never>(options: SpillSortOptions<V> = {}): Transform {
-  warnOfUnknown('spillSortStream', options, [...STAGE_OPTIONS, ...RESOURCE_OPTIONS, 'combine', 'sorter']);
+  checkOptions('spillSortStream', options, [...STAGE_OPTIONS, ...RESOURCE_OPTIONS, 'combine', 'sorter']);
   return new Stage<FrameBatch, RunChunk>('batches', 'batches', options, (next) =>
     spillSortStep(options, next),
   );

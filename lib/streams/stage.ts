@@ -36,8 +36,6 @@ function asError(thrown: unknown): Error {
 }
 
 export function checkStageOptions(options: StageOptions): StageOptions {
-  if (typeof options !== 'object' || Array.isArray(options))
-    throw optionError(`the options must be an object, as in { by: 'name' }, but are ${show(options)}`);
   const { monitor } = options;
   if (monitor !== undefined && !monitor?.counters)
     throw optionError(`monitor must be a new Monitor({ … }), but is ${show(monitor)}`);

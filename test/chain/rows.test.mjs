@@ -387,7 +387,7 @@ tap.test('chains and pipelines', async (t) => {
     reduceStream(counts, { init: () => 0, step: (a, b) => a + b, finish: (n, k) => ({ k, n }) }),
   );
   t.equal((await collect(words.sort({ by: 'n:desc' }), formatStream('csv'))).join(''), 'k,n\nb,2\na,1\n');
-  await t.rejects(words.toArray(), /a Transform can be used only once/);
+  await t.rejects(words.toArray(), /can be used only once/);
   t.strictSame(
     await pipeline(Readable.from(['k\nb\na\n']), parseStream('csv'), (items) =>
       from(items).sort({ by: 'k' }).toArray(),
@@ -416,13 +416,13 @@ tap.test('the sorts of a chain share its budget', async (t) => {
 tap.test('mistakes are thrown at the call', async (t) => {
   const rows = from([]);
   for (const [mistake, words] of [
-    [() => read('a.csv', { null: 'NA' }), /read got the unknown option "null"; the nearest is nulls/],
-    [() => from([], { memmory: 1 }), /nearest is memory/],
-    [() => rows.map(Number, { concurency: 2 }), /nearest is concurrency/],
-    [() => rows.group({ aggs: 'count' }), /nearest is agg/],
-    [() => rows.groups({ by: 'k', orderby: 'n' }), /nearest is orderBy/],
-    [() => rows.join([], { on: 'k', type: 'left' }), /unknown option "type"/],
-    [() => rows.stream({ to: 'csv' }), /unknown option "to"/],
+    [() => read('a.csv', { null: 'NA' }), /read has no option "null"; did you mean nulls/],
+    [() => from([], { memmory: 1 }), /did you mean memory/],
+    [() => rows.map(Number, { concurency: 2 }), /did you mean concurrency/],
+    [() => rows.group({ aggs: 'count' }), /did you mean agg/],
+    [() => rows.groups({ by: 'k', orderby: 'n' }), /did you mean orderBy/],
+    [() => rows.join([], { on: 'k', type: 'left' }), /no option "type"; check its spelling/],
+    [() => rows.stream({ to: 'csv' }), /no option "to"/],
     [() => rows.sort('k'), /takes an object of options, as in \{ by/],
     [() => rows.sort({ by: (a, b) => a - b }), /not a comparator/],
     [() => rows.sort({ by: [7] }), /by takes names, functions/],

@@ -8,7 +8,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { ROOT } from '../support/command.mjs';
 
-const VERSION = '4.1.2';
+const VERSION = process.env.SPARK_VERSION ?? '4.1.2';
 const HOST = '127.0.0.1';
 const INSTALL_FOLDER = join(ROOT, 'node_modules/.cache', `spark-${VERSION}`);
 
@@ -38,14 +38,13 @@ const DEFAULTS = {
 
 const isSpark = (home) => fs.existsSync(join(home, 'jars')) && fs.existsSync(join(home, 'bin/spark-class'));
 
-/** SPARK_HOME, or a Spark on PATH, or else one that is installed under node_modules. */
+/** SPARK_HOME or a Spark on PATH, unless SPARK_VERSION is set, or else one that is installed under node_modules. */
 export function sparkHome() {
   if (spawnSync('java', ['-version']).error && !process.env.JAVA_HOME)
     throw new Error('Spark needs Java 17 or later; install a JDK');
   const installed = join(INSTALL_FOLDER, 'pyspark');
-  const found = [process.env.SPARK_HOME ?? [], process.env.PATH.split(delimiter).map(dirname), installed]
-    .flat()
-    .find(isSpark);
+  const present = [process.env.SPARK_HOME ?? [], process.env.PATH.split(delimiter).map(dirname)].flat();
+  const found = [...(process.env.SPARK_VERSION ? [] : present), installed].find(isSpark);
   if (found) return found;
   for (const [program, ...args] of INSTALLERS) {
     console.error(`installing Spark ${VERSION} with ${program}`);

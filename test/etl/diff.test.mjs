@@ -130,6 +130,8 @@ tap.test('values are compared as text, in any two formats', async (t) => {
     ['{"id":1,"s":"[1, 2]"}\n', '{"id":1,"s":"[1,2]"}\n'],
     ['id,s\n1,a \n', 'id,s\n1,a\n'],
     ['', '{"id":1}\n'],
+    ['id,a\n1,x\n', 'id\n1\n'],
+    ['id\n', 'id,b\n'],
   ];
   for (const [code, pairs] of [same, different].entries())
     for (const pair of pairs)
@@ -243,5 +245,31 @@ tap.test('a chain gives objects, and goes on', async (t) => {
   await t.rejects(
     from([old[0], old[0]]).diff([], { on: 'id' }).toArray(),
     /item 2: the key "1" is also at item 1/,
+  );
+});
+
+tap.test('sparse records without a key are matched whole, whatever the order of their members', async (t) => {
+  const random = randomSource(3);
+  const record = () => Object.fromEntries(random.list(3, () => [`c${random.below(300)}`, random.below(3)]));
+  const reordered = (row) => Object.fromEntries(Object.entries(row).reverse());
+  const [shared, removed, added] = [2000, 5, 7].map((count) => random.list(count, record));
+  const file = (rows) => read(Buffer.from(WRITERS.ndjson(rows)), { format: 'ndjson', memory: '1M' });
+  const rows = await file([...shared, ...removed])
+    .diff(file([...added, ...shared.map(reordered)]))
+    .toArray();
+  const canonical = (row) =>
+    JSON.stringify(
+      Object.entries(row)
+        .filter(([, value]) => value !== null)
+        .sort(),
+    );
+  t.strictSame(
+    rows.map(canonical).sort(),
+    [
+      ...removed.map((row) => ({ ...row, _diff: 'removed' })),
+      ...added.map((row) => ({ ...row, _diff: 'added' })),
+    ]
+      .map(canonical)
+      .sort(),
   );
 });

@@ -185,3 +185,9 @@ tap.test('a sum has no exponent, also of one value', async (t) => {
     `k,sum_n\na,0.0000001\nb,1${'0'.repeat(22)}\n`,
   );
 });
+
+tap.test('no rows have a total, from a stream as from a command', async (t) => {
+  t.strictSame(await collect([], groupStream({ agg: 'count' })), [{ count: 0 }]);
+  t.strictSame(await collect([], groupStream({ by: 'k', agg: 'count' })), []);
+  t.equal((await spillway('group --agg count --to ndjson', { stdin: 'k\n' })).stdout, '{"count":0}\n');
+});

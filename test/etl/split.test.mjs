@@ -57,7 +57,7 @@ const VALUES = [
 ];
 
 // eslint-disable-next-line no-control-regex -- no name may have these
-const NOT_PORTABLE = /[\0-\x1f"*:<>?\\|\u202e]|^[. ]|[. ]$|^(con|nul|com1) *(\.|$)/i;
+const NOT_PORTABLE = /[\0-\x1f"*:<>?\\|]|^[. ]|[. ]$|^(con|nul|com1) *(\.|$)/i;
 
 const cwd = folderWith(tap);
 
@@ -79,7 +79,8 @@ property(
     const { list, pick } = randomSource(seed);
     const rows = list(count, (id) => ({
       id: `#${id}`,
-      a: pick(VALUES),
+      // Hive's names may escape only ASCII, so they cannot keep these apart from é and SS.
+      a: pick(VALUES.filter((value) => !hive || !['É', 'e\u0301', 'ß'].includes(value))),
       b: pick(['x', 'X', 'ö']),
       c: pick(['p', 'q']),
     }));
@@ -98,12 +99,13 @@ property(
     const actual = Object.entries(files).map(([path, text]) => {
       assert.ok(path.endsWith(`${hive ? '/part-00000' : ''}.${extension}`), path);
       for (const name of path.split('/')) assert.doesNotMatch(name, NOT_PORTABLE);
+      assert.doesNotMatch(path, hive ? /%[89A-F]/ : /\u202e/);
       const names = path
         .slice(0, -extension.length - 1)
         .split('/')
         .slice(0, by.length);
       const values = names.map((name) =>
-        decodeURIComponent(name.replace(/^\w=/, '').replace(/^__empty__$/, '')),
+        decodeURIComponent(name.replace(hive ? /^\w+=(__HIVE_DEFAULT_PARTITION__$)?/ : /^__empty__$/, '')),
       );
       const held = READERS[extension.replace('.gz', '')](text).map((row) => ({ ...row, a: row.a ?? '' }));
       const named = Object.fromEntries(by.map((key, i) => [key[0], values[i]]));

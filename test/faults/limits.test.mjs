@@ -68,8 +68,8 @@ tap.test('a record past the limits is refused before the input ends', async (t) 
     ],
   ];
   for (const [format, start, rest, message] of cases) {
-    const options = { format, by: format === 'lines' ? undefined : 'k', maxRecord: '1M', name: 'in' };
-    for (const stage of [sortTextStream(options), parseStream(format, options)]) {
+    const [by, options] = [format === 'lines' ? undefined : 'k', { maxRecord: '1M', name: 'in' }];
+    for (const stage of [sortTextStream({ format, by, ...options }), parseStream(format, options)]) {
       await t.rejects(
         collect(endless(start, rest), stage),
         { code: 'ERR_SPILLWAY_LIMIT', file: 'in', line: 3, message },

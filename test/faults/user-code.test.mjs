@@ -29,10 +29,11 @@ if (notLinux) tap.plan(0, notLinux);
 const tmpDir = folderWith(tap);
 const ROWS = 2500;
 const rows = Array.from({ length: ROWS }, (_, n) => ({ k: (n * 7919) % 2000, n, pad: '-'.repeat(50) }));
+const watched = ({ monitor, signal }) => ({ monitor, signal });
 const parsed = (options, ...stages) => [
-  parseStream('ndjson', options),
+  parseStream('ndjson', watched(options)),
   ...stages,
-  formatStream('ndjson', options),
+  formatStream('ndjson', watched(options)),
 ];
 
 /** `at(name)` is called wherever the user's code runs. */
@@ -41,14 +42,14 @@ const PIPELINES = {
     const pairs = schema({ key: t.int32, value: t.any });
     return parsed(
       options,
-      mapStream(pairs, (row, emit) => (at('map'), emit(row.k, row)), options),
+      mapStream(pairs, (row, emit) => (at('map'), emit(row.k, row)), watched(options)),
       partitionStream({ partitions: 3, partitioner: (key) => (at('partition'), key % 3) }),
       spillSortStream({ ...options, combine: (a) => (at('combine'), a) }),
-      mergeStream({ ...options, fanIn: 2 }),
+      mergeStream({ ...watched(options), fanIn: 2 }),
       reduceStream(
         pairs,
         { init: () => at('init'), step: (_, row) => (at('step'), row), finish: (row) => (at('finish'), row) },
-        options,
+        watched(options),
       ),
     );
   },
@@ -60,11 +61,11 @@ const PIPELINES = {
     return parsed(
       options,
       mapStream(pairs, async (row, emit) => (await null, at('map'), emit(row.k, row)), {
-        ...options,
+        ...watched(options),
         concurrency: 3,
       }),
       spillSortStream({ ...options, sorter: (items) => (at('sorter'), quickSort(items)) }),
-      mergeStream(options),
+      mergeStream(watched(options)),
       reduceStream(pairs, async function* (_, values) {
         for await (const row of values) yield (at('reduce'), row);
       }),

@@ -1,9 +1,6 @@
 // Files as people save them.
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import * as zlib from 'node:zlib';
 import fc from 'fast-check';
 import tap from 'tap';
 import { groupStream, Monitor, parseStream, sortTextStream } from 'spillway';
@@ -97,7 +94,7 @@ tap.test('what stands around the records is left out', async (t) => {
     [`${'// "x\n\n'.repeat(80)}a,b\n// 2,"\n1,\n//`, 'csv', { comment: '//' }],
     ['# x\r# y\ra,b\r1,\r', 'csv', { comment: '#' }],
     ["a,b\n'1',''\n", 'csv', { quote: "'" }],
-    ['a,b\n1,\n\ufeffa,b\r\n', 'csv', { keepRepeatedHeader: false }],
+    ['a,b\n1,\n\ufeffa,b\r\n', 'csv'],
     ['# x\n{"a":"1","b":""}\n# y\n', 'ndjson', { comment: '#' }],
     [
       '{"x":["]"],"d":{"r":[]}}\n{"d":{"y":"\\"[","r":[{"a":"1","b":""}],"z":[1]}}',
@@ -110,7 +107,7 @@ tap.test('what stands around the records is left out', async (t) => {
     'b#',
     'c',
   ]);
-  t.equal((await parsed('a,b\na,b\n', 'csv')).items.length, 1, 'the library keeps a repeated header');
+  t.equal((await parsed('a,b\na,b\n', 'csv', { keepRepeatedHeader: true })).items.length, 1);
   const titled = 'x\n# y\nk,n\nb,1\n# z\na,2\n';
   t.equal(
     await collectText([titled], sortTextStream({ by: 'k', skip: 1, comment: '#' })),
@@ -236,34 +233,13 @@ tap.test('a person who sorts CSV as lines gets a hint', { skip: notLinux }, asyn
   t.equal((await spillway('sort a.csv', { cwd })).stderr, '');
 });
 
-tap.test('released flags keep their abbreviations', async (t) => {
+tap.test("a flag may be any prefix that fits no other, and in sort GNU's come first", async (t) => {
   const job = 'export default { map: (line, emit) => emit(line) };';
   const cwd = folderWith(t, { in: '10\n9\n9\n', 'job.mjs': job });
   t.equal((await spillway('sort --nu --uni in', { cwd })).stdout, '9\n10\n');
-  t.match((await spillway('run job.mjs --to in', { cwd })).stderr, /no partitions and no order/);
-});
-
-tap.test('every compression is written and read, also joined end to end', async (t) => {
-  const text = `k\n${randomSource(1)
-    .list(400_000, (i) => `${i * 7919}\n`)
-    .join('')}`;
-  const cwd = folderWith(t, { in: text });
-  const inflate = { gz: zlib.gunzipSync, deflate: zlib.inflateSync, br: zlib.brotliDecompressSync };
-  for (const extension of ['gz', 'deflate', 'br', 'zst']) {
-    const path = join(cwd, `a.csv.${extension}`);
-    await spillway(['cat', 'in', '-o', path], { cwd });
-    const bytes = readFileSync(path);
-    t.ok(inflate[extension] ? `${inflate[extension](bytes)}` === text : bytes.readUInt32LE() === 0xfd2fb528);
-    const read = (content) => (writeFileSync(path, content), spillway(['cat', path]));
-    t.ok((await read(Buffer.concat([bytes, bytes]))).stdout === text + text, extension);
-    for (const damaged of [bytes.subarray(0, -1), Buffer.from(bytes).fill(0xff, 4, 200)])
-      t.match(await read(damaged), { code: 2, stderr: /^spillway: .*a\.csv\.\w+: cannot be read as .*\n$/ });
-  }
-  t.match(await spillway('sort a.bz2', { cwd: folderWith(t, { 'a.bz2': '' }) }), {
-    code: 2,
-    stderr: /bzip2 -dc FILE \| spillway/,
-  });
-  t.match(await spillway('cat in -o a.xz', { cwd }), { code: 2, stderr: /\| xz > FILE/ });
+  t.match((await spillway('run job.mjs --to in', { cwd })).stderr, /--to must be/);
+  t.match((await spillway('run job.mjs --par 1 in', { cwd })).stderr, /--par could be --.* or --/);
+  t.equal((await spillway('group --no-h --a count -t , in', { cwd })).stdout, '3\n');
 });
 
 tap.test('an error far down a file has its line', async (t) => {
@@ -285,4 +261,24 @@ tap.test('a file under the wrong name is read as what it is, and a remark is nam
   t.equal((await converted('single.tsv')).stdout, '{"name":"Doe, J"}\n{"name":"Roe, K"}\n');
   t.match((await converted('remark.ndjson')).stderr, /:1: .*--comment \/\//);
   t.match(await converted('formatted.csv'), { stdout: /"\(4\)"/, stderr: /:2: .*stays text.*--types n:num/ });
+});
+
+tap.test('extra cells are bad input in every command, unless they are empty', async (t) => {
+  const cwd = folderWith(t, {
+    'bad.csv': 'k,n\nb,1\na,2,3\n',
+    'padded.csv': 'k,n\nb,1,,\na,2,""\n',
+    'keys.csv': 'k\na\n',
+  });
+  for (const command of [
+    'sort --by k',
+    'sort --by k --to ndjson',
+    'group --by k',
+    'cat --where true',
+    'join --on k --how semi - keys.csv <',
+    'join --on k --how anti - keys.csv <',
+  ]) {
+    const result = (file) => shell(`spillway ${command} ${file}`, { cwd });
+    t.match(await result('bad.csv'), { code: 2, stderr: /:3: .*more cells/ }, command);
+    t.has(await result('padded.csv'), { code: 0, stderr: '' }, command);
+  }
 });

@@ -86,7 +86,6 @@ tap.test('blocks of CSV', async (t) => {
       backslash: !below(6),
       comment: pick([undefined, '#']),
       header: pick([undefined, 'h,h']),
-      allowsExtraCells: !below(2),
       keys: list(below(3), field),
       values: list(below(2), field),
       payload,

@@ -179,28 +179,24 @@ tap.test("tasks have the variables of Hadoop's manual", async (test) => {
   test.strictSame(readdirSync(join(cwd, 'tmp')), ['.keep']);
 });
 
-tap.test(
-  'a mapper gets text without its BOM and decompressed, or else raw with one warning',
-  async (test) => {
-    const raw = 'BZh\n\0\nno line feed';
-    const cwd = folderWith(test, {
-      a: '\ufeffk\n\ufeffk\n',
-      'b.deflate': deflateSync('\ufeffd\n'),
-      'c.bz2': raw,
-      'd.xz': raw,
-    });
-    test.has(await run(['--mapper', 'cat', 'a', 'b.deflate'], { cwd }), {
-      stdout: 'k\n\ufeffk\nd\n',
-      stderr: '',
-    });
-    const { stdout, stderr } = await run(
-      ['--mapper', 'wc -c | tr -d " "', 'c.bz2', 'd.xz', '--split-size', '4'],
-      { cwd },
-    );
-    test.equal(stdout, `${raw.length}\n`.repeat(2));
-    test.match(stderr, /^spillway: .*c\.bz2: the mapper gets the compressed bytes.*bzip2 -dc\n$/);
-  },
-);
+tap.test('a mapper gets text without its BOM and decompressed, or else the file is refused', async (test) => {
+  const raw = 'BZh\n\0\nno line feed';
+  const cwd = folderWith(test, {
+    a: '\ufeffk\n\ufeffk\n',
+    'b.deflate': deflateSync('\ufeffd\n'),
+    'c.bz2': raw,
+    'd.xz': raw,
+  });
+  test.has(await run(['--mapper', 'cat', 'a', 'b.deflate'], { cwd }), {
+    stdout: 'k\n\ufeffk\nd\n',
+    stderr: '',
+  });
+  for (const [name, stderr] of [
+    ['c.bz2', /c\.bz2: .*bzip2 -dc/],
+    ['d.xz', /d\.xz: .*xz -dc/],
+  ])
+    test.match(await spillway(['run', '--mapper', 'cat', name], { cwd }), { code: 2, stdout: /^$/, stderr });
+});
 
 tap.test('flags that cannot work are refused', async (test) => {
   const mistakes = {

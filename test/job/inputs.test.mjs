@@ -82,10 +82,7 @@ tap.test('inputs that cannot work are refused', async (t) => {
     () => defineJob({ inputs: { a: { format: 'csv' } } }),
     /the map of the input "a" must be a function/,
   );
-  t.throws(
-    () => defineJob({ inputs: { a: { map, input: 'csv' } } }),
-    /the input "a" got the unknown option "input"/,
-  );
+  t.throws(() => defineJob({ inputs: { a: { map, input: 'csv' } } }), /the input "a" has no option "input"/);
   t.throws(() => defineJob({ inputs: { 'a=b': { map } } }), /without "="/);
 });
 

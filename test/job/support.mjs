@@ -44,3 +44,17 @@ export function traceInput({ list, text, below, pick }, count) {
   const records = [['name', 'rank', 'note'], ...rows.map(({ name, rank, note }) => [name, `${rank}`, note])];
   return { rows, csv: records.map((cells) => csvRow(cells) + ending).join('') };
 }
+
+/** A folder to list. Each file that counts holds one of `LISTED`, in order. */
+export const LISTED = ['1 empty value', '2 partition', '3 nested', '4 plain'];
+export const LISTING = {
+  'lake/__empty__.txt': `${LISTED[0]}\n`,
+  'lake/_day=1/part': `${LISTED[1]}\n`,
+  'lake/a/b_': `${LISTED[2]}\n`,
+  'lake/b': `${LISTED[3]}\n`,
+  'lake/_SUCCESS': 'skipped\n',
+  'lake/_temporary/k=1/part': 'skipped\n',
+  'lake/.k=1/part': 'skipped\n',
+  'lake/a/.hidden': 'skipped\n',
+  'lake/__empty__x': 'skipped\n',
+};

@@ -1,6 +1,6 @@
 // The package as its users get it, outside the checkout.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { publint } from 'publint';
@@ -81,6 +81,27 @@ for (const name of ['tarball', 'git']) {
   });
 }
 
+/** Writes and reads every format in every compression. */
+const ROUND_TRIPS = `import { from, read } from 'spillway';
+  (async () => {
+    for (const format of ['csv', 'tsv', 'ndjson', 'json', 'parquet']) {
+      for (const compression of format === 'parquet' ? [''] : ['', '.gz', '.zst', '.br', '.deflate']) {
+        await from([{ k: 'b', n: 1 }, { k: 'a', n: 2 }]).write('rows.' + format + compression);
+        const rows = await read('rows.' + format + compression).sort({ by: 'k' }).toArray();
+        process.stdout.write(rows.map(({ k, n }) => k + n).join(''));
+      }
+    }
+  })();`;
+const ROUND_TRIPPED = 'a2b1'.repeat(21);
+
+tap.test('installed by pnpm', async (t) => {
+  const app = folderWith(t, { 'package.json': '{}', 'round-trips.mjs': ROUND_TRIPS });
+  await output(`npx --yes pnpm@10 add --store-dir '${home}/store' '${tarball}'`, app);
+  t.equal(await output('node round-trips.mjs', app), ROUND_TRIPPED);
+  const command = 'node_modules/.bin/spillway';
+  t.equal(await output(`${command} sort -o a.zst && ${command} cat a.zst`, app, TEXT), 'b\nb a\n');
+});
+
 tap.test('installed globally, a job finds the package from any folder', async (t) => {
   await output(`npm install --global --prefix global --no-audit --no-fund '${tarball}'`, home);
   cpSync(join(ROOT, 'examples/word-count-job.mjs'), join(home, 'job.mjs'));
@@ -89,6 +110,15 @@ tap.test('installed globally, a job finds the package from any folder', async (t
 
 const app = join(home, 'tarball');
 
+tap.test('an install has one hyparquet, and asks for esbuild only when Spark needs it', async (t) => {
+  const packages = readdirSync(app, { recursive: true }).filter((path) =>
+    /node_modules.(hyparquet|esbuild)$/.test(path),
+  );
+  t.strictSame(packages, ['node_modules/hyparquet']);
+  const spark = 'npx spillway run word-count-job.mjs package.json -o out --engine spark --master local';
+  t.match(await output(`SPARK_HOME=. ${spark} 2>&1 || true`, app), /^spillway: .*npm install esbuild/);
+});
+
 tap.test('a strict TypeScript consumer compiles and runs', async (t) => {
   cpSync(join(import.meta.dirname, 'consumer.mts'), join(app, 'consumer.mts'));
   const flags = `--strict --module nodenext --target es2022 --types node --typeRoots '${ROOT}/node_modules/@types'`;
@@ -96,22 +126,25 @@ tap.test('a strict TypeScript consumer compiles and runs', async (t) => {
   t.equal(await output('node consumer.mjs', app), '{"user":"a","latest":"/new"}\n');
 });
 
+function bundled(contents, format) {
+  const outfile = join(home, `bundle.${format === 'esm' ? 'mjs' : 'cjs'}`);
+  const stdin = { contents, resolveDir: app };
+  buildSync({ stdin, bundle: true, platform: 'node', format, outfile, logLevel: 'error' });
+  return outfile;
+}
+
 for (const format of ['esm', 'cjs']) {
-  tap.test(`a script bundled by esbuild as ${format} sorts, on threads too`, async (t) => {
-    const contents = `import { sortTextStream } from 'spillway';
+  tap.test(`a script bundled by esbuild as ${format}`, async (t) => {
+    const sort = `import { sortTextStream } from 'spillway';
       process.stdin.pipe(sortTextStream({ keys: ['1n'], memory: '8M', parallel: 2 })).pipe(process.stdout);`;
-    const outfile = join(home, `bundle.${format === 'esm' ? 'mjs' : 'cjs'}`);
-    buildSync({
-      stdin: { contents, resolveDir: app },
-      bundle: true,
-      platform: 'node',
-      format,
-      outfile,
-      logLevel: 'error',
-    });
     t.equal(
-      await output(`seq 2000000 -1 1 | node ${outfile} | cmp - <(seq 2000000) && echo same`, home),
+      await output(
+        `seq 2000000 -1 1 | node ${bundled(sort, format)} | cmp - <(seq 2000000) && echo same`,
+        home,
+      ),
       'same\n',
+      'sorts on threads',
     );
+    t.equal(await output(`node ${bundled(ROUND_TRIPS, format)}`, home), ROUND_TRIPPED);
   });
 }

@@ -11,6 +11,7 @@ import { folderWith, shell, spillway } from '../support/command.mjs';
 import { randomSource } from '../support/property.mjs';
 import {
   decimal,
+  footerOf,
   INT32,
   INT64,
   list,
@@ -147,6 +148,7 @@ tap.test('INT96 becomes microseconds, or nanoseconds if it has them', async (t) 
       );
       const copy = Buffer.concat(await read(file).stream().toArray());
       t.strictSame([typesOf(copy), (await rowsOf(copy))[0]], [{ v: unit }, { v: count }]);
+      t.equal(footerOf(copy).schema[1].logical_type.isAdjustedToUTC, true);
     }
   }
 });
@@ -319,4 +321,21 @@ tap.test('an expression warns once of a decimal that it gets as a string', async
   const { stdout, stderr } = await spillway('cat --where m>0 --to csv', { stdin });
   t.equal(stdout, 'm\n123456789012345.678\n123456789012345.679\n');
   t.match(stderr, /^spillway: warning: the column "m" holds 123456789012345.678, .*Number\(\)\n$/);
+});
+
+tap.test('binary orders by its bytes', async (t) => {
+  const values = [[0], [9], [0x41], [0x5c], [0x61], [0x61, 0], [0x7f], [0x80], [0xc3, 0xa9], [0xff]].map(
+    (bytes) => Uint8Array.from(bytes),
+  );
+  const file = parquet({
+    v: [{ type: 'BYTE_ARRAY' }, values.toReversed()],
+    n: [INT32, values.map((_, i) => values.length - 1 - i)],
+  });
+  const order = async (rows) => (await rows.toArray()).map(({ n }) => n);
+  t.strictSame(await order(read(file).sort({ by: 'v' })), [...values.keys()]);
+  t.strictSame(await order(read(file).group({ by: 'v', agg: { n: 'first:n' } })), [...values.keys()]);
+  const [{ max_v }] = await rowsOf(
+    Buffer.concat(await read(file).group({ agg: 'max:v' }).stream({ format: 'parquet' }).toArray()),
+  );
+  t.strictSame([...max_v], [0xff]);
 });

@@ -20,6 +20,7 @@ import {
   struct,
   timestamp,
   typesOf,
+  withFooter,
 } from './support.mjs';
 
 tap.jobs = 2;
@@ -207,6 +208,49 @@ tap.test('no rows give a file that still has its columns', async (t) => {
     stdout: '',
     stderr: '',
   });
+  t.strictSame(
+    typesOf(await written(from([]))),
+    { __empty__: 'UTF8' },
+    'DuckDB refuses a file without columns',
+  );
+  await from([]).write(join(cwd, '0.parquet'));
+  await spillway('cat a.csv -o 1.parquet', { cwd });
+  t.has(await spillway('cat 0.parquet 1.parquet --to csv', { cwd }), { stdout: 'n,s\n1,a\n', stderr: '' });
+});
+
+tap.test('a JSON null within a list, a map or a struct is not a missing value', async (t) => {
+  const json = { type: 'BYTE_ARRAY', converted_type: 'JSON' };
+  const asJson = (type) =>
+    type.converted_type === 'UTF8' && type.name !== 'key'
+      ? { ...type, ...json, logical_type: undefined }
+      : type;
+  const texts = parquet({
+    l: [list(STRING), [['null', null, '1']]],
+    m: [map(STRING, STRING), [{ a: 'null', b: null }]],
+    s: [struct({ a: STRING, b: STRING }), [{ a: 'null', b: null }]],
+  });
+  const retyped = (file, change) => withFooter(file, (footer) => (footer.schema = footer.schema.map(change)));
+  const copy = await written(read(retyped(texts, asJson)).sort({ by: 's.a' }));
+  const asText = (type) =>
+    type.converted_type === 'JSON' ? { ...type, ...STRING, logical_type: undefined } : type;
+  t.strictSame(await rowsOf(retyped(copy, asText)), await rowsOf(texts));
+});
+
+// What pyarrow serializes for one column v of strings, and of a list of dictionaries.
+const ARROW_SCHEMAS = [
+  '/////3AAAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAEAAAAUAAAAEAAUAAgABgAHAAwAAAAQABAAAAAAAAEFEAAAABgAAAAEAAAAAAAAAAEAAAB2AAAABAAEAAQAAAAAAAAA',
+  '/////8gAAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAEAAAAgP///wQAAAABAAAAFAAAABAAFAAIAAYABwAMAAAAEAAQAAAAAAABDBQAAAAYAAAABAAAAAEAAAAgAAAAAQAAAHYAAACg////EAAYAAgABgAHAAwAEAAUABAAAAAAAAEFFAAAAEQAAAAgAAAABAAAAAAAAAAEAAAAaXRlbQAAAAAIAAgAAAAEAAgAAAAMAAAACAAMAAgABwAIAAAAAAAAAQgAAAAEAAQABAAAAA==',
+];
+
+tap.test('a copy keeps the Arrow schema, unless that has a dictionary', async (t) => {
+  for (const [i, value] of ARROW_SCHEMAS.entries()) {
+    const kvMetadata = [
+      { key: 'owner', value: 'sales' },
+      { key: 'ARROW:schema', value },
+    ];
+    const copy = await written(read(parquet({ v: [STRING, ['a']] }, { kvMetadata })).sort({ by: 'v' }));
+    t.strictSame(footerOf(copy).key_value_metadata, kvMetadata.slice(0, 2 - i));
+  }
 });
 
 tap.test('the files of a split share their types', async (t) => {

@@ -5,18 +5,6 @@ import { collect, collectText } from '../support/streams.mjs';
 
 const { formatStream, groupStream, joinStream, Monitor, parseStream, sortStream, t } = spillway;
 
-async function warningsOf(call) {
-  const messages = [];
-  const { emitWarning } = process;
-  process.emitWarning = (message) => messages.push(message);
-  try {
-    await call();
-  } finally {
-    process.emitWarning = emitWarning;
-  }
-  return messages;
-}
-
 const pairs = spillway.schema({ key: t.text });
 const job = { map() {} };
 const discard = () => formatStream('lines').resume();
@@ -43,14 +31,15 @@ const CALLS = [
   ['overWrite', 'overwrite', (options) => spillway.runJob(job, { input: [], output: discard(), ...options })],
 ];
 
-tap.test('an unknown option gets one warning, with the nearest name', async (test) => {
+tap.test('an unknown option is an error, which suggests a name only if it is near', async (test) => {
   for (const [wrong, right, call] of CALLS) {
-    test.strictSame(await warningsOf(() => call({ [wrong]: undefined })), []);
-    const warnings = await warningsOf(async () => [await call({ [wrong]: 1 }), await call({ [wrong]: 1 })]);
-    test.strictSame(
-      warnings.map((warning) => /"(.*)".* (\w+)$/.exec(warning).slice(1)),
-      [[wrong, right]],
-    );
+    await call({ [wrong]: undefined });
+    const code = 'ERR_SPILLWAY_OPTION';
+    await test.rejects(async () => call({ [wrong]: 1 }), {
+      code,
+      message: `"${wrong}"; did you mean ${right}?`,
+    });
+    await test.rejects(async () => call({ xyzzy: 1 }), { code, message: '"xyzzy"; check its spelling' });
   }
   test.throws(() => spillway.defineJob({ ...job, reducer() {} }), /no member "reducer"/);
 });

@@ -7,6 +7,7 @@ import {
   declaredAt,
   type FedBatch,
   type Feed,
+  mapInputs,
   needsType,
   type RowBatch,
   type RowSource,
@@ -134,15 +135,15 @@ export function cellSource(
       fields = [],
       payload,
       firstPosition,
-      allowsExtraCells,
       eager,
       streams,
       capacity,
+      marksJsonNulls,
     } = request;
     const specs = [...keys, ...fields];
     const asked = specs.map(unread);
     const fed = await feed.read({
-      ...{ payload, firstPosition, allowsExtraCells, eager, streams, capacity },
+      ...{ payload, firstPosition, eager, streams, capacity, marksJsonNulls },
       fields: [...asked, ...traceFields(space.monitor)],
       needsUtf8: request.needsUtf8 || needsCollator(keys),
     });
@@ -166,7 +167,7 @@ export function cellSource(
     }
 
     return {
-      inputs: fed.inputs.map(scanned),
+      inputs: mapInputs(fed.inputs, scanned),
       finish: (leftUnread) => fed.finish(leftUnread || left === 0),
       hasDecimalComma: (field) =>
         (options.decimal ?? origin.decimalMarkOf(stats, keys.length + field)) === 'comma' ||

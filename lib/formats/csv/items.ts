@@ -27,7 +27,7 @@ const SPELLED_TOGETHER = 64 * KiB;
 
 /** A member for each column. One without a name goes by its number, and is left out where it is empty. */
 function memberNames(input: TextInput, asked: readonly string[] = []): string[] {
-  const columns = input.columns!.map(fromLatin1);
+  const columns = [...input.columns!.map(fromLatin1), ...input.partition.map(({ name }) => name)];
   const place = { file: input.source.name, line: input.line - 1 };
   if (!isUtf8(Buffer.from(input.header, 'latin1'))) throw notUtf8(place);
   const names = columns.map((name, i) => (name.trim() === '' ? String(i + 1) : name));
@@ -52,15 +52,15 @@ function itemReader(input: TextInput, options: ReadOptions): (frame: CellReader)
     };
   }
   const names = memberNames(input, options.columns);
-  const named = names.filter((_, i) => fromLatin1(columns[i]).trim() !== '');
+  const named = names.filter((_, i) => i >= columns.length || fromLatin1(columns[i]).trim() !== '');
   // Assigning to a copy of the template is safe even for a member named __proto__.
   const template: Record<string, unknown> = Object.fromEntries(
     named.map((name) => [name, types ? null : '']),
   );
   return (frame) => {
     const object = { ...template };
-    for (let i = 0; frame.nextCell(); i++)
-      if (frame.cellEnd > frame.cellStart) object[names[i]] = valueOf(frame, i);
+    while (frame.nextValue())
+      if (frame.cellEnd > frame.cellStart) object[names[frame.position]] = valueOf(frame, frame.position);
     return object;
   };
 }
@@ -86,6 +86,10 @@ async function openSource(
   if (!input) return undefined;
   if (!input.columns && columns.length > 0)
     [input.columns, input.dialect.width] = [columns.map(toLatin1), columns.length];
+  // Arrays have no names for what the folders give.
+  input.partition = input.partition.filter(
+    ({ name }) => input.columns && !input.columns.includes(toLatin1(name)),
+  );
   if (input.columns) memberNames(input, columns);
   const csv = await CsvSource.open(space, files);
   if (options.screen) await csv.sampleTypes();

@@ -1,11 +1,11 @@
 // Opens CSV: settles its line ending and its dialect, and reads its header.
 
-import { CR, LF, QUOTE, TAB } from '../../base/bytes.js';
+import { CR, fromLatin1, type Latin1, LF, QUOTE, TAB } from '../../base/bytes.js';
 import { placeOf } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
 import { Quoting, Syntax } from '../../kernel/protocol.js';
 import type { Dialect } from '../../kernel/tasks.js';
-import { findColumn } from '../columns.js';
+import { columnsNamed, findColumn } from '../columns.js';
 import { tooLong, unclosedQuote } from '../problems.js';
 import {
   type OpenOptions,
@@ -129,8 +129,15 @@ async function takeSeparatorLine(
   return { ...options, delimiter: options.delimiter ?? delimiter };
 }
 
+/** Without a header, the columns go by their numbers. */
+export function columnNamesOf({ columns, dialect }: TextInput): Latin1[] {
+  return columns ?? Array.from({ length: dialect.width ?? 0 }, (_, i) => String(i + 1));
+}
+
 export const readCsvHeader: ReadHeader = async (reading, input, given) => {
-  const options = await takeSeparatorLine(reading, input, given);
+  const inFolders = input.partition.map(({ name }) => name);
+  const names = given.names?.filter((name) => columnsNamed(inFolders, name).length === 0);
+  const options = await takeSeparatorLine(reading, input, { ...given, names });
   // One row may be enough, and then a slow stream is not held up.
   let rows = given.delimiter === undefined ? SAMPLE_ROWS : 1;
   for (let sample; (sample = await peekRows(input, options, rows)).length > 0; rows = SAMPLE_ROWS) {
@@ -139,6 +146,8 @@ export const readCsvHeader: ReadHeader = async (reading, input, given) => {
     if (layout) {
       input.dialect = { ...layout.dialect, width: layout.rows[layout.header].cells.length };
       if (options.header ?? true) takeHeader(reading, input, sample, layout, options);
+      const own = columnNamesOf(input).map(fromLatin1);
+      input.partition = input.partition.filter(({ name }) => columnsNamed(own, name).length === 0);
       return true;
     }
     if (sample.includes('"')) throw unclosedQuote(sample.toString().trim(), placeIn(input));

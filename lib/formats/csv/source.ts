@@ -1,10 +1,11 @@
 // One or more files of CSV as a table. Columns are matched by name, so files may have them in any order.
 
-import { fromLatin1, type Latin1 } from '../../base/bytes.js';
+import { fromLatin1, type Latin1, toLatin1 } from '../../base/bytes.js';
 import { type ErrorDetails, type Message, message, option, show } from '../../base/errors.js';
 import { type Column, needsType, type Scan, type Table } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
-import { COLUMN_TYPE_BITS, ColumnType, Observation, Payload } from '../../kernel/protocol.js';
+import { partitionText } from '../../io/partitions.js';
+import { COLUMN_TYPE_BITS, ColumnType, FIRST_CONSTANT, Observation, Payload } from '../../kernel/protocol.js';
 import type { FieldPlan, Spelling } from '../../kernel/tasks.js';
 import {
   fieldPlans,
@@ -16,21 +17,22 @@ import {
 } from '../../keys/key-spec.js';
 import { columnsNamed, findColumn, matchKeys, otherColumns } from '../columns.js';
 import type { FieldStats } from '../field-stats.js';
-import { extraCellsAdvice } from '../problems.js';
 import type { TextFiles } from '../text/files.js';
 import type { TextInput } from '../text/input.js';
 import type { TextBatch } from '../text/scan.js';
 import { type FormatPlan, type TextRequest, TextSource } from '../text/source.js';
+import { columnNamesOf } from './open.js';
 import { csvSpelling } from './sink.js';
 import { parseTypes, sampleCells, type SampledCell, TYPED_ROWS, typeInference } from './types.js';
 
 const SEMICOLON = 0x3b;
 
-/** The column of a field that one file lacks. No row has that many cells. */
-const ABSENT = 2 ** 30;
+/** The column of a field that one file lacks. No plan has that many constants. */
+const ABSENT = 2 * FIRST_CONSTANT - 1;
 
-function namesOf({ columns, dialect }: TextInput): Latin1[] {
-  return columns ?? Array.from({ length: dialect.width ?? 0 }, (_, i) => String(i + 1));
+/** The file's own columns, and then those of its folders. */
+function namesOf(input: TextInput): Latin1[] {
+  return [...columnNamesOf(input), ...input.partition.map(({ name }) => toLatin1(name))];
 }
 
 export class CsvSource extends TextSource {
@@ -52,7 +54,7 @@ export class CsvSource extends TextSource {
     const source = new CsvSource(space, files);
     const { length } = source.table.columns;
     if (files.options.union) for await (const input of files.previews()) source.#addColumns(input);
-    source.keepsRecords = source.table.columns.length === length;
+    source.keepsRecords = source.table.columns.length === length && files.first!.partition.length === 0;
     for (const [name, type] of parseTypes(files.options.types)) {
       const column = source.table.columns[source.#positionOf(name, files.options.partialTypes)];
       if (column) column.isDate = type === ColumnType.Date;
@@ -81,10 +83,16 @@ export class CsvSource extends TextSource {
   override async sampleTypes(): Promise<void> {
     if (this.#typeOf) return;
     const { options, first } = this.files;
-    const { columnTypes, dialect } = first!;
+    const { columnTypes, dialect, partition } = first!;
+    const inFolders = partition.map(
+      ({ name, type }) => [name, type === 'integer' ? ColumnType.PointNumber : ColumnType.Text] as const,
+    );
     const known = new Map(
       columnTypes?.entries() ??
-        parseTypes(options.types).map(([name, type]) => [this.#positionOf(name, true), type]),
+        [...inFolders, ...parseTypes(options.types)].map(([name, type]) => [
+          this.#positionOf(name, true),
+          type,
+        ]),
     );
     const { columns } = this.table;
     const samples = await this.#sample(columns.filter(({ position }) => !known.has(position)));
@@ -114,15 +122,17 @@ export class CsvSource extends TextSource {
   protected plan(input: TextInput, request: TextRequest, stats: FieldStats): FormatPlan {
     const { keys = [], fields = [], payload, firstPosition = 0 } = request;
     const positions = this.#positionsIn(input);
+    const constants = input.partition.map((column) => partitionText(column, input.source.name));
     const located = (specs: KeySpec[]): FieldPlan[] =>
       fieldPlans(specs).map((field, i) => {
         const { name, isNumbered, readAs } = specs[i];
         if (!isNamed(specs[i])) return { ...field, column: ABSENT };
         const position = isNumbered ? Number(name) - 1 : this.#positionOf(name);
-        const column = input.columns ? positions.indexOf(position) : position;
+        const column = input.columns || constants.length > 0 ? positions.indexOf(position) : position;
+        const constant = constants.length > 0 ? column - (positions.length - constants.length) : -1;
         return {
           ...field,
-          column: column < 0 ? ABSENT : column,
+          column: column < 0 ? ABSENT : constant < 0 ? column : FIRST_CONSTANT + constant,
           columnType: needsType(specs[i], request) ? this.#types?.[position] : readAs,
         };
       });
@@ -132,8 +142,9 @@ export class CsvSource extends TextSource {
       keys: located(keys),
       values: located(fields),
       header: this.#repeatedHeaderOf(input),
+      constants,
     };
-    const isAlike = this.#isLikeFirst(input, positions);
+    const isAlike = this.#isLikeFirst(input, positions) && constants.length === 0;
     if (payload === Payload.Cells || (payload !== Payload.None && !isAlike)) {
       const word = (position: number): number =>
         ((firstPosition + position) << COLUMN_TYPE_BITS) | (this.#types?.[position] ?? ColumnType.Raw);
@@ -151,16 +162,10 @@ export class CsvSource extends TextSource {
     return `the first row has ${dialect.width} columns`;
   }
 
-  protected override observeRow(observation: Observation, place: ErrorDetails, text: string): void {
+  protected override observeRow(observation: Observation, place: ErrorDetails): void {
     const quoted = option('quote', '"');
     const plain = option('quote', 'none');
-    if (observation === Observation.ExtraCells)
-      this.warnOnce(
-        'EXTRA_CELLS',
-        place,
-        `this row has more cells than the header, and is left as it is; ${extraCellsAdvice(text)}`,
-      );
-    else if (observation === Observation.RepeatedHeader)
+    if (observation === Observation.RepeatedHeader)
       this.warnOnce(
         'REPEATED_HEADER',
         place,
@@ -201,8 +206,9 @@ export class CsvSource extends TextSource {
   /** If the column is `optional`, one that is not there gives -1. */
   #positionOf(name: string, optional = false): number {
     const names = this.table.columns.map((column) => column.name);
-    if (optional && columnsNamed(names, name).length === 0) return -1;
-    return findColumn(this.table.headerless ? undefined : names, name, {
+    const isFound = columnsNamed(names, name).length > 0;
+    if (optional && !isFound) return -1;
+    return findColumn(this.table.headerless && !isFound ? undefined : names, name, {
       file: this.files.first!.source.name,
     });
   }
@@ -211,17 +217,18 @@ export class CsvSource extends TextSource {
   #positionsIn(input: TextInput): number[] {
     const { files, table } = this;
     if (!input.columns) {
-      input.dialect.width &&= table.columns.length;
-      return table.columns.map(({ position }) => position);
+      input.dialect.width &&= table.columns.length - files.first!.partition.length;
+      if (input.partition.length + files.first!.partition.length === 0)
+        return table.columns.map(({ position }) => position);
     }
-    const names = input.columns.map(fromLatin1);
+    const names = namesOf(input).map(fromLatin1);
     const positions = matchKeys(names).map((key) => this.#positions.get(key) ?? -1);
     const added = names.filter((_, i) => positions[i] < 0);
     const lacked = files.options.union
       ? []
       : table.columns.filter(({ position }) => !positions.includes(position));
     if (added.length === 0 && lacked.length === 0) return positions;
-    const problem = `its header differs from that of ${files.first!.source.name}`;
+    const problem = `its ${input.partition.length + files.first!.partition.length > 0 ? 'columns differ from those' : 'header differs from that'} of ${files.first!.source.name}`;
     throw otherColumns(
       input.source.name,
       problem,
@@ -255,7 +262,7 @@ export class CsvSource extends TextSource {
   }
 
   #repeatedHeaderOf({ header, dialect }: TextInput): Latin1 | undefined {
-    const skips = this.files.options.keepRepeatedHeader === false && (dialect.width ?? 0) > 1;
+    const skips = !this.files.options.keepRepeatedHeader && (dialect.width ?? 0) > 1;
     return skips ? header.replace(/[\r\n]+$/, '') : undefined;
   }
 

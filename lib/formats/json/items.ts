@@ -4,15 +4,19 @@ import { cloneBytes } from '../../base/bytes.js';
 import { inputError } from '../../base/errors.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
+import { setMember } from '../cells/items.js';
 import type { ItemFormat } from '../item-format.js';
 import { TextFiles } from '../text/files.js';
 import { openText } from '../text/input.js';
 import { type ItemReader, itemsOf } from '../text/source.js';
-import { JsonSource, readJsonHeader } from './source.js';
+import { folderMembers, JsonSource, readJsonHeader } from './source.js';
 import { hasLongDigitRun, parseJson, stringifyJson } from './values.js';
 
 function valueReader(space: Workspace, source: JsonSource): ItemReader {
   const { dialect } = source.files.first!;
+  const members = folderMembers(source.files.first!).map(
+    ([name, json]) => [name, JSON.parse(json) as unknown] as const,
+  );
   return ({ text, placeAt }) => {
     const { heap } = space.kernel;
     const mayHaveLongInteger = hasLongDigitRun(heap.slice(text));
@@ -33,6 +37,8 @@ function valueReader(space: Workspace, source: JsonSource): ItemReader {
             ...place,
             advice: 'remove it, or wrap it in an object',
           });
+      if (members.length > 0 && typeof value === 'object' && !Array.isArray(value))
+        for (const [name, member] of members) if (!Object.hasOwn(value, name)) setMember(value, name, member);
       return source.withoutNullWords(value);
     };
   };

@@ -5,6 +5,7 @@ import { inputError, type Message, message, show } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
 import { type Column, EARLY_ROWS, type Scan } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
+import { partitionText } from '../../io/partitions.js';
 import { chunkSource } from '../../io/source.js';
 import { CellReader } from '../../kernel/frames.js';
 import { CellKind, Payload, POSITION_SIZE, Syntax } from '../../kernel/protocol.js';
@@ -91,6 +92,15 @@ export const readJsonHeader: ReadHeader = async (reading, input, { records }) =>
   return input.format === 'json' ? openArray(reading, input) : openLines(input).then(() => true);
 };
 
+/** The name and the JSON of each member that the file's folders give to records that lack it. */
+export function folderMembers({ partition, source }: TextInput): [name: string, json: string][] {
+  return partition.map((column) => {
+    const { name, value = 'null', type } = column;
+    const isString = column.value !== undefined && type !== 'integer';
+    return [name, isString ? JSON.stringify(partitionText(column, source.name)) : value];
+  });
+}
+
 export class JsonSource extends TextSource {
   readonly table: MemberTable;
   readonly #nullWords: Set<string>;
@@ -136,7 +146,11 @@ export class JsonSource extends TextSource {
     this.checkTerminator(input);
     const located = (specs: KeySpec[]): FieldPlan[] =>
       fieldPlans(specs).map((field, i) => ({ ...field, path: specs[i].name }));
-    return { keys: located(keys), values: located(fields) };
+    const constants = folderMembers(input).flatMap(([name, json]) => [
+      name,
+      `${JSON.stringify(name)}:${json}`,
+    ]);
+    return { keys: located(keys), values: located(fields), constants };
   }
 
   protected async describe({ dialect }: TextInput, text: Buffer): Promise<Message> {

@@ -28,6 +28,8 @@ export interface DecodeTask {
   slots: Slot[];
   /** That of the first cell of the payload, if there is one. */
   firstPosition?: number;
+  /** As in `RowForm`. */
+  marksJsonNulls?: boolean;
 }
 
 type CellWriter = (out: FrameWriter) => void;
@@ -65,7 +67,13 @@ export class GroupDecoder {
     this.#task = task;
     this.#readers = task.columns.map((plan) => {
       if ('constant' in plan) return { advance() {}, write: (out) => out.cell(plan.constant) };
-      const column = columnReader(task.file, plan.stored, plan.chunks, task.rows);
+      const column = columnReader(
+        task.file,
+        plan.stored,
+        plan.chunks,
+        task.rows,
+        !!task.marksJsonNulls && !plan.asText,
+      );
       if (!plan.asText) return column;
       const asText = (cell: CellReader): Cell =>
         cell.cellKind === CellKind.Missing ? MISSING : { kind: CellKind.Text, bytes: cell.cellBytes() };

@@ -5,7 +5,7 @@ import type { Latin1 } from '../../base/bytes.js';
 import { inputError } from '../../base/errors.js';
 import { CellReader } from '../../kernel/frames.js';
 import { CELL_HEADER, CellKind } from '../../kernel/protocol.js';
-import { MAGIC } from './footer.js';
+import { MAGIC, PLACEHOLDER } from './footer.js';
 import { writer } from './library.js';
 import {
   annotationOf,
@@ -183,8 +183,9 @@ export class FileAssembler {
   #size = BigInt(MAGIC.length);
 
   constructor(columns: WrittenColumn[], metadata?: KeyValue[]) {
-    const elements = columns.map(({ field }) => elementsOf(field));
-    this.#schema = [{ name: 'schema', num_children: columns.length }, ...elements.flat()];
+    const elements =
+      columns.length > 0 ? columns.map(({ field }) => elementsOf(field)) : [elementsOf(PLACEHOLDER)];
+    this.#schema = [{ name: 'schema', num_children: elements.length }, ...elements.flat()];
     this.#paths = elements.flatMap(leafPathsOf);
     this.#metadata = metadata;
   }

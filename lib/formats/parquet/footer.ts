@@ -8,11 +8,13 @@ import { formatSize, MiB } from '../../base/options.js';
 import { readFully } from '../../base/system.js';
 import { TempFile } from '../../engine/temp-file.js';
 import type { Workspace } from '../../engine/workspace.js';
+import { EMPTY_NAME } from '../../io/file-names.js';
 import { checkUnchanged } from '../../io/file-stamp.js';
 import type { ByteSource } from '../../io/source.js';
+import { holdsForCopy } from './arrow-schema.js';
 import { reader } from './library.js';
 import { scalarOf } from './scalars.js';
-import { type Field, fieldOf, safeName, scalarsOf } from './schema.js';
+import { type Field, fieldOf, safeName, scalarsOf, type ScalarType, STRING } from './schema.js';
 
 export const MAGIC = 'PAR1';
 const ENCRYPTED_MAGIC = 'PARE';
@@ -58,11 +60,27 @@ export interface StoredColumn {
   firstLeaf: number;
 }
 
+/** The key of metadata whose value is the JSON of a list of `LeftOut`. Users' files have it, so it never changes. */
+export const LEFT_OUT_KEY = 'spillway.partition_columns';
+
+/** A column that only the file's folder holds. */
+export interface LeftOut {
+  name: string;
+  /** Among all the columns. */
+  index: number;
+  type: ScalarType;
+}
+
+/** DuckDB refuses a file without columns, so one that has no rows to show any has this. It reads as no column. */
+export const PLACEHOLDER: Field = { kind: 'scalar', name: EMPTY_NAME, type: STRING };
+
 /** It is plain JSON. */
 export interface Footer {
   columns: StoredColumn[];
   groups: Group[];
+  /** What a copy of the file keeps. */
   metadata?: KeyValue[];
+  leftOut?: LeftOut[];
 }
 
 const COPY_AGAIN = 'write or copy it again';
@@ -93,7 +111,7 @@ export function readRange({ name, fd, base }: OpenFile, start: number, size: num
 /** Parquet is read from its end, so what is no plain file is copied to a temp file first. */
 export async function holdFile(space: Workspace, source: ByteSource, base = 0): Promise<HeldFile> {
   const { name, file } = source;
-  if (file && base === 0) {
+  if (file && source.size !== undefined && base === 0) {
     source.close();
     let fd: number;
     try {
@@ -157,6 +175,12 @@ function groupsOf(stored: RowGroup[], leaves: number, dataEnd: number): Group[] 
   });
 }
 
+function leftOutIn(metadata: KeyValue[] = []): LeftOut[] {
+  const leftOut = JSON.parse(metadata.find(({ key }) => key === LEFT_OUT_KEY)?.value ?? '[]') as LeftOut[];
+  if (leftOut.every(({ name, type }) => typeof name === 'string' && scalarOf(type))) return leftOut;
+  throw new Error(`${LEFT_OUT_KEY} lacks a name`);
+}
+
 /** Says why a file does not end as Parquet does. */
 function checkEnds(file: HeldFile): void {
   const { name, size } = file;
@@ -188,10 +212,15 @@ export function readFooter(file: HeldFile): Footer {
     const stored = reader.parquetMetadata(readRange(file, dataEnd, length), { geoparquet: false });
     const columns = columnsOf(reader.parquetSchema(stored));
     const leaves = columns.reduce((count, { field }) => count + scalarsOf(field).length, 0);
+    const groups = groupsOf(stored.row_groups, leaves, dataEnd);
+    const { key_value_metadata: metadata } = stored;
+    const isPlaceholder =
+      groups.length === 0 && columns.length === 1 && columns[0].field.name === PLACEHOLDER.name;
     return {
-      columns,
-      groups: groupsOf(stored.row_groups, leaves, dataEnd),
-      metadata: stored.key_value_metadata,
+      columns: isPlaceholder ? [] : columns,
+      groups,
+      metadata: metadata?.filter((entry) => entry.key !== LEFT_OUT_KEY && holdsForCopy(entry)),
+      leftOut: leftOutIn(metadata),
     };
   } catch (cause) {
     throw damaged(file.name, cause, ' in its footer');

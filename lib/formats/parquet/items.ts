@@ -20,18 +20,12 @@ import type { Formatter, ItemFormat, Items, ReadOptions, WriteOptions } from '..
 import { encodeGroup, type EncodeTask, FileAssembler, maxRowsOf, type WrittenColumn } from './encode.js';
 import { type Footer, type Group, holdFile, readFooter } from './footer.js';
 import { loadReader, loadWriter, writer } from './library.js';
-import { partitionColumns, partitionIn } from './partitions.js';
-import { openParquet } from './source.js';
+import { withoutFolderColumns } from './partitions.js';
+import { openParquet, type ParquetBookmark } from './source.js';
 import { Survey, unfitError } from './survey.js';
 
 /** In bytes of cells. A formatter has no budget to take a share of. */
 const GROUP_SIZE = 8 * MiB;
-
-/** What a task must know to read some row groups from their bytes alone. It is plain JSON. */
-export interface ParquetBookmark {
-  start: number;
-  footer: Footer;
-}
 
 function endOf({ chunks }: Group): number {
   return chunks.reduce((end, { start, size }) => Math.max(end, start + size), 0);
@@ -57,16 +51,14 @@ export async function* parquetRanges(
     start = group.chunks.reduce((least, chunk) => Math.min(least, chunk.start), start);
     end = Math.max(end, endOf(group));
     if (end - start < splitSize && group !== all.groups.at(-1)) continue;
-    yield { start, end, bookmark: { start, footer: { columns: all.columns, groups } } };
+    yield { start, end, bookmark: { start, footer: { ...all, metadata: undefined, groups } } };
     [groups, start, end] = [[], Infinity, 0];
   }
 }
 
 async function* read(space: Workspace, bytes: ByteSource, options: ReadOptions): AsyncGenerator<Items> {
-  // A task sees one file, so it cannot know which type the values of all folders share.
-  const [partition] = partitionColumns([partitionIn(bytes.name?.split(/[/\\]/).slice(0, -1) ?? [])], false);
   const range = (options as { bookmark?: ParquetBookmark }).bookmark;
-  const source = await openParquet(space, [bytes], options, { partition, range });
+  const source = await openParquet(space, [bytes], options, range);
   const screen = await options.screen?.(space, source, options);
   const reader = rowReader(space, source, options);
   const scan = await source.scan({
@@ -169,8 +161,8 @@ class ParquetFormatter implements Formatter {
     const survey = new Survey(this.#members, { types: parseTypes(this.#options.types), hasIntegers });
     const frame = new CellReader(frames);
     for (let item = 1; frame.next(); item++) survey.add(frame, () => ({ item }));
-    const { columns } = survey;
-    return { columns, file: new FileAssembler(columns) };
+    const { columns, metadata } = withoutFolderColumns(survey.columns, this.#options.inFolders);
+    return { columns, file: new FileAssembler(columns, metadata) };
   }
 }
 

@@ -5,9 +5,7 @@ import type * as Column from 'hyparquet/src/column.js';
 import type * as Convert from 'hyparquet/src/convert.js';
 import type * as Metadata from 'hyparquet/src/metadata.js';
 import type * as Compressors from 'hyparquet-compressors';
-import type * as Bytes from 'hyparquet-writer/src/bytewriter.js';
-import type * as WrittenMetadata from 'hyparquet-writer/src/metadata.js';
-import type * as File from 'hyparquet-writer/src/parquet-writer.js';
+import type * as Writer from '#parquet-writer';
 
 /** Is set by `loadReader`. */
 export let reader: typeof Metadata &
@@ -17,7 +15,7 @@ export let reader: typeof Metadata &
   Pick<typeof Compressors, 'compressors'>;
 
 /** Is set by `loadWriter`. */
-export let writer: typeof File & typeof Bytes & typeof WrittenMetadata;
+export let writer: typeof Writer;
 
 /** The modules load in turn, since Node opens all that it finds at once, and descriptors may be few. */
 export async function loadReader(): Promise<void> {
@@ -31,9 +29,5 @@ export async function loadReader(): Promise<void> {
 }
 
 export async function loadWriter(): Promise<void> {
-  writer ??= {
-    ...(await import('hyparquet-writer/src/parquet-writer.js')),
-    ...(await import('hyparquet-writer/src/bytewriter.js')),
-    ...(await import('hyparquet-writer/src/metadata.js')),
-  };
+  writer ??= await import('#parquet-writer');
 }

@@ -195,6 +195,7 @@ export function columnReader(
   { field, elements }: StoredColumn,
   chunks: Chunk[],
   rows: number,
+  marksJsonNulls: boolean,
 ): ColumnReader {
   const root = reader.parquetSchema({ schema: [{ name: 'root', num_children: 1 }, ...elements] });
   const [node] = root.children;
@@ -206,7 +207,7 @@ export function columnReader(
 
   const leaves = paths.map((path, i) => leafReader(pagesOf(file, field.name, chunks[i], path), path));
   const names = paths.map((path) => path.at(-1)!.path.join('.'));
-  const spell = jsonSpeller(field);
+  const spell = jsonSpeller(field, marksJsonNulls);
   let assembled: unknown[] = [];
   let at = -1;
   let json: string | undefined;

@@ -1,71 +1,84 @@
-// The columns that Hive's layout gives a file by its folders, as in year=2026/part-0.parquet.
+// The columns of a Parquet file that lie in its `K=VALUE` folders. pandas refuses a file that has them too, so a
+// split leaves them out, and records their places and types in the file's metadata.
 
-import { dirname, relative, resolve, sep } from 'node:path';
-import { fromLatin1, type Latin1, toLatin1 } from '../../base/bytes.js';
-import { EMPTY_NAME } from '../../io/file-names.js';
+import { resolve } from 'node:path';
+import type { KeyValue } from 'hyparquet';
+import { ByteWriter, type Latin1, toLatin1 } from '../../base/bytes.js';
+import { type PartitionColumn, partitionOfPath, partitionText } from '../../io/partitions.js';
 import type { ByteSource } from '../../io/source.js';
 import { type Cell, MISSING } from '../../kernel/frames.js';
+import { looseName } from '../../keys/key-spec.js';
+import { columnsNamed } from '../columns.js';
+import type { WrittenColumn } from './encode.js';
+import { type Footer, LEFT_OUT_KEY, type LeftOut } from './footer.js';
 import { scalarOf } from './scalars.js';
 import { DATE, type Field, type ScalarType, STRING } from './schema.js';
+import { isJsonText } from './values.js';
 
-const NULL_NAMES = ['__HIVE_DEFAULT_PARTITION__', EMPTY_NAME];
+const TYPES: Record<PartitionColumn['type'], ScalarType> = {
+  integer: { type: 'INT64' },
+  date: DATE,
+  text: STRING,
+};
 
-/** Only these spellings come back as they were. */
-const TYPES: [RegExp, ScalarType][] = [
-  [/^(?:0|-?[1-9]\d*)$/, { type: 'INT64' }],
-  [/^\d{4}-/, DATE],
-];
+/** Where a file has a column: the number of one of its own, or the cell that its folder gives. */
+export type Origin = number | Cell;
 
-/** A value that is null is undefined. */
-export type Partition = Map<string, Latin1 | undefined>;
-
-export interface PartitionColumn {
-  field: Field;
-  cell: Cell;
-}
-
-function unescaped(text: string): Latin1 {
-  return toLatin1(text).replace(/%([\da-f]{2})/gi, (_, hex: string) =>
-    String.fromCharCode(parseInt(hex, 16)),
+/**
+ * What a part stores of its columns, and its metadata. JSON stays, since a folder's name cannot tell 1 from "1". A file
+ * must have some column, so it keeps all if the folders hold all.
+ */
+export function withoutFolderColumns(
+  all: WrittenColumn[],
+  inFolders: string[] = [],
+): { columns: WrittenColumn[]; metadata?: KeyValue[] } {
+  const names = inFolders.map(looseName);
+  const leftOut = all.flatMap(({ field }, index): LeftOut[] =>
+    field.kind === 'scalar' && !isJsonText(field) && names.includes(looseName(field.name))
+      ? [{ name: field.name, index, type: field.type }]
+      : [],
   );
+  if (leftOut.length === 0 || leftOut.length === all.length) return { columns: all };
+  return {
+    columns: all.filter((_, i) => !leftOut.some(({ index }) => index === i)),
+    metadata: [{ key: LEFT_OUT_KEY, value: JSON.stringify(leftOut) }],
+  };
 }
 
-export function partitionIn(folders: string[]): Partition {
-  const pairs = folders.flatMap((folder) => {
-    const [, key, value] = /^([^=]+)=(.*)$/s.exec(folder) ?? [];
-    return key
-      ? [[fromLatin1(unescaped(key)), NULL_NAMES.includes(value) ? undefined : unescaped(value)] as const]
-      : [];
-  });
-  return new Map(pairs);
+/** The cell that a column of the type would give for the value, if it can hold that. */
+function cellOf(value: Latin1, type: ScalarType): Cell | undefined {
+  const { parse, spell, kind } = scalarOf(type);
+  const stored = parse(value);
+  if (stored === undefined) return undefined;
+  const out = new ByteWriter();
+  return { kind: spell(stored as never, out) ?? kind, bytes: out.written().toString('latin1') };
 }
 
-/** Only folders count that lie below one that was named or, for files that were named, below the one that holds them all. */
-export function partitionsOf(sources: ByteSource[]): Partition[] {
-  const paths = sources.map(({ name = '' }) => dirname(resolve(name)).split(sep));
-  let shared = 0;
-  while (shared < paths[0].length && paths.every((path) => path[shared] === paths[0][shared])) shared++;
-  return sources.map(({ name, folder }, i) => {
-    const below = folder === undefined ? [] : relative(folder, dirname(name!)).split(sep).filter(Boolean);
-    return partitionIn(paths[i].slice(Math.min(shared, paths[i].length - below.length)));
-  });
+/** A folder that was renamed may no longer have the type that was `recorded`. */
+function folderColumn(
+  column: PartitionColumn,
+  file: string | undefined,
+  recorded?: LeftOut,
+): [Field, Origin] {
+  const { name } = recorded ?? column;
+  const value = column.value === undefined ? undefined : toLatin1(partitionText(column, file));
+  const type =
+    recorded && (value === undefined || cellOf(value, recorded.type)) ? recorded.type : TYPES[column.type];
+  return [{ kind: 'scalar', name, type }, value === undefined ? MISSING : cellOf(value, type)!];
 }
 
-/** Each file's columns. With `infers`, a key whose values are all whole numbers, or all dates, has that type. */
-export function partitionColumns(partitions: Partition[], infers: boolean): PartitionColumn[][] {
-  const types = new Map<string, ScalarType>();
-  for (const key of new Set(partitions.flatMap((partition) => [...partition.keys()]))) {
-    const values = partitions.flatMap((partition) => partition.get(key) ?? []);
-    const holdsAll = ([pattern, type]: (typeof TYPES)[number]): boolean =>
-      values.length > 0 &&
-      values.every((value) => pattern.test(value) && scalarOf(type).parse(value) !== undefined);
-    types.set(key, (infers && TYPES.find(holdsAll)?.[1]) || STRING);
+/** A column that a split left out is taken from any folder above the file. The file's own column wins over a folder. */
+export function columnsOf(
+  { name, partition = [] }: ByteSource,
+  { columns, leftOut = [] }: Footer,
+): [Field, Origin][] {
+  const found = columns.map(({ field }, number): [Field, Origin] => [field, number]);
+  const above = leftOut.length > 0 && name !== undefined ? partitionOfPath(resolve(name)) : [];
+  for (const recorded of leftOut) {
+    const column = above.findLast((each) => looseName(each.name) === looseName(recorded.name));
+    if (column) found.splice(recorded.index, 0, folderColumn(column, name, recorded));
   }
-  return partitions.map((partition) =>
-    [...partition].map(([name, bytes]) => {
-      const type = types.get(name)!;
-      const cell = bytes === undefined ? MISSING : { kind: scalarOf(type).kind, bytes };
-      return { field: { kind: 'scalar', name, type }, cell };
-    }),
-  );
+  const names = found.map(([field]) => field.name);
+  const added = partition.filter((column) => columnsNamed(names, column.name).length === 0);
+  return [...found, ...added.map((column) => folderColumn(column, name))];
 }

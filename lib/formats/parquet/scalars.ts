@@ -195,7 +195,8 @@ function binary(length: number | undefined): Scalar {
   const escape = (byte: string): string => `\\x${bytesOf(byte).toString('hex').toUpperCase()}`;
   const unescape = (escaped: string): string => String.fromCharCode(parseInt(escaped.slice(2), 16));
   return {
-    ...TEXT,
+    kind: CellKind.Text,
+    keyType: KeyType.Binary,
     spell(bytes: Uint8Array, out) {
       const text = latin1Of(bytes);
       if (!NEEDS_ESCAPES.test(text) && (!NOT_ASCII.test(text) || isUtf8(bytes))) out.append(bytes);
@@ -307,7 +308,10 @@ function ofBytes(element: ScalarType): Scalar {
   if (length === 16 && annotation === 'UUID') return uuid;
   if (length === 12 && annotation === 'INTERVAL') return interval;
   if (length === 2 && annotation === 'FLOAT16')
-    return floating((bytes) => reader.parseFloat16(bytes)!, fitsHalf);
+    return floating(
+      (stored) => (typeof stored === 'number' ? stored : reader.parseFloat16(stored)!),
+      fitsHalf,
+    );
   return binary(length);
 }
 

@@ -14,6 +14,7 @@ import { parseTypes } from '../csv/types.js';
 import type { SinkContext } from '../text/writer.js';
 import { FileAssembler, maxRowsOf, type WrittenColumn } from './encode.js';
 import { loadWriter } from './library.js';
+import { withoutFolderColumns } from './partitions.js';
 import { Survey, unfitError } from './survey.js';
 import type { Encoded } from './tasks.js';
 import { lanesOf } from './threads.js';
@@ -50,11 +51,12 @@ class GroupWriter {
   #groups = 0;
   #bytes = 0;
 
-  constructor(context: SinkContext, table: Table, columns: WrittenColumn[]) {
+  constructor(context: SinkContext, table: Table, all: WrittenColumn[]) {
+    const { columns, metadata = table.stored?.metadata } = withoutFolderColumns(all, context.inFolders);
     this.#context = context;
     this.#table = table;
     this.#columns = columns;
-    this.#file = new FileAssembler(columns, table.stored?.metadata);
+    this.#file = new FileAssembler(columns, metadata);
     this.#groupSize = clamp(context.space.budget.total / GROUP_SHARES, LEAST_GROUP, MAX_GROUP);
     this.#maxRows = maxRowsOf(columns, this.#groupSize);
   }
@@ -165,7 +167,13 @@ export function parquetSink(context: SinkContext): RowSink {
   }
 
   return {
-    form: { payload: Payload.Cells, fields: [PLACE_FIELD], typed: () => true, needsUtf8: true },
+    form: {
+      payload: Payload.Cells,
+      fields: [PLACE_FIELD],
+      typed: () => true,
+      needsUtf8: true,
+      marksJsonNulls: true,
+    },
     preview(table, skipped) {
       previewed = surveyOf(table);
       return previewed.needsRows ? surveyor(previewed, table, skipped) : undefined;

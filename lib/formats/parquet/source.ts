@@ -6,12 +6,13 @@ import {
   type FedBatch,
   type Feed,
   type FeedRequest,
+  mapInputs,
   type Table,
   totalSize,
 } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { ByteSource } from '../../io/source.js';
-import { type CellReader, MISSING } from '../../kernel/frames.js';
+import { type Cell, type CellReader, MISSING } from '../../kernel/frames.js';
 import { CellKind, Payload } from '../../kernel/protocol.js';
 import { threadPolicy } from '../../kernel/threads.js';
 import {
@@ -35,9 +36,9 @@ import type { OpenOptions } from '../text/input.js';
 import type { ColumnPlan, DecodeTask, Slot } from './decode.js';
 import { type Footer, type Group, type HeldFile, holdFile, readFooter } from './footer.js';
 import { loadReader } from './library.js';
-import { type PartitionColumn, partitionColumns, partitionsOf } from './partitions.js';
+import { columnsOf, type Origin } from './partitions.js';
 import { type Field, scalarsOf } from './schema.js';
-import { type Origin, TableBuilder } from './table.js';
+import { TableBuilder } from './table.js';
 import type { DecodedRows } from './tasks.js';
 import { type Lane, lanesOf } from './threads.js';
 import { fieldAt } from './values.js';
@@ -57,11 +58,12 @@ interface Part {
   name: string | undefined;
   size: number;
   origins: (Origin | undefined)[];
-  open(): Promise<[HeldFile, Footer]>;
+  source: ByteSource;
+  kept: [HeldFile, Footer] | undefined;
 }
 
 /** The columns that a request reads, by position, and the cells of its keys. */
-interface Projection extends Pick<DecodeTask, 'slots' | 'firstPosition'> {
+interface Projection extends Pick<DecodeTask, 'slots' | 'firstPosition' | 'marksJsonNulls'> {
   positions: number[];
 }
 
@@ -118,10 +120,12 @@ class ParquetFeed implements Feed {
   readonly size: number | undefined;
   readonly name: string | undefined;
   readonly #space: Workspace;
+  readonly #hold: Holder;
   readonly #parts: Part[];
   readonly #names: string[];
 
-  constructor(space: Workspace, parts: Part[], table: Table) {
+  constructor(space: Workspace, hold: Holder, parts: Part[], table: Table) {
+    this.#hold = hold;
     this.#space = space;
     this.#parts = parts;
     this.table = table;
@@ -136,7 +140,9 @@ class ParquetFeed implements Feed {
   }
 
   asRejected(record: CellReader): { record: Buffer } {
-    return { record: this.#space.kernel.spelledText(rowInCell(record), jsonSpelling(this.table), '\n') };
+    const text = this.#space.kernel.spelledText(rowInCell(record), jsonSpelling(this.table), '\n');
+    // Only `marksJsonNulls` puts a line feed within a row.
+    return { record: Buffer.from(text.toString().replaceAll('\nnull', 'null')) };
   }
 
   async read(request: FeedRequest): ReturnType<Feed['read']> {
@@ -149,7 +155,7 @@ class ParquetFeed implements Feed {
     const isAhead = isLarge && !request.eager;
     const ahead = isAhead ? Math.min(total / AHEAD_SHARES, MAX_AHEAD) / 2 : 0;
     const rooms = { spare: [], batchSize, size: Math.max(Math.floor(ahead), 2 * batchSize) };
-    const inputs = this.#parts.map((part, i) =>
+    const inputs = mapInputs(this.#parts.entries(), ([i, part]) =>
       this.#rowsOf(part, projection, isAhead ? lanes : [lanes[i % lanes.length]], rooms),
     );
     return { inputs, async finish() {} };
@@ -166,7 +172,7 @@ class ParquetFeed implements Feed {
     return [findColumn(names, name, { file: this.name })];
   }
 
-  #project({ fields, payload, firstPosition = 0 }: FeedRequest): Projection {
+  #project({ fields, payload, firstPosition = 0, marksJsonNulls }: FeedRequest): Projection {
     settleNames(fields, (name) => columnsNamed(this.#names, name).length > 0);
     const isWhole = payload !== Payload.None || fields.includes(RECORD_FIELD);
     const numbers = new Map(isWhole ? this.#names.map((_, i) => [i, i]) : []);
@@ -179,6 +185,7 @@ class ParquetFeed implements Feed {
     return {
       positions: [...numbers.keys()],
       slots,
+      marksJsonNulls,
       firstPosition: payload === Payload.None ? undefined : firstPosition,
     };
   }
@@ -198,7 +205,8 @@ class ParquetFeed implements Feed {
     rooms: Rooms,
   ): AsyncGenerator<FedBatch> {
     const { places, monitor } = this.#space;
-    const [held, footer] = await part.open();
+    const held = part.kept?.[0] ?? (await this.#hold(part.source));
+    const footer = part.kept?.[1] ?? readFooter(held);
     const { name, fd, base } = held;
     const { groups } = footer;
     const input = places.numberOf({ file: name, item: 1 });
@@ -237,45 +245,50 @@ class ParquetFeed implements Feed {
   }
 }
 
-function asCell({ cell }: PartitionColumn, asText: boolean): PartitionColumn['cell'] {
+function asCell(cell: Cell, asText: boolean): Cell {
   return asText && cell.kind !== CellKind.Missing ? { ...cell, kind: CellKind.Text } : cell;
 }
 
-/** What a job knows of a file, or of the row groups of it that one task reads. */
-export interface Given {
-  partition: PartitionColumn[];
-  /** The source has the bytes from `start` on. */
-  range?: { start: number; footer: Footer };
+/** What a job's task must know to read some row groups from their bytes alone. It is plain JSON. */
+export interface ParquetBookmark {
+  /** Where in the file those bytes start. */
+  start: number;
+  footer: Footer;
+}
+
+/** Opens a file, which is closed with the workspace at the latest. */
+type Holder = (source: ByteSource, base?: number) => Promise<HeldFile>;
+
+function holderIn(space: Workspace): Holder {
+  const open = new Set<HeldFile>();
+  space.own(() => open.forEach((file) => open.delete(file) && file.close()));
+  return async (source, base) => {
+    const file = await holdFile(space, source, base);
+    const close = (): void => void (open.delete(file) && file.close());
+    open.add(file);
+    try {
+      space.checkOpen();
+    } catch (error) {
+      close();
+      throw error;
+    }
+    return { ...file, close };
+  };
 }
 
 async function partOf(
-  space: Workspace,
+  hold: Holder,
   source: ByteSource,
   builder: TableBuilder,
-  { partition, range }: Given,
+  range: ParquetBookmark | undefined,
 ): Promise<Part> {
-  const hold = async (): Promise<HeldFile> => closedOnce(space, await holdFile(space, source, range?.start));
-  const held = await hold();
+  const held = await hold(source, range?.start);
   const { name, size } = held;
   const footer = range?.footer ?? readFooter(held);
-  const origins = builder.add(name, footer, partition);
-  if (!source.file || range) return { name, size, origins, open: async () => [held, footer] };
-  held.close();
-  async function open(): ReturnType<Part['open']> {
-    const again = await hold();
-    return [again, readFooter(again)];
-  }
-  return { name, size, origins, open };
-}
-
-function closedOnce(space: Workspace, file: HeldFile): HeldFile {
-  let isOpen = true;
-  function close(): void {
-    if (isOpen) file.close();
-    isOpen = false;
-  }
-  space.own(close);
-  return { ...file, close };
+  const origins = builder.add(name, footer, columnsOf(source, footer));
+  const isPlainFile = source.file && source.size !== undefined && !range;
+  if (isPlainFile) held.close();
+  return { name, size, origins, source, kept: isPlainFile ? undefined : [held, footer] };
 }
 
 /** Reads every footer, so that files which do not go together are refused before any row is read. */
@@ -283,17 +296,17 @@ export async function openParquet(
   space: Workspace,
   sources: ByteSource[],
   options: OpenOptions,
-  given?: Given,
+  range?: ParquetBookmark,
 ): Promise<FileSource> {
   await Promise.all([loadReader(), loadJsonParser()]);
-  const partitions = given || sources.length === 0 ? [] : partitionColumns(partitionsOf(sources), true);
   const builder = new TableBuilder(options);
+  const hold = holderIn(space);
   const parts: Part[] = [];
-  for (const [i, source] of sources.entries()) {
-    parts.push(await partOf(space, source, builder, given ?? { partition: partitions[i] }));
+  for (const source of sources) {
+    parts.push(await partOf(hold, source, builder, range));
     await space.checkpoint();
   }
-  const feed = new ParquetFeed(space, parts, builder.build());
+  const feed = new ParquetFeed(space, hold, parts, builder.build());
   const files = {
     format: 'parquet' as const,
     files: { first: undefined, options, name: feed.name },

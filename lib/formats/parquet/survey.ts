@@ -33,7 +33,7 @@ function writableForms(stored: Field): Field[] {
   const field = writable(stored);
   if (!scalarsOf(field).some(({ type }) => type === 'INT96')) return [field];
   return UNITS.map((unit) =>
-    mapScalars(field, (type) => (type.type === 'INT96' ? timestampType(unit, false) : type)),
+    mapScalars(field, (type) => (type.type === 'INT96' ? timestampType(unit, true) : type)),
   );
 }
 

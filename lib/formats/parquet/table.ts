@@ -6,12 +6,9 @@ import { columnsNamed, findColumn, matchKeys, otherColumns } from '../columns.js
 import { parseTypes } from '../csv/types.js';
 import type { OpenOptions } from '../text/input.js';
 import type { Footer } from './footer.js';
-import type { PartitionColumn } from './partitions.js';
+import type { Origin } from './partitions.js';
 import { type Field, signatureOf } from './schema.js';
 import { declaredAs } from './values.js';
-
-/** Where a file has a column of the table: the number of one of its own, or else in its folders. */
-export type Origin = number | PartitionColumn;
 
 interface Seen {
   field: Field;
@@ -32,26 +29,23 @@ export class TableBuilder {
     this.#options = options;
   }
 
-  /** Gives the origin of each position that the file has. Its own column wins over a folder of that name. */
+  /** Gives the origin of each position that the file has. A file without columns has no rows, and goes with any. */
   add(
     name: string | undefined,
     { columns, metadata }: Footer,
-    partition: PartitionColumn[],
+    all: [Field, Origin][],
   ): (Origin | undefined)[] {
-    const own = columns.map(({ field }) => field);
-    const names = own.map((field) => field.name);
-    const added = partition.filter(({ field }) => columnsNamed(names, field.name).length === 0);
-    const fields = [...own, ...added.map(({ field }) => field)];
     const known = this.#seen.length;
     const origins: (Origin | undefined)[] = [];
-    matchKeys(fields.map((field) => field.name)).forEach((key, i) => {
-      origins[this.#see(key, fields[i])] = added[i - own.length] ?? i;
-    });
+    if (columns.length === 0) return origins;
+    matchKeys(all.map(([field]) => field.name)).forEach(
+      (key, i) => (origins[this.#see(key, all[i][0])] = all[i][1]),
+    );
     if (this.#first && !this.#options.union) this.#checkSame(name, origins, known);
     // What a file says of itself is true only of that file.
     this.#first = this.#first
       ? { name: this.#first.name, metadata: undefined }
-      : { name, metadata: added.length > 0 ? undefined : metadata };
+      : { name, metadata: all.length > columns.length ? undefined : metadata };
     this.#files++;
     return origins;
   }

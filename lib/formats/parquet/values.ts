@@ -14,10 +14,11 @@ import { annotationOf, type Field, safeName, scalarsOf } from './schema.js';
 export interface Value extends Cell {
   items?: Value[];
   names?: Latin1[];
+  /** For a missing one: whether a column of JSON had it as its value. */
+  isJsonNull?: boolean;
 }
 
 const WORD_KINDS: Record<string, CellKind> = {
-  null: CellKind.Missing,
   true: CellKind.Boolean,
   false: CellKind.Boolean,
 };
@@ -44,6 +45,8 @@ function valueOfJson(json: Latin1): Value {
       const closed = (value = open.pop()!);
       closed.bytes = json.slice(closed.start, start + 1);
     } else if (lead === '"') value = { kind: CellKind.Text, bytes: unquoted(token) };
+    else if (token === 'null')
+      value = { kind: CellKind.Missing, bytes: token, isJsonNull: json[start - 1] === '\n' };
     else
       value = { kind: lead > '9' ? (WORD_KINDS[token] ?? CellKind.Number) : CellKind.Number, bytes: token };
     const { items, names } = open.at(-1) ?? {};
@@ -81,42 +84,39 @@ const [FIRST, SECOND] = [0, 1].map(safeName);
 
 const spelled = new ByteWriter();
 
-function present(field: Field): (stored: never) => Latin1 {
+function present(field: Field, marksJsonNulls: boolean): (stored: never) => Latin1 {
+  const within = (child: Field): ((stored: unknown) => Latin1) => jsonSpeller(child, marksJsonNulls);
   if (field.kind === 'scalar') {
     const { spell, kind } = scalarOf(field.type);
     return (stored) => {
       spelled.length = 0;
       const isText = (spell(stored, spelled) ?? kind) === CellKind.Text;
       const text = decodeLatin1(spelled.bytes, 0, spelled.length);
-      return isText ? JSON.stringify(text) : text;
+      return isText ? JSON.stringify(text) : marksJsonNulls && text === 'null' ? '\nnull' : text;
     };
   }
   if (field.kind === 'list') {
-    const item = jsonSpeller(field.item);
+    const item = within(field.item);
     if (field.layout === 'bare') return (items: unknown[]) => `[${items.map(item).join()}]`;
     const entry = field.layout ? item : (group: unknown): Latin1 => item((group as Group)[FIRST]);
     return (group: Group) => `[${(group[FIRST] as unknown[]).map(entry).join()}]`;
   }
   if (field.kind === 'map') {
-    const [key, value] = [field.key, field.value].map(jsonSpeller);
+    const [key, value] = [field.key, field.value].map(within);
     const quoted = (json: Latin1): Latin1 => (json[0] === '"' ? json : JSON.stringify(json));
     const entry = (pair: Group): Latin1 => `${quoted(key(pair[FIRST]))}:${value(pair[SECOND])}`;
     return (group: Group) => `{${(group[FIRST] as Group[]).map(entry).join()}}`;
   }
   const members = field.members.map((member, i) => {
-    const [label, name, spell] = [
-      `${JSON.stringify(toLatin1(member.name))}:`,
-      safeName(i),
-      jsonSpeller(member),
-    ];
+    const [label, name, spell] = [`${JSON.stringify(toLatin1(member.name))}:`, safeName(i), within(member)];
     return (group: Group) => label + spell(group[name]);
   });
   return (group: Group) => `{${members.map((member) => member(group)).join()}}`;
 }
 
 /** Spells what the reader has assembled. */
-export function jsonSpeller(field: Field): (stored: unknown) => Latin1 {
-  const spell = present(field);
+export function jsonSpeller(field: Field, marksJsonNulls: boolean): (stored: unknown) => Latin1 {
+  const spell = present(field, marksJsonNulls);
   return (stored) => (stored === null ? 'null' : spell(stored as never));
 }
 
@@ -167,7 +167,8 @@ function presentParser(field: Field): (value: Value) => unknown {
 export function parserOf(field: Field): (value: Value | undefined) => unknown {
   const parse = presentParser(field);
   return (value) => {
-    if (value && value.kind !== CellKind.Missing) return parse(value);
+    if (value && (value.kind !== CellKind.Missing || (value.isJsonNull && isJsonText(field))))
+      return parse(value);
     return field.isRequired ? misfit() : null;
   };
 }

@@ -1,14 +1,15 @@
 // A table that is aligned for people to read.
 
-import { KiB } from '../../base/options.js';
+import { KiB, MiB } from '../../base/options.js';
 import type { Column, RowSink } from '../../engine/rows.js';
 import { CellReader } from '../../kernel/frames.js';
 import { CellKind, Payload } from '../../kernel/protocol.js';
 import { FRAMES } from '../../kernel/tasks.js';
 import type { SinkContext } from '../text/writer.js';
 
-/** How many rows set the widths. */
+/** How many rows set the widths. Fewer do if they would take more characters than this, with their padding. */
 const MEASURED_ROWS = 1000;
+const MEASURED_SIZE = 4 * MiB;
 
 /** A longer cell runs over, or it would pad every other row to its length. */
 const MAX_WIDTH = 200;
@@ -42,10 +43,14 @@ function escaped(text: string): string {
   );
 }
 
+/** At most `MAX_WIDTH`. */
 function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
+  if (/^[ -~]*$/.test(text)) return Math.min(text.length, MAX_WIDTH);
   let width = 0;
-  for (const character of text) width += zeroWidth().test(character) ? 0 : wide().test(character) ? 2 : 1;
+  for (const character of text) {
+    width += zeroWidth().test(character) ? 0 : wide().test(character) ? 2 : 1;
+    if (width >= MAX_WIDTH) return MAX_WIDTH;
+  }
   return width;
 }
 
@@ -53,18 +58,23 @@ function widthOf(text: string): number {
 export class AlignedTable {
   #header: string[] | undefined;
   #held: string[][] | undefined = [];
+  #heldLength = 0;
   readonly #widths: number[] = [];
   readonly #isNumeric: boolean[] = [];
 
   readonly add = (cells: readonly string[], isHeader: boolean): string => {
     const row = cells.map(escaped);
     if (!this.#held) return this.#lineOf(row);
+    let lineWidth = 0;
     row.forEach((cell, i) => {
-      this.#widths[i] = Math.max(this.#widths[i] ?? 0, Math.min(widthOf(cell), MAX_WIDTH));
+      this.#widths[i] = Math.max(this.#widths[i] ?? 0, widthOf(cell));
+      lineWidth += this.#widths[i] + GAP.length;
+      this.#heldLength += cell.length;
       if (!isHeader && cell !== '') this.#isNumeric[i] = (this.#isNumeric[i] ?? true) && NUMBER.test(cell);
     });
-    if (isHeader) this.#header = row;
-    return !isHeader && this.#held.push(row) === MEASURED_ROWS ? this.end() : '';
+    if (isHeader) return ((this.#header = row), '');
+    const rows = this.#held.push(row);
+    return rows === MEASURED_ROWS || this.#heldLength + rows * lineWidth > MEASURED_SIZE ? this.end() : '';
   };
 
   readonly end = (): string => {

@@ -2,6 +2,7 @@ import { inputError, type Message, type SpillwayError } from '../../base/errors.
 import { Monitor } from '../../base/monitor.js';
 import { totalSize } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
+import { reopened } from '../../io/file-source.js';
 import type { ByteSource } from '../../io/source.js';
 import { type OpenOptions, openText, type ReadHeader, type Reading, type TextInput } from './input.js';
 
@@ -11,6 +12,8 @@ export class TextFiles {
   readonly sources: ByteSource[];
   readonly first: TextInput | undefined;
   readonly options: OpenOptions;
+  /** Whether any is no regular file, and so may be slow. */
+  readonly hasStream: boolean;
   readonly #space: Workspace;
   readonly #readHeader: ReadHeader;
   /** Those that were opened ahead of their turn. */
@@ -25,6 +28,7 @@ export class TextFiles {
   ) {
     this.#space = space;
     this.sources = sources;
+    this.hasStream = !sources.every(({ file, size }) => file ?? size);
     this.options = options;
     this.#readHeader = readHeader;
     this.first = first;
@@ -79,7 +83,7 @@ export class TextFiles {
   async *previews(): AsyncGenerator<TextInput> {
     const unreported = { kernel: this.#space.kernel, monitor: new Monitor() };
     for (const source of this.sources) {
-      const copy = this.#opened.has(source) ? undefined : source.reopen?.();
+      const copy = this.#opened.has(source) ? undefined : reopened(source);
       try {
         const input = await (copy ? this.#openLater(unreported, copy) : this.open(source));
         if (input) yield input;

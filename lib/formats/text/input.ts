@@ -4,6 +4,7 @@ import { BOM, ByteWriter, CR, type Latin1, LF, NO_BYTES } from '../../base/bytes
 import { type ErrorDetails, inputError, type Message, message, option } from '../../base/errors.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { decoded } from '../../io/encoding.js';
+import type { Partition } from '../../io/partitions.js';
 import type { ByteSource } from '../../io/source.js';
 import { type ColumnType, Syntax } from '../../kernel/protocol.js';
 import type { Dialect } from '../../kernel/tasks.js';
@@ -55,6 +56,8 @@ export interface TextInput {
   guessedTitles?: boolean;
   /** The header's cells. */
   columns?: Latin1[];
+  /** The columns that the file's folders give it. For CSV, only those that its header lacks. */
+  partition: Partition;
   /** The types of the columns, where they were settled before the file was split. */
   columnTypes?: ColumnType[];
   /** The white space before the first element of a JSON array. */
@@ -141,11 +144,12 @@ export async function openText(
 ): Promise<TextInput | undefined> {
   const above = { bom: NO_BYTES, separatorLine: NO_BYTES, titles: NO_BYTES };
   if (options.bookmark) return { ...options.bookmark, ...above, source };
+  const { partition = [] } = source;
   if (options.encoding !== undefined) source = decoded(source, options.encoding);
   const lineEnding = options.zeroTerminated ? '\0' : '\n';
   const input: TextInput = {
-    ...above,
     source,
+    ...above,
     format: 'lines',
     dialect: {
       syntax: Syntax.Lines,
@@ -157,6 +161,7 @@ export async function openText(
     maxRecordSize: maxRecordSize(options),
     line: 1,
     header: '',
+    partition,
   };
   if ((await source.peek(({ length }) => length > 0)).length === 0) return undefined;
   if (options.format !== 'lines') await skipBom(reading, input);

@@ -34,7 +34,7 @@ export interface TextOptions {
   skip?: number | undefined;
   /** For JSON: the path of the array that holds the records, such as `'data.items'`. */
   records?: string | undefined;
-  /** For CSV: whether a row that repeats the header is a record. True by default. */
+  /** For CSV: whether a row that repeats the header is a record. By default it is left out. */
   keepRepeatedHeader?: boolean | undefined;
 }
 

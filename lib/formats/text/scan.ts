@@ -36,8 +36,8 @@ export interface TextScan extends Pick<ScanRequest, 'sorts' | 'output' | 'eager'
   defersErrors?: boolean;
   /** The name of each of the plan's fields, and then of each column. */
   names: string[];
-  /** A field of -1 is the row itself, whose first line is `text`. */
-  observe(field: number, observation: Observation, place: () => ErrorDetails, text: () => string): void;
+  /** A field of -1 is the row itself. */
+  observe(field: number, observation: Observation, place: () => ErrorDetails): void;
 }
 
 /** Fastest when asked about addresses in rising order. */
@@ -69,12 +69,7 @@ async function report(
   placeAt: PlaceAt,
 ): Promise<void> {
   for (const { field, observation, recordStart } of scan.observations)
-    observe(
-      field,
-      observation,
-      () => placeAt(recordStart),
-      () => lineAt(space, plan, recordStart, scan.input),
-    );
+    observe(field, observation, () => placeAt(recordStart));
   const note = new ProblemReader(space.kernel.heap.slice(scan.problems));
   for (let i = 0; note.next(); i++) {
     const { problem, field } = note;

@@ -7,6 +7,7 @@ import {
   batchesOf,
   type Column,
   type ListForm,
+  mapInputs,
   type Scan,
   type ScanRequest,
   type Table,
@@ -101,7 +102,7 @@ export abstract class TextSource implements FileSource {
     const stats = new FieldStats([...keys, ...fields], space.monitor, request);
     const left = { rows: request.limit };
     return {
-      inputs: files.sources.map((source) => this.#batchesOf(source, request, stats, left)),
+      inputs: mapInputs(files.sources, (source) => this.#batchesOf(source, request, stats, left)),
       finish: (leftUnread = left.rows === 0) => stats.conclude(files.name, leftUnread),
       hasDecimalComma: (field) => this.decimalMarkOf(stats, keys.length + field) === 'comma',
       hasField: (field) => stats.has(keys.length + field),
@@ -119,7 +120,7 @@ export abstract class TextSource implements FileSource {
   /** Sees each batch before it is passed on. */
   protected complete?(batch: TextBatch, request: TextRequest): void;
 
-  protected observeRow?(observation: Observation, place: ErrorDetails, text: string): void;
+  protected observeRow?(observation: Observation, place: ErrorDetails): void;
 
   protected warnOnce(code: Warning['code'], place: ErrorDetails, text: Message): void {
     if (!this.#warned.has(code)) this.space.monitor.warn(code, message`${placeOf(place)}${text}`);
@@ -160,12 +161,12 @@ export abstract class TextSource implements FileSource {
 
   #scanOf(input: TextInput, request: TextRequest, stats: FieldStats, maxRecords?: number): TextScan {
     const { options } = this.files;
-    const { payload, spelling, keySuffixes, seed, allowsExtraCells, locates } = request;
+    const { payload, spelling, keySuffixes, seed, locates } = request;
     const { dialect, maxRecordSize, columns } = input;
     const plan: ScanPlan = {
       ...dialect,
       ...this.#spellingsOf(input),
-      ...{ payload, spelling, keySuffixes, seed, allowsExtraCells, locates, maxRecordSize, maxRecords },
+      ...{ payload, spelling, keySuffixes, seed, locates, maxRecordSize, maxRecords },
       reduction: request.tables?.reduction,
       nullWords: nullWordsOf(options).join('\n'),
       skipsBadRecords: this.space.monitor.takesRejects,
@@ -175,11 +176,15 @@ export abstract class TextSource implements FileSource {
     return {
       ...request,
       plan,
-      isPrompt: request.streams && !this.files.sources.every(({ reopen, size }) => reopen ?? size),
+      isPrompt: request.streams && this.files.hasStream,
       defersErrors: request.fields?.includes(PLACE_FIELD),
-      names: [...stats.fields.map(({ name }) => name), ...(columns?.map(fromLatin1) ?? numbers)],
-      observe: (field, observation, place, text) =>
-        field < 0 ? this.observeRow?.(observation, place(), text()) : stats.note(field, observation, place),
+      names: [
+        ...stats.fields.map(({ name }) => name),
+        ...(columns?.map(fromLatin1) ?? numbers),
+        ...input.partition.map(({ name }) => name),
+      ],
+      observe: (field, observation, place) =>
+        field < 0 ? this.observeRow?.(observation, place()) : stats.note(field, observation, place),
     };
   }
 

@@ -23,6 +23,8 @@ export interface SinkContext {
   /** Whether what stood above the header stays there. */
   keepsTitles?: boolean;
   escapeFormulas?: boolean;
+  /** The columns that the file's `K=VALUE` folders hold. */
+  inFolders?: string[];
   /** The types of columns that the user has named, and the zone of times without one. */
   types?: Specs;
   tz?: string;

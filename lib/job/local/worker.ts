@@ -45,11 +45,11 @@ function keepAliveIfWaiting(): void {
   else port.ref();
 }
 
-function ask(message: FromWorker & { kind: Question }): Promise<Uint8Array | void> {
+function ask(message: FromWorker & { kind: Question }, moved?: ArrayBuffer[]): Promise<Uint8Array | void> {
   const answer = deferred<Uint8Array | void>();
   questions.set(message.kind, answer);
   keepAliveIfWaiting();
-  post(message);
+  port.postMessage(message, moved);
   return answer.promise;
 }
 
@@ -57,10 +57,17 @@ async function* askedBytes(): AsyncGenerator<Uint8Array> {
   for (let bytes; (bytes = await ask({ kind: 'read' }));) yield bytes;
 }
 
-function partsOf(tasks: Tasks): Parts {
+let written: Promise<unknown> | undefined;
+
+/** Waits only for the piece before, so that the task goes on while the calling thread writes. */
+async function write(bytes: Buffer): Promise<void> {
   // A copy, or all of the pool that a small Buffer lies in would be sent.
-  const write = async (bytes: Buffer): Promise<void> =>
-    void (await ask({ kind: 'write', bytes: new Uint8Array(bytes) }));
+  const copy = new Uint8Array(bytes);
+  await written;
+  written = ask({ kind: 'write', bytes: copy }, [copy.buffer]);
+}
+
+function partsOf(tasks: Tasks): Parts {
   return tasks.parts(folder ? { folder } : { write });
 }
 

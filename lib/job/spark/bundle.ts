@@ -1,13 +1,11 @@
 // Packs a job, its imports and the task runner into one module, so that an executor needs only node.
 
 import { createRequire } from 'node:module';
-import fs from 'node:fs';
-import { dirname, join, parse } from 'node:path';
+import { dirname, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import * as Esbuild from 'esbuild';
+import type * as Esbuild from 'esbuild';
 import { optionError } from '../../base/errors.js';
 import { OWN_NAME } from '../own-package.js';
-import { TASK_SCRIPT } from './protocol.js';
 
 /** What CommonJS modules within the bundle expect to find. */
 const COMMONJS_GLOBALS = [
@@ -17,19 +15,29 @@ const COMMONJS_GLOBALS = [
   'globalThis.__dirname = import.meta.dirname;',
 ].join(' ');
 
-const ZSTD_ENCODER = 'zstd.wasm';
-
 export interface Bundle {
-  /** The module, and the one file that it reads from beside itself. */
-  shipped: Record<string, Uint8Array>;
+  script: Uint8Array;
   /** The job's own files, without those of packages. */
   files: string[];
 }
 
-export async function bundleJob(path: string): Promise<Bundle> {
-  // Not an import, which would draw esbuild into every bundle that has this package in it.
+/** Not an import, which would draw esbuild into every bundle that has this package in it. */
+function loadEsbuild(jobPath: string): typeof Esbuild {
   const ownRequire = createRequire(import.meta.url);
-  const esbuild = ownRequire('esbuild') as typeof Esbuild;
+  let path: string;
+  try {
+    path = ownRequire.resolve('esbuild', { paths: [import.meta.dirname, dirname(jobPath)] });
+  } catch {
+    throw optionError(
+      `packing a job for Spark needs esbuild, which is not installed; run npm install esbuild in ${dirname(jobPath)}`,
+    );
+  }
+  return ownRequire(path) as typeof Esbuild;
+}
+
+export async function bundleJob(path: string): Promise<Bundle> {
+  const esbuild = loadEsbuild(path);
+  const ownRequire = createRequire(import.meta.url);
   const runner = fileURLToPath(new URL('task.js', import.meta.url));
   const { root } = parse(path);
   const ownPackage: Esbuild.Plugin = {
@@ -60,12 +68,11 @@ export async function bundleJob(path: string): Promise<Bundle> {
       logLevel: 'silent',
     });
     const own = dirname(ownRequire.resolve('spillway'));
-    const zstd = join(dirname(ownRequire.resolve('@bokuweb/zstd-wasm')), ZSTD_ENCODER);
     const files = Object.keys(metafile.inputs)
       .filter((file) => file !== '<stdin>')
       .map((file) => root + file);
     return {
-      shipped: { [TASK_SCRIPT]: outputFiles[0].contents, [ZSTD_ENCODER]: fs.readFileSync(zstd) },
+      script: outputFiles[0].contents,
       files: files.filter((file) => !file.startsWith(own) && !file.includes('node_modules')),
     };
   } catch (error) {

@@ -34,7 +34,7 @@ function sparkError(problem: string): SpillwayError {
 }
 
 export async function runDriver(
-  { submit, args, settings, shipped }: Submission,
+  { submit, args, settings, script }: Submission,
   plan: Plan,
   following: Following,
 ): Promise<void> {
@@ -100,10 +100,7 @@ export async function runDriver(
   // A driver that has gone has said why, or left it in its log.
   child.stdin.on('error', () => {});
   for (const note of [plan, settings]) child.stdin.write(messageOf(MessageKind.Note, jsonBytes(note)));
-  for (const [name, bytes] of Object.entries(shipped)) {
-    child.stdin.write(messageOf(MessageKind.Note, Buffer.from(name)));
-    child.stdin.write(messageOf(MessageKind.Data, bytes));
-  }
+  child.stdin.write(messageOf(MessageKind.Data, script));
   child.stdin.write(messageOf(MessageKind.End));
   run.signal.addEventListener('abort', stop);
   try {

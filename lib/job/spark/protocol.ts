@@ -4,15 +4,16 @@
 //
 // A message is | kind: u8 | length: u32 | bytes |.
 //
-// The caller sends the driver a Note of the Plan and one of the Settings; a Note of the name and a Data of each
-// file to ship; and an End. A second End lets it commit. The driver answers with lines of `spillway:` and a DriverNews.
+// The caller sends the driver a Note of the Plan and one of the Settings; a Data of the task's script;
+// and an End. A second End lets it commit. The driver answers with lines of `spillway:` and a DriverNews.
 //
 // An executor sends its task a Note of the Settings, a Note of its Assignment, its input, and an End. The task sends
 // its output, and then either an End with a TaskReport or a Failure with a PackedError.
 
 import { ioError } from '../../base/errors.js';
 import { writeFully } from '../../base/system.js';
-import { fileSource, STDIN } from '../../io/file-source.js';
+import { fileSource } from '../../io/file-source.js';
+import { STDIN } from '../../io/listing.js';
 import type { MapWork } from '../../program/program.js';
 import type { PackedError } from '../failures.js';
 import type { Report } from '../reports.js';
@@ -33,13 +34,12 @@ export interface Plan {
   compression: string;
   /** The extensions of files that are compressed, and so stay whole. */
   compressed: string[];
+  /** The rule of io/listing.ts, for inputs that only Hadoop can list. */
+  listing: { skipped: string; success: string; allSkipped: string };
   inputs: PlannedInput[];
   /** A folder that the caller will commit, or a URI for the driver to. */
   output: { staging: string } | { uri: string; overwrite: boolean };
 }
-
-/** The job and all that it imports, as one module. */
-export const TASK_SCRIPT = 'spillway-task.mjs';
 
 export const NEWS_PREFIX = 'spillway:';
 

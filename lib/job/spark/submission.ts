@@ -5,6 +5,7 @@ import { basename } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { message, option, optionError, show } from '../../base/errors.js';
 import { COMPRESSED_EXTENSIONS } from '../../io/compression.js';
+import { ALL_SKIPPED, SKIPPED_NAME, SUCCESS_NAME } from '../../io/listing.js';
 import type { Prepared } from '../engine.js';
 import { partExtensionOf, type RunJobOptions, type Settings, settingsOf } from '../settings.js';
 import { largestWholeFile } from '../splits.js';
@@ -26,8 +27,8 @@ export interface Submission {
   args: string[];
   /** The job's own files that are in the script. */
   files: string[];
-  /** What each executor gets, by name. */
-  shipped: Record<string, Uint8Array>;
+  /** The job and all that it imports, as one module. */
+  script: Uint8Array;
   settings: Settings;
   plan: Omit<Plan, 'inputs' | 'output'>;
 }
@@ -85,7 +86,7 @@ export async function submissionOf(prepared: Prepared, options: RunJobOptions): 
   const { program, path } = prepared;
   if (path === undefined)
     throw optionError(
-      `only a job module can be shipped to Spark, not an object or a Streaming command; name the file that exports the job, ${OR_LOCALLY}`,
+      `only a job module can be script to Spark, not an object or a Streaming command; name the file that exports the job, ${OR_LOCALLY}`,
     );
   const { master, conf = {}, memory = DEFAULT_TASK_MEMORY } = options;
   const settings = settingsOf(program, { ...options, memory, parallel: 1 });
@@ -93,7 +94,7 @@ export async function submissionOf(prepared: Prepared, options: RunJobOptions): 
   locationOf('output', options.output);
   const submit = findSpark();
   const jar = driverJar(submit);
-  const { shipped, files } = await bundleJob(path);
+  const { script, files } = await bundleJob(path);
   const args = [
     ...(master === undefined ? [] : ['--master', master]),
     // The driver takes its plan from this process.
@@ -106,8 +107,9 @@ export async function submissionOf(prepared: Prepared, options: RunJobOptions): 
     totalOrder: settings.totalOrder,
     compression: partExtensionOf(program, settings),
     compressed: COMPRESSED_EXTENSIONS,
+    listing: { skipped: SKIPPED_NAME.source, success: SUCCESS_NAME, allSkipped: ALL_SKIPPED },
   };
-  return { submit, jar, args, files, shipped, settings, plan };
+  return { submit, jar, args, files, script, settings, plan };
 }
 
 /** For people to read. Nothing is ever run through a shell. */

@@ -97,9 +97,7 @@ function reducing(job: StreamingJob, task: ReduceTask, next: Step<unknown>): Ste
 
 export function streamingProgram(job: StreamingJob): Program {
   return {
-    inputs: [
-      { name: undefined, format: 'lines', options: { unsplit: true }, unpacks: job.mapper !== undefined },
-    ],
+    inputs: [{ name: undefined, format: 'lines', options: { unsplit: true } }],
     output: 'lines',
     compression: '',
     outputOptions: { unsplit: true },

@@ -45,6 +45,7 @@ export {
   setLocating,
   setPayload,
 } from './scan/framer';
+export { setConstants } from './scan/constants';
 export { arrayClosed, lastArrayBoundary, scanJsonArray, scanNdjson } from './scan/json';
 export { scanLines } from './scan/lines';
 export { beginLines, beginLog, notesEnd, recordStart, setComment } from './scan/record';
@@ -52,6 +53,7 @@ export { setNullWords } from './scan/values';
 export { fastRecords, setStructure } from './scratch';
 export { setCsvSpelling } from './spell/csv';
 export { setSpelling, spelledEnd, spellFrames } from './spell/rows';
+export { xxh64 } from './xxh64';
 
 /** Where the kernel's constants end, and the caller's memory begins. */
 export function staticEnd(): usize {

@@ -9,14 +9,14 @@ import type { Place } from '../../engine/places.js';
 import { type Feed, type RowSink, type RowSource, totalSize } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
-import { KeyType, Payload } from '../../kernel/protocol.js';
-import { type KeySpec, listColumns, PLACE_FIELD, plainField } from '../../keys/key-spec.js';
+import { Payload } from '../../kernel/protocol.js';
+import { listColumns, PLACE_FIELD } from '../../keys/key-spec.js';
 import { type KeyVisitor, visitKeys } from '../pairs.js';
 import { Spool } from '../../engine/spool.js';
-import { type DiffColumns, pairColumns, Side, SIDES } from './columns.js';
+import { type DiffColumns, Side, SIDES } from './columns.js';
 import type { Diffing } from './diffing.js';
-import { DiffRows, hasTypedCells, mixesFormats } from './rows.js';
-import { textsOf } from './texts.js';
+import { DiffRows, mixesFormats } from './rows.js';
+import { keyedByWholeRows } from './whole-rows.js';
 
 const SIDE_NAMES = ['old', 'new'];
 
@@ -90,28 +90,7 @@ function byWholeRows(space: Workspace, rows: DiffRows): KeyVisitor {
   };
 }
 
-/** For each side, the columns that both have. Beside an empty input, those are all of its own. */
-function wholeRowKeys(sides: RowSource[]): KeySpec[][] {
-  const isEmpty = sides.some(({ table }) => table.columns.length === 0);
-  const shared = pairColumns(sides).filter((pair) => isEmpty || pair.every(Boolean));
-  if (shared.length === 0 && !isEmpty) {
-    const [old, current] = sides.map(({ table }) => listColumns(table.columns.map(({ name }) => name)));
-    throw inputError(`the two sides share no column: the old has ${old}, and the new has ${current}`, {
-      advice: message`if they have no header, give ${option('header', false)}`,
-    });
-  }
-  return SIDES.map((side) => {
-    const numbers = new Map(sides[side].table.columns.map(({ position }, i) => [position, String(i + 1)]));
-    return shared.flatMap(({ [side]: column }) =>
-      column
-        ? { ...plainField(numbers.get(column.position)!, KeyType.Auto), isNumbered: true, isOptional: true }
-        : [],
-    );
-  });
-}
-
-function warnOfUnshared({ monitor }: Workspace, sides: RowSource[], { unshared }: DiffColumns): void {
-  if (sides.some(({ table }) => table.columns.length === 0)) return;
+function warnOfUnshared({ monitor }: Workspace, { unshared }: DiffColumns): void {
   const lists = SIDES.flatMap((side) =>
     unshared[side].length > 0 ? `only the ${SIDE_NAMES[side]} side has ${listColumns(unshared[side])}` : [],
   );
@@ -131,17 +110,18 @@ export async function diff(
   sourceOf: (feed: Feed) => RowSource,
 ): Promise<void> {
   const { on, keyOrder } = diffing;
-  const sides = [...given];
-  const intake = new Intake(space, undefined, totalSize(sides));
-  if (on.length === 0 && sides.some(hasTypedCells))
-    for (const side of SIDES) sides[side] = sourceOf(await textsOf(space, given[side], mixesFormats(given)));
-  const keys = on.length > 0 ? SIDES.map((side) => on.map((pair) => pair[side])) : wholeRowKeys(sides);
+  const intake = new Intake(space, undefined, totalSize(given));
+  const keyed =
+    on.length > 0
+      ? given.map((source, side) => ({ source, keys: on.map((pair) => pair[side]) }))
+      : await keyedByWholeRows(space, given, sourceOf);
+  const sides = keyed.map(({ source }) => source);
   const needsUtf8 = sink.form.needsUtf8 || mixesFormats(sides);
   for (const side of SIDES) {
     // An empty key is one like any other.
     const keySuffixes: [Side, Side] = [side, side];
     await intake.read(sides[side], {
-      keys: keys[side],
+      keys: keyed[side].keys,
       keySuffixes,
       fields: [PLACE_FIELD],
       payload: Payload.Cells,
@@ -151,7 +131,11 @@ export async function diff(
   const runs = await intake.finish();
 
   const rows = new DiffRows(space, sides, sink, diffing);
-  warnOfUnshared(space, sides, rows.columns);
+  // An empty input has no columns to lack.
+  if (sides.every(({ table }) => table.columns.length > 0)) {
+    diffing.unsharedColumns = rows.columns.unshared.flat().length;
+    warnOfUnshared(space, rows.columns);
+  }
   const comparer = on.length > 0 ? byKey(space, sides, rows, diffing) : byWholeRows(space, rows);
   const cursor = new GroupCursor({
     order: keyOrder,

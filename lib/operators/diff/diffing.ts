@@ -21,6 +21,8 @@ export class Diffing {
   readonly ordering: Ordering;
   /** Kept up to date during the run. */
   readonly counts: Record<Change, number> = { added: 0, removed: 0, changed: 0 };
+  /** How many columns only one side has. */
+  unsharedColumns = 0;
   /** False if the reader of the rows has left early. */
   isComplete = false;
 

@@ -51,13 +51,12 @@ function tableOf({ keys, aggregates }: Grouping, source: RowSource, scan: Scan):
   return { columns, headerless: source.table.headerless, isUnplaced: true };
 }
 
-/** Writes a row for each key, in key order. With `alwaysTotals`, no keys and no records give one row, as in SQL. */
+/** Writes a row for each key, in key order. No keys and no records give one row, as in SQL. */
 export async function group(
   space: Workspace,
   source: RowSource,
   sink: RowSink,
   asked: Grouping,
-  alwaysTotals = false,
 ): Promise<void> {
   const grouping = asked.typedBy(source);
   const { keys, measures, reduction } = grouping;
@@ -73,6 +72,6 @@ export async function group(
   const runs = await intake.finish();
   const rows = new RowBuffer(space, sink.open(tableOf(grouping, source, scan)));
   const segments = mergeRuns(space, runs, { combiner: { reduction } });
-  await writeGroups(space, segments, grouping, scan, rows, alwaysTotals && keys.length === 0);
+  await writeGroups(space, segments, grouping, scan, rows, keys.length === 0);
   await rows.end();
 }

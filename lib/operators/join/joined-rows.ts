@@ -88,11 +88,7 @@ function leftRows(space: Workspace, left: RowSource, sink: RowSink, joining: Joi
   let passed: [RowForm, RowWriter] | undefined;
   const pass = (): [RowForm, RowWriter] => (passed ??= passThrough(space, left, sink, joining.keepsOrder));
   return {
-    leftRequest: () => ({
-      ...pass()[0],
-      ...joining.left,
-      allowsExtraCells: pass()[0].payload === Payload.Record,
-    }),
+    leftRequest: () => ({ ...pass()[0], ...joining.left }),
     rightRequest: () => ({ payload: Payload.None, ...joining.right }),
     layout: () => undefined,
     open: () => pass()[1],

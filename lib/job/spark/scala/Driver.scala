@@ -1,5 +1,6 @@
 // Spillway's program on Spark. Spark schedules, shuffles and retries; each task is a node process.
 // This side moves blocks of bytes, and knows no formats and no records.
+// It must compile with Scala 2.12, which Spark 3.5 has, and with 2.13.
 
 package spillway
 
@@ -8,7 +9,7 @@ import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.Files
 import java.util.concurrent.{CompletableFuture, ConcurrentHashMap, CountDownLatch}
 
-import scala.jdk.CollectionConverters._
+import scala.collection.JavaConverters._
 import scala.util.Try
 
 import com.fasterxml.jackson.databind.JsonNode
@@ -37,7 +38,7 @@ class ByPartition(val numPartitions: Int) extends Partitioner {
 
 object Driver {
   def say(kind: String, json: Array[Byte]): Unit = synchronized {
-    System.out.write(s"\nspillway:{\"$kind\":".getBytes(UTF_8) ++ json ++ "}\n".getBytes(UTF_8))
+    System.out.write(("\nspillway:{\"" + kind + "\":").getBytes(UTF_8) ++ json ++ "}\n".getBytes(UTF_8))
     System.out.flush()
   }
 
@@ -47,15 +48,13 @@ object Driver {
     thread.start()
   }
 
-  private def ship(spark: SparkContext, namesAndBytes: Seq[Message]): Unit = {
+  private def ship(spark: SparkContext, script: Message): Unit = {
     val folder = Files.createTempDirectory("spillway-").toFile
     folder.deleteOnExit()
-    for (Seq(name, content) <- namesAndBytes.grouped(2)) {
-      val file = new File(folder, name.text)
-      file.deleteOnExit()
-      Files.write(file.toPath, content.bytes)
-      spark.addFile(file.getPath)
-    }
+    val file = new File(folder, Tasks.Script)
+    file.deleteOnExit()
+    Files.write(file.toPath, script.bytes)
+    spark.addFile(file.getPath)
   }
 
   /** The map runs once. Its output waits on the executors' disks until its samples have given the cuts. */
@@ -109,7 +108,7 @@ object Driver {
 
   def main(args: Array[String]): Unit = {
     val caller = new DataInputStream(System.in)
-    val planNote +: settings +: shipped = Message.untilEnd(Message.read(caller)).toVector
+    val Seq(planNote, settings, script) = Message.untilEnd(Message.read(caller)).toVector
     val plan = Json.parse(planNote.bytes)
     val opened = new CompletableFuture[(SparkContext, Output)]
     val mayCommit = new CountDownLatch(1)
@@ -122,7 +121,7 @@ object Driver {
       val output = new Output(plan.get("output"), spark.hadoopConfiguration)
       opened.complete((spark, output))
       output.open()
-      ship(spark, shipped)
+      ship(spark, script)
       say("ready", runJob(spark, plan, settings, output).toString.getBytes(UTF_8))
       mayCommit.await()
       output.commit()

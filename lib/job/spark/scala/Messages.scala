@@ -22,7 +22,6 @@ object Json {
 }
 
 case class Message(kind: Int, bytes: Array[Byte]) {
-  def text = new String(bytes, UTF_8)
   def header = ByteBuffer.wrap(bytes)
   def writeTo(out: DataOutputStream): Unit = { out.write(kind); out.writeInt(bytes.length); out.write(bytes) }
 }

@@ -1,6 +1,6 @@
 // The keys of `--by`. Each starts with a byte between NULL_FIRST and NULL_LAST, also when inverted.
 
-import { CellKind, KeyType, Observation, Problem } from '../../protocol';
+import { CELL_HEADER, CELL_KIND_BITS, CellKind, KeyType, Observation, Problem } from '../../protocol';
 import { byteAt, char, COMMA, compareBytes, copy, find, put, skipBlanks, trimBlanks } from '../bytes';
 import { borrow, fail, problem } from '../scratch';
 import {
@@ -12,7 +12,7 @@ import {
   SPELLING_GROWTH,
 } from './decimal';
 import { markObservation, readFormattedNumber } from './formatted-number';
-import { putCaselessText, putNaturalText, putText } from './text';
+import { putBinary, putCaselessText, putNaturalText, putText } from './text';
 import { putBucket, putDate } from './time';
 
 /** Above the first byte of every number. */
@@ -20,6 +20,9 @@ const TEXT_CLASS: u32 = 0xf0;
 
 /** Follows a number. One less or one more says that its text sorts before or after that spelling. */
 const SHORTEST: u32 = 2;
+
+const COLUMN_NUMBER_SIZE: usize = 4;
+const MORE_CELLS: u32 = 1;
 
 /** What the last key or number turned out to be, or 0. */
 export let keyObservation: i32 = 0;
@@ -51,6 +54,17 @@ function putAuto(out: usize, start: usize, end: usize): usize {
     keyObservation = Observation.Text;
   }
   return putText(put(out, TEXT_CLASS), start, end);
+}
+
+/** An empty cell comes last, so the row whose next cell is in the earlier column comes first, and the end after any. */
+function putSparseRow(out: usize, at: usize, end: usize): usize {
+  while (out && at < end) {
+    const text = at + COLUMN_NUMBER_SIZE + CELL_HEADER;
+    out = copy(put(out, MORE_CELLS), at, COLUMN_NUMBER_SIZE);
+    at = text + (load<u32>(at, COLUMN_NUMBER_SIZE) >> CELL_KIND_BITS);
+    out = putAuto(out, text, at);
+  }
+  return out ? put(out, MORE_CELLS + 1) : 0;
 }
 
 /** Reads a cell of `KeyType.Num` into ./decimal. A JSON number has no local spelling. @inline */
@@ -110,6 +124,10 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
       return putCaselessText(put(out, TEXT_CLASS), start, end);
     case KeyType.Natural:
       return putNaturalText(put(out, TEXT_CLASS), start, end);
+    case KeyType.Binary:
+      return putBinary(put(out, TEXT_CLASS), start, end);
+    case KeyType.SparseRow:
+      return putSparseRow(out, start, end);
     case KeyType.Locale:
       return copy(put(out, TEXT_CLASS), start, end - start);
     case KeyType.Text:

@@ -1,7 +1,19 @@
 // Text keys. Every encoding here and beside it is prefix-free: no key begins with another. That lets
 // keys be joined, and lets inverting a key reverse its order.
 
-import { atMost, byteAt, copy, isDigit, put, putBigEndian, skipDigits, toLower, ZERO } from '../bytes';
+import {
+  atMost,
+  BACKSLASH,
+  byteAt,
+  char,
+  copy,
+  isDigit,
+  put,
+  putBigEndian,
+  skipDigits,
+  toLower,
+  ZERO,
+} from '../bytes';
 import { foldCase } from '../host';
 import { borrow } from '../scratch';
 
@@ -22,6 +34,24 @@ export function putText(out: usize, start: usize, end: usize): usize {
     start += plain;
     out += plain;
     if (plain < 16 && start < end) out = putEscaped(out, byteAt(start++));
+  }
+  return put(out, END);
+}
+
+/** Above 15 for a byte that is no hexadecimal digit in upper case. @inline */
+function hexValue(byte: u32): u32 {
+  return isDigit(byte) ? byte - ZERO : byte >= char('A') ? byte - char('A') + 10 : 16;
+}
+
+/** As `putText`, with each escape such as \xFF as its byte. */
+export function putBinary(out: usize, at: usize, end: usize): usize {
+  while (at < end) {
+    const high = hexValue(byteAt(at + 2));
+    const low = hexValue(byteAt(at + 3));
+    const isEscape =
+      byteAt(at) == BACKSLASH && end - at >= 4 && byteAt(at + 1) == char('x') && (high | low) < 16;
+    out = putEscaped(out, isEscape ? (high << 4) | low : byteAt(at));
+    at += isEscape ? 4 : 1;
   }
   return put(out, END);
 }

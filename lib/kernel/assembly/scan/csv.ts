@@ -5,16 +5,18 @@ import {
   CellKind,
   COLUMN_TYPE_BITS,
   ColumnType,
+  FIRST_CONSTANT,
   Observation,
   Payload,
   POSITION_SIZE,
   Problem,
 } from '../../protocol';
-import { byteAt, copy, count, CR, find, isBlank, put, sameBytes } from '../bytes';
+import { byteAt, copy, count, CR, find, isBlank, put, sameBytes, skipBlanks } from '../bytes';
 import { nameCount } from '../reduce/summary';
 import { hashBytes, prefetch } from '../reduce/table';
 import { borrow, claim, countFastRecord, fail, structure } from '../scratch';
 import { failsCondition } from './conditions';
+import { constantCount, endOfConstant, startOfConstant } from './constants';
 import { cellList, findRows, ROW_LIST_SIZE } from './csv-block';
 import {
   cellEnd,
@@ -45,19 +47,18 @@ import {
   reject,
   table,
 } from './framer';
-import { failOn, hasObservedRow, observeRow, recordStart, startsComment } from './record';
+import { failOn, observeRow, recordStart, startsComment } from './record';
 import { endCell, putTyped, TYPED_GROWTH } from './values';
 
 /** Little-endian. */
 const BOM: u32 = 0xbfbbef;
 const TYPE_MASK = (1 << COLUMN_TYPE_BITS) - 1;
 
-/** A word for each of the `width` columns, or 0 to keep each cell where it is, as `ColumnType.Raw`. */
+/** A word for each of the `width` columns and each constant, or 0 to keep each cell where it is, as `ColumnType.Raw`. */
 let columns: usize = 0;
 /** A row with these bytes is left out. */
 let header: usize = 0;
 let headerLength: usize = 0;
-let refusesExtraCells = false;
 
 // The current row, without its line ending, and the list of where its cells end.
 let rowStart: usize = 0;
@@ -65,9 +66,8 @@ let rowEnd: usize = 0;
 let cellEnds: usize = 0;
 let cellCount: u32 = 0;
 
-export function setCsvColumns(start: usize, refusesExtra: bool): void {
+export function setCsvColumns(start: usize): void {
   columns = start;
-  refusesExtraCells = refusesExtra;
 }
 
 export function setCsvHeader(start: usize, end: usize): void {
@@ -116,21 +116,30 @@ function readColumn(column: u32): bool {
   return !cellEscaped || unescapeCell();
 }
 
-/** Returns false if the row is too wide, and that is a problem. @inline */
-function checkWidth(): bool {
-  if (cellCount <= width || !width || payload == Payload.Cells) return true;
-  if (hasObservedRow(Observation.ExtraCells) || isEmptyRow(startOfCell(width), rowEnd)) return true;
-  if (refusesExtraCells) return <bool>fail(Problem.TooManyCells);
-  observeRow(Observation.ExtraCells);
+function hasOnlyEmptyCells(at: usize): bool {
+  for (; at <= rowEnd; at++) {
+    at = readCell(at, rowEnd);
+    if (skipBlanks(cellStart, cellEnd) < cellEnd) return false;
+  }
   return true;
+}
+
+/** Empty cells past the width are harmless, and any other is a problem. @inline */
+function checkWidth(): bool {
+  return (
+    cellCount <= width || !width || hasOnlyEmptyCells(startOfCell(width)) || <bool>fail(Problem.TooManyCells)
+  );
 }
 
 /** Returns false if there is no room. @inline */
 function findFields(first: i32, last: i32): bool {
   for (let i = first; i < last; i++) {
     const cell = field(i);
-    if (cell.column >= cellCount) cell.clear();
-    else if (readColumn(cell.column)) cell.hold(CellKind.Text, cellStart, cellEnd, false);
+    const constant = cell.column - FIRST_CONSTANT;
+    if (cell.column >= cellCount) {
+      if (constant >= constantCount) cell.clear();
+      else cell.hold(CellKind.Text, startOfConstant(constant), endOfConstant(constant), false);
+    } else if (readColumn(cell.column)) cell.hold(CellKind.Text, cellStart, cellEnd, false);
     else return false;
   }
   return true;
@@ -141,15 +150,12 @@ function isTyped(column: u32): bool {
   return columns != 0 && column < width && (load<u32>(columns + 4 * column) & TYPE_MASK) != ColumnType.Raw;
 }
 
-function hasOnlyEmptyCells(at: usize): bool {
-  for (; at <= rowEnd; at++) {
-    at = readCell(at, rowEnd);
-    if (cellEnd > cellStart) return false;
-  }
-  return true;
+/** @inline */
+function putPosition(out: usize, position: u32): usize {
+  store<u32>(out, position, CELL_HEADER);
+  return endCell(out, out + CELL_HEADER + POSITION_SIZE, CellKind.Position);
 }
 
-/** Empty cells past the width are dropped, and any other is a problem. */
 function putCells(out: usize): usize {
   const present = width ? min(cellCount, width) : cellCount;
   // A short row gets the typed cells that it lacks.
@@ -158,15 +164,23 @@ function putCells(out: usize): usize {
     else if (!readColumn(column)) return 0;
     if (!claim(out, cellEnd - cellStart + 2 * CELL_HEADER + POSITION_SIZE + TYPED_GROWTH)) return 0;
     const word = columns ? load<u32>(columns + 4 * column) : position << COLUMN_TYPE_BITS;
-    if (word >> COLUMN_TYPE_BITS != position) {
-      position = word >> COLUMN_TYPE_BITS;
-      store<u32>(out, position, CELL_HEADER);
-      out = endCell(out, out + CELL_HEADER + POSITION_SIZE, CellKind.Position);
-    }
+    if (word >> COLUMN_TYPE_BITS != position) out = putPosition(out, (position = word >> COLUMN_TYPE_BITS));
     out = putTyped(out, cellStart, cellEnd, word & TYPE_MASK);
     if (!out) return failOn(fieldCount + column, cellStart, cellEnd);
   }
-  return cellCount == present || hasOnlyEmptyCells(startOfCell(width)) ? out : fail(Problem.TooManyCells);
+  return constantCount ? putConstants(out) : out;
+}
+
+function putConstants(out: usize): usize {
+  for (let i: u32 = 0; i < constantCount; i++) {
+    const start = startOfConstant(i);
+    const end = endOfConstant(i);
+    if (!claim(out, end - start + 2 * CELL_HEADER + POSITION_SIZE + TYPED_GROWTH)) return 0;
+    const word = load<u32>(columns + 4 * (width + i));
+    out = putTyped(putPosition(out, word >> COLUMN_TYPE_BITS), start, end, word & TYPE_MASK);
+    if (!out) return failOn(fieldCount + width + i, start, end);
+  }
+  return out;
 }
 
 function putVerbatim(cell: usize): usize {

@@ -45,8 +45,8 @@ import {
   putRecordCell,
   putWholeFieldKey,
   recordStart,
-  setRecordEnd,
   setRecordStart,
+  setRecordText,
 } from './record';
 
 export let framesEnd: usize = 0;
@@ -198,7 +198,7 @@ export function reject(next: usize): bool {
 
 /** Whether the record that ends at `end` may be framed. @inline */
 export function admits(end: usize): bool {
-  setRecordEnd(end);
+  setRecordText(recordStart, end);
   return end - recordStart <= maxRecordSize || <bool>fail(Problem.TooLong);
 }
 

@@ -4,6 +4,7 @@ import { Observation, Payload, Problem } from '../../protocol';
 import { BACKSLASH, byteAt, COMMA, equalTo, findEither, findLineEnd, peek, QUOTE } from '../bytes';
 import { claim, fail, problem } from '../scratch';
 import { failsCondition } from './conditions';
+import { constantCount } from './constants';
 import { conditionsEnd, field, fieldCount } from './fields';
 import {
   admits,
@@ -18,7 +19,8 @@ import {
   putKeys,
   reject,
 } from './framer';
-import { putMembers } from './json-fields';
+import { extendedEnd, withConstants } from './json-constants';
+import { pickFields, putMembers, unescapeFields } from './json-fields';
 import { beginJsonScan, findFields } from './json-layout';
 import {
   CLOSE_ARRAY,
@@ -29,7 +31,7 @@ import {
   putCompact,
   skipSpace,
 } from './json-syntax';
-import { observe, startsComment } from './record';
+import { observe, setRecordText, startsComment } from './record';
 
 /** Whether the last `scanJsonArray` reached the closing bracket. */
 export let arrayClosed = false;
@@ -44,7 +46,15 @@ function putPayload(out: usize, start: usize, end: usize): usize {
 
 /** Frames the record from `start` to `end`, whose fields have been found unless it is not `valid`. */
 function frameRecord(start: usize, end: usize, next: usize, valid: bool): bool {
-  const isRead = valid && admits(end);
+  let isRead = valid && admits(end);
+  if (isRead && constantCount) {
+    const extended = withConstants(start, end);
+    // The layout may point into the record that it was learned from, so it must never see a copy.
+    isRead =
+      extended == start ||
+      (extended != 0 && pickFields(skipSpace(extended, extendedEnd), extendedEnd) != 0 && unescapeFields());
+    setRecordText((start = extended), (end = extendedEnd));
+  }
   if (isRead && conditionsEnd && failsCondition()) {
     // A member that only dropped records have is no misspelling.
     for (let i = 0; i < fieldCount; i++) if (field(i).end) observe(i, Observation.Present);

@@ -26,7 +26,9 @@ const NO_FIELD = -1;
 
 /** Where the last record that was looked at starts. */
 export let recordStart: usize = 0;
-let recordEnd: usize = 0;
+/** What a field of `KeyType.Record` gets. */
+let textStart: usize = 0;
+let textEnd: usize = 0;
 /** How many lines end before `countedTo`. */
 let lines: u32 = 0;
 let countedTo: usize = 0;
@@ -60,8 +62,9 @@ export function setRecordStart(start: usize): void {
 }
 
 /** @inline */
-export function setRecordEnd(end: usize): void {
-  recordEnd = end;
+export function setRecordText(start: usize, end: usize): void {
+  textStart = start;
+  textEnd = end;
 }
 
 export function beginLines(start: usize, terminator: u32): void {
@@ -83,13 +86,8 @@ export function startsComment(at: usize, end: usize): bool {
   return (i8x16.bitmask(matches) & commentMask) == commentMask;
 }
 
-/** @inline */
-export function hasObservedRow(observation: i32): bool {
-  return (rowObservations & observation) != 0;
-}
-
 export function observeRow(observation: i32): void {
-  if (!hasObservedRow(observation)) reportObservation(observation, NO_FIELD, recordStart);
+  if (!(rowObservations & observation)) reportObservation(observation, NO_FIELD, recordStart);
   rowObservations |= observation;
 }
 
@@ -209,9 +207,9 @@ function putConvertedCell(out: usize, i: i32): usize {
 /** Writes a field of `KeyType.Record` or `KeyType.Place`. */
 export function putRecordCell(out: usize, type: i32): usize {
   const text = out + CELL_HEADER;
-  const length: usize = type == KeyType.Record ? recordEnd - recordStart : PLACE_SIZE;
+  const length: usize = type == KeyType.Record ? textEnd - textStart : PLACE_SIZE;
   if (!claim(text, length)) return 0;
-  if (type == KeyType.Record) return endCell(out, copy(text, recordStart, length), CellKind.Text);
+  if (type == KeyType.Record) return endCell(out, copy(text, textStart, length), CellKind.Text);
   lines += count(countedTo, recordStart, lineTerminator);
   countedTo = recordStart;
   store<f64>(text, <f64>lines);
