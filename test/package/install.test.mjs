@@ -1,6 +1,6 @@
 // The package as its users get it, outside the checkout.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { publint } from 'publint';
@@ -116,7 +116,12 @@ tap.test('an install has one hyparquet, and asks for esbuild only when Spark nee
   );
   t.strictSame(packages, ['node_modules/hyparquet']);
   const spark = 'npx spillway run word-count-job.mjs package.json -o out --engine spark --master local';
-  t.match(await output(`SPARK_HOME=. ${spark} 2>&1 || true`, app), /^spillway: .*npm install esbuild/);
+  const sparkHome = folderWith(t, { 'bin/spark-submit': '', 'jars/scala-library-2.13.0.jar': '' });
+  chmodSync(join(sparkHome, 'bin/spark-submit'), 0o755);
+  t.match(
+    await output(`SPARK_HOME=${sparkHome} ${spark} 2>&1 || true`, app),
+    /^spillway: .*npm install esbuild/,
+  );
 });
 
 tap.test('a strict TypeScript consumer compiles and runs', async (t) => {
