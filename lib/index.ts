@@ -9,7 +9,8 @@ export {
   type Rejection,
   type Warning,
 } from './base/monitor.js';
-export type { Format } from './formats/items.js';
+export type { ColumnInfo } from './exec/run.js';
+export type { Format } from './formats/registry.js';
 export { defineJob, type Job, type JobWithInputs, type TaskContext } from './program/define.js';
 export { runJob } from './job/run-job.js';
 export type { RunJobOptions } from './job/settings.js';
@@ -27,8 +28,8 @@ export {
 export type { Batch } from './streams/batch.js';
 export type { Context, MapContext, ReduceContext } from './streams/context.js';
 export { type FormatOptions, formatStream } from './streams/format.js';
-export { type GroupOptions, groupStream } from './streams/objects.js';
-export { type JoinOptions, joinStream } from './streams/objects.js';
+export { type GroupOptions, groupStream } from './rows/stages.js';
+export { type JoinOptions, joinStream } from './rows/stages.js';
 export type { Emit } from './streams/collector.js';
 export { type MapOptions, type Mapper, mapStream } from './streams/map.js';
 export { type MergeOptions, mergeStream } from './streams/merge.js';
@@ -36,8 +37,8 @@ export { type ParseOptions, parseStream } from './streams/parse.js';
 export { type PartitionOptions, partitionStream } from './streams/partition.js';
 export type { PartitionOutput } from './streams/reduce.js';
 export { type Reducer, type ReduceOptions, reduceStream, type Values } from './streams/reduce.js';
-export { mergeSorted, type SortOptions, sortStream } from './streams/objects.js';
-export { mergeSortedText, type SortTextOptions, sortTextStream } from './streams/sort-text.js';
+export { mergeSorted, type SortOptions, sortStream } from './rows/stages.js';
+export { mergeSortedText, type SortTextOptions, sortTextStream } from './rows/stages.js';
 export { type SortedRun, type SpillSortOptions, spillSortStream } from './streams/spill-sort.js';
 export type { DataInput, DataOutput } from './keys/data-io.js';
 export type { Partitioner } from './keys/partitioner.js';

@@ -1,27 +1,21 @@
-import { cat } from '../operators/cat.js';
-import { operating } from '../rows/tables.js';
 import {
-  evaluatedRows,
   EXPRESSION_FLAGS,
   INPUT_FLAGS,
-  inputPaths,
   OUTPUT_FLAGS,
-  RESOURCE_FLAGS,
+  PLAN_FLAGS,
   SPELLING_FLAGS,
   tableOptions,
 } from './common-flags.js';
-import type { Arguments, Command } from './flags.js';
-import { writing } from './reporting.js';
-import { inputsAt } from './sources.js';
+import type { Arguments } from './flags.js';
+import { type Neighbours, type PlanStep, rowsFor, type StepCommand } from './steps.js';
 
-async function run(args: Arguments): Promise<void> {
-  const limit = args.integer('limit', 0);
-  const options = tableOptions(args, true);
-  const rows = await evaluatedRows(args, inputsAt(inputPaths(args)), options);
-  return writing(args, rows.pipe(operating({}, (...ends) => cat(...ends, limit))));
+async function step(args: Arguments, { input }: Neighbours): Promise<PlanStep> {
+  const count = args.integer('limit', 0);
+  const rows = await rowsFor(args, input, tableOptions(args, true));
+  return { plan: count === undefined ? rows : { op: 'limit', input: rows, count } };
 }
 
-export const command: Command = {
+export const command: StepCommand = {
   usage: 'cat [OPTION]... [FILE]...',
   about: `Reads CSV, TSV, JSON or Parquet, and writes the records in their order, in any of those formats
 or as a table. Several files, or a folder of them, become one. Without --to, --select or an -o
@@ -30,7 +24,7 @@ whose name asks for another format, each record leaves as the bytes it came in.`
     Expressions: EXPRESSION_FLAGS,
     Output: { ...OUTPUT_FLAGS, limit: { value: 'N', help: 'stop after N records' } },
     Input: { ...INPUT_FLAGS, ...SPELLING_FLAGS },
-    Resources: RESOURCE_FLAGS,
+    Resources: PLAN_FLAGS,
   },
   examples: [
     'spillway cat --to ndjson --null NA flights.csv.gz',
@@ -39,5 +33,5 @@ whose name asks for another format, each record leaves as the bytes it came in.`
     'spillway cat --records data.items -o items.csv response.json',
     'spillway cat --union exports/ -o all.csv.zst',
   ],
-  run,
+  step,
 };

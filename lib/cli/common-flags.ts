@@ -3,21 +3,19 @@
 import { checkChoice, KiB, parseSize } from '../base/options.js';
 import { usableCores, usableMemory } from '../base/system.js';
 import type { ResourceOptions } from '../engine/workspace.js';
-import { parseSelect } from '../formats/columns.js';
-import { OUTPUT_FORMATS, type OutputOptions } from '../formats/files.js';
-import { parseTypes } from '../formats/csv/types.js';
+import { type Expression, parseExpression } from '../expressions/expression.js';
+import type { WriteOptions } from '../formats/options.js';
+import { checkReadOptions, INPUT_FORMATS, OUTPUT_FORMATS } from '../formats/registry.js';
+import type { OutputOptions } from '../formats/sinks.js';
 import type { OpenOptions } from '../formats/text/input.js';
-import { checkTextOptions, INPUT_FORMATS, type InputFormat } from '../formats/text/options.js';
 import { STDIN } from '../io/listing.js';
-import type { ByteSource } from '../io/source.js';
-import { type KeyOptions, nullWordsOf, spellings } from '../keys/key-spec.js';
-import type { Chain } from '../rows/chain.js';
-import { evaluating } from '../rows/evaluation.js';
-import { type Expression, parseExpression } from '../rows/expression.js';
-import { reading, type TableRows } from '../rows/tables.js';
+import { type KeyOptions, nullWordsOf } from '../keys/notation.js';
+import { TYPE_NAMES } from '../types/data-type.js';
+import { parseSelect } from '../types/names.js';
 import type { Arguments, Flag } from './flags.js';
 
 const MAX_DEFAULT_THREADS = 4;
+const TABLE_FORMATS = INPUT_FORMATS.filter((format) => format !== 'lines');
 
 export const SPELLING_FLAGS: Record<string, Flag> = {
   'date-format': {
@@ -34,7 +32,7 @@ export const KEY_FLAGS: Record<string, Flag> = {
 };
 
 export const INPUT_FLAGS: Record<string, Flag> = {
-  format: { value: 'FORMAT', help: 'csv, tsv, ndjson, json or parquet; by default, by name or content' },
+  format: { value: 'FORMAT', help: `${TABLE_FORMATS.join(', ')}; by default, by name or content` },
   'field-separator': {
     short: 't',
     value: 'C',
@@ -49,7 +47,7 @@ export const INPUT_FLAGS: Record<string, Flag> = {
   skip: { value: 'N', help: 'leave out the first N lines of each file' },
   records: { value: 'PATH', help: 'the records are the JSON array at PATH' },
   union: { help: 'files may have different columns, matched by name' },
-  types: { value: 'NAME:TYPE,...', help: 'text, num or date, for CSV in JSON, Parquet and expressions' },
+  types: { value: 'NAME:TYPE,...', help: `${TYPE_NAMES.join(' ')}; * names the others` },
   'keep-repeated-header': { help: 'take a row that repeats the header as a record' },
   rejects: { value: 'FILE', help: 'put bad records in FILE, and go on' },
   'max-record': { value: 'SIZE', help: 'refuse longer records (default 256M)' },
@@ -92,6 +90,12 @@ export const RESOURCE_FLAGS: Record<string, Flag> = {
   help: { help: 'print this help' },
 };
 
+/** Of the commands that are steps of a plan. Any step may have them. */
+export const PLAN_FLAGS: Record<string, Flag> = {
+  explain: { help: 'print the steps, with their columns and types, and do nothing else' },
+  ...RESOURCE_FLAGS,
+};
+
 /** As in GNU sort, a bare number is KiB. */
 function budgetOf(text: string): number {
   if (/^\d+%$/.test(text)) return (usableMemory() * parseInt(text)) / 100;
@@ -116,7 +120,7 @@ export function inputOptions(args: Arguments): OpenOptions {
   const delimiter = args.only('field-separator');
   const maxRecord = args.get('max-record');
   return {
-    format: formatOption(args, 'format') as InputFormat | undefined,
+    format: formatOption(args, 'format'),
     delimiter: delimiter === '\\0' ? '\0' : delimiter,
     header: args.has('no-header') ? false : args.has('header') || undefined,
     encoding: args.get('encoding'),
@@ -140,14 +144,13 @@ export function inputOptions(args: Arguments): OpenOptions {
 /** For the commands that read records. Only `cat` can do without their fields. */
 export function tableOptions(args: Arguments, takesLines = false): OpenOptions {
   const options = inputOptions(args);
-  const formats = INPUT_FORMATS.filter((format) => takesLines || format !== 'lines');
-  if (options.format !== undefined) checkChoice('--format', options.format, formats);
-  checkTextOptions(options, options.format);
-  spellings(options);
+  if (options.format !== undefined)
+    checkChoice('--format', options.format, takesLines ? INPUT_FORMATS : TABLE_FORMATS);
+  checkReadOptions(options);
   return options;
 }
 
-export function columnOptions(args: Arguments): Pick<OutputOptions, 'select' | 'escapeFormulas'> {
+export function columnOptions(args: Arguments): Pick<WriteOptions, 'select' | 'escapeFormulas'> {
   const select = args.list('select');
   if (select) parseSelect(select);
   return { select, escapeFormulas: args.has('escape-formulas') || undefined };
@@ -156,7 +159,7 @@ export function columnOptions(args: Arguments): Pick<OutputOptions, 'select' | '
 export function outputOptions(args: Arguments): OutputOptions {
   const to = formatOption(args, 'to');
   return {
-    ...columnOptions(args),
+    escapeFormulas: args.has('escape-formulas') || undefined,
     to: to === undefined ? undefined : checkChoice('--to', to, OUTPUT_FORMATS),
     name: args.only('output'),
   };
@@ -173,22 +176,4 @@ export function expressionsOf({ flags }: Arguments): Promise<Expression[]> {
       flag === 'where' || flag === 'set' ? [parseExpression({ flag, text })] : [],
     ),
   );
-}
-
-/** The rows of the sources, after `--where` and `--set`. */
-export async function evaluatedRows(
-  args: Arguments,
-  sources: ByteSource[],
-  options: OpenOptions,
-): Promise<Chain<TableRows>> {
-  const expressions = await expressionsOf(args);
-  const isSet = (name: string): boolean => expressions.some(({ target }) => target === name);
-  const names = options.names?.filter((name) => !isSet(name));
-  const partialTypes = parseTypes(options.types).some(([name]) => isSet(name));
-  return reading(() => sources, {
-    ...options,
-    names,
-    partialTypes,
-    samplesTypes: expressions.length > 0,
-  }).pipe(evaluating(expressions));
 }

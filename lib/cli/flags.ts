@@ -18,15 +18,13 @@ export interface Flag {
 /** Flags by long name, under the headings of the help. */
 export type FlagTable = Record<string, Record<string, Flag>>;
 
-export interface Command {
+export interface Usage {
   usage: string;
   about: string;
   flags: FlagTable;
   /** Flags that come first when a prefix is looked up, so that another program's abbreviations work here too. */
   preferredFlags?: string[];
   examples: string[];
-  /** Gives the exit code, if it is not 0. */
-  run(args: Arguments): Promise<number | void>;
 }
 
 export class Arguments {
@@ -79,11 +77,13 @@ export function expand(text: string, choices: string[]): string | undefined {
   return choices.includes(text) ? text : starting.length === 1 ? starting[0] : undefined;
 }
 
+/** The arguments end at a `then` that is followed by a word which `startsStep`. The rest begins with that word. */
 export function parseArguments(
   name: string,
-  { flags: table, preferredFlags = [] }: Command,
+  { flags: table, preferredFlags = [] }: Usage,
   argv: string[],
-): Arguments {
+  startsStep: (word: string) => boolean,
+): [args: Arguments, rest: string[]] {
   const flags = new Map(Object.values(table).flatMap((section) => Object.entries(section)));
   const options = Object.fromEntries(
     [...flags].map(([long, { short, value, optional }]) => [
@@ -105,8 +105,14 @@ export function parseArguments(
   const tokensOf = (): NonNullable<ReturnType<typeof parseArgs>['tokens']> =>
     parseArgs({ args, options, strict: false, tokens: true }).tokens;
   let tokens = tokensOf();
+  let rest: string[] = [];
   for (let i = 0; i < tokens.length; i++) {
     const token = tokens[i];
+    if (token.kind === 'option-terminator') break;
+    if (token.kind === 'positional' && token.value === 'then' && startsStep(args[token.index + 1])) {
+      rest = args.splice(token.index).slice(1);
+      tokens = tokensOf();
+    }
     if (token.kind !== 'option' || !token.rawName.startsWith('--') || flags.has(token.name)) continue;
     args[token.index] = args[token.index].replace(token.rawName, () => `--${longName(token.name)}`);
     tokens = tokensOf();
@@ -124,12 +130,12 @@ export function parseArguments(
     if (token.value !== undefined && !flag.value) throw wrong(`${token.rawName} takes no value`);
     parsed.flags.push([token.name, token.value ?? '']);
   }
-  return parsed;
+  return [parsed, rest];
 }
 
 const HELP_COLUMN = 30;
 
-export function helpOf({ usage, about, flags, examples }: Command): string {
+export function helpOf({ usage, about, flags, examples }: Usage): string {
   const line = ([long, { short, value, optional, help }]: [string, Flag]): string => {
     const argument = value === undefined ? '' : optional ? `[=${value}]` : ` ${value}`;
     return `  ${short ? `-${short},` : '   '} --${long}${argument}`.padEnd(HELP_COLUMN) + `  ${help}`;

@@ -1,44 +1,27 @@
 import { optionError } from '../base/errors.js';
-import { type How, Joining } from '../operators/join/joining.js';
-import { evaluating } from '../rows/evaluation.js';
-import { joinTables, reading } from '../rows/tables.js';
-import {
-  EXPRESSION_FLAGS,
-  expressionsOf,
-  INPUT_FLAGS,
-  KEY_FLAGS,
-  OUTPUT_FLAGS,
-  RESOURCE_FLAGS,
-} from './common-flags.js';
-import { Arguments, type Command } from './flags.js';
-import { writing } from './reporting.js';
-import { sideOptions, withSides } from './sides.js';
-import { inputsAt } from './sources.js';
+import type { How } from '../operators/join/joining.js';
+import { joinStep } from '../plan/steps.js';
+import { EXPRESSION_FLAGS, INPUT_FLAGS, KEY_FLAGS, OUTPUT_FLAGS, PLAN_FLAGS } from './common-flags.js';
+import type { Arguments } from './flags.js';
+import { sidesOf } from './sides.js';
+import { evaluated, type Neighbours, type PlanStep, type StepCommand } from './steps.js';
 
-async function run(args: Arguments): Promise<void> {
-  const { operands } = args;
+async function step(args: Arguments, { input }: Neighbours): Promise<PlanStep> {
   if (!args.has('on') && !args.has('asof'))
     throw optionError('join needs --on, to say which fields must match; see spillway join --help');
-  const options = sideOptions(args, 'join', 'LEFT and RIGHT');
-  const joining = new Joining(
-    { ...options[0], on: args.list('on'), how: args.get('how')?.toLowerCase() as How },
-    { keepOrder: args.has('keep-order'), asof: args.list('asof') },
-  );
-  const expressions = await expressionsOf(args);
-  const sides = [joining.left, joining.right].map(({ keys }, side) => {
-    const sources = inputsAt([operands[side]]);
-    const names = keys.map(({ name }) => name);
-    return reading(() => sources, { ...options[side], names, samplesTypes: expressions.length > 0 });
-  });
-  return writing(
-    args,
-    withSides(sides, (scope, rows) => joinTables(scope, rows, joining)).pipe(evaluating(expressions)),
-  );
+  const { left, right, options } = sidesOf(args, input, 'join', 'LEFT and RIGHT');
+  const request = {
+    on: args.list('on'),
+    how: args.get('how')?.toLowerCase() as How,
+    keepOrder: args.has('keep-order'),
+    asof: args.list('asof'),
+  };
+  return { plan: await evaluated(args, joinStep(left, right, { ...options, ...request })) };
 }
 
-export const command: Command = {
+export const command: StepCommand = {
   usage: 'join --on KEY,... [OPTION]... LEFT RIGHT',
-  about: `Joins two files of CSV, TSV, JSON or Parquet, which need not be sorted. By default the result is in
+  about: `Joins two tables in any formats, which need not be sorted. By default the result is in
 key order and in the left's format: the left's columns, then the right's other columns. Empty keys
 match nothing. --format, --encoding, --records and --skip may have a value for each side, as in
 --format ndjson,csv.`,
@@ -56,7 +39,7 @@ match nothing. --format, --encoding, --records and --skip may have a value for e
     'Expressions, on each joined row': EXPRESSION_FLAGS,
     Input: INPUT_FLAGS,
     Output: OUTPUT_FLAGS,
-    Resources: RESOURCE_FLAGS,
+    Resources: PLAN_FLAGS,
   },
   examples: [
     'spillway join --on city sales.csv cities.csv',
@@ -64,5 +47,6 @@ match nothing. --format, --encoding, --records and --skip may have a value for e
     'spillway join --on user.id=id --how left --keep-order events.ndjson users.csv',
     'spillway join --on email:nocase --how anti signups.csv customers.csv',
   ],
-  run,
+  hasRightFile: true,
+  step,
 };

@@ -4,9 +4,11 @@ import fs from 'node:fs';
 import { inspect } from 'node:util';
 import { ClosedOutputError, optionError, show, SpillwayError } from '../base/errors.js';
 import { addressSpaceLimit, openFilesLimit } from '../base/system.js';
-import { openOutput } from '../io/file-output.js';
-import { type Command, helpOf, parseArguments } from './flags.js';
-import { commandMessage, say } from './terminal.js';
+import { type Arguments, helpOf, parseArguments, type Usage } from './flags.js';
+import { type GivenStep, runSteps, type StepCommand } from './steps.js';
+import { commandMessage, printOutput, say } from './terminal.js';
+
+type Command = StepCommand | (Usage & { run(args: Arguments): Promise<number | void> });
 
 const EXIT_FAILURE = 2;
 
@@ -34,7 +36,7 @@ const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
   ['run', () => (openFilesLimit() < FILES_TO_IMPORT ? loadOneByOne('./run.js') : import('./run.js'))],
 ]);
 
-const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]...
+const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]... [then COMMAND [OPTION]...]...
 
 Examples:
   spillway cat --to ndjson sales.csv
@@ -43,6 +45,7 @@ Examples:
   spillway join --on city sales.csv cities.csv
   spillway diff --on id monday.csv tuesday.csv
   spillway split --by city -o cities sales.csv
+  spillway group --by city --agg n=count sales.csv then sort --by n:desc --limit 3
   spillway run word-count.mjs book.txt
 
 Commands, each for data larger than memory:
@@ -57,10 +60,6 @@ Commands, each for data larger than memory:
 spillway COMMAND --help lists a command's options. --version prints the version.
 `;
 
-async function print(text: string): Promise<void> {
-  await (await openOutput()).write(Buffer.from(text));
-}
-
 function version(): string {
   const manifest = fs.readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
   return `spillway ${(JSON.parse(manifest) as { version: string }).version}\n`;
@@ -68,19 +67,27 @@ function version(): string {
 
 async function dispatch([name, ...argv]: string[]): Promise<number | void> {
   if (name === 'help' && argv.length > 0) return dispatch([argv[0], '--help']);
-  if (['--help', '-h', 'help'].includes(name)) return print(HELP);
-  if (name === '--version' || (COMMANDS.has(name) && argv[0] === '--version')) return print(version());
-  const load = COMMANDS.get(name);
-  if (!load) {
+  if (['--help', '-h', 'help'].includes(name)) return printOutput(HELP);
+  if (name === '--version' || (COMMANDS.has(name) && argv[0] === '--version')) return printOutput(version());
+  if (!COMMANDS.has(name)) {
     const problem = name === undefined ? 'a command is needed' : `unknown command ${show(name)}`;
     throw optionError(`${problem}; use one of ${[...COMMANDS.keys()].join(', ')}, or see spillway --help`);
   }
   if (addressSpaceLimit() < Infinity && !process.execArgv.includes(SMALL_MEMORY_FLAG)) {
     return (await import('./relaunch.js')).relaunch(SMALL_MEMORY_FLAG);
   }
-  const { command } = await load();
-  const args = parseArguments(name, command, argv);
-  return args.has('help') ? print(helpOf(command)) : command.run(args);
+  const steps: GivenStep[] = [];
+  for (let rest = [name, ...argv]; rest.length > 0;) {
+    const [own] = rest;
+    const { command } = await COMMANDS.get(own)!();
+    const [args, later] = parseArguments(own, command, rest.slice(1), (word) => COMMANDS.has(word));
+    rest = later;
+    if (args.has('help')) return printOutput(helpOf(command));
+    if ('step' in command) steps.push({ name: own, command, args });
+    else if (steps.length === 0 && rest.length === 0) return command.run(args);
+    else throw optionError(`${own} cannot be joined to other steps with then; use a pipe`);
+  }
+  return runSteps(steps);
 }
 
 /** Only a fault in code gets a stack: the user's own, or else ours. */

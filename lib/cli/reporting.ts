@@ -4,11 +4,11 @@ import { awaitedLater } from '../base/async.js';
 import { ByteWriter } from '../base/bytes.js';
 import { ClosedOutputError, ioError, optionError, worded } from '../base/errors.js';
 import { type Explain, Monitor, type RejectSink } from '../base/monitor.js';
-import { isBinaryName } from '../formats/output-name.js';
+import { runToBytes } from '../exec/write.js';
+import { isBinaryName } from '../formats/sinks.js';
 import { type FileOutput, followLinks, isStreamPath, openOutput } from '../io/file-output.js';
 import { unstageAll } from '../io/staging.js';
-import type { Chain } from '../rows/chain.js';
-import { type TableRows, writeTable } from '../rows/tables.js';
+import type { Plan } from '../plan/nodes.js';
 import { outputOptions, resourceOptions } from './common-flags.js';
 import type { Arguments } from './flags.js';
 import { asFlag, clearProgress, commandMessage, isTerminal, progressLine, say, STDOUT } from './terminal.js';
@@ -123,17 +123,14 @@ export async function checkWriting(args: Arguments): Promise<void> {
   if (path !== undefined && !isStreamPath(path)) (await openOutput(path)).release();
 }
 
-/** Runs a chain whose result goes to `-o` or to standard output. */
-export function writing(args: Arguments, chain: Chain<TableRows>, valueBreaksTies?: boolean): Promise<void> {
-  const resources = { ...resourceOptions(args), valueBreaksTies };
+/** Runs a plan whose result goes to `-o` or to standard output. */
+export function writing(args: Arguments, plan: Plan): Promise<void> {
+  const resources = resourceOptions(args);
   const options = { ...outputOptions(args), isTerminal: !args.has('output') && isTerminal(STDOUT) };
   return monitored(args, async (monitor, commitRejects) => {
     const output = await openOutput(args.only('output'));
     try {
-      await chain.run((scope, rows) => writeTable(scope, rows, options, output.write), {
-        ...resources,
-        monitor,
-      });
+      await runToBytes(plan, options, output.write, { ...resources, monitor });
       // The output may replace the input, which until then holds the only copy of the rejects.
       await commitRejects();
       await output.commit();

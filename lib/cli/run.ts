@@ -1,12 +1,16 @@
 import { isMainThread } from 'node:worker_threads';
 import { optionError, show } from '../base/errors.js';
 import { parseSize } from '../base/options.js';
-import type { WriteOptions } from '../formats/item-format.js';
+import type { WriteOptions } from '../formats/options.js';
+import { OUTPUT_FORMATS } from '../formats/registry.js';
+import { parseFileFormat } from '../io/compression.js';
 import { openOutput } from '../io/file-output.js';
 import type { LaunchOptions, Prepared } from '../job/engine.js';
 import { supervised } from '../job/failures.js';
 import { launch, prepareJob } from '../job/launch.js';
 import { affordableThreads } from '../job/local/parallel.js';
+import { withJobParameters } from '../job/streaming/environment.js';
+import type { Params } from '../streams/context.js';
 import {
   columnOptions,
   CONVERSION_FLAGS,
@@ -20,14 +24,10 @@ import {
   resourceOptions,
   SPELLING_FLAGS,
 } from './common-flags.js';
-import type { Arguments, Command } from './flags.js';
+import type { Arguments, Usage } from './flags.js';
 import { monitored } from './reporting.js';
 import { STREAMING_FLAGS, streamingJob } from './streaming.js';
 import { say } from './terminal.js';
-import { OUTPUT_FORMATS } from '../formats/files.js';
-import { parseFileFormat } from '../io/compression.js';
-import { withJobParameters } from '../job/streaming/environment.js';
-import type { Params } from '../streams/context.js';
 
 function pairsOf(args: Arguments, flag: string): Record<string, string> {
   return Object.fromEntries(
@@ -106,7 +106,7 @@ async function run(args: Arguments): Promise<number | void> {
   await (isStreaming ? withJobParameters(options.tmpDir, start) : start({}));
 }
 
-export const command: Command = {
+export const command: Usage & { run: typeof run } = {
   usage: 'run JOB [OPTION]... [INPUT]...',
   about: `Runs a MapReduce job: a module whose default export is defineJob({ schema, map, reduce }).
 Inputs are files, folders or standard input. Those that end in .gz, .zst, .br or .deflate are

@@ -1,15 +1,14 @@
 // What the commands that read two files share.
 
 import { optionError } from '../base/errors.js';
-import { columnsNamed, findColumn } from '../formats/columns.js';
-import { parseTypes } from '../formats/csv/types.js';
+import { formatNamedBy } from '../formats/registry.js';
 import type { OpenOptions } from '../formats/text/input.js';
-import { formatNamedBy } from '../formats/text/sniff.js';
 import { STDIN } from '../io/listing.js';
-import type { Chain, Scope } from '../rows/chain.js';
-import type { TableRows } from '../rows/tables.js';
+import type { Plan } from '../plan/nodes.js';
 import { tableOptions } from './common-flags.js';
 import { Arguments } from './flags.js';
+import { inputsAt } from './sources.js';
+import { readOf } from './steps.js';
 
 /** These may have a value for each side, divided by a comma. */
 const PER_SIDE = ['format', 'encoding', 'records', 'skip'];
@@ -27,25 +26,20 @@ function sideArguments(args: Arguments, side: number): Arguments {
   return own;
 }
 
-/** How to read each of the command's two files. `names` are what its help calls them. */
-export function sideOptions(args: Arguments, command: string, names: string): OpenOptions[] {
+/** After `then`, the left side is `input`. `names` are what the command's help calls its files. */
+export function sidesOf(
+  args: Arguments,
+  input: Plan | undefined,
+  command: string,
+  names: string,
+): { left: Plan; right: Plan; options: OpenOptions } {
   const { operands } = args;
-  if (operands.length !== 2 || operands.every((path) => path === STDIN))
+  if (input && operands.length !== 1)
+    throw optionError(`${command} after then takes one file, its right side; the step before gives the left`);
+  if (!input && (operands.length !== 2 || operands.every((path) => path === STDIN)))
     throw optionError(`${command} takes two files, ${names}; one of them may be - for standard input`);
-  return operands.map((_, side) => ({ ...tableOptions(sideArguments(args, side)), partialTypes: true }));
-}
-
-/** The chain of an operator on two sides. Each column that `--types` names must be on one of them. */
-export function withSides(
-  [first, second]: Chain<TableRows>[],
-  operator: (scope: Scope, sides: [TableRows, TableRows]) => TableRows,
-): Chain<TableRows> {
-  async function apply(scope: Scope, rows: TableRows): Promise<TableRows> {
-    const sides: [TableRows, TableRows] = [rows, await second.open(scope)];
-    const columns = sides.flatMap(({ input }) => input.source.table.columns.map(({ name }) => name));
-    for (const [name] of parseTypes(rows.input.source.files.options.types))
-      if (columnsNamed(columns, name).length === 0) findColumn(columns, name, {});
-    return operator(scope, sides);
-  }
-  return first.pipe({ apply });
+  const reads = operands.map((path, side) =>
+    readOf(inputsAt([path]), tableOptions(input ? args : sideArguments(args, side))),
+  );
+  return { left: input ?? reads[0], right: reads.at(-1)!, options: reads[0].options };
 }

@@ -1,26 +1,24 @@
 import { optionError, show, SpillwayError } from '../base/errors.js';
 import { guessTable } from '../formats/guess.js';
-import { textOrder } from '../formats/text/order.js';
-import { formatNamedBy, isParquet } from '../formats/text/sniff.js';
+import { binaryFormatOf, checkReadOptions, formatCalled, formatNamedBy } from '../formats/registry.js';
 import { fileSource } from '../io/file-source.js';
 import { STDIN } from '../io/listing.js';
 import type { ByteSource } from '../io/source.js';
-import { checkSorted, mergeFiles } from '../operators/merge.js';
-import { type Selection, selector, sort } from '../operators/sort.js';
-import { operating } from '../rows/tables.js';
+import { type Selection, selector } from '../operators/sort.js';
+import { formatToSort, textSortStep } from '../plan/text-sort.js';
 import {
-  evaluatedRows,
   EXPRESSION_FLAGS,
   INPUT_FLAGS,
   inputOptions,
   inputPaths,
   KEY_FLAGS,
   OUTPUT_FLAGS,
-  RESOURCE_FLAGS,
+  PLAN_FLAGS,
 } from './common-flags.js';
-import { type Arguments, type Command, expand, type Flag } from './flags.js';
-import { checkWriting, writing } from './reporting.js';
+import { type Arguments, expand, type Flag } from './flags.js';
+import { checkWriting } from './reporting.js';
 import { inputsAt } from './sources.js';
+import { evaluated, type Neighbours, type PlanStep, readOf, type StepCommand } from './steps.js';
 import { commandMessage, isTerminal, say } from './terminal.js';
 
 const EXIT_DISORDER = 1;
@@ -94,15 +92,15 @@ function hintAtKeys(args: Arguments, paths: string[]): void {
     say(`spillway: hint: ${table} is sorted as plain lines; to sort its rows by a column, use --by NAME`);
 }
 
-/** Parquet has no lines, so a file of it is read by columns, and so is a table that is to become one. */
-async function isForParquet(args: Arguments, [source]: ByteSource[]): Promise<boolean> {
+/** A binary format has no lines, so a file of it is read by columns, and so is a table that is to become one. */
+async function isForBinary(args: Arguments, [source]: ByteSource[]): Promise<boolean> {
   if (!source) return false;
   const [from, to] = [source.name, args.only('output')].map(formatNamedBy);
-  if (from) return from === 'parquet' || to === 'parquet';
+  if (from) return [from, to].some((format) => format && formatCalled(format).binary);
   if (['format', 'by', 'per', 'key', 'zero-terminated'].some((flag) => args.has(flag))) return false;
   // The first bytes of a pipe may be long in coming.
-  if (!source.file) await checkWriting(args);
-  return isParquet(source);
+  if (!source.file && !args.has('explain')) await checkWriting(args);
+  return (await binaryFormatOf(source)) !== undefined;
 }
 
 /** A random order has no key to show that the input is a table, so its name does, or else its first rows. */
@@ -124,7 +122,7 @@ async function isRandomTable(args: Arguments, letters: string, [source]: ByteSou
   return guess === 'table';
 }
 
-async function run(args: Arguments): Promise<number | void> {
+async function step(args: Arguments, { input, later, all }: Neighbours): Promise<PlanStep> {
   const selection = {
     unique: args.has('unique'),
     keep: args.get('keep') as Selection['keep'],
@@ -146,41 +144,39 @@ async function run(args: Arguments): Promise<number | void> {
   if (random.shuffle && (check || args.has('merge')))
     throw optionError(`--shuffle cannot be combined with ${check ? '-c' : '-m'}`);
   if (check && args.has('output')) throw optionError('-c writes nothing, so it cannot be combined with -o');
-  const paths = await pathsOf(args);
+  const paths = input ? [] : await pathsOf(args);
   const sources = inputsAt(paths);
   const needsColumns =
-    ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => args.has(flag)) ||
-    (await isForParquet(args, sources)) ||
+    !!input ||
+    later.some((name) => name !== 'cat') ||
+    ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => all.has(flag)) ||
+    (await isForBinary(all, sources)) ||
     (await isRandomTable(args, order.letters, sources));
-  const { ordering, open, keysOf } = textOrder(
-    { ...inputOptions(args), ...order, ...selection },
-    needsColumns,
-    random,
-  );
-  if (open.format === 'lines') hintAtKeys(args, paths);
+  const given = { ...inputOptions(args), ...order, ...selection, ...random, fanIn };
+  const options = { ...given, format: formatToSort(given, needsColumns) };
+  checkReadOptions(options);
+  const mode = check ? 'check' : args.has('merge') ? 'merge' : undefined;
+  const plan = textSortStep(await evaluated(args, input ?? readOf(sources, options)), { ...options, mode });
+  if (options.format === 'lines') hintAtKeys(args, paths);
   if (check && sources.length > 1)
     throw optionError(`-c checks one file, but ${sources[1].name} is a second`);
 
-  const sorting = operating(ordering, (space, source, sink) => {
-    const plan = { ...keysOf(source.table), ...selection, fanIn };
-    if (check) return checkSorted(space, source, plan);
-    return args.has('merge')
-      ? mergeFiles(space, source, sink, plan, sources.length)
-      : sort(space, source, sink, plan);
-  });
-  try {
-    await writing(args, (await evaluatedRows(args, sources, open)).pipe(sorting), ordering.valueBreaksTies);
-  } catch (error) {
-    if (!(check && error instanceof SpillwayError && error.code === 'ERR_SPILLWAY_UNSORTED')) throw error;
-    if (check === 'diagnose') say(`spillway: ${commandMessage(error)}`);
-    return EXIT_DISORDER;
+  async function around(run: () => Promise<void>): Promise<number | void> {
+    try {
+      await run();
+    } catch (error) {
+      if (!(check && error instanceof SpillwayError && error.code === 'ERR_SPILLWAY_UNSORTED')) throw error;
+      if (check === 'diagnose') say(`spillway: ${commandMessage(error)}`);
+      return EXIT_DISORDER;
+    }
   }
+  return { plan, around };
 }
 
-export const command: Command = {
+export const command: StepCommand = {
   usage: 'sort [OPTION]... [FILE]...',
   about: `Sorts files, or standard input, of any size. Each record leaves as the bytes it came in.
-With --by, the input is CSV, TSV, NDJSON, JSON or Parquet. Without it, the input is lines,
+With --by, the input is a table, such as CSV or JSON. Without it, the input is lines,
 and the result is that of LC_ALL=C sort. Files are read and written compressed if their names
 end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, hour or minute.`,
   flags: {
@@ -224,7 +220,7 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
     },
     Resources: {
       'batch-size': { value: 'N', help: 'merge at most N spills or inputs at once' },
-      ...RESOURCE_FLAGS,
+      ...PLAN_FLAGS,
     },
   },
   preferredFlags: GNU_FLAGS,
@@ -235,5 +231,5 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
     'spillway sort --shuffle --seed 7 --limit 1000 sales.csv',
     'spillway sort -k1,1n -k2,2nr pairs.tsv',
   ],
-  run,
+  step,
 };

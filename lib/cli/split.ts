@@ -1,55 +1,55 @@
 import { optionError } from '../base/errors.js';
-import { OUTPUT_FORMATS } from '../formats/files.js';
+import { runToFolder, toFolder } from '../exec/split.js';
+import { OUTPUT_FORMATS } from '../formats/registry.js';
 import { parseFileFormat } from '../io/compression.js';
 import { STDIN } from '../io/listing.js';
-import { checkKeyOptions } from '../keys/collation.js';
-import { certainNames } from '../keys/key-spec.js';
-import { parseSplitKeys } from '../operators/split.js';
-import { splitTable, toFolder } from '../rows/splitting.js';
+import { splitStep } from '../plan/steps.js';
+import { parseSelect } from '../types/names.js';
 import {
   columnOptions,
   CONVERSION_FLAGS,
   ESCAPE_FLAG,
-  evaluatedRows,
   EXPRESSION_FLAGS,
   formatOption,
   INPUT_FLAGS,
-  inputPaths,
   KEY_FLAGS,
-  RESOURCE_FLAGS,
+  PLAN_FLAGS,
   resourceOptions,
   tableOptions,
 } from './common-flags.js';
-import type { Arguments, Command } from './flags.js';
+import type { Arguments } from './flags.js';
 import { monitored } from './reporting.js';
-import { inputsAt } from './sources.js';
+import { type Neighbours, type PlanStep, rowsFor, type StepCommand } from './steps.js';
 
-async function run(args: Arguments): Promise<void> {
+async function step(args: Arguments, { input, all }: Neighbours): Promise<PlanStep> {
   const folder = args.only('output');
   if (!args.has('by'))
     throw optionError('split needs --by, to say which values name the files; see spillway split --help');
   if (!folder || folder === STDIN) throw optionError('split needs -o, to name the folder for its files');
   const options = tableOptions(args);
-  const keys = parseSplitKeys(args.all('by'));
-  checkKeyOptions(keys, options);
   const { format, compression } = parseFileFormat('to', formatOption(args, 'to'), OUTPUT_FORMATS);
-  const output = { ...columnOptions(args), to: format };
+  const { select, escapeFormulas } = columnOptions(args);
   const layout = { hive: args.has('hive'), overwrite: args.has('overwrite') };
-  const resources = resourceOptions(args);
-  const rows = await evaluatedRows(args, inputsAt(inputPaths(args)), {
-    ...options,
-    names: certainNames(keys),
-  });
-  return monitored(args, (monitor, commitRejects) =>
-    toFolder(folder, layout, args.all('rejects'), async (files) => {
-      const request = { ...layout, keys, options, compression, files };
-      await rows.run((scope, input) => splitTable(scope, input, output, request), { ...resources, monitor });
-      await commitRejects();
-    }),
-  );
+  const destination = {
+    ...layout,
+    to: format,
+    compression,
+    escapeFormulas,
+    selected: select === undefined ? select : parseSelect(select),
+  };
+  const resources = resourceOptions(all);
+  const plan = splitStep(await rowsFor(args, input, options), { ...options, by: args.all('by') });
+  const write = (): Promise<void> =>
+    monitored(all, (monitor, commitRejects) =>
+      toFolder(folder, layout, all.all('rejects'), async (files) => {
+        await runToFolder(plan, destination, files, { ...resources, monitor });
+        await commitRejects();
+      }),
+    );
+  return { plan, write };
 }
 
-export const command: Command = {
+export const command: StepCommand = {
   usage: 'split --by KEY,... -o DIR [OPTION]... [FILE]...',
   about: `Writes the records of each key to a file of their own, DIR/VALUE.csv, in their order and, by
 default, in the same format. Several keys nest folders. What is not safe in a name is
@@ -67,11 +67,11 @@ percent-encoded, and an empty value is __empty__, or Hive's name for null. The f
     },
     Expressions: EXPRESSION_FLAGS,
     Input: INPUT_FLAGS,
-    Resources: RESOURCE_FLAGS,
+    Resources: PLAN_FLAGS,
   },
   examples: [
     'spillway split --by city -o cities sales.csv',
     'spillway split --by ts:month,country --hive --to csv.gz -o lake events.ndjson',
   ],
-  run,
+  step,
 };

@@ -6,6 +6,7 @@ import type { Progress } from '../base/monitor.js';
 import { formatSize } from '../base/options.js';
 import { writeFully } from '../base/system.js';
 import { windowsConsole } from '../io/descriptor.js';
+import { openOutput } from '../io/file-output.js';
 
 export const STDOUT = 1;
 const STDERR = 2;
@@ -106,4 +107,8 @@ export function progressLine(toStdout: boolean): ((progress: Progress) => void) 
     print(describeProgress(progress, (now - phaseStartedAt) / 1000));
     progressShown = true;
   };
+}
+
+export async function printOutput(text: string): Promise<void> {
+  await (await openOutput()).write(Buffer.from(text));
 }

@@ -30,9 +30,9 @@ export interface Budget {
   total: number;
   threads: number;
   /** How many tasks may be in flight. With threads, one more waits so that none goes idle. */
-  lanes: number;
+  tasks: number;
   /** Twice as many in a merge, so that threads stay busy while this one writes output and cuts the next ranges. */
-  mergeLanes: number;
+  mergeTasks: number;
   /** The frames of one sort task, with their index. */
   segment: number;
   /** The frames of one scan whose rows only pass through. */
@@ -64,22 +64,22 @@ export function planBudget(memory?: Size, parallel = 1): Budget {
     MAX_THREADS,
   );
   const threads = clamp(affordable, 1, parallel);
-  const lanes = threads > 1 ? threads + 1 : 1;
-  const mergeLanes = threads > 1 ? 2 * lanes : 1;
+  const tasks = threads > 1 ? threads + 1 : 1;
+  const mergeTasks = threads > 1 ? 2 * tasks : 1;
   // Tasks get at most half of the budget.
-  const segment = clamp(total / Math.max(8, 2 * REGIONS_PER_TASK * lanes), 0, MAX_SEGMENT);
+  const segment = clamp(total / Math.max(8, 2 * REGIONS_PER_TASK * tasks), 0, MAX_SEGMENT);
   const range = Math.min(segment, MAX_RANGE);
   const usable = total - Math.min(total / 10, MAX_GAPS);
   return {
     total,
     threads,
-    lanes,
-    mergeLanes,
+    tasks,
+    mergeTasks,
     segment,
     streamed: Math.min(segment, MAX_STREAMED),
     range,
-    forRuns: usable - REGIONS_PER_TASK * lanes * segment,
-    forMerge: usable - (lanes + mergeLanes) * range,
+    forRuns: usable - REGIONS_PER_TASK * tasks * segment,
+    forMerge: usable - (tasks + mergeTasks) * range,
     window: clamp(total / 1024, 4 * KiB, 64 * KiB),
   };
 }

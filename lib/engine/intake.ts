@@ -31,10 +31,10 @@ export class Intake {
 
   /** `expectedBytes` is for progress. */
   constructor(space: Workspace, combiner?: Combiner, expectedBytes?: number) {
-    const { forRuns, lanes, segment } = space.budget;
+    const { forRuns, tasks, segment } = space.budget;
     this.#space = space;
     // While a table fills, nothing is sorted, so it has the sorts' output regions too.
-    this.#tableRoom = Math.min(forRuns * TABLE_SHARE + lanes * segment, MAX_TABLE);
+    this.#tableRoom = Math.min(forRuns * TABLE_SHARE + tasks * segment, MAX_TABLE);
     this.#builder = new RunBuilder(space, combiner);
     this.#buffer = new SortBuffer(space, this.#builder);
     this.#values = combiner?.values;

@@ -27,11 +27,11 @@ export async function* merge(
   runs: Run[],
   memory: number,
   output: Output,
-  lanes = space.budget.mergeLanes,
+  tasks = space.budget.mergeTasks,
 ): AsyncGenerator<Merged> {
   const { kernel, budget, sorter } = space;
   // With threads, each cut should give a range for each of them.
-  const windows = new Windows(space, runs, memory, budget.range * (lanes > 1 ? budget.threads : 0.5));
+  const windows = new Windows(space, runs, memory, budget.range * (tasks > 1 ? budget.threads : 0.5));
   const pending: Pending[] = [];
   let retiredBytes = 0;
   let count = 0;
@@ -70,11 +70,11 @@ export async function* merge(
 
   /** Meanwhile, another thread moves on the windows that these ranges have left low. */
   async function* mergeRanges(ranges: Range[]): AsyncGenerator<Merged> {
-    while (lanes > 1 && retiredBytes > windows.oldRoom / 2) yield* finishOldest();
-    const prefetch = lanes > 1 ? windows.prefetch(windows.oldRoom - retiredBytes) : undefined;
+    while (tasks > 1 && retiredBytes > windows.oldRoom / 2) yield* finishOldest();
+    const prefetch = tasks > 1 ? windows.prefetch(windows.oldRoom - retiredBytes) : undefined;
     for (const range of ranges) {
       start(range);
-      if (pending.length >= lanes) yield* finishOldest();
+      if (pending.length >= tasks) yield* finishOldest();
     }
     if (!prefetch) return;
     while (!prefetch.isDone && pending.length > ranges.length) yield* finishOldest();

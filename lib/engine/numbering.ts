@@ -1,6 +1,6 @@
 import { NUMBER_SIZE } from '../kernel/protocol.js';
 import { type Numbering, sizeOf } from '../kernel/tasks.js';
-import { mapInputs, type RowBatch, type RowSource, shapeOf } from './rows.js';
+import { mapInputs, type RowBatch, type RowSource, scannedBy } from './rows.js';
 import type { Workspace } from './workspace.js';
 
 /** The same rows, each with its number by arrival. Those that were set aside or dropped are not counted. */
@@ -19,17 +19,9 @@ export function numbered({ kernel, budget }: Workspace, source: RowSource, numbe
       }
     }
   }
-  return {
-    ...shapeOf(source),
-    isDerived: source.isDerived,
-    async scan(request) {
-      // The sort's own tasks have the room that a scan would have had.
-      const scan = await source.scan({
-        ...request,
-        sorts: false,
-        capacity: budget.streamed,
-      });
-      return { ...scan, inputs: mapInputs(scan.inputs, withNumbers) };
-    },
-  };
+  return scannedBy(source, async (request) => {
+    // The sort's own tasks have the room that a scan would have had.
+    const scan = await source.scan({ ...request, sorts: false, capacity: budget.streamed });
+    return { ...scan, inputs: mapInputs(scan.inputs, withNumbers) };
+  });
 }

@@ -50,3 +50,8 @@ export class Places {
     return (this.#latest = this.#numbers.get(key)!);
   }
 }
+
+/** Only the place, of something that has one. */
+export function placeIn({ file, line, item, once }: Place): Place {
+  return { file, line, item, once };
+}

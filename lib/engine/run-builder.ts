@@ -106,8 +106,8 @@ export class RunBuilder {
     let sizeAfter = 0;
     this.#heldBytes -= sizeBefore;
     // The scans' regions are in use too. A combiner runs on this thread, and one task ahead keeps it busy.
-    const lanes = combiner ? Math.min(2, this.#space.budget.mergeLanes) : undefined;
-    for await (const segment of combined(this.#space, merge(this.#space, held, 0, FRAMES, lanes), combiner)) {
+    const tasks = combiner ? Math.min(2, this.#space.budget.mergeTasks) : undefined;
+    for await (const segment of combined(this.#space, merge(this.#space, held, 0, FRAMES, tasks), combiner)) {
       sizeAfter += sizeOf(segment);
       yield segment;
     }

@@ -68,7 +68,7 @@ export class SortBuffer {
     this.#filling = undefined;
     const out = kernel.heap.allocate(sortOutputSize(frames.end - frames.start, frames.count));
     this.#sorting.push({ region, frames, out, end: awaitedLater(sorter.sort(frames, out.start)) });
-    if (this.#sorting.length >= budget.lanes) await this.#finishOldest();
+    if (this.#sorting.length >= budget.tasks) await this.#finishOldest();
   }
 
   async #finishOldest(): Promise<void> {

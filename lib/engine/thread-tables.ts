@@ -25,7 +25,7 @@ export class ThreadTables {
     this.#space = space;
     this.reduction = reduction;
     this.scanCapacity = Math.floor(budget.segment / 2);
-    this.#room = budget.forRuns + REGIONS_PER_TASK * budget.lanes * this.scanCapacity;
+    this.#room = budget.forRuns + REGIONS_PER_TASK * budget.tasks * this.scanCapacity;
     // A table starts small within its region, and the pages that it never reaches cost nothing.
     const size = clamp(
       (this.#room * TABLE_SHARE) / budget.threads,

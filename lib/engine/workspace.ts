@@ -3,6 +3,7 @@ import { usageError } from '../base/errors.js';
 import { type Counters, Monitor } from '../base/monitor.js';
 import type { Size } from '../base/options.js';
 import { Kernel } from '../kernel/kernel.js';
+import { ShapeRegistry } from '../keys/shapes.js';
 import type { Order } from '../keys/type.js';
 import { type Budget, planBudget } from './budget.js';
 import { Places } from './places.js';
@@ -57,6 +58,8 @@ export class Workspace {
   readonly sorter: FrameSorter;
   readonly store: SpillStore;
   readonly places: Places;
+  /** Numbers the member names of the run's objects. */
+  readonly shapes: ShapeRegistry;
   /** A later stage may bring its own. */
   monitor: Monitor;
   readonly ordering: Ordering;
@@ -73,6 +76,7 @@ export class Workspace {
     const counters = (): Counters => this.monitor.counters;
     this.kernel = trunk?.kernel ?? new Kernel(this.budget.threads, valueBreaksTies, this.budget.total);
     this.places = trunk?.places ?? new Places();
+    this.shapes = trunk?.shapes ?? new ShapeRegistry();
     this.sorter = order
       ? new ComparisonSorter(this.kernel, order, counters, sorter)
       : new RadixSorter(this.kernel);
@@ -149,13 +153,4 @@ export class Workspace {
   #leave(): void {
     if (--this.#life.users === 0) this.kernel.recycle();
   }
-}
-
-/** Checks the options now, and gives a way to make the workspace once there is input. */
-export function plannedWorkspace(
-  options: ResourceOptions & { monitor?: Monitor },
-  ordering: Ordering,
-): () => Workspace {
-  planBudget(options.memory, options.parallel);
-  return () => new Workspace(options, ordering);
 }

@@ -12,9 +12,9 @@ import { peekSample, SAMPLE_BYTES } from './text/sniff.js';
 const FIGURE = /^\s*[-+]?[.,]?\d/;
 
 /** `table` is CSV or a JSON array. `unsure` has the columns of CSV, but nothing tells its first row from the others. */
-export type Guess = 'table' | 'unsure' | 'lines';
+export type TableGuess = 'table' | 'unsure' | 'lines';
 
-function guessRows([{ cells: names }, ...rows]: SampleRow[]): Guess {
+function guessRows([{ cells: names }, ...rows]: SampleRow[]): TableGuess {
   const isRegular =
     names.length > 1 && rows.length > 0 && rows.every(({ cells }) => cells.length === names.length);
   if (!isRegular) return 'lines';
@@ -27,7 +27,7 @@ function guessRows([{ cells: names }, ...rows]: SampleRow[]): Guess {
 }
 
 /** By the first rows, which stay unread. */
-export async function guessTable(source: ByteSource): Promise<Guess> {
+export async function guessTable(source: ByteSource): Promise<TableGuess> {
   const sample = await peekSample(source);
   const start = sample.toString('utf8', 0, 256).trimStart();
   if (/^\[\s*\{/.test(start)) return 'table';

@@ -53,7 +53,7 @@ export function compressionOf(name: string, use: 'read' | 'write'): Codec | unde
 }
 
 /** What a format such as `csv.gz` asks for. Either part may be left out. */
-export interface FileFormat<Name> {
+export interface PackedFormat<Name> {
   format?: Name;
   /** With its dot. */
   compression: string;
@@ -63,7 +63,7 @@ export function parseFileFormat<Name extends string>(
   name: string,
   given: string | undefined,
   formats: readonly Name[],
-): FileFormat<Name> {
+): PackedFormat<Name> {
   if (given === undefined) return { compression: '' };
   const parts = String(given).split('.');
   const compression = compressionOf(`files.${given}`, 'write') ? `.${parts.pop()}` : '';

@@ -10,6 +10,8 @@ const PIECE_SIZE = 64 * KiB;
 
 /** A small file takes a small piece, or many files would make garbage faster than it is collected. */
 const LEAST_PIECE = KiB;
+/** How long a look ahead waits for more than it needs. */
+const PATIENCE_MS = 200;
 
 /** Takes bytes that last only until it is done. */
 export type Write = (bytes: Buffer) => Wait;
@@ -63,20 +65,21 @@ export class ByteSource {
     return copyBytes(this.take(target.length), target, 0);
   }
 
-  /** Whether `read` can answer by this time of `performance.now`. Only `read` and `unread` may follow a false. */
+  /** Whether `read` can answer by this time of `performance.now`. */
   async isReadyBy(deadline: number): Promise<boolean> {
     if (this.#ahead.length > 0 || this.#ended) return true;
-    const left = deadline - performance.now();
-    if (left <= 0) return false;
-    const { promise: late, resolve } = withResolvers<boolean>();
-    const timer = setTimeout(resolve, left, false);
-    this.#arriving ??= awaitedLater(this.#readAhead());
-    return Promise.race([this.#arriving, late]).finally(() => clearTimeout(timer));
+    return this.#arrivesBy(deadline);
   }
 
-  /** The bytes ahead, once they are `enough` or there are no more. They stay unread. */
-  async peek(enough: (ahead: Buffer) => boolean): Promise<Buffer> {
+  /** The bytes ahead, once they are `enough` or there are no more. Of a slow stream, those that `willDo`. They stay unread. */
+  async peek(enough: (ahead: Buffer) => boolean, willDo?: (ahead: Buffer) => boolean): Promise<Buffer> {
+    let deadline: number | undefined;
     while (!this.#ended && !enough(this.#ahead)) {
+      if (!this.file && this.size === undefined && willDo?.(this.#ahead)) {
+        if (await this.#arrivesBy((deadline ??= performance.now() + PATIENCE_MS))) continue;
+        break;
+      }
+      if (await this.#arriving) continue;
       // Past the first piece it doubles, so that a long look ahead takes linear time.
       const piece = clamp(this.size ?? PIECE_SIZE, LEAST_PIECE, PIECE_SIZE);
       const more = Buffer.allocUnsafe(Math.max(piece, this.#ahead.length));
@@ -118,6 +121,15 @@ export class ByteSource {
     this.#ahead = NO_BYTES;
     this.#supply?.close();
     this.#supply = this.#unread = this.#piece = undefined;
+  }
+
+  async #arrivesBy(deadline: number): Promise<boolean> {
+    const left = deadline - performance.now();
+    if (left <= 0) return false;
+    const { promise: late, resolve } = withResolvers<boolean>();
+    const timer = setTimeout(resolve, left, false);
+    this.#arriving ??= awaitedLater(this.#readAhead());
+    return Promise.race([this.#arriving, late]).finally(() => clearTimeout(timer));
   }
 
   async #readAhead(): Promise<boolean> {

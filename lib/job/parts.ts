@@ -3,16 +3,15 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { writeFully } from '../base/system.js';
-import type { Formatter } from '../formats/item-format.js';
-import type { Format } from '../formats/items.js';
-import { Descriptor } from '../io/descriptor.js';
-import type { Write } from '../io/source.js';
-import { formatStep, promptly } from '../streams/format.js';
-import type { Step } from '../streams/stage.js';
-import { keptOpen, queued, sink } from '../program/steps.js';
-import { type Folder, folderError } from '../io/output-folder.js';
+import type { Format } from '../formats/registry.js';
 import { compressionOf } from '../io/compression.js';
+import { Descriptor } from '../io/descriptor.js';
+import { type Folder, folderError } from '../io/output-folder.js';
+import type { Write } from '../io/source.js';
 import type { Parts } from '../program/partitions.js';
+import { keptOpen, sink } from '../program/steps.js';
+import type { Formatting } from '../streams/format.js';
+import { queued, type Step } from '../streams/stage.js';
 
 /** A folder with a file for each part, or one stream for them all. */
 export type Target = { folder: Folder } | { write: Write };
@@ -64,41 +63,29 @@ function compressedPart(run: AbortController, extension: string, next: Step<Buff
   });
 }
 
-/** `extension` has its dot, or is nothing. A part of Parquet without items would have no columns, and so is not written. */
+/** `extension` has its dot, or is nothing. */
 export function partStep(
   run: AbortController,
-  formatter: Formatter,
+  format: Formatting,
   extension: string,
   bytes: Step<Buffer>,
 ): Step<unknown> {
-  const part = formatStep(formatter, compressedPart(run, extension, bytes));
-  if (!extension.startsWith('.parquet')) return part;
-  let hasItems = false;
-  return {
-    ...part,
-    push: (item) => ((hasItems = true), part.push(item)),
-    end: () => (hasItems ? part.end() : undefined),
-  };
+  return format(compressedPart(run, extension, bytes));
 }
 
 /** Only parts in a folder are compressed here. A stream is compressed as a whole, by its owner. */
-export function partsOf(
-  run: AbortController,
-  target: Target,
-  createFormatter: () => Formatter,
-  extension: string,
-): Parts {
+export function partsOf(run: AbortController, target: Target, format: Formatting, extension: string): Parts {
   if ('folder' in target) {
     return {
       open(phase, number) {
         const file = fileStep(run, target.folder, partName(phase, number) + extension);
-        return partStep(run, createFormatter(), extension, file);
+        return partStep(run, format, extension, file);
       },
       async end() {},
       abort: (reason) => run.abort(reason),
     };
   }
-  const whole = promptly(formatStep(createFormatter(), queued(sink(run, target.write))));
+  const whole = format(queued(sink(run, target.write)), true);
   return {
     open: () => keptOpen(whole),
     end: async () => whole.end(),

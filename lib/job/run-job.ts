@@ -1,10 +1,10 @@
 import type { Counters } from '../base/monitor.js';
 import { checkOptions } from '../base/options.js';
 import { RESOURCE_OPTIONS } from '../engine/workspace.js';
-import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
+import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/options.js';
+import type { Job, JobWithInputs } from '../program/define.js';
 import { discard } from '../streams/discard.js';
 import { STAGE_OPTIONS } from '../streams/stage.js';
-import type { Job, JobWithInputs } from '../program/define.js';
 import type { RunJobOptions } from './settings.js';
 
 function checkRunOptions(options: RunJobOptions): void {

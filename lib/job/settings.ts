@@ -2,19 +2,20 @@ import { message, option, optionError } from '../base/errors.js';
 import { checkInteger, MiB, parseSize, type Size } from '../base/options.js';
 import { budgetBytes } from '../engine/budget.js';
 import type { ResourceOptions } from '../engine/workspace.js';
-import type { Formatter, ReadOptions, WriteOptions } from '../formats/item-format.js';
-import { checkReadOptions, createFormatter, type Format } from '../formats/items.js';
+import type { ExpressionFlag } from '../expressions/expression.js';
+import type { ReadOptions, WriteOptions } from '../formats/options.js';
+import { checkReadOptions, type Format, formatCalled } from '../formats/registry.js';
+import type { OpenOptions } from '../formats/text/input.js';
 import type { TextOptions } from '../formats/text/options.js';
-import type { ExpressionFlag } from '../rows/expression.js';
+import type { PackedFormat } from '../io/compression.js';
+import { type PartitionRequest, partitionsOf } from '../program/partitions.js';
+import type { Program, ProgramInput } from '../program/program.js';
 import { checkParams, type Params } from '../streams/context.js';
+import { type Formatting, formatting, type PartOptions } from '../streams/format.js';
 import type { StageOptions } from '../streams/stage.js';
 import type { JobOutput } from './destination.js';
-import { screenOf } from './expressions.js';
-import type { Program, ProgramInput } from '../program/program.js';
-import { type RejectsWanted, rejectsWantedBy } from './reports.js';
-import type { FileFormat } from '../io/compression.js';
-import { type PartitionRequest, partitionsOf } from '../program/partitions.js';
 import type { GivenInputs } from './inputs.js';
+import { type RejectsWanted, rejectsWantedBy } from './reports.js';
 
 export interface RunJobOptions extends StageOptions, ResourceOptions, PartitionRequest {
   /** Files, folders or streams, in order. Standard input by default. */
@@ -43,7 +44,7 @@ export interface RunJobOptions extends StageOptions, ResourceOptions, PartitionR
   inputOptions?: TextOptions | undefined;
   outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'escapeFormulas'> | undefined;
   /** @internal For the command: a format in place of the job's. */
-  to?: FileFormat<Format>;
+  to?: PackedFormat<Format>;
   /** @internal */
   expressions?: ExpressionFlag[];
 }
@@ -60,7 +61,7 @@ export interface Settings {
   resources: ResourceOptions & { memory: number };
   /** Of the program's own options, which may hold classes. */
   overrides: Pick<RunJobOptions, 'inputOptions' | 'outputOptions'> & {
-    to?: FileFormat<Format>;
+    to?: PackedFormat<Format>;
     expressions?: ExpressionFlag[];
   };
   rejects: RejectsWanted;
@@ -71,15 +72,13 @@ function overridden<Options extends object>(own: Options | undefined, given: Opt
   return { ...own, ...Object.fromEntries(defined) } as Options;
 }
 
-export function readOptionsOf(input: ProgramInput, { overrides }: Pick<Settings, 'overrides'>): ReadOptions {
+export function readOptionsOf(input: ProgramInput, { overrides }: Pick<Settings, 'overrides'>): OpenOptions {
   const { inputOptions, expressions = [] } = overrides;
-  const options = overridden(input.options, inputOptions);
-  if (expressions.length === 0) return options;
-  if (!['csv', 'tsv', 'ndjson', 'json', 'parquet'].includes(input.format))
+  if (expressions.length > 0 && ['lines', 'sequence'].includes(input.format))
     throw optionError(
-      message`${option(expressions[0].flag)} needs a job that reads CSV, TSV, JSON or Parquet, but this one reads ${input.format}`,
+      message`${option(expressions[0].flag)} needs a job that reads records with names, such as CSV or JSON, but this one reads ${input.format}`,
     );
-  return { ...options, screen: screenOf(expressions) };
+  return { ...overridden<ReadOptions>(input.options, inputOptions), format: input.format, arrays: true };
 }
 
 export function outputFormatOf(program: Program, { overrides }: Pick<Settings, 'overrides'>): Format {
@@ -91,19 +90,21 @@ export function outputCompressionOf(program: Program, { overrides }: Pick<Settin
   return (overrides.to ?? program).compression;
 }
 
-/** Other programs know Parquet by its extension. */
+/** Other programs know a format with a schema by its extension. */
 export function partExtensionOf(program: Program, settings: Pick<Settings, 'overrides'>): string {
-  return (
-    (outputFormatOf(program, settings) === 'parquet' ? '.parquet' : '') +
-    outputCompressionOf(program, settings)
-  );
+  const { alignParts, extensions } = formatCalled(outputFormatOf(program, settings));
+  return (alignParts ? `.${extensions[0]}` : '') + outputCompressionOf(program, settings);
 }
 
-export function formatterOf(program: Program, settings: Pick<Settings, 'overrides'>): Formatter {
-  return createFormatter(
-    outputFormatOf(program, settings),
-    overridden(program.outputOptions, settings.overrides.outputOptions),
-  );
+export function formattingOf(
+  program: Program,
+  settings: Pick<Settings, 'overrides'>,
+  part?: PartOptions,
+): Formatting {
+  return formatting(outputFormatOf(program, settings), {
+    ...overridden(program.outputOptions, settings.overrides.outputOptions),
+    ...part,
+  });
 }
 
 export function settingsOf(program: Program, options: RunJobOptions): Settings {
@@ -111,8 +112,8 @@ export function settingsOf(program: Program, options: RunJobOptions): Settings {
   const partitions = partitionsOf(program, options);
   const { inputOptions, outputOptions, to, expressions } = options;
   const overrides = { inputOptions, outputOptions, to, expressions };
-  for (const input of program.inputs) checkReadOptions(input.format, readOptionsOf(input, { overrides }));
-  formatterOf(program, { overrides });
+  for (const input of program.inputs) checkReadOptions(readOptionsOf(input, { overrides }));
+  formattingOf(program, { overrides });
   return {
     partitions,
     totalOrder: Boolean(options.totalOrder) && partitions > 1,

@@ -1,25 +1,29 @@
 // The chains of steps that tasks are made of. Every runner builds its tasks from these.
 
-import { shareEventLoop } from '../base/async.js';
+import { shareEventLoop, type Wait } from '../base/async.js';
 import type { Monitor } from '../base/monitor.js';
+import { ROWS_PER_TURN } from '../cells/object-sink.js';
 import type { Combiner } from '../engine/combiner.js';
+import type { RowContext } from '../engine/rows.js';
+import type { FileRange } from '../formats/format.js';
 import { decompressed, isCompressed } from '../io/compression.js';
+import type { Folder } from '../io/output-folder.js';
 import { partitionOfPath } from '../io/partitions.js';
 import type { ByteSource } from '../io/source.js';
+import { type PartitionGroup, type Parts, reducingPartitions } from '../program/partitions.js';
+import type { MapWork, Program, Reduction, TaskScope } from '../program/program.js';
+import { drive, tap } from '../program/steps.js';
 import { type Flow, FrameBatch } from '../streams/batch.js';
 import type { Origin } from '../streams/context.js';
-import { parserWorkspace, readItems } from '../streams/parse.js';
+import { parserWorkspace, readObjects } from '../streams/parse.js';
 import { partitionStep } from '../streams/partition.js';
 import { type RunChunk, spillSortStep } from '../streams/spill-sort.js';
 import type { Step } from '../streams/stage.js';
+import { expressionStep } from './expressions.js';
+import { partOptions } from './part-schemas.js';
 import { partsOf, type Target } from './parts.js';
-import type { MapWork, Program, Reduction, TaskScope } from '../program/program.js';
 import { type EncodedKey, rangePartitioner, type Sample } from './sample.js';
-import { formatterOf, outputFormatOf, partExtensionOf, readOptionsOf, type Settings } from './settings.js';
-import type { FileRange } from './splits.js';
-import { drive, tap } from '../program/steps.js';
-import type { Folder } from '../io/output-folder.js';
-import { type PartitionGroup, type Parts, reducingPartitions } from '../program/partitions.js';
+import { formattingOf, outputFormatOf, partExtensionOf, readOptionsOf, type Settings } from './settings.js';
 
 /** One thread's part in one run. */
 export class Tasks {
@@ -61,7 +65,7 @@ export class Tasks {
     return partsOf(
       this.run,
       target,
-      () => formatterOf(this.program, this.settings),
+      formattingOf(this.program, this.settings, partOptions(this.monitor, this.settings, 'folder' in target)),
       partExtensionOf(this.program, this.settings),
     );
   }
@@ -83,22 +87,20 @@ export class Tasks {
       // A SequenceFile names its own codec, so an extension such as .snappy is no reason to refuse it.
       if (format !== 'sequence' || isCompressed(stored.name ?? '')) source = decompressed(stored);
       source.partition = partitionOfPath(stored.name ?? '');
-      const batches = readItems(space, source, format, options);
+      const step = expressionStep(this.settings.overrides.expressions);
       await drive(
         run,
         program.map({ ...this.#task(), task, input, extent, origin, space }, next as Step<unknown>),
-        (mapper) =>
-          space.use(async () => {
-            for await (const { items, lines } of batches) {
-              for (let i = 0; i < items.length && !run.signal.aborted; i++) {
-                origin.line = lines[i];
-                const wait = mapper.push(items[i]) ?? shareEventLoop();
-                if (wait) await wait;
-              }
-              run.signal.throwIfAborted();
-              monitor.advance(0);
-            }
-          }),
+        (mapper) => {
+          let count = 0;
+          function put(item: unknown, { line, item: number }: RowContext): Wait {
+            if (run.signal.aborted) throw run.signal.reason;
+            if (++count % ROWS_PER_TURN === 0) monitor.advance(0);
+            origin.line = line ?? number;
+            return mapper.push(item) ?? shareEventLoop();
+          }
+          return space.use(() => readObjects(space, source, options, put, step));
+        },
       );
     } finally {
       source.close();

@@ -20,14 +20,14 @@ export interface Exports {
   addToMerge(start: number, last: number): void;
   finishMerge(out: number): number;
   beginFields(table: number, keys: number): void;
-  addField(type: number, flags: number, columnType: number, measure: Measure, lane: number): void;
+  addField(type: number, flags: number, cast: number, measure: Measure, lane: number): void;
   setColumns(column: number, offset: number, endColumn: number, endOffset: number): void;
   setCondition(outcomes: number, number: number, text: number, textEnd: number): void;
   setOwnMark(mark: DecimalMark): void;
   setPath(start: number, end: number): void;
   setDatePatterns(start: number, end: number): void;
   setDecimalMark(mark: DecimalMark): void;
-  setLimits(recordSize: number, records: number, skipBadRecords: boolean): void;
+  setLimits(recordSize: number, records: number, skipBadRecords: boolean, checksUtf8: boolean): void;
   setPayload(payload: number, suffix: number, ifEmpty: number): void;
   setLocating(enabled: boolean): void;
   beginLog(start: number, end: number): void;

@@ -125,10 +125,11 @@ export class FrameWriter extends ByteWriter {
     this.appendFrom(cell, cell.cellStart - CELL_HEADER, cell.cellEnd);
   }
 
-  /** Says which position the next cell has. */
-  position(position: number): void {
+  /** Says which position the next cell has and, for rows whose cells are named, which name. */
+  position(position: number, name?: Latin1): void {
     const start = this.advance(CELL_HEADER + POSITION_SIZE);
     this.view.setUint32(start + CELL_HEADER, position, true);
+    if (name) this.append(Buffer.from(name, 'latin1'));
     this.endCell(start, CellKind.Position);
   }
 

@@ -6,7 +6,7 @@ import { type Blocks, readBlocks, type ReadFault } from './blocks.js';
 import type { Exports } from './exports.js';
 import { Host } from './host.js';
 import {
-  ColumnType,
+  Cast,
   DecimalMark,
   FIELD_SIZE,
   INDEX_ENTRY,
@@ -335,8 +335,8 @@ export class Instance {
     const kernel = this.#exports;
     const start = work + planSize(plan);
     this.#loadPlan(plan, work + STRUCTURE_SIZE);
-    kernel.setStructure(plan.isCareful ? 0 : work);
-    kernel.setMeasuring(tables?.origin ?? 0, !plan.holdsObjects);
+    kernel.setStructure(plan.isCareful || plan.checksUtf8 ? 0 : work);
+    kernel.setMeasuring(tables?.origin ?? 0, !plan.listsObjects);
     kernel.beginLines(input.start, plan.terminator);
     kernel.beginLog(log.start, log.end);
     kernel.beginScan(start, start + capacity, tables?.addresses[this.#thread] ?? 0);
@@ -403,8 +403,8 @@ export class Instance {
     kernel.beginFields(table, plan.keys.length);
     for (const field of fields) {
       const { column = 0, offset = 0, endColumn = NONE, endOffset = 0 } = field;
-      const { columnType = ColumnType.Raw, measure = Measure.None, lane = 0 } = field;
-      kernel.addField(field.type, field.flags, columnType, measure, lane);
+      const { cast = Cast.Raw, measure = Measure.None, lane = 0 } = field;
+      kernel.addField(field.type, field.flags, cast, measure, lane);
       kernel.setColumns(column, offset, endColumn, endOffset);
       kernel.setPath(...placeText(field.path));
       if (field.decimalMark !== undefined) kernel.setOwnMark(field.decimalMark);
@@ -429,6 +429,7 @@ export class Instance {
       plan.maxRecordSize,
       Math.min(plan.maxRecords ?? Infinity, MAX_COUNT),
       plan.skipsBadRecords,
+      plan.checksUtf8 ?? false,
     );
     kernel.setLocating(plan.locates ?? false);
     kernel.setPayload(plan.payload, ...(plan.keySuffixes ?? [NONE, NONE]));

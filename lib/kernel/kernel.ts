@@ -52,7 +52,7 @@ export class Kernel {
   readonly local: Instance;
   readonly #module = (compiled ??= new WebAssembly.Module(Buffer.from(KERNEL_BASE64, 'base64')));
   readonly #core: Core;
-  readonly #threads = new Threads();
+  readonly threads = new Threads();
   readonly #threadCount: number;
   readonly #valueBreaksTies: boolean;
   #expectedBytes = 0;
@@ -63,7 +63,7 @@ export class Kernel {
     this.#valueBreaksTies = valueBreaksTies;
     this.heap = this.#core.heap;
     this.local = this.#core.instance;
-    if (threadCount > 1) abandoned.register(this, this.#threads, this);
+    if (threadCount > 1) abandoned.register(this, this.threads, this);
     this.local.setValueBreaksTies(valueBreaksTies);
   }
 
@@ -72,12 +72,12 @@ export class Kernel {
     this.#expectedBytes += bytes;
     if (this.#threadCount < 2 || this.#expectedBytes < threadPolicy.leastInput) return;
     const setup = { module: this.#module, memory: this.heap.memory, valueBreaksTies: this.#valueBreaksTies };
-    this.#threads.start(this.#threadCount, setup);
+    this.threads.start(this.#threadCount, setup);
   }
 
   /** Runs the task on another thread if one is ready, and otherwise here and now. */
   run<T extends Task>(task: T): Promise<ResultOf<T>> {
-    return awaitedLater(this.#threads.run(task) ?? Promise.resolve(this.local.run(task)));
+    return awaitedLater(this.threads.run(task) ?? Promise.resolve(this.local.run(task)));
   }
 
   /** Copies bytes into a new region. */
@@ -115,7 +115,7 @@ export class Kernel {
   stopThreads(reason: unknown): Promise<void> {
     // The threads keep the reason, whose stack may hold this kernel. The registry would then hold both for good.
     abandoned.unregister(this);
-    return this.#threads.stop(reason);
+    return this.threads.stop(reason);
   }
 
   /**

@@ -44,36 +44,56 @@ export enum CellKind {
   Number,
   /** `true` or `false`. */
   Boolean,
-  /** JSON text, or a JavaScript value that the kernel only carries. */
+  /** JSON text or, after a `JS_VALUE` byte, a JavaScript value that the kernel only carries. */
   Compound,
   /** No value: `| the next cell's position: u32le | its member's name |`. A scanner gives only the name. */
   Position,
   /** The first cells of a CSV row, as they are to be written. */
   Verbatim,
-  /** Under `KeyFlag.Lenient`, text that is not of its column's type: `| problem: u8 | text |`. */
-  Misfit,
+  /** Text that a lenient cast could not read: `| problem: u8 | text |`. */
+  Invalid,
 }
 
 export const POSITION_SIZE = 4;
 
+/** No JSON text starts with this byte. */
+export const JS_VALUE = 0;
+
 /** The cell of `KeyType.Place`: `| line or item: f64 | input: u32le |`. A scanner counts lines from its start. */
 export const PLACE_SIZE = 12;
 
-/** What a CSV cell becomes. Under all but `Raw`, an empty one is missing. */
-export enum ColumnType {
+/** How a cell gets its column's type. Under all but `Raw`, an empty cell is missing. */
+export enum Cast {
   Raw,
+  // The casts of guessed types change only cells of text.
   Text,
-  /** Spelled as a JSON number, or so but for a decimal comma. */
+  /** Written as a JSON number, or so but for a decimal comma. */
   PointNumber,
   CommaNumber,
-  /** In any spelling that `KeyType.Num` reads. */
+  // The casts of named types change cells of any kind.
+  String,
+  /** From any notation that `KeyType.Num` reads. */
   Number,
-  /** Becomes text in ISO 8601. */
+  Int32,
+  Int64,
+  Decimal,
+  Boolean,
+  /** To ISO 8601: a day or, if it has a time, an instant. */
   Date,
+  Timestamp,
 }
 
-/** A scan's plan has a word for each CSV column: `position << COLUMN_TYPE_BITS | type`. */
-export const COLUMN_TYPE_BITS = 3;
+/**
+ * A plan gives a cast as a word with its parameters, which only the casts above `Text` have. Each cell of a CSV row has
+ * two words in `ScanPlan.columns`: its position, and its cast.
+ *
+ *     | scale: 8 bits | precision: 8 | unused: 1 | decimal mark: 2 | lenient: 1 | cast: 4 |
+ */
+export const CAST_MASK = 15;
+export const LENIENT = 16;
+export const MARK_SHIFT = 5;
+export const PRECISION_SHIFT = 8;
+export const SCALE_SHIFT = 16;
 
 /**
  * One column of a spelled row:
@@ -146,6 +166,12 @@ export enum KeyType {
   Natural,
   /** Text in which `\xFF` stands for that byte, ordered by the bytes. */
   Binary,
+  /** As `Cast.Boolean` reads it. */
+  Boolean,
+  /** As `Auto`, but all notations of one number are one key. */
+  NumOrText,
+  /** As `Value`, but text that is a date orders by its instant, before other text. */
+  DateOrText,
   /** Plain text, for a collator to order. */
   Locale,
   GnuText,
@@ -178,12 +204,10 @@ export enum KeyFlag {
   Delimited = 128,
   /** The keys up to this one are a group. The whole key ends with the length of each such group, as a u32le. */
   EndsGroup = 256,
-  /** For a field with a column's type: text that does not fit is a `Misfit`, and no problem yet. */
-  Lenient = 512,
   /** A seeded hash goes before the key, and orders it. For a named key, it covers the later keys too. */
-  Random = 1024,
+  Random = 512,
   /** A JSON number counts as the text that it came as, and not as its shortest spelling. */
-  AsSpelled = 2048,
+  AsSpelled = 1024,
 }
 
 export const GROUP_LENGTH_SIZE = 4;
@@ -341,6 +365,10 @@ export enum Problem {
   AmbiguousNumber,
   OutOfRange,
   NotADate,
+  NotABoolean,
+  /** A number has too many digits for its named type. */
+  DoesNotFit,
+  NotUtf8,
   /** A cell is not a number as those at the top of its column are. */
   NotOfItsType,
   /** The array itself is broken, so no later record can be found. */

@@ -4,7 +4,6 @@ import { type Latin1, NO_BYTES } from '../base/bytes.js';
 import type { Blocks, ReadFault } from './blocks.js';
 import type { ObservationNote } from './host.js';
 import {
-  type ColumnType,
   type DecimalMark,
   FIELD_SIZE,
   HISTOGRAM_SIZE,
@@ -12,8 +11,8 @@ import {
   type KeyType,
   Layout,
   type Measure,
-  NumberFold,
-  NumberType,
+  type NumberFold,
+  type NumberType,
   PADDING,
   type Payload,
   type Quoting,
@@ -52,8 +51,8 @@ export interface FieldPlan {
   endOffset?: number;
   /** For JSON. */
   path?: string;
-  /** For a CSV field that is not a key. */
-  columnType?: ColumnType;
+  /** For a field that is not a key: a `Cast` with its parameters. */
+  cast?: number;
   condition?: Condition;
   /** In place of the plan's. Either all fields have one, or none. */
   decimalMark?: DecimalMark;
@@ -89,7 +88,7 @@ export interface Spelling {
   endsWithCr?: boolean;
   /** For CSV: the cells are to follow others in their row, so each comes after a delimiter. */
   continuesRow?: boolean;
-  /** From `packColumns`. */
+  /** From `packColumns`. Without any, JSON takes the name of each member from its `CellKind.Position`. */
   columns: Uint8Array;
   columnCount: number;
   /** How many positions the columns draw on. Without it, cells keep the row's order. */
@@ -191,12 +190,14 @@ export interface ScanPlan extends Dialect {
   /** Each is a cell at the start of a frame's value. */
   values?: FieldPlan[];
   payload: Payload;
-  /** For `Payload.Cells`. Of CSV, each column's position and type; of cells, each position's decimal mark and type. */
+  /** For `Payload.Cells`. Of CSV, each column's position and cast; of cells, each position's cast. */
   columns?: Uint32Array;
   /** What every record gets: for CSV, cells after its own; for JSON, the name and the text of each member that it may lack. */
   constants?: string[];
-  /** Whether compound cells are JavaScript values, and not JSON. */
-  holdsObjects?: boolean;
+  /** Whether the items of a `Measure.List` are JavaScript values, and not JSON. */
+  listsObjects?: boolean;
+  /** Whether a record that is not UTF-8 is bad. The check is slow, so it is for input that is known to have one. */
+  checksUtf8?: boolean;
   /** Replaces the cells of each frame's value by a row of text. */
   spelling?: Spelling;
   /** A CSV row with these bytes is left out. */

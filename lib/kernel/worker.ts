@@ -1,18 +1,33 @@
-// A kernel thread: runs tasks on the memory that it shares with its parent, in the order they come.
+// The script of every thread of a workspace. It answers requests in the order they come.
 
 import { parentPort, workerData } from 'node:worker_threads';
 import { Instance } from './instance.js';
 import type { Task } from './tasks.js';
 
-export interface WorkerSetup {
+/** For kernel tasks, on the memory that the thread shares with its parent. */
+export interface KernelSetup {
   module: WebAssembly.Module;
   memory: WebAssembly.Memory;
   valueBreaksTies: boolean;
 }
 
-const { module, memory, valueBreaksTies, thread } = workerData as WorkerSetup & { thread: number };
-const instance = new Instance(module, memory, thread);
-instance.setValueBreaksTies(valueBreaksTies);
+export type WorkerSetup = (KernelSetup & { thread: number }) | { url: string };
 
-parentPort!.on('message', (task: Task) => parentPort!.postMessage(instance.run(task)));
-parentPort!.postMessage('ready');
+/** What a module at `url` exports. It gives its reply, and the buffers that move with that. */
+export type Answer = (request: never) => Promise<[reply: object, moved: ArrayBuffer[]]>;
+
+const setup = workerData as WorkerSetup;
+const port = parentPort!;
+if ('url' in setup) {
+  let answered: Promise<{ answer: Answer }> = import(setup.url);
+  port.on('message', (request: unknown) => {
+    answered = answered.then(
+      async (module) => (port.postMessage(...(await module.answer(request as never))), module),
+    );
+  });
+} else {
+  const instance = new Instance(setup.module, setup.memory, setup.thread);
+  instance.setValueBreaksTies(setup.valueBreaksTies);
+  port.on('message', (task: Task) => port.postMessage(instance.run(task)));
+}
+port.postMessage('ready');

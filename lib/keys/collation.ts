@@ -4,15 +4,8 @@ import { decodeLatin1, decodeUtf8, type Latin1 } from '../base/bytes.js';
 import { optionError, show } from '../base/errors.js';
 import { FRAME_HEADER, KeyType, NULL_FIRST, NULL_LAST } from '../kernel/protocol.js';
 import { inTurn } from './composites.js';
-import {
-  isDateType,
-  type KeyOptions,
-  type KeySpec,
-  needsCollator,
-  nullWordsOf,
-  type Specs,
-  spellings,
-} from './key-spec.js';
+import { isDateType, type KeySpec, needsCollator, type Specs } from './key-spec.js';
+import { type KeyOptions, notationOf, nullWordsOf } from './notation.js';
 import type { Order } from './type.js';
 
 export function collatorOf(locale: string | undefined): Intl.Collator {
@@ -69,7 +62,7 @@ function byCollator({ compare }: Intl.Collator, descending: boolean): Order<stri
 /** Checks the options, also against all the fields that are read. */
 export function checkKeyOptions(fields: KeySpec[], options: KeyOptions & { types?: Specs }): void {
   const { locale, dateFormat, types } = options;
-  spellings(options);
+  notationOf(options);
   nullWordsOf(options);
   if (dateFormat !== undefined && types === undefined && !fields.some(({ type }) => isDateType(type)))
     throw optionError('a date format applies to keys of that type, such as day:date');
@@ -77,13 +70,7 @@ export function checkKeyOptions(fields: KeySpec[], options: KeyOptions & { types
     throw optionError('locale applies to keys of that type, such as name:locale');
 }
 
-/** Undefined where the keys' bytes give their order. It checks the options against the keys too. */
-export function collatedOrder(keys: KeySpec[], options: KeyOptions): Order | undefined {
-  checkKeyOptions(keys, options);
-  return orderOfKeys(keys, options);
-}
-
-/** As `collatedOrder`, for keys that are only some of those that the options apply to. */
+/** Undefined where the keys' bytes give their order. */
 export function orderOfKeys(keys: KeySpec[], { locale }: KeyOptions): Order | undefined {
   if (!needsCollator(keys)) return undefined;
   const collator = collatorOf(locale);

@@ -4,7 +4,7 @@
 
 import { optionError, show } from '../base/errors.js';
 
-/** Spellings with one meaning. */
+/** Notation with one meaning. */
 const UNAMBIGUOUS = [
   '%Y%_%m%_%d',
   '%Y%m%d',

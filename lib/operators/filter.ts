@@ -1,60 +1,67 @@
 // Shows each row to JavaScript, which keeps or drops it, and may compute fields and columns of it.
 
+import { decodeLatin1 } from '../base/bytes.js';
+import { writeField } from '../cells/object-encoder.js';
+import { withMembers } from '../cells/object-reader.js';
+import { type CellBatch, type CellOptions, type CellRequest, cellSource } from '../cells/source.js';
 import { MAX_STREAMED } from '../engine/budget.js';
 import {
-  type Column,
-  columnNamed,
+  type Batches,
   countRead,
-  type FedBatch,
-  type Feed,
-  type FeedRequest,
+  derivedFrom,
   mapInputs,
+  type ObjectReader,
   type RowBatch,
   type RowSource,
-  shapeOf,
-  type Table,
 } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader, FrameWriter } from '../kernel/frames.js';
-import { Payload } from '../kernel/protocol.js';
-import { type KeySpec, plainField } from '../keys/key-spec.js';
+import { CELL_HEADER, Payload, POSITION_SIZE } from '../kernel/protocol.js';
+import type { Compute } from '../keys/key-spec.js';
+import { holderOf, valueAt } from '../keys/paths.js';
+import { type Field, fieldOf, isHidden } from '../types/field.js';
+import { writeMember } from '../types/kept.js';
+import { type Column, inOrder, isNamed, type Schema } from '../types/schema.js';
 
 /** Writes one cell for the row that is being kept. */
 export type CellWriter = (out: FrameWriter) => void;
 
 /** A column that is computed. It takes the place of one with the same name, or else comes last. */
-export interface Assigned extends Pick<Column, 'name' | 'decimalComma'> {
-  write: CellWriter;
+export interface Assigned {
+  column: Column;
+  /** For the current row. */
+  value: unknown;
 }
 
 export interface RowFilter {
   /** What it reads, at the start of each frame's value. */
-  fields: KeySpec[];
+  fields: Field[];
   needsUtf8?: boolean;
   /** It looks at no more rows than this. */
   limit?: number;
   assigned: Assigned[];
-  /** For a field that it computes. */
-  writerOf(field: KeySpec): CellWriter | undefined;
+  /** For a key that is a function. */
+  compute?(field: Field, compute: Compute, out: FrameWriter): void;
   /** Calls `keep` with the start of each frame that stays, in order. Gives false if it wants no more. */
-  visit(frames: Buffer, keep: (start: number) => void): boolean | Promise<boolean>;
+  visit(frames: Buffer, keep: (start: number) => void): Promise<boolean>;
 }
 
-/** The assigned columns have the first positions, since a sparse table does not yet know its last. */
-function tableWith(table: Table, assigned: Assigned[]): Table {
-  const own = assigned.map(({ name, decimalComma }, position) => ({
-    ...columnNamed(name, position),
-    decimalComma,
-  }));
+/** The assigned columns have the first positions, since an open schema does not yet know its last. */
+export function withAssigned(input: Schema, assigned: Column[]): Schema {
+  if (assigned.length === 0) return input;
+  const own = inOrder(assigned);
   const byName = new Map(own.map((column) => [column.name, column]));
+  let columns: Column[] = [];
+  let width = -1;
   return {
-    headerless: table.headerless,
-    sparse: table.sparse,
+    ...{ headerless: input.headerless, open: input.open, place: input.place },
     get columns() {
-      const shifted = table.columns.map(
+      if (width === input.columns.length) return columns;
+      width = input.columns.length;
+      const shifted = input.columns.map(
         (column) => byName.get(column.name) ?? { ...column, position: own.length + column.position },
       );
-      return [...shifted, ...own.filter((column) => !shifted.includes(column))];
+      return (columns = [...shifted, ...own.filter((column) => !shifted.includes(column))]);
     },
   };
 }
@@ -62,62 +69,116 @@ function tableWith(table: Table, assigned: Assigned[]): Table {
 /** Copies the cells of a row, with the assigned ones in their places. */
 class RowAssigner {
   readonly #assigned: Assigned[];
+  readonly #request: CellRequest;
   /** By position in the row that is read: the number of the column that replaces it. */
   readonly #replacements: number[] = [];
   readonly #isWritten: boolean[];
 
-  constructor({ columns }: Table, assigned: Assigned[]) {
+  constructor({ columns }: Schema, assigned: Assigned[], request: CellRequest) {
     this.#assigned = assigned;
+    this.#request = request;
     this.#isWritten = assigned.map(() => false);
     for (const { name, position } of columns)
-      this.#replacements[assigned.length + position] = assigned.findIndex((each) => each.name === name);
+      this.#replacements[position] = assigned.findIndex(({ column }) => column.name === name);
   }
 
   copy(frame: CellReader, out: FrameWriter): void {
     this.#isWritten.fill(false);
-    for (let expected = 0; frame.nextValue();) {
+    if (this.#request.isSelfNamed) this.#copyNamed(frame, out);
+    else this.#copyPositioned(frame, out);
+    for (let number = 0; number < this.#assigned.length; number++)
+      if (!this.#isWritten[number]) this.#write(number, out);
+  }
+
+  #copyPositioned(frame: CellReader, out: FrameWriter): void {
+    const shift = this.#assigned.length + (this.#request.firstPosition ?? 0);
+    for (let expected = -1; frame.nextValue();) {
       const replacement = this.#replacements[frame.position];
-      const position = replacement >= 0 ? replacement : frame.position;
-      if (position !== expected) out.position(position);
-      expected = position + 1;
-      if (replacement >= 0) this.#write(replacement, out);
-      else out.copyCell(frame);
+      if (replacement >= 0) {
+        this.#write(replacement, out);
+        expected = -1;
+        continue;
+      }
+      if (frame.position !== expected) out.position(shift + frame.position);
+      expected = frame.position + 1;
+      out.copyCell(frame);
     }
-    for (let number = 0; number < this.#assigned.length; number++) {
-      if (this.#isWritten[number]) continue;
-      out.position(number);
-      this.#write(number, out);
+  }
+
+  /** Each cell follows a `CellKind.Position` with its name. */
+  #copyNamed(frame: CellReader, out: FrameWriter): void {
+    while (frame.nextCell()) {
+      const { bytes, view, cellStart, cellEnd } = frame;
+      const name = decodeLatin1(bytes, cellStart + POSITION_SIZE, cellEnd);
+      const replacement = this.#assigned.findIndex(({ column }) => column.bytes === name);
+      frame.nextCell();
+      if (replacement >= 0) this.#write(replacement, out);
+      else {
+        const start = out.length;
+        out.appendFrom(frame, cellStart - CELL_HEADER, frame.cellEnd);
+        out.view.setUint32(
+          start + CELL_HEADER,
+          view.getUint32(cellStart, true) + this.#assigned.length,
+          true,
+        );
+      }
     }
   }
 
   #write(number: number, out: FrameWriter): void {
+    const { column, value } = this.#assigned[number];
+    const { firstPosition = 0, isSelfNamed, fidelity } = this.#request;
     this.#isWritten[number] = true;
-    this.#assigned[number].write(out);
+    out.position(firstPosition + number, isSelfNamed ? column.bytes : undefined);
+    // A named type is given to the cell, as to one of a file.
+    writeMember(value ?? null, undefined, column, isNamed(column) ? 'text' : fidelity, out);
   }
 }
 
-export function filtered(space: Workspace, source: RowSource, filter: RowFilter): Feed {
+/** Gives the function that writes a field, if the filter computes it. */
+function writerOf(filter: RowFilter, schema: Schema, field: Field): CellWriter | undefined {
+  const { ref } = field;
+  if (ref.kind === 'computed') return filter.compute && ((out) => filter.compute!(field, ref.compute, out));
+  if (isHidden(field)) return undefined;
+  const names = filter.assigned.map(({ column }) => column.name);
+  const name = ref.kind === 'column' ? schema.columns[ref.index]?.name : field.name;
+  const [number, path] = names.includes(name)
+    ? [names.indexOf(name), ref.kind === 'column' ? ref.path : undefined]
+    : (ref.kind === 'member' && holderOf(names, name)) || [];
+  if (number === undefined) return undefined;
+  const assigned = filter.assigned[number];
+  const own = isNamed(field.column) ? { ...field, raw: 'text' as const } : field;
+  return (out) =>
+    writeField(own, path === undefined ? assigned.value : valueAt(assigned.value, path), undefined, out);
+}
+
+export function filtered(
+  space: Workspace,
+  source: RowSource,
+  filter: RowFilter,
+  options?: CellOptions,
+): RowSource {
   const { kernel, monitor, budget } = space;
   const { assigned } = filter;
-  const table = assigned.length > 0 ? tableWith(source.table, assigned) : source.table;
+  const schema = withAssigned(
+    source.schema,
+    assigned.map(({ column }) => column),
+  );
   let wantsMore = true;
 
-  function columnOf(name: string): Column | undefined {
-    const writer = filter.writerOf(plainField(name));
-    const own = writer ? assigned.find(({ write }) => write === writer) : source.columnOf(name);
-    return own && table.columns.find((column) => column.name === own.name);
-  }
-
-  async function read(request: FeedRequest): ReturnType<Feed['read']> {
-    const writers = request.fields.map((field) => filter.writerOf(field));
-    const fields = [...new Set([...filter.fields, ...request.fields.filter((_, i) => !writers[i])])];
+  async function read(request: CellRequest): Promise<Batches<CellBatch>> {
+    const writers = request.fields.map((field) => writerOf(filter, schema, field));
+    const fields = [
+      ...filter.fields,
+      ...request.fields.filter((field, i) => !writers[i] && !filter.fields.includes(field)),
+    ];
     const indexes = new Map(fields.map((field, i) => [field, i]));
     const sources = request.fields.map((field, i) => writers[i] ?? indexes.get(field)!);
     const assigns = assigned.length > 0 && request.payload !== Payload.None;
     const scan = await source.scan({
       ...request,
       fields,
-      firstPosition: assigns ? assigned.length : request.firstPosition,
+      firstPosition: assigns ? 0 : request.firstPosition,
       needsUtf8: request.needsUtf8 || filter.needsUtf8,
       capacity: Math.min(request.capacity ?? budget.segment, MAX_STREAMED),
       limit: filter.limit,
@@ -140,7 +201,7 @@ export function filtered(space: Workspace, source: RowSource, filter: RowFilter)
 
     function keeper(frames: Buffer, out: FrameWriter): (start: number) => void {
       const frame = new CellReader(frames);
-      const assigner = assigns ? new RowAssigner(source.table, assigned) : undefined;
+      const assigner = assigns ? new RowAssigner(source.schema, assigned, request) : undefined;
       return (start) => {
         out.beginKey();
         try {
@@ -153,7 +214,7 @@ export function filtered(space: Workspace, source: RowSource, filter: RowFilter)
       };
     }
 
-    async function* kept(batches: AsyncGenerator<RowBatch>): AsyncGenerator<FedBatch> {
+    async function* kept(batches: AsyncGenerator<RowBatch>): AsyncGenerator<CellBatch> {
       if (!wantsMore) return;
       const out = new FrameWriter();
       for await (const { frames, records, bytesRead } of batches) {
@@ -175,11 +236,16 @@ export function filtered(space: Workspace, source: RowSource, filter: RowFilter)
     };
   }
 
-  return {
-    ...shapeOf(source),
-    table,
-    keepsRecords: source.keepsRecords && assigned.length === 0,
-    columnOf,
-    read,
+  const unchanged = { ...derivedFrom(source), schema };
+  if (assigned.length === 0) return cellSource(space, unchanged, read, options);
+  const members = assigned.map(({ column }) => fieldOf(column.name, { kind: 'member' }, column));
+  const objectReader = (keepsCells: boolean): ObjectReader =>
+    withMembers(space, source, source.objectReader!(keepsCells), members, { keepsCells, adds: true });
+  const info = {
+    ...unchanged,
+    keepsRecords: false,
+    holdsObjects: false,
+    objectReader: source.objectReader && objectReader,
   };
+  return cellSource(space, info, read, options);
 }

@@ -93,34 +93,24 @@ class PresortedRun implements StreamedRun {
   }
 }
 
-/** Each of the source's inputs must be sorted already. `openInputs` of them are read at once. */
+/** Each of the source's `inputs` must be sorted already. */
 export async function mergeSortedRows(
   space: Workspace,
   source: RowSource,
   sink: RowSink,
   plan: SortPlan,
-  openInputs: number,
+  inputs: number,
 ): Promise<void> {
+  const { fanIn = DEFAULT_OPEN_INPUTS } = plan;
+  const openInputs = Math.min(fanIn, inputs);
   const [form, writer] = passThrough(space, source, sink, true);
   // An input's text takes as much again as its frames.
   const capacity = clamp(space.budget.total / (8 * openInputs), 4 * KiB, 256 * KiB);
   const scan = await source.scan({ ...sortRequest(plan, form), eager: true, capacity });
   const runs = Array.from(scan.inputs, (batches) => new PresortedRun(space, source, batches));
-  await writeMerged(space, runs, plan, writer);
+  await writeMerged(space, runs, { ...plan, fanIn }, writer);
   await scan.finish(!runs.every(({ ended }) => ended));
   await writer.end();
-}
-
-/** As `mergeSortedRows`, for any number of files. */
-export function mergeFiles(
-  space: Workspace,
-  source: RowSource,
-  sink: RowSink,
-  plan: SortPlan,
-  files: number,
-): Promise<void> {
-  const { fanIn = DEFAULT_OPEN_INPUTS } = plan;
-  return mergeSortedRows(space, source, sink, { ...plan, fanIn }, Math.min(fanIn, files));
 }
 
 /** Throws ERR_SPILLWAY_UNSORTED unless the source is sorted. */

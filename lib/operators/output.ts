@@ -2,13 +2,12 @@
 
 import type { Wait } from '../base/async.js';
 import { KiB } from '../base/options.js';
-import type { RowForm, RowSink, RowSource, RowWriter } from '../engine/rows.js';
+import type { RowForm, RowInfo, RowSink, RowSource, RowWriter, WrittenSchema } from '../engine/rows.js';
+import { Spool } from '../engine/spool.js';
 import type { Workspace } from '../engine/workspace.js';
 import { FrameWriter } from '../kernel/frames.js';
 import { Payload } from '../kernel/protocol.js';
 import { FRAMES, sizeOf, type Span } from '../kernel/tasks.js';
-import { selectedFields, selectedTable } from './select.js';
-import { Spool } from '../engine/spool.js';
 
 /** Rows are written once they have this many bytes. */
 const BUFFERED_BYTES = 128 * KiB;
@@ -82,7 +81,7 @@ export function afterPreview(space: Workspace, see: (frames: Buffer) => void, wr
   return { ...late, add: (rows) => (see(space.kernel.heap.slice(rows)), late.add(rows)) };
 }
 
-/** For a table whose columns are known only once its source has been read. */
+/** For a schema whose columns are known only once its source has been read. */
 export function lateWriter(space: Workspace, open: () => RowWriter, spool: Spool | undefined): RowWriter {
   let writer: RowWriter | undefined;
   return {
@@ -98,6 +97,16 @@ export function lateWriter(space: Workspace, open: () => RowWriter, spool: Spool
   };
 }
 
+/** Without a schema, the rows are the records themselves. */
+function formOf(source: RowInfo, { form, takesNewColumns }: RowSink): [RowForm, WrittenSchema?] {
+  if (form.payload !== Payload.Cells && source.keepsRecords && !source.holdsObjects) return [form];
+  const isSelfNamed = source.namesCells && takesNewColumns;
+  return [
+    { ...form, payload: Payload.Cells, isSelfNamed },
+    isSelfNamed ? { ...source.schema, columns: [] } : source.schema,
+  ];
+}
+
 /**
  * For rows that leave unchanged: the form in which to read them, and a writer that takes that. They keep
  * their own bytes if they can. `streams` says that some are written before the last is read.
@@ -108,19 +117,13 @@ export function passThrough(
   sink: RowSink,
   streams: boolean,
 ): [RowForm, RowWriter] {
-  if (sink.form.payload !== Payload.Cells && source.keepsRecords) return [sink.form, sink.open()];
-  let form: RowForm = { ...sink.form, payload: Payload.Cells };
-  let { table } = source;
-  // Selected fields may be paths, and rows that were filtered need no other cells.
-  if (sink.selected && (table.sparse || source.isDerived)) {
-    const selected = [...new Set(sink.selected)].map((field) => ({ field }));
-    table = selectedTable(source, selected);
-    table.columns.forEach((column, i) => (column.name = selected[i].field));
-    form = { ...form, payload: Payload.None, fields: [...(form.fields ?? []), ...selectedFields(selected)] };
+  const [form, schema] = sink.formFor?.(source) ?? formOf(source, sink);
+  if (!schema) return [form, sink.open()];
+  if (schema.open && !form.isSelfNamed) {
+    const isGrowing = streams && source.namesCells;
+    return [form, lateWriter(space, () => sink.open(schema), isGrowing ? new Spool(space) : undefined)];
   }
-  if (table.sparse)
-    return [form, lateWriter(space, () => sink.open(table), streams ? new Spool(space) : undefined)];
-  // The scan spells each row, on any thread, while its cells are still in the cache.
-  const writer = sink.open(table);
+  // The scan formats each row, on any thread, while its cells are still in the cache.
+  const writer = sink.open(schema);
   return [{ ...form, spelling: writer.spelling }, forSpelledRows(writer)];
 }

@@ -1,26 +1,33 @@
 import { message, option, optionError } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
 import { checkChoice, checkInteger } from '../base/options.js';
+import {
+  asCellFrames,
+  type CellBatch,
+  type CellOptions,
+  type CellRequest,
+  cellSource,
+} from '../cells/source.js';
 import { type Combiner, keepOne } from '../engine/combiner.js';
 import { Intake } from '../engine/intake.js';
 import { mergeRuns } from '../engine/merge-passes.js';
 import { numbered } from '../engine/numbering.js';
 import {
-  type FedBatch,
-  type Feed,
+  type Batches,
+  derivedFrom,
+  type KeyRequest,
   type RowSink,
   type RowSource,
   type RowWriter,
   type ScanRequest,
-  shapeOf,
-  type SortKeys,
 } from '../engine/rows.js';
 import type { Run } from '../engine/runs.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader, FrameWriter } from '../kernel/frames.js';
-import { GROUP_LENGTH_SIZE, Layout, Payload } from '../kernel/protocol.js';
+import { GROUP_LENGTH_SIZE, KeyFlag, Layout, Payload } from '../kernel/protocol.js';
 import { FRAMES, type Span } from '../kernel/tasks.js';
-import type { Keys, Specs } from '../keys/key-spec.js';
+import type { Specs } from '../keys/key-spec.js';
+import type { Order } from '../keys/type.js';
 import { passThrough } from './output.js';
 import { cutoffTables, writeTop } from './top.js';
 
@@ -36,7 +43,7 @@ export interface Selection {
   per?: Specs | undefined;
 }
 
-type KeyedSelection = Omit<Selection, 'per'> & { per?: Keys };
+type KeyedSelection = Omit<Selection, 'per'> & { per?: unknown };
 
 export const SELECTION_OPTIONS = ['unique', 'keep', 'limit', 'per'] as const;
 
@@ -54,6 +61,16 @@ export function selector({ unique = false, keep, limit, per }: KeyedSelection): 
   return createFold || limit !== undefined ? { createFold, limit } : undefined;
 }
 
+/** What a sort orders rows by. */
+export interface SortKeys extends Pick<KeyRequest, 'keys' | 'lineKeys' | 'seed'> {
+  /** Whether rows with equal keys are in an order that the seed gives, and not in that of their arrival. */
+  shuffles?: boolean;
+  /** For lines: whether the line that breaks ties is in descending order. */
+  reversesLines?: boolean;
+  /** Where the first keys are a group: their order, unless their bytes give it. */
+  groupOrder?: Order;
+}
+
 export interface SortPlan extends SortKeys, KeyedSelection {
   /** The most spills or inputs that one merge reads. */
   fanIn?: number;
@@ -68,7 +85,7 @@ export function sortRequest(
     keys,
     lineKeys,
     seed,
-    isUnordered: form.isUnordered || keys?.some(({ isRandom }) => isRandom),
+    isUnordered: form.isUnordered || keys?.some(({ flags = 0 }) => flags & KeyFlag.Random),
     payload: reversesLines ? Payload.ReversedLine : form.payload,
   };
 }
@@ -119,33 +136,35 @@ export async function sort(
 }
 
 /** The sorted rows, for a later step. What that asks of them goes through the sort, so records keep their bytes. */
-export function sortedFeed(space: Workspace, source: RowSource, plan: SortPlan): Feed {
-  async function* merged(runs: Run[], fieldCount: number): AsyncGenerator<FedBatch> {
-    const out = new FrameWriter();
+export function sorted(
+  space: Workspace,
+  source: RowSource,
+  plan: SortPlan,
+  options?: CellOptions,
+): RowSource {
+  async function* merged(runs: Run[], fieldCount: number): AsyncGenerator<CellBatch> {
     const segments = new Handoff<Span>((add) =>
       writeMerged(space, runs.splice(0), plan, { output: FRAMES, add, async end() {} }),
     );
+    const out = new FrameWriter();
     for await (const rows of segments) {
       for (const frame = new CellReader(space.kernel.heap.slice(rows)); frame.next(); out.endFrame()) {
-        for (let i = 0; i < fieldCount; i++) frame.nextCell();
         out.beginKey();
-        out.appendFrom(frame, frame.valueStart, frame.cellEnd);
         out.beginValue();
-        out.appendFrom(frame, frame.cellEnd, frame.end);
+        out.appendFrom(frame, frame.valueStart, frame.end);
       }
-      yield { frames: out.take(), bytesRead: 0 };
+      yield { frames: asCellFrames(out.take(), fieldCount), bytesRead: 0 };
     }
   }
-  return {
-    ...shapeOf(source),
-    size: undefined,
-    async read({ fields, payload, firstPosition, needsUtf8 }) {
-      const runs = await sortIntoRuns(space, source, { fields, payload, firstPosition, needsUtf8 }, plan);
-      async function finish(): Promise<void> {
-        // A merge that has begun releases its own.
-        for (const run of runs) await run.release();
-      }
-      return { inputs: [merged(runs, fields.length)], finish };
-    },
-  };
+  async function read(request: CellRequest): Promise<Batches<CellBatch>> {
+    const { fields, payload, firstPosition, fidelity, isSelfNamed, needsUtf8 } = request;
+    const form = { fields, payload, firstPosition, fidelity, isSelfNamed, needsUtf8 };
+    const runs = await sortIntoRuns(space, source, form, plan);
+    async function finish(): Promise<void> {
+      // A merge that has begun releases its own.
+      for (const run of runs) await run.release();
+    }
+    return { inputs: [merged(runs, request.fields.length)], finish };
+  }
+  return cellSource(space, { ...derivedFrom(source), size: undefined }, read, options);
 }

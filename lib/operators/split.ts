@@ -2,41 +2,28 @@
 
 import type { Latin1 } from '../base/bytes.js';
 import { GroupCursor } from '../engine/group-cursor.js';
-import type { RowSink, RowSource, RowWriter, Table } from '../engine/rows.js';
+import type { RowSink, RowSource, RowWriter, WrittenSchema } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import type { CellReader, FrameReader } from '../kernel/frames.js';
 import { GROUP_LENGTH_SIZE, NULL_FIRST, NULL_LAST } from '../kernel/protocol.js';
 import { FRAMES } from '../kernel/tasks.js';
 import { orderOfKeys } from '../keys/collation.js';
-import {
-  type KeyOptions,
-  type Keys,
-  type KeySpec,
-  needsCollator,
-  parseKeySpecs,
-  spellingOf,
-} from '../keys/key-spec.js';
+import { needsCollator } from '../keys/key-spec.js';
+import type { KeyOptions } from '../keys/notation.js';
+import { textOfCell } from '../types/cell-text.js';
+import { type Field, labelOf } from '../types/field.js';
+import { isNamed } from '../types/schema.js';
 import { afterPreview, passThrough, RowBuffer } from './output.js';
 import { sortIntoRuns, writeMerged } from './sort.js';
 
 export interface SplitPlan {
-  /** From `parseSplitKeys`. */
-  keys: KeySpec[];
+  /** Each ends a group: a folder, or at last a file. */
+  keys: Field[];
   options: KeyOptions;
   /** Whether the values name their files as a sink with types would write them, as 1.5 for 1,5. */
   typesNames?: boolean;
   /** Turns the sink to the next file. Its keys before `firstNew` are those of the last, however they are spelled. */
   beginFile(values: Latin1[], firstNew: number): Promise<void>;
-}
-
-/** Each key ends a group: a folder, or at last a file. */
-export function parseSplitKeys(by: Keys): KeySpec[] {
-  const ending = (key: KeySpec): KeySpec => ({
-    ...key,
-    endsGroup: true,
-    asName: key.asName && ending(key.asName),
-  });
-  return parseKeySpecs('by', by).map(ending);
 }
 
 /** Where the first `count` keys of a frame end. */
@@ -61,7 +48,7 @@ function cursorsOf(plan: SplitPlan): GroupCursor[] {
 }
 
 /** Takes sorted frames whose values start with their keys as they were spelled. */
-function splitter(space: Workspace, source: RowSource, plan: SplitPlan, open: () => RowWriter): RowWriter {
+function splitter(space: Workspace, plan: SplitPlan, open: () => RowWriter): RowWriter {
   const cursors = cursorsOf(plan);
   const innermost = cursors.at(-1)!;
   let rows: RowBuffer | undefined;
@@ -76,7 +63,7 @@ function splitter(space: Workspace, source: RowSource, plan: SplitPlan, open: ()
     const firstNew = cursors.findIndex(({ beginsGroup }) => beginsGroup);
     for (const cursor of cursors.slice(firstNew)) cursor.enter();
     const values = cursors.map(
-      (_, i) => (frame.nextCell(), isEmptyKey(plan, frame, i) ? '' : source.textOf(frame)),
+      (_, i) => (frame.nextCell(), isEmptyKey(plan, frame, i) ? '' : textOfCell(frame)),
     );
     await rows?.end();
     await plan.beginFile(values, firstNew);
@@ -108,15 +95,18 @@ export async function split(
   plan: SplitPlan,
 ): Promise<void> {
   const { keys } = plan;
-  function open(table?: Table): RowWriter {
-    const files = splitter(space, source, plan, () => sink.open(table));
+  function open(schema?: WrittenSchema): RowWriter {
+    const files = splitter(space, plan, () => sink.open(schema));
     // Every file must have the same types.
-    const see = table && sink.preview?.(table, keys.length);
+    const see = schema && sink.preview?.(schema, keys.length);
     return see ? afterPreview(space, see, files) : files;
   }
   const [form, writer] = passThrough(space, source, { ...sink, open }, false);
-  const isTyped = ({ name }: KeySpec): boolean => !!plan.typesNames && !!form.typed?.(name);
-  const names = keys.map((key) => ({ ...spellingOf(key), isShown: !!key.compute || isTyped(key) }));
+  const names = keys.map((key) => {
+    const label = labelOf(key);
+    const isCast = plan.typesNames || isNamed(key.column);
+    return isCast || !key.column.parsing ? label : { ...label, isShown: false };
+  });
   const runs = await sortIntoRuns(
     space,
     source,

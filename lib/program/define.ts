@@ -2,9 +2,9 @@
 
 import { optionError, show } from '../base/errors.js';
 import { checkFunction, checkOptions } from '../base/options.js';
-import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/item-format.js';
-import { type Format, ITEM_FORMATS, itemFormat } from '../formats/items.js';
-import { type CompressedExtension, type FileFormat, parseFileFormat } from '../io/compression.js';
+import { READ_OPTIONS, type ReadOptions, WRITE_OPTIONS, type WriteOptions } from '../formats/options.js';
+import { type Format, FORMAT_NAMES, formatCalled } from '../formats/registry.js';
+import { type CompressedExtension, type PackedFormat, parseFileFormat } from '../io/compression.js';
 import { checkCombine, combinationOf, type CombineName } from '../keys/combine.js';
 import type { Partitioner } from '../keys/partitioner.js';
 import { checkSchema, type Schema } from '../keys/schema.js';
@@ -91,10 +91,10 @@ export function inputsOf(job: AnyJob): JobInput[] {
   });
 }
 
-export function outputOf({ output }: AnyJob): Required<FileFormat<Format>> {
+export function outputOf({ output }: AnyJob): Required<PackedFormat<Format>> {
   const [format] = String(output ?? 'lines').split('.') as [Format];
-  itemFormat(format);
-  return { ...parseFileFormat('output', output ?? format, ITEM_FORMATS), format };
+  formatCalled(format);
+  return { ...parseFileFormat('output', output ?? format, FORMAT_NAMES), format };
 }
 
 const MEMBERS = [
@@ -114,7 +114,7 @@ const MEMBERS = [
 
 function checkSoleInput({ input, inputOptions, map }: Job): void {
   checkOptions("a job's inputOptions", inputOptions ?? {}, READ_OPTIONS);
-  itemFormat(input ?? 'lines');
+  formatCalled(input ?? 'lines');
   checkMapper("the job's map", map);
 }
 
@@ -136,7 +136,7 @@ function checkNamedInputs(job: JobWithInputs & Partial<Job>): void {
     checkOptions(owner, input, ['format', 'options', 'map']);
     checkOptions(owner, input?.options ?? {}, READ_OPTIONS);
     checkMapper(`the map of ${owner}`, input?.map);
-    itemFormat(input.format ?? 'lines');
+    formatCalled(input.format ?? 'lines');
   }
 }
 

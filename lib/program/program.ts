@@ -3,8 +3,8 @@
 import type { Monitor } from '../base/monitor.js';
 import type { Combiner } from '../engine/combiner.js';
 import type { ResourceOptions, Workspace } from '../engine/workspace.js';
-import type { WriteOptions } from '../formats/item-format.js';
-import type { Format } from '../formats/items.js';
+import type { WriteOptions } from '../formats/options.js';
+import type { Format } from '../formats/registry.js';
 import type { Span } from '../kernel/tasks.js';
 import type { Partitioner } from '../keys/partitioner.js';
 import type { Schema } from '../keys/schema.js';

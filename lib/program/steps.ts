@@ -1,6 +1,6 @@
 // Small steps from which tasks are put together.
 
-import { after, awaitedLater, type Wait } from '../base/async.js';
+import type { Wait } from '../base/async.js';
 import type { Step } from '../streams/stage.js';
 
 /** The end of a chain. An abort that reaches it fails the whole run. */
@@ -31,21 +31,6 @@ export function tap<In>(look: (chunk: In) => void, next: Step<In>): Step<In> {
       return next.push(chunk);
     },
     end: () => next.end(),
-    abort: (reason) => next.abort(reason),
-  };
-}
-
-/** For callers that cannot always wait, such as `emit`: keeps their chunks in order, one at a time. */
-export function queued<In>(next: Step<In>): Step<In> {
-  /** Set while a push is under way. */
-  let last: Wait;
-  return {
-    push(chunk) {
-      const wait = after(last, () => next.push(chunk));
-      const done: Wait = wait && awaitedLater(wait.then(() => void (last === done && (last = undefined))));
-      return (last = done);
-    },
-    end: () => after(last, () => next.end()),
     abort: (reason) => next.abort(reason),
   };
 }

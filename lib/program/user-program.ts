@@ -4,20 +4,20 @@
 import { types } from 'node:util';
 import { after, awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
 import { show, usageError } from '../base/errors.js';
-import { stringifyJson } from '../formats/json/values.js';
 import { FrameWriter } from '../kernel/frames.js';
 import { writeRecord } from '../keys/schema.js';
 import type { FrameBatch } from '../streams/batch.js';
+import { lateEmitError } from '../streams/collector.js';
+import { combinerOf } from '../streams/combine.js';
 import { counterOf, mapContext, type Origin } from '../streams/context.js';
 import { type Mapper, mapStep } from '../streams/map.js';
 import { type FoldReducer, type GeneratorReducer, reduceStep } from '../streams/reduce.js';
 import type { Step } from '../streams/stage.js';
+import { stringifyJson } from '../types/json.js';
 import { type AnyJob, inputsOf, type JobInput, outputOf, type TaskContext } from './define.js';
+import { jobError } from './errors.js';
 import type { MapTask, Program, ReduceTask } from './program.js';
 import { keptOpen } from './steps.js';
-import { lateEmitError } from '../streams/collector.js';
-import { combinerOf } from '../streams/combine.js';
-import { jobError } from './errors.js';
 
 /** Calls `hook` once, with a context whose `emit` leads to the step after the task's own. */
 type HookRunner = (hook: (context: TaskContext) => Promise<void>) => Promise<void>;

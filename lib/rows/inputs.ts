@@ -6,38 +6,37 @@ import { fileURLToPath } from 'node:url';
 import { awaitedLater } from '../base/async.js';
 import { optionError, show, usageError } from '../base/errors.js';
 import { Handoff, type Producer } from '../base/handoff.js';
-import { checkChoice } from '../base/options.js';
+import { isValid, type ObjectStream } from '../cells/object-sink.js';
+import { placeIn } from '../engine/places.js';
 import type { Workspace } from '../engine/workspace.js';
-import { checkTextOptions, INPUT_FORMATS } from '../formats/text/options.js';
+import { isIterable, numberedObjects } from '../exec/object-streams.js';
+import { checkReadOptions } from '../formats/registry.js';
+import type { OpenOptions } from '../formats/text/input.js';
 import { sourcesAt } from '../io/file-source.js';
 import { type ByteSource, chunkSource } from '../io/source.js';
-import { spellings } from '../keys/key-spec.js';
+import type { Plan, Read, Resources, Through, Values } from '../plan/nodes.js';
 import { nameOf, type Source } from '../streams/pull.js';
-import { isIterable, type ItemSource, type Put, putEach } from './callbacks.js';
-import { Chain, type ChainResources, type Scope } from './chain.js';
-import { isSound, type Relation } from './relation.js';
 import { claim, holdErrors } from './single-use.js';
-import { type FileOptions, reading, type TableRows } from './tables.js';
 
 /** A path of a file or a folder, or bytes: a stream of Node or the Web, an async iterable, or a Buffer. */
 export type ReadInput =
   string | URL | Uint8Array | AsyncIterable<Uint8Array | string> | { getReader(): unknown };
 
-function byteSources(scope: Scope, input: ReadInput, name: string | undefined): ByteSource[] {
+function byteSources(space: Workspace, input: ReadInput, name: string | undefined): ByteSource[] {
   if (typeof input === 'string' || input instanceof URL)
     return sourcesAt([input instanceof URL ? fileURLToPath(input) : input]);
   if (input instanceof Uint8Array) return [chunkSource(name, [input])];
-  const open = claim(input as AsyncIterable<Uint8Array>, scope.own);
+  const open = claim(input as AsyncIterable<Uint8Array>, (release) => space.own(release));
   async function* chunks(): AsyncGenerator<Uint8Array> {
     yield* open();
   }
   return [chunkSource(name ?? (nameOf(input, '') || undefined), chunks())];
 }
 
-export function readChain(
+export function readStep(
   input: ReadInput | readonly ReadInput[],
-  options: FileOptions & ChainResources & { name?: string },
-): Chain<TableRows> {
+  options: OpenOptions & Resources & { name?: string },
+): Read {
   const inputs = (Array.isArray(input) ? input : [input]) as ReadInput[];
   for (const each of inputs) {
     const isBytes = each instanceof Uint8Array || (isIterable(each) && Symbol.asyncIterator in each);
@@ -47,72 +46,56 @@ export function readChain(
       );
     holdErrors(each);
   }
-  if (options.format !== undefined) checkChoice('format', options.format, INPUT_FORMATS);
-  checkTextOptions(options, options.format);
-  spellings(options);
+  checkReadOptions(options);
   const nameAt = (i: number): string | undefined =>
     inputs.length > 1 ? nameOf(inputs[i], `input ${i + 1}`) : options.name;
-  const { types = [] } = options;
-  // With types, even none, CSV that is joined to JSON has numbers too.
-  const own = { ...options, types, samplesTypes: true };
-  return reading((scope) => inputs.flatMap((each, i) => byteSources(scope, each, nameAt(i))), own, {
-    resources: [options],
+  return {
+    op: 'read',
+    sources: (space) => inputs.flatMap((each, i) => byteSources(space, each, nameAt(i))),
+    options,
+    resources: options,
     streams: inputs,
-  });
+  };
 }
 
-function putNumbered(space: Workspace, source: Source<unknown>, put: Put): Promise<void> {
-  let item = 0;
-  return putEach(
-    space,
-    source,
-    (row) => put(row, { item: ++item }),
-    (error) => {
-      throw error;
-    },
-  );
+/** The objects count as the records that a run has read. */
+export function counted({ monitor }: Workspace, rows: ObjectStream): ObjectStream {
+  return (put) => rows((row, context) => (monitor.counters.records++, put(row, context)));
 }
 
-export function fromChain(given: Source<unknown>, resources: ChainResources): Chain<Relation> {
+export function fromStep(given: Source<unknown>, resources: Resources): Values {
   if (!isIterable(given))
     throw optionError(
       `from takes an array, a generator or a stream of objects, but got ${show(given)}; for a file, use read`,
     );
   holdErrors(given);
-  return new Chain<Relation>(
-    async (scope) => {
-      const { space } = scope;
-      const open = claim(given, scope.own);
-      return {
-        items: (put) =>
-          putNumbered(space, open(), (...row) => (space.monitor.counters.records++, put(...row))),
-      };
-    },
-    { resources: [resources], streams: [given] },
-  );
+  function inputs(space: Workspace): ObjectStream[] {
+    const open = claim(given, (release) => space.own(release));
+    return [counted(space, (put) => numberedObjects(space, open())(put))];
+  }
+  return { op: 'values', inputs, resources, streams: [given] };
 }
 
-export function passingThrough(transforms: Duplex[]): (scope: Scope, items: ItemSource) => ItemSource {
+export function throughStep(input: Plan, transforms: Duplex[]): Through {
   transforms.forEach(holdErrors);
-  return (scope, items) => {
-    const { space } = scope;
-    for (const transform of transforms) claim(transform, scope.own);
+  function apply(space: Workspace, rows: ObjectStream): ObjectStream {
+    for (const transform of transforms) claim(transform, (release) => space.own(release));
     const produce: Producer<unknown> = (put) =>
       space.use(() =>
-        items((item, place) => {
-          if (item === null || item === undefined)
-            throw usageError(`a stream cannot carry ${show(item)}; wrap it in an object`, place);
-          return isSound(space, item, place) ? put(item) : undefined;
+        rows((row, context) => {
+          if (row === null || row === undefined)
+            throw usageError(`a stream cannot carry ${show(row)}; wrap it in an object`, placeIn(context));
+          return isValid(space, row, context) ? put(row) : undefined;
         }),
       );
     return async (put) => {
-      const last = transforms.at(-1)!;
       const piped = awaitedLater(
         pipeline([Readable.from(new Handoff(produce), { highWaterMark: 1 }), ...transforms]),
       );
-      await putNumbered(space, last, put);
+      await numberedObjects(space, transforms.at(-1)!)(put);
       // An error would have come through the last. One that has ended early only cuts the others short.
       await piped.catch(() => {});
     };
-  };
+  }
+  return { op: 'through', name: 'through streams', input, apply, streams: transforms };
 }

@@ -1,38 +1,28 @@
 // Takes the items of a chain through a job, on the calling thread.
 
 import { optionError, show } from '../base/errors.js';
-import { finalItems, type Relation } from './relation.js';
-import type { Link, Scope } from './chain.js';
-import type { ItemSource, Put } from './callbacks.js';
 import { addCounters, Monitor } from '../base/monitor.js';
-import type { Reduction } from '../program/program.js';
+import { isValid, type ObjectStream, type Put } from '../cells/object-sink.js';
+import type { Workspace } from '../engine/workspace.js';
+import type { Plan, Through } from '../plan/nodes.js';
 import { checkJob } from '../program/define.js';
 import { partitionsOf, reducingPartitions } from '../program/partitions.js';
-import type { TaskScope } from '../program/program.js';
-import { drive, keptOpen, queued, sink } from '../program/steps.js';
+import type { Reduction, TaskScope } from '../program/program.js';
+import { drive, keptOpen, sink } from '../program/steps.js';
 import { userProgram } from '../program/user-program.js';
 import type { FrameBatch } from '../streams/batch.js';
 import { checkParams, type Origin, type Params } from '../streams/context.js';
+import { copyOf } from '../streams/format.js';
 import { mergeStep } from '../streams/merge.js';
 import { partitionStep } from '../streams/partition.js';
 import { spillSortStep } from '../streams/spill-sort.js';
-import type { Step } from '../streams/stage.js';
+import { queued, type Step } from '../streams/stage.js';
 
 export interface JobRequest {
   /** Becomes `context.params`. */
   params?: Params | undefined;
   /** The results come one partition after another. 1 by default. */
   partitions?: number | undefined;
-}
-
-/** A job may reuse the objects that it puts out, since a run formats each at once. Those of its classes are not copied. */
-function copyOf(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(copyOf);
-  if (typeof value !== 'object' || value === null || Object.getPrototypeOf(value) !== Object.prototype)
-    return value;
-  const copy: Record<string, unknown> = { ...value };
-  for (const name in copy) if (typeof copy[name] === 'object') copy[name] = copyOf(copy[name]);
-  return copy;
 }
 
 /** A later step that fails, or wants no more, aborts the run before the job's code could take the blame. */
@@ -71,7 +61,7 @@ function shuffling(
   return partitionStep({ partitions, partitioner: reduction.partitioner }, sorting);
 }
 
-export function runningJob(job: unknown, request: JobRequest): Link<Relation, Relation> {
+export function jobStep(input: Plan, job: unknown, request: JobRequest): Through {
   if (typeof job === 'string' || job instanceof URL)
     throw optionError(
       `run takes a job, but got ${show(String(job))}; import that module, and give its default export`,
@@ -85,10 +75,9 @@ export function runningJob(job: unknown, request: JobRequest): Link<Relation, Re
   const partitions = partitionsOf(program, request);
   const params = checkParams(request.params ?? {});
 
-  async function runOver(scope: Scope, items: ItemSource, put: Put): Promise<void> {
-    const { space } = scope;
+  async function runOver(space: Workspace, items: ObjectStream, put: Put): Promise<void> {
     const run = new AbortController();
-    scope.own(() => run.abort());
+    space.own(() => run.abort());
     // Its own, or the chain would count each emitted record as one that was read.
     const monitor = new Monitor();
     const task: TaskScope = { monitor, params, resources: space.resources, output: 'ndjson' };
@@ -104,7 +93,7 @@ export function runningJob(job: unknown, request: JobRequest): Link<Relation, Re
             items((item, place) => {
               run.signal.throwIfAborted();
               ({ file: origin.file, line: origin.line, item: origin.item, once: origin.once } = place);
-              return mapper.push(item);
+              return isValid(space, item, place) ? mapper.push(item) : undefined;
             }),
           ),
       );
@@ -114,10 +103,10 @@ export function runningJob(job: unknown, request: JobRequest): Link<Relation, Re
   }
 
   return {
-    sorts: reduction ? 1 : 0,
-    apply: (scope, rows) => ({
-      input: rows.input,
-      items: (put) => runOver(scope, finalItems(scope, rows), put),
-    }),
+    op: 'through',
+    name: 'run a job',
+    input,
+    sorts: !!reduction,
+    apply: (space, rows) => (put) => runOver(space, rows, put),
   };
 }

@@ -1,36 +1,47 @@
-// The typed chain. Each method checks its arguments, and adds one link.
+// The typed chain. Each method checks its arguments, and adds one step to its plan.
 
 import { type Duplex, type Readable, Writable } from 'node:stream';
 import { WritableStream } from 'node:stream/web';
 import { fileURLToPath } from 'node:url';
+import type { Wait } from '../base/async.js';
 import { optionError, show } from '../base/errors.js';
 import { Handoff, type Producer } from '../base/handoff.js';
 import type { Counters } from '../base/monitor.js';
 import { checkChoice, checkFunction, checkInteger, checkOptions } from '../base/options.js';
 import { planBudget } from '../engine/budget.js';
 import { RESOURCE_OPTIONS, type ResourceOptions } from '../engine/workspace.js';
-import { parseSelect } from '../formats/columns.js';
+import { type ColumnInfo, explainPlan, runToObjects, schemaOfPlan } from '../exec/run.js';
+import { type FolderOptions, runToFolder, toFolder } from '../exec/split.js';
+import { runToBytes } from '../exec/write.js';
+import { type InputFormat, OUTPUT_FORMATS, type OutputFormat } from '../formats/registry.js';
 import { type TableOptions, TEXT_OPTIONS } from '../formats/text/options.js';
-import { KEY_OPTIONS, type KeyOptions, type Specs } from '../keys/key-spec.js';
+import { type CompressedExtension, parseFileFormat } from '../io/compression.js';
+import type { Specs } from '../keys/key-spec.js';
+import { KEY_OPTIONS, type KeyOptions } from '../keys/notation.js';
+import type { ShuffleOptions } from '../keys/random.js';
 import type { How } from '../operators/join/joining.js';
 import { type Selection, SELECTION_OPTIONS } from '../operators/sort.js';
-import { checkStageOptions, STAGE_OPTIONS, type StageOptions } from '../streams/stage.js';
+import { type Call, type Plan, stepsOf } from '../plan/nodes.js';
 import {
-  type Callback,
-  type Calling,
-  filtering,
-  flatMapped,
-  type ItemSource,
-  mapped,
-  Take,
-} from './callbacks.js';
-import type { Chain, Link, Scope } from './chain.js';
-import { groupingBy, type GroupRequest, groupsBy, type GroupsRequest } from './grouping.js';
-import { fromChain, passingThrough, readChain, type ReadInput } from './inputs.js';
-import { CHAIN_FORMATS, toFile, toReadable, toStream, writeRelation, type Writing } from './output.js';
-import { finalItems, itemSourceOf, type Relation, selectingFields, sift } from './relation.js';
+  type DiffRequest,
+  diffStep,
+  type GroupRequest,
+  type GroupsRequest,
+  groupsStep,
+  groupStep,
+  type JoinRequest,
+  joinStep,
+  type SortRequest,
+  sortStep,
+  splitStep,
+} from '../plan/steps.js';
+import type { Callback, GivenKeys } from '../plan/user-code.js';
+import type { Job } from '../program/define.js';
+import { checkStageOptions, STAGE_OPTIONS, type StageOptions } from '../streams/stage.js';
+import { parseSelect } from '../types/names.js';
+import { fromStep, type ReadInput, readStep, throughStep } from './inputs.js';
+import { type JobRequest, jobStep } from './job.js';
 import { discardUnclaimed } from './single-use.js';
-import { sorting, type SortRequest } from './sorting.js';
 import type {
   AggMistake,
   Checked,
@@ -47,18 +58,14 @@ import type {
   SelectedRow,
   SelectMistake,
 } from './specs.js';
-import type { ShuffleOptions } from '../keys/random.js';
-import { diffingWith, type DiffRequest, joiningWith, type JoinRequest } from './sides.js';
-import { splitChain, type SplitRequest } from './split-output.js';
-import type { FolderOptions } from './splitting.js';
-import type { CompressedExtension } from '../io/compression.js';
-import type { Job } from '../program/define.js';
-import { type JobRequest, runningJob } from './job.js';
+import { toFile, toReadable, toStream, type Writer } from './targets.js';
 
 /** What a whole chain shares. The budget is divided evenly among the steps that sort. */
 export interface FromOptions extends ResourceOptions, StageOptions {}
 
 export interface ReadRowsOptions extends FromOptions, Omit<TableOptions, 'zeroTerminated'> {
+  /** By default, that of the name or the content. */
+  format?: InputFormat | undefined;
   /** For CSV: types of columns, such as `'zip:text,qty:num,at:date'`. The others are what their first 1,000 rows show. */
   types?: Specs | undefined;
   /** What to call a stream in messages. Its extension may give the format. */
@@ -131,7 +138,7 @@ interface SplitRowsOptions<T, By>
 
 export interface WriteRowsOptions {
   /** By default, what the path's extension asks for, or else the input's format, or else NDJSON. */
-  format?: 'csv' | 'tsv' | 'ndjson' | 'json' | 'parquet' | 'table' | 'lines' | undefined;
+  format?: OutputFormat | undefined;
   /** For CSV: puts an apostrophe before text that a spreadsheet would run as a formula. */
   escapeFormulas?: boolean | undefined;
 }
@@ -141,15 +148,23 @@ type Many<T> = Iterable<T> | AsyncIterable<T>;
 const FROM_OPTIONS = [...RESOURCE_OPTIONS, ...STAGE_OPTIONS] as const;
 const HOOK_OPTIONS = [...KEY_OPTIONS, 'encode', 'decode'] as const;
 
-function callingOf(owner: string, callback: (row: never) => unknown, options: CallbackOptions): Calling {
-  checkFunction(`the callback of ${owner}`, callback);
-  checkOptions(owner, options, ['concurrency']);
+function callStep(
+  op: Call['op'],
+  input: Plan,
+  callback: (row: never) => unknown,
+  options: CallbackOptions,
+): Call {
+  checkFunction(`the callback of ${op}`, callback);
+  checkOptions(op, options, ['concurrency']);
   return {
-    owner,
+    op,
+    input,
     callback: callback as Callback,
     concurrency: checkInteger('concurrency', options.concurrency ?? 1, 1),
   };
 }
+
+const WRITTEN_FORMATS = [...OUTPUT_FORMATS, 'lines'] as const;
 
 /**
  * Rows that have yet to be read. Each method gives new `Rows`, and nothing runs until they are written or
@@ -159,15 +174,15 @@ function callingOf(owner: string, callback: (row: never) => unknown, options: Ca
  * for await (const sale of read<Sale>('sales.csv').sort({ by: 'amount:desc' })) console.log(sale.city);
  */
 export class Rows<T = Row> implements AsyncIterable<T> {
-  readonly #chain: Chain<Relation>;
+  readonly #plan: Plan;
 
-  private constructor(chain: unknown) {
-    this.#chain = chain as Chain<Relation>;
+  private constructor(plan: unknown) {
+    this.#plan = plan as Plan;
   }
 
   /** @internal */
-  static of<T>(chain: Chain<Relation>): Rows<T> {
-    return new Rows(chain);
+  static of<T>(plan: Plan): Rows<T> {
+    return new Rows(plan);
   }
 
   /**
@@ -179,11 +194,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   filter<Kept extends T>(test: (row: T) => row is Kept, options?: CallbackOptions): Rows<Kept>;
   filter(test: (row: T) => unknown, options?: CallbackOptions): Rows<T>;
   filter(test: (row: T) => unknown, options: CallbackOptions = {}): Rows<T> {
-    const calling = callingOf('filter', test, options);
-    return this.#pipe({
-      hints: 'later',
-      apply: (scope, rows) => sift(scope, rows, filtering(scope.space, calling)),
-    });
+    return new Rows(callStep('filter', this.#plan, test, options));
   }
 
   /**
@@ -193,8 +204,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * sales.map(async (sale) => ({ ...sale, rate: await rateOn(sale.date) }), { concurrency: 8 });
    */
   map<Out>(callback: (row: T) => Out, options: CallbackOptions = {}): Rows<Awaited<Out>> {
-    const calling = callingOf('map', callback, options);
-    return this.#pipeItems(({ space }, items) => mapped(space, items, calling));
+    return new Rows(callStep('map', this.#plan, callback, options));
   }
 
   /**
@@ -207,8 +217,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
     callback: (row: T) => Many<Out> | PromiseLike<Many<Out>>,
     options: CallbackOptions = {},
   ): Rows<Out> {
-    const calling = callingOf('flatMap', callback, options);
-    return this.#pipeItems(({ space }, items) => flatMapped(space, items, calling));
+    return new Rows(callStep('flatMap', this.#plan, callback, options));
   }
 
   /**
@@ -220,7 +229,11 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   select<const Fields extends readonly (string | readonly string[])[]>(
     ...fields: Fields & { [Each in keyof Fields]: Checked<SelectMistake<T, Fields[Each]>> }
   ): Rows<SelectedRow<T, Fields>> {
-    return this.#pipe(selectingFields(parseSelect((fields as readonly Specs[]).flat())));
+    const selected = parseSelect((fields as readonly Specs[]).flat()).map(({ field, alias = field }) => ({
+      field,
+      alias,
+    }));
+    return Rows.of({ op: 'project', input: this.#plan, selected });
   }
 
   /**
@@ -231,10 +244,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    */
   take(count: number): Rows<T> {
     checkInteger('the count of take', count, 0);
-    return this.#pipe({
-      hints: 'later',
-      apply: (scope, rows) => rows.limited?.(count) ?? sift(scope, rows, new Take(count)),
-    });
+    return Rows.of({ op: 'limit', input: this.#plan, count });
   }
 
   /**
@@ -248,7 +258,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
     options?: SortRowsOptions<T, By, Per, Stored> & Checked<KeysMistake<T, By | Per>>,
   ): Rows<T>;
   sort(options: object = {}): Rows<T> {
-    const request: SortRequest = options;
+    const request: Omit<SortRequest, 'compare'> = options;
     checkOptions('sort', request, [
       'by',
       ...SELECTION_OPTIONS,
@@ -257,7 +267,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
       'seed',
       ...HOOK_OPTIONS,
     ]);
-    return this.#pipe(sorting({ ...request }));
+    return Rows.of(sortStep(this.#plan, request));
   }
 
   /**
@@ -277,7 +287,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   group(options: object = {}): unknown {
     const request: GroupRequest = options;
     checkOptions('group', request, ['by', 'agg', ...HOOK_OPTIONS]);
-    return this.#pipe(groupingBy({ ...request }));
+    return Rows.of(groupStep(this.#plan, request));
   }
 
   /**
@@ -294,7 +304,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   groups(options: object): unknown {
     const request = options as GroupsRequest;
     checkOptions('groups', request, ['by', 'orderBy', ...HOOK_OPTIONS]);
-    return this.#pipe(groupsBy({ ...request }));
+    return Rows.of(groupsStep(this.#plan, request));
   }
 
   /**
@@ -318,7 +328,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   join(right: Many<unknown>, options: object): unknown {
     const request = options as JoinRequest;
     checkOptions('join', request, ['on', 'how', 'keepOrder', 'asof', ...KEY_OPTIONS]);
-    return this.#pipe(joiningWith(Rows.#chainOf(right), { ...request }));
+    return Rows.of(joinStep(this.#plan, Rows.#planOf(right), request));
   }
 
   /**
@@ -334,7 +344,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   diff(newer: Many<unknown>, options: object = {}): unknown {
     const request: DiffRequest = options;
     checkOptions('diff', request, ['on', ...KEY_OPTIONS]);
-    return this.#pipe(diffingWith(Rows.#chainOf(newer), { ...request }));
+    return Rows.of(diffStep(this.#plan, Rows.#planOf(newer), request));
   }
 
   /**
@@ -348,9 +358,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
     for (const transform of transforms)
       if (typeof transform?.pipe !== 'function' || typeof transform.write !== 'function')
         throw optionError(`through takes Transform streams, but got ${show(transform)}`);
-    return transforms.length === 0
-      ? Rows.of(this.#chain)
-      : this.#pipeItems(passingThrough(transforms), transforms);
+    return Rows.of(transforms.length === 0 ? this.#plan : throughStep(this.#plan, transforms));
   }
 
   /**
@@ -361,7 +369,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    */
   run<K, V, Accumulator, Out>(job: Job<T, K, V, Accumulator, Out>, options: JobRequest = {}): Rows<Out> {
     checkOptions('run', options, ['params', 'partitions']);
-    return this.#pipe(runningJob(job, options));
+    return Rows.of(jobStep(this.#plan, job, options));
   }
 
   /**
@@ -400,12 +408,19 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   ): Promise<Counters>;
   split(folder: string | URL, options: object): Promise<Counters> {
     return this.#ending(async () => {
-      const request = options as SplitRequest;
+      const request = options as KeyOptions &
+        FolderOptions & { by: GivenKeys; format?: string; escapeFormulas?: boolean };
       const path = folder instanceof URL ? fileURLToPath(folder) : folder;
       if (typeof path !== 'string' || path === '')
         throw optionError(`split takes the path of a folder, but got ${show(folder)}`);
       checkOptions('split', request, ['by', 'format', 'hive', 'overwrite', 'escapeFormulas', ...KEY_OPTIONS]);
-      return splitChain(this.#chain, path, { ...request });
+      const plan = splitStep(this.#plan, request);
+      const destination = {
+        ...parseFileFormat('format', request.format, WRITTEN_FORMATS),
+        hive: request.hive,
+        escapeFormulas: request.escapeFormulas,
+      };
+      return toFolder(path, request, [], (files) => runToFolder(plan, destination, files));
     });
   }
 
@@ -417,9 +432,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    */
   stream(options: WriteRowsOptions = {}): Readable {
     // A stream that is destroyed before its first read never runs the chain.
-    return toReadable(this.#writing('stream', options)).once('close', () =>
-      discardUnclaimed(this.#chain.parts.streams),
-    );
+    return toReadable(this.#writing('stream', options)).once('close', () => this.#discardStreams());
   }
 
   /**
@@ -430,9 +443,7 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    */
   async toArray(): Promise<T[]> {
     const all: T[] = [];
-    await this.#ending(() =>
-      this.#chain.run((scope, rows) => finalItems(scope, rows)((row) => void all.push(row as T))),
-    );
+    await this.#ending(() => runToObjects(this.#plan, (row) => void all.push(row as T)));
     return all;
   }
 
@@ -444,41 +455,39 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    */
   [Symbol.asyncIterator](): AsyncIterableIterator<T> {
     const left = new AbortController();
-    const produce: Producer<T> = async (put) =>
-      void (await this.#ending(() =>
-        this.#chain.run((scope, rows) => finalItems(scope, rows)((row) => put(row as T)), {
-          signal: left.signal,
-        }),
-      ));
+    const produce: Producer<T> = (put) =>
+      this.#ending(() => runToObjects(this.#plan, put as (row: unknown) => Wait, { signal: left.signal }));
     return new Handoff(produce, () => left.abort());
   }
 
-  static #chainOf(rows: Many<unknown>): Chain<Relation> {
-    return (rows instanceof Rows ? rows : from(rows)).#chain;
+  /** The steps that a run would take, one on each line, with their columns and types. It reads only the tops of files. */
+  explain(): Promise<string> {
+    return this.#ending(() => explainPlan(this.#plan));
   }
 
-  #pipe<Out>(link: Link<Relation, Relation>): Rows<Out> {
-    return new Rows(this.#chain.pipe(link));
+  /** The columns and their types. For JSON and objects, it reads the first 1,000 rows. */
+  schema(): Promise<ColumnInfo[]> {
+    return this.#ending(() => schemaOfPlan(this.#plan));
   }
 
-  #pipeItems<Out>(step: (scope: Scope, items: ItemSource) => ItemSource, streams?: Duplex[]): Rows<Out> {
-    return this.#pipe({
-      streams,
-      apply: (scope, rows) => ({ input: rows.input, items: step(scope, itemSourceOf(scope, rows)) }),
-    });
+  static #planOf(rows: Many<unknown>): Plan {
+    return (rows instanceof Rows ? rows : from(rows)).#plan;
+  }
+
+  #discardStreams(): void {
+    discardUnclaimed(stepsOf(this.#plan).flatMap((step) => ('streams' in step && step.streams) || []));
   }
 
   /** However early the work fails, the streams that the chain was given are released. */
   #ending<Result>(work: () => Promise<Result>): Promise<Result> {
-    return work().finally(() => discardUnclaimed(this.#chain.parts.streams));
+    return work().finally(() => this.#discardStreams());
   }
 
-  #writing(owner: string, options: WriteRowsOptions, name?: string): Writing {
+  #writing(owner: string, options: WriteRowsOptions, name?: string): Writer {
     checkOptions(owner, options, ['format', 'escapeFormulas']);
-    if (options.format !== undefined) checkChoice('format', options.format, CHAIN_FORMATS);
+    if (options.format !== undefined) checkChoice('format', options.format, WRITTEN_FORMATS);
     const output = { ...options, name };
-    return (write, signal, end) =>
-      this.#chain.run((scope, rows) => writeRelation(scope, rows, output, write).then(end), { signal });
+    return (write, signal, end) => runToBytes(this.#plan, output, write, { signal }, end);
   }
 }
 
@@ -508,7 +517,7 @@ export function read<T = Row>(
     ...FROM_OPTIONS,
   ]);
   checkResources(options);
-  return Rows.of(readChain(input, { ...options }));
+  return Rows.of(readStep(input, { ...options }));
 }
 
 /**
@@ -520,7 +529,7 @@ export function read<T = Row>(
 export function from<T>(items: Many<T>, options: FromOptions = {}): Rows<T> {
   checkOptions('from', options, FROM_OPTIONS);
   checkResources(options);
-  return Rows.of(fromChain(items, { ...options }));
+  return Rows.of(fromStep(items, { ...options }));
 }
 
 /**

@@ -1,11 +1,12 @@
 // Stages whose logic asks for its input: from the pipeline, or from streams of their own.
 
 import { type Readable, Stream } from 'node:stream';
-import { awaitedLater, type Deferred, deferred } from '../base/async.js';
+import { awaitedLater, deferred, type Deferred, type Wait } from '../base/async.js';
 import { optionError, show } from '../base/errors.js';
+import type { ObjectStream, Put } from '../cells/object-sink.js';
 import type { Workspace } from '../engine/workspace.js';
 import { discard } from './discard.js';
-import { type Side, Stage, type StageOptions, type Step } from './stage.js';
+import type { Step } from './stage.js';
 
 /**
  * A step for logic that asks for its input. `body` starts at the first push or the end. A push is done
@@ -112,17 +113,58 @@ export function adopt<S extends Readable>(stage: S, sources: readonly unknown[])
   return stage.once('close', () => sources.forEach(discard));
 }
 
-/** A stream of what `body` makes of the sources. */
-export function fromSources<Out>(
-  sources: readonly unknown[],
-  to: Side,
-  options: StageOptions,
-  workspace: () => Workspace,
-  body: (space: Workspace, next: Step<Out>) => Promise<void>,
-): Readable {
-  if (!Array.isArray(sources)) throw optionError(`the inputs must be an array, but are ${show(sources)}`);
-  const stage = new Stage<never, Out>('items', to, options, (next) =>
-    workspaceStep(workspace, next, (space) => body(space, next)),
-  );
-  return adopt(stage, sources).end();
+/** A step for logic that takes its items as a stream of objects. `body` starts at the first push or the end. `file` names them. */
+export function objectStep(
+  body: (rows: ObjectStream, signal: AbortSignal) => Promise<void>,
+  next: Step<never>,
+  file?: string,
+): Step<unknown> {
+  const run = new AbortController();
+  const [begun, ended] = [deferred(), deferred()];
+  let put: Put | undefined;
+  let running: Promise<void> | undefined;
+  let item = 0;
+
+  async function start(): Promise<void> {
+    try {
+      await body((given) => ((put = given), begun.resolve(), ended.promise), run.signal);
+    } catch (error) {
+      begun.reject(error);
+      next.abort(error);
+      throw error;
+    }
+    // The body wants no more.
+    put = () => undefined;
+    begun.resolve();
+  }
+
+  /** Only the body knows whether an error of `put` is the failure, a sign of another, or a limit that was reached. */
+  function unwind(error: unknown): Wait {
+    ended.reject(error);
+    return running;
+  }
+
+  function push(row: unknown): Wait {
+    running ??= awaitedLater(start());
+    if (!put) return begun.promise.then(() => push(row));
+    try {
+      return put(row, { file, item: ++item })?.catch(unwind);
+    } catch (error) {
+      return unwind(error);
+    }
+  }
+
+  return {
+    push,
+    async end() {
+      ended.resolve();
+      await (running ??= start());
+      await next.end();
+    },
+    abort(reason) {
+      run.abort(reason);
+      ended.reject(reason);
+      next.abort(reason);
+    },
+  };
 }

@@ -1,7 +1,7 @@
 // The one pump. A stage's logic is a Step, which knows nothing of streams; Stage runs it as a Transform.
 
 import { Transform, type TransformCallback, type TransformOptions } from 'node:stream';
-import { type Deferred, deferred, type Wait } from '../base/async.js';
+import { after, awaitedLater, type Deferred, deferred, type Wait } from '../base/async.js';
 import { optionError, show, usageError } from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
 
@@ -136,4 +136,19 @@ async function pushRest<T>(
     const wait = next.push(items[i]);
     if (wait) await wait;
   }
+}
+
+/** For callers that cannot always wait, such as `emit`: keeps their chunks in order, one at a time. */
+export function queued<In>(next: Step<In>): Step<In> {
+  /** Set while a push is under way. */
+  let last: Wait;
+  return {
+    push(chunk) {
+      const wait = after(last, () => next.push(chunk));
+      const done: Wait = wait && awaitedLater(wait.then(() => void (last === done && (last = undefined))));
+      return (last = done);
+    },
+    end: () => after(last, () => next.end()),
+    abort: (reason) => next.abort(reason),
+  };
 }

@@ -363,7 +363,7 @@ tap.test('outputs', async (t) => {
     "a,b\n'=1,\n1970-01-01T00:00:00.000Z,[1]\n",
   );
   t.equal(await written(rows.map(({ k }) => k)), 'b\na\n');
-  t.equal(await written(rows.map(Object.values), { format: 'tsv' }), 'b\t1.5\na\t2\n');
+  t.equal(await written(rows.map(Object.values), { format: 'tsv' }), 'b\t1,5\na\t2\n');
   t.equal(await written(from([]), { format: 'json' }), '[]\n');
   await t.rejects(written(rows.map(() => ({ f() {} }))), /a\.csv:2: row\.f must be a JSON value/);
 

@@ -44,7 +44,8 @@ function exportsOf({ seed, count, isKeyed, hasOwn }) {
   });
 }
 
-function differences([old, current], on) {
+/** `type` is that of the keys, unless they have their own. */
+function differences([old, current], on, type) {
   const tagged = [old, current].flatMap(({ rows }, side) => rows.map((row) => ({ ...row, side })));
   const marked = (_diff, { side, ...row }, _changed) => ({
     _diff,
@@ -52,7 +53,10 @@ function differences([old, current], on) {
     ...row,
     side: side && undefined,
   });
-  return groupsOf(tagged, orderBy(on ? [on] : SHARED)).flatMap((group) => {
+  return groupsOf(
+    tagged,
+    orderBy((on ? [on] : SHARED).map((key) => (key.includes('locale') ? key : key + type))),
+  ).flatMap((group) => {
     const [olds, news] = [0, 1].map((side) => group.filter((row) => row.side === side));
     const changed =
       olds.length > 0 && news.length > 0 ? SHARED.filter((name) => olds[0][name] !== news[0][name]) : [];
@@ -100,7 +104,7 @@ property(
     );
     assert.deepEqual(
       filled(READERS[formats[0].replace('objects', 'ndjson')](output)),
-      filled(differences(tables, on)),
+      filled(differences(tables, on, on && formats.includes('csv') ? ':text' : '')),
     );
     assert.deepEqual(warnings, rest.hasOwn ? ['UNSHARED_COLUMNS'] : []);
   },

@@ -92,7 +92,7 @@ property(
     const args = `--on a=key,b${type} --how ${how} -S ${memory}${type === ':locale' ? ' --locale sv' : ''}`;
     const { stdout } = await joinFiles(args, WRITERS[from](left, LEFT), WRITERS[to](right, RIGHT));
     const entries = (rows) =>
-      rows.map((row) => Object.entries(row).map(([name, value]) => [name, value ?? '']));
+      rows.map((row) => Object.entries(row).map(([name, value]) => [name, `${value ?? ''}`]));
     assert.deepEqual(entries(READERS[from](stdout)), entries(joined(left, right, how, type)));
   },
 );
@@ -129,7 +129,7 @@ tap.test('sides may differ in format and dialect', async (t) => {
       '--on u.id=id --how full',
       '{"u":{"id":1}}\n',
       'id,__proto__\n1,a\n2,b\n',
-      '{"u":{"id":1},"__proto__":"a"}\n{"u":null,"u.id":"2","__proto__":"b"}\n',
+      '{"u":{"id":1},"__proto__":"a"}\n{"u":null,"u.id":2,"__proto__":"b"}\n',
     ],
     ['--on id=u.id --how right', 'id,a\n', '{"u":{"id":7}}\n', 'id,a,u\n7,,"{""id"":7}"\n'],
     ['--on k', 'k,v,v_right\n1,a,b\n', 'k,v\n1,c\n', 'k,v,v_right,v_right_right\n1,a,b,c\n'],
@@ -160,7 +160,10 @@ tap.test('mistakes are named', async (t) => {
     code: 0,
     stderr: /right:3: .*--encoding/,
   });
-  await t.rejects(collect([{ k: 1 }, 2], joinStream([], { on: 'k' })), /item 2 must be an object/);
+  await t.rejects(
+    collect([{ k: 1 }, 2], joinStream([], { on: 'k' })),
+    /^left: item 2: row must be an object/,
+  );
   t.throws(() => joinStream([], { on: 'k', how: 'outer' }), /how must be one of/);
 });
 

@@ -97,7 +97,9 @@ function attempt(stagesOf, at, signal) {
         .then(at)
         .then(() => done(), done),
   });
-  const monitor = new Monitor({ onProgress: ({ done }) => done === 0 && at('progress') });
+  // Within a phase, how often progress is reported depends on timing.
+  let last;
+  const monitor = new Monitor({ onProgress: ({ phase }) => last !== (last = phase) && at('progress') });
   return pipeline(Readable.from(source()), ...stagesOf(at, { memory: '64K', tmpDir, monitor, signal }), sink);
 }
 

@@ -1,7 +1,7 @@
 // The scanners that go by the structure of a block, or by a layout, against those that read each record with care.
 import assert from 'node:assert/strict';
 import tap from 'tap';
-import { scanSpan } from '../../dist/formats/scanner.js';
+import { scanSpan } from '../../dist/cells/scanner.js';
 import { Kernel } from '../../dist/kernel/kernel.js';
 import { KeyType, Payload, Quoting, Syntax } from '../../dist/kernel/protocol.js';
 import { randomSource, SCALE } from '../support/property.mjs';

@@ -5,7 +5,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import tap from 'tap';
 import { formatStream, from, read, runJob } from 'spillway';
-import { folderWith, ROOT, run, shell, spillway } from '../support/command.mjs';
+import { folderWith, shell, spillway } from '../support/command.mjs';
 import { property } from '../support/property.mjs';
 import {
   decimal,
@@ -162,10 +162,9 @@ tap.test('a value that does not fit names its line and the way out', async (t) =
       /^in:1001: the column "n" holds "x", which is of another type .*types: 'n:text'/,
     ],
     [`n\n1\n${'1'.repeat(39)}\n`, {}, /^in:3: .* no number type of Parquet can hold exactly/],
-    ['{"n":"soon"}\n', { types: 'n:date' }, /^in:1: .* is no date in ISO 8601/],
-    ['{"n":"2026-01-01T10:00"}\n', { types: 'n:date', tz: 'Europe/Oslo' }, /^in:1: .* an offset/],
+    ['{"n":"soon"}\n', { types: 'n:date' }, /^in:1: .* is not a date/],
     ['{"n":1}\n{"s":"\\ud800"}\n', {}, /^in:2: the column "s" .* not valid Unicode/],
-    ['{"n":"2026-01-01T10:00+99:99"}\n', { types: 'n:date' }, /^in:1: .* is no date in ISO 8601/],
+    ['{"n":"2026-01-01T10:00+99:99"}\n', { types: 'n:date' }, /^in:1: .* is not a date/],
     ['{}\n{}\n', { format: 'ndjson' }, /cannot hold rows without a column/],
   ])
     await t.rejects(converted(input, options), { code: 'ERR_SPILLWAY_INPUT', message });
@@ -265,7 +264,7 @@ tap.test('the files of a split share their types', async (t) => {
   t.has(await spillway('cat lake --to csv', { cwd }), { stdout: 'n,k\n1,a\n1.5,b\n' });
 });
 
-tap.test('formatStream takes its columns from the first row group', async (t) => {
+tap.test('formatStream takes its columns from all the items', async (t) => {
   const format = async (items, options) =>
     Buffer.concat(await Readable.from(items).pipe(formatStream('parquet', options)).toArray());
   const file = await format(
@@ -283,32 +282,13 @@ tap.test('formatStream takes its columns from the first row group', async (t) =>
     day: 'DATE',
   });
   const full = [{ n: 1, none: null, s: 'x'.repeat(9e6) }, { n: 2 }];
-  await t.rejects(format([...full, { late: 1 }]), {
-    message: /^item 3.late must be one of .* columns option/,
+  t.strictSame(typesOf(await format([...full, { late: true, none: 1 }])), {
+    n: 'DOUBLE',
+    none: 'DOUBLE',
+    s: 'UTF8',
+    late: 'BOOLEAN',
   });
-  await t.rejects(format([...full, { n: '3' }]), { message: /^item 3: the column "n" holds "3"/ });
-  for (const late of [{ none: 1 }, { s: { a: 1 } }])
-    await t.rejects(format([...full, late]), { message: /^item 3: .* is not text, .* types: '\w+:num'/ });
   t.has(typesOf(await format([...full, { none: 1 }], { types: 'none:num' })), { none: 'DOUBLE' });
-});
-
-tap.test('a row group ends in the same place before the library has loaded', async (t) => {
-  // Only a new process has yet to load the library, and it cannot do so during the loop.
-  const script = `
-    import { createFormatter } from './dist/formats/items.js';
-    const formatter = createFormatter('parquet', {});
-    for (let n = 0; n < 5; n++) process.stdout.write(formatter.format({ n, s: 'x'.repeat(3e6) }));
-    await formatter.ready;
-    process.stdout.write(formatter.end());`;
-  const { bytes } = await run([process.execPath, '--input-type=module', '-e', script], { cwd: ROOT });
-  t.strictSame(
-    footerOf(bytes).row_groups.map((group) => group.num_rows),
-    [3n, 2n],
-  );
-  t.strictSame(
-    (await rowsOf(bytes)).map(({ n }) => n),
-    [0, 1, 2, 3, 4],
-  );
 });
 
 tap.test('a job reads row groups as splits, and writes parts', async (t) => {

@@ -56,7 +56,7 @@ property(
   { runs: 20, threaded: 3, ...settings, compares: fc.boolean() },
   async ({ memory, parallel, compares, ...shape }) => {
     const { rows, expected, options } = caseOf(shape);
-    const order = compares ? { by: undefined, compare: orderBy(shape.by) } : {};
+    const order = compares ? { by: undefined, locale: undefined, compare: orderBy(shape.by) } : {};
     assert.deepEqual(await collect(rows, sortStream({ ...options, ...order, memory, parallel })), expected);
   },
 );

@@ -54,7 +54,10 @@ tap.test(
         return this.#value;
       }
     })();
-    await test.rejects(collect([{ id: 1, at: { url } }], sortStream({ by: 'id' })), /item 1\.at\.url .*URL/);
+    await test.rejects(
+      collect([{ id: 1, at: { url } }], sortStream({ by: 'id' })),
+      /item 1: row\.at\.url .*URL/,
+    );
     await test.rejects(collect([{ id: 1, hidden }], joinStream([], { on: 'id' })), /hidden .*Secret/);
     for (const format of ['ndjson', 'csv'])
       await test.rejects(collect([{ hidden }], formatStream(format)), /hidden .*Secret/, format);

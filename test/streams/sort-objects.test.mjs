@@ -139,7 +139,7 @@ tap.test('errors and warnings name the item', async (test) => {
   await test.rejects(keysSorted([1], 'key'), /no record has the field "key"; the first has "k"/);
   await test.rejects(collect([{ k: 1, f() {} }], sortStream({ by: 'k' })), {
     code: 'ERR_SPILLWAY_TYPE',
-    message: /^item 1\.f /,
+    message: /^item 1: row\.f /,
   });
   await test.rejects(
     collect([1, 2], sortStream({ compare: (a, b) => a > b })),

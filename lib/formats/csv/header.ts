@@ -1,12 +1,12 @@
 // Finds the delimiter and the header of a CSV file from its first rows.
 
 import { fromLatin1, type Latin1 } from '../../base/bytes.js';
+import { scanSpan } from '../../cells/scanner.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import { Payload } from '../../kernel/protocol.js';
 import type { Dialect, ScanPlan, Span } from '../../kernel/tasks.js';
-import { columnsNamed } from '../columns.js';
-import { scanSpan } from '../scanner.js';
+import { columnsNamed } from '../../types/names.js';
 
 const SPACE = 0x20;
 

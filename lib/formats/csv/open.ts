@@ -1,12 +1,12 @@
 // Opens CSV: settles its line ending and its dialect, and reads its header.
 
-import { CR, fromLatin1, type Latin1, LF, QUOTE, TAB } from '../../base/bytes.js';
+import { CR, fromLatin1, type Latin1, LF, QUOTE, TAB, toLatin1 } from '../../base/bytes.js';
 import { placeOf } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
+import { tooLong, unclosedQuote } from '../../cells/problems.js';
 import { Quoting, Syntax } from '../../kernel/protocol.js';
 import type { Dialect } from '../../kernel/tasks.js';
-import { columnsNamed, findColumn } from '../columns.js';
-import { tooLong, unclosedQuote } from '../problems.js';
+import { columnsNamed, findColumn } from '../../types/names.js';
 import {
   type OpenOptions,
   placeIn,
@@ -25,6 +25,17 @@ export const DELIMITERS = [...Buffer.from(',;\t|')];
 /** Excel's line that names the delimiter. Saving the file again may add quotes, or empty cells. */
 const SEPARATOR_LINE = /^("?)sep=([^"\r\n\x80-\xff])\1\2*(?:\r{0,2}\n|\r|$)/i;
 
+/** Whether the whole lines are plainly a header and rows, so that a slow stream need not give any more. */
+function isPlainTable(ahead: Buffer): boolean {
+  const text = ahead.toString('latin1', 0, ahead.lastIndexOf(LF) + 1).replace(/"[^"]*"/g, 'x');
+  const lines = text.split(/\r?\n/).slice(0, -1);
+  const divides = (delimiter: number): boolean => {
+    const [header, ...rows] = lines.map((line) => line.split(String.fromCharCode(delimiter)));
+    return header.length > 1 && !header.includes('') && rows.every(({ length }) => length === header.length);
+  };
+  return lines.length > 1 && !text.includes('"') && DELIMITERS.filter(divides).length === 1;
+}
+
 /** Whole rows from the top. They stay unread. */
 async function peekRows(input: TextInput, options: OpenOptions, rows: number): Promise<Buffer> {
   const { source, maxRecordSize } = input;
@@ -32,8 +43,14 @@ async function peekRows(input: TextInput, options: OpenOptions, rows: number): P
   const endOf = (bytes: Buffer): number | undefined =>
     sampleEnd(bytes, rows, quoting === Quoting.None ? -1 : quote);
   const limit = maxRecordSize + SAMPLE_BYTES;
-  const ahead = await source.peek((bytes) => endOf(bytes) !== undefined || bytes.length > limit);
-  const sample = ahead.subarray(0, endOf(ahead));
+  const ahead = await source.peek(
+    (bytes) => endOf(bytes) !== undefined || bytes.length > limit,
+    isPlainTable,
+  );
+  const sample = ahead.subarray(
+    0,
+    endOf(ahead) ?? (isPlainTable(ahead) ? ahead.lastIndexOf(LF) + 1 : undefined),
+  );
   if (sample.length <= limit) return sample;
   // The scan will refuse the long line when it gets there.
   const wholeLines = sample.subarray(0, sample.lastIndexOf(LF, SAMPLE_BYTES) + 1);
@@ -136,7 +153,10 @@ export function columnNamesOf({ columns, dialect }: TextInput): Latin1[] {
 
 export const readCsvHeader: ReadHeader = async (reading, input, given) => {
   const inFolders = input.partition.map(({ name }) => name);
-  const names = given.names?.filter((name) => columnsNamed(inFolders, name).length === 0);
+  const { columns = [] } = given;
+  const names = [...(given.names ?? []), ...columns].filter(
+    (name) => columnsNamed(inFolders, name).length === 0,
+  );
   const options = await takeSeparatorLine(reading, input, { ...given, names });
   // One row may be enough, and then a slow stream is not held up.
   let rows = given.delimiter === undefined ? SAMPLE_ROWS : 1;
@@ -146,6 +166,10 @@ export const readCsvHeader: ReadHeader = async (reading, input, given) => {
     if (layout) {
       input.dialect = { ...layout.dialect, width: layout.rows[layout.header].cells.length };
       if (options.header ?? true) takeHeader(reading, input, sample, layout, options);
+      else if (columns.length > 0)
+        [input.columns, input.dialect.width] = [columns.map(toLatin1), columns.length];
+      // Arrays have no names for what the folders give.
+      if (options.arrays && !input.columns) input.partition = [];
       const own = columnNamesOf(input).map(fromLatin1);
       input.partition = input.partition.filter(({ name }) => columnsNamed(own, name).length === 0);
       return true;

@@ -1,11 +1,13 @@
 // Writes CSV: records as they came, or rows that the kernel spells.
 
 import { LF } from '../../base/bytes.js';
-import type { Column, RowSink, Table } from '../../engine/rows.js';
+import type { RowSink } from '../../engine/rows.js';
 import { FrameWriter } from '../../kernel/frames.js';
 import { CellKind, Payload, Syntax } from '../../kernel/protocol.js';
 import { type Dialect, packColumns, type Spelling } from '../../kernel/tasks.js';
-import { positionsOf, recordWriter, type SinkContext, TextWriter } from '../text/writer.js';
+import { type Column, isNamed, positionsOf, type Schema } from '../../types/schema.js';
+import type { SinkContext } from '../format.js';
+import { recordWriter, TextWriter } from '../text/writer.js';
 
 export function plainCsv(delimiter: number): Dialect {
   return { syntax: Syntax.Csv, terminator: LF, delimiter };
@@ -36,14 +38,14 @@ export function csvSink(context: SinkContext, delimiter: number): RowSink {
   const dialect = like?.dialect ?? plainCsv(delimiter);
   const separator = like?.lineEnding.replace('\r\r', '\r') ?? '\n';
   const keepsRecords = like !== undefined && !escapeFormulas;
-  const spellingOf = ({ columns }: Table): Spelling => csvSpelling(dialect, columns, escapeFormulas);
+  const spellingOf = ({ columns }: Schema): Spelling => csvSpelling(dialect, columns, escapeFormulas);
   return {
-    form: { payload: keepsRecords ? Payload.Record : Payload.Cells },
+    form: { payload: keepsRecords ? Payload.Record : Payload.Cells, casts: isNamed },
     takesVerbatim: keepsRecords && !dialect.padded && !hasNulls,
     spellingOf,
-    open(table) {
-      if (!table) return recordWriter(context, like!);
-      const { columns, headerless } = table;
+    open(schema) {
+      if (!schema) return recordWriter(context, like!);
+      const { columns, headerless } = schema;
       const top = like ? [like.bom, like.separatorLine] : [];
       if (!headerless && columns.length > 0)
         top.push(
@@ -53,7 +55,7 @@ export function csvSink(context: SinkContext, delimiter: number): RowSink {
             separator,
           ),
         );
-      const spelling = spellingOf(table);
+      const spelling = spellingOf(schema);
       return new TextWriter(context, { top, separator, spelling, empty: context.hasInput ? top : [] });
     },
   };

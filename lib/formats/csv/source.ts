@@ -1,29 +1,28 @@
 // One or more files of CSV as a table. Columns are matched by name, so files may have them in any order.
 
+import { isUtf8 } from 'node:buffer';
 import { fromLatin1, type Latin1, toLatin1 } from '../../base/bytes.js';
 import { type ErrorDetails, type Message, message, option, show } from '../../base/errors.js';
-import { type Column, needsType, type Scan, type Table } from '../../engine/rows.js';
+import { castOfColumn, fieldPlans } from '../../cells/field-plans.js';
+import type { FieldStats } from '../../cells/field-stats.js';
+import { notUtf8 } from '../../cells/problems.js';
+import type { Scan, ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { partitionText } from '../../io/partitions.js';
-import { COLUMN_TYPE_BITS, ColumnType, FIRST_CONSTANT, Observation, Payload } from '../../kernel/protocol.js';
-import type { FieldPlan, Spelling } from '../../kernel/tasks.js';
-import {
-  fieldPlans,
-  isNamed,
-  type KeyOptions,
-  type KeySpec,
-  nullWordsOf,
-  settleNames,
-} from '../../keys/key-spec.js';
-import { columnsNamed, findColumn, matchKeys, otherColumns } from '../columns.js';
-import type { FieldStats } from '../field-stats.js';
+import { Cast, FIRST_CONSTANT, Observation, Payload } from '../../kernel/protocol.js';
+import type { Spelling } from '../../kernel/tasks.js';
+import { nullWordsOf } from '../../keys/notation.js';
+import { TEXT } from '../../types/data-type.js';
+import type { Field } from '../../types/field.js';
+import { parseTypes, withNamedTypes } from '../../types/named-types.js';
+import { columnsNamed, findColumn, matchKeys, otherColumns } from '../../types/names.js';
+import { type Column, columnNamed, renamed, type Schema } from '../../types/schema.js';
 import type { TextFiles } from '../text/files.js';
-import type { TextInput } from '../text/input.js';
-import type { TextBatch } from '../text/scan.js';
-import { type FormatPlan, type TextRequest, TextSource } from '../text/source.js';
+import type { Guess, TextInput } from '../text/input.js';
+import { type FormatPlan, TextSource } from '../text/source.js';
+import { guessOfFolder, guessTypes, sampleCells, type SampledCell, TYPED_ROWS } from './guess.js';
 import { columnNamesOf } from './open.js';
 import { csvSpelling } from './sink.js';
-import { parseTypes, sampleCells, type SampledCell, TYPED_ROWS, typeInference } from './types.js';
 
 const SEMICOLON = 0x3b;
 
@@ -36,124 +35,89 @@ function namesOf(input: TextInput): Latin1[] {
 }
 
 export class CsvSource extends TextSource {
-  readonly table: Table;
+  schema: Schema;
   readonly #positions = new Map<string, number>();
-  /** By position, once a scan has asked for them. */
-  #types: ColumnType[] | undefined;
-  #typeOf: ((position: number) => ColumnType) | undefined;
-  /** By position: the types that have been asked for. */
-  readonly #judged: ColumnType[] = [];
 
   private constructor(space: Workspace, files: TextFiles) {
     super(space, files);
-    this.table = { columns: [], headerless: !files.first!.columns };
+    const { columns, source } = files.first!;
+    this.schema = { columns: [], headerless: !columns, place: { file: source.name } };
     this.#addColumns(files.first!);
   }
 
   static async open(space: Workspace, files: TextFiles): Promise<CsvSource> {
+    const { union, types, columns: asked = [] } = files.options;
     const source = new CsvSource(space, files);
-    const { length } = source.table.columns;
-    if (files.options.union) for await (const input of files.previews()) source.#addColumns(input);
-    source.keepsRecords = source.table.columns.length === length && files.first!.partition.length === 0;
-    for (const [name, type] of parseTypes(files.options.types)) {
-      const column = source.table.columns[source.#positionOf(name, files.options.partialTypes)];
-      if (column) column.isDate = type === ColumnType.Date;
+    const { columns, place } = source.schema;
+    const { length } = columns;
+    if (union) for await (const input of files.previews()) source.#addColumns(input);
+    source.keepsRecords = columns.length === length && files.first!.partition.length === 0;
+    for (const name of asked) {
+      const index = findColumn(
+        columns.map((column) => column.name),
+        name,
+        place!,
+      );
+      columns[index] = renamed(columns[index], name);
     }
+    source.schema = withNamedTypes(source.schema, parseTypes(types));
     return source;
   }
 
-  columnOf(name: string): Column | undefined {
-    return this.table.columns[this.#positionOf(name)];
+  async guess(names?: string[]): Promise<void> {
+    const { columns } = this.schema;
+    const first = this.files.first!;
+    const untyped = columns.filter(({ parsing }) => !parsing);
+    const untypedNames = untyped.map(({ name }) => name);
+    if (!(names ?? untypedNames).some((name) => columnsNamed(untypedNames, name).length > 0)) return;
+    first.guesses ??= await this.#guesses(untyped);
+    for (const column of untyped) Object.assign(column, structuredClone(first.guesses[column.position]));
   }
 
-  override async scan(request: TextRequest): Promise<Scan<TextBatch>> {
-    const { typed, payload, keys = [], fields = [] } = request;
-    const names = this.table.columns.map(({ name }) => name);
-    settleNames([...keys, ...fields], (name) => columnsNamed(names, name).length > 0);
-    const typedFields = fields.filter((field) => needsType(field, request));
-    if (typed || typedFields.length > 0) {
-      const shown = new Set(typedFields.map(({ name }) => this.#positionOf(name)));
-      const isNeeded = ({ name, position }: Column): boolean =>
-        shown.has(position) || (payload === Payload.Cells && !!typed?.(name));
-      this.#types = await this.typesOf(this.table.columns.filter(isNeeded));
-    }
+  override async scan(request: ScanRequest): Promise<Scan> {
+    const { header, source, line } = this.files.first!;
+    if (request.needsUtf8 && !isUtf8(Buffer.from(header, 'latin1')))
+      throw notUtf8({ file: source.name, line: line - 1 });
     return super.scan(request);
   }
 
-  override async sampleTypes(): Promise<void> {
-    if (this.#typeOf) return;
-    const { options, first } = this.files;
-    const { columnTypes, dialect, partition } = first!;
-    const inFolders = partition.map(
-      ({ name, type }) => [name, type === 'integer' ? ColumnType.PointNumber : ColumnType.Text] as const,
-    );
-    const known = new Map(
-      columnTypes?.entries() ??
-        [...inFolders, ...parseTypes(options.types)].map(([name, type]) => [
-          this.#positionOf(name, true),
-          type,
-        ]),
-    );
-    const { columns } = this.table;
-    const samples = await this.#sample(columns.filter(({ position }) => !known.has(position)));
-    const likely = dialect.delimiter === SEMICOLON && dialect.width !== 1 ? 'comma' : 'point';
-    const infer = typeInference(
-      this.space.monitor,
-      columns.map(({ name, position }) => [name, samples.get(position) ?? []]),
-      { stated: options.decimal, likely },
-    );
-    this.#typeOf = (position) => (this.#judged[position] ??= known.get(position) ?? infer(position));
-  }
-
-  /** The type of every column, by position. Only those that are needed, now or before, are judged. The rest are text. */
-  async typesOf(needed: Column[]): Promise<ColumnType[]> {
-    if (needed.length > 0) await this.sampleTypes();
-    for (const column of needed) column.type!();
-    return this.table.columns.map(({ position }) => this.#judged[position] ?? ColumnType.Text);
-  }
-
-  /** A field of whole numbers shows no mark. It follows the others only among semicolons, as a spreadsheet saves them. */
-  override decimalMarkOf(stats: FieldStats, field: number): KeyOptions['decimal'] {
-    const hasCommas = stats.fields.some((_, each) => stats.decimalMarkOf(each) === 'comma');
-    const followed = hasCommas && this.files.first!.dialect.delimiter === SEMICOLON ? 'comma' : undefined;
-    return super.decimalMarkOf(stats, field) ?? followed;
-  }
-
-  protected plan(input: TextInput, request: TextRequest, stats: FieldStats): FormatPlan {
+  protected plan(input: TextInput, request: ScanRequest, stats: FieldStats): FormatPlan {
     const { keys = [], fields = [], payload, firstPosition = 0 } = request;
+    const { schema, options } = this;
+    const { monitor } = this.space;
     const positions = this.#positionsIn(input);
     const constants = input.partition.map((column) => partitionText(column, input.source.name));
-    const located = (specs: KeySpec[]): FieldPlan[] =>
-      fieldPlans(specs).map((field, i) => {
-        const { name, isNumbered, readAs } = specs[i];
-        if (!isNamed(specs[i])) return { ...field, column: ABSENT };
-        const position = isNumbered ? Number(name) - 1 : this.#positionOf(name);
-        const column = input.columns || constants.length > 0 ? positions.indexOf(position) : position;
-        const constant = constants.length > 0 ? column - (positions.length - constants.length) : -1;
-        return {
-          ...field,
-          column: column < 0 ? ABSENT : constant < 0 ? column : FIRST_CONSTANT + constant,
-          columnType: needsType(specs[i], request) ? this.#types?.[position] : readAs,
-        };
-      });
+    const ownCount = positions.length - constants.length;
+    function columnFor({ ref }: Field): number {
+      if (ref.kind !== 'column') return ABSENT;
+      const column = input.columns || constants.length > 0 ? positions.indexOf(ref.index) : ref.index;
+      if (column < 0) return ABSENT;
+      return constants.length > 0 && column >= ownCount ? FIRST_CONSTANT + column - ownCount : column;
+    }
     // A column of the header exists even if every row is too short for it, or is dropped before it is read.
     if (input.columns || fields.some(({ condition }) => condition)) stats.noteAllPresent();
+
+    const planned = fieldPlans(request, schema, monitor);
     const plan: FormatPlan = {
-      keys: located(keys),
-      values: located(fields),
+      keys: planned.keys.map((key, i) => ({ ...key, column: columnFor(keys[i]) })),
+      values: planned.values.map((value, i) => ({ ...value, column: columnFor(fields[i]) })),
       header: this.#repeatedHeaderOf(input),
       constants,
     };
     const isAlike = this.#isLikeFirst(input, positions) && constants.length === 0;
+    if (!input.columns && options.arrays && options.types === undefined) return { ...plan, width: undefined };
     if (payload === Payload.Cells || (payload !== Payload.None && !isAlike)) {
-      const word = (position: number): number =>
-        ((firstPosition + position) << COLUMN_TYPE_BITS) | (this.#types?.[position] ?? ColumnType.Raw);
-      if (input.dialect.width) plan.columns = Uint32Array.from(positions, word);
+      const castOf = (position: number): number =>
+        payload === Payload.Cells ? castOfColumn(schema.columns[position], request, monitor) : Cast.Raw;
+      if (input.dialect.width)
+        plan.columns = Uint32Array.from(
+          positions.flatMap((position) => [firstPosition + position, castOf(position)]),
+        );
       plan.payload = Payload.Cells;
       if (payload === Payload.Record) plan.spelling = this.#spellingOfFirst();
-    } else if (!input.columns && payload !== Payload.Verbatim && !fields.some(({ isMember }) => isMember)) {
+    } else if (!input.columns && payload !== Payload.Verbatim) {
       // Without a header, rows may have any width for as long as they are not taken apart.
-      plan.width = undefined;
+      if (fields.filter(({ cast }) => cast === 'lenient').length < positions.length) plan.width = undefined;
     }
     return plan;
   }
@@ -186,47 +150,36 @@ export class CsvSource extends TextSource {
   }
 
   #addColumns(input: TextInput): void {
-    const { columns } = this.table;
+    const { columns } = this.schema;
+    const notation = this.notationIn(this.files.first);
     const names = namesOf(input);
     matchKeys(names.map(fromLatin1)).forEach((key, i) => {
       if (this.#positions.has(key)) return;
       const position = columns.length;
       this.#positions.set(key, position);
-      const type = (): ColumnType => this.#typeOf!(position);
       columns.push({
-        name: fromLatin1(names[i]),
+        ...columnNamed(fromLatin1(names[i]), position, TEXT),
         bytes: names[i],
-        position,
         ordinal: String(position + 1),
-        type,
+        notation,
       });
     });
   }
 
-  /** If the column is `optional`, one that is not there gives -1. */
-  #positionOf(name: string, optional = false): number {
-    const names = this.table.columns.map((column) => column.name);
-    const isFound = columnsNamed(names, name).length > 0;
-    if (optional && !isFound) return -1;
-    return findColumn(this.table.headerless && !isFound ? undefined : names, name, {
-      file: this.files.first!.source.name,
-    });
-  }
-
-  /** The position in the table of each of the input's columns. */
+  /** The position in the schema of each of the input's columns. */
   #positionsIn(input: TextInput): number[] {
-    const { files, table } = this;
+    const { files, schema } = this;
     if (!input.columns) {
-      input.dialect.width &&= table.columns.length - files.first!.partition.length;
+      input.dialect.width &&= schema.columns.length - files.first!.partition.length;
       if (input.partition.length + files.first!.partition.length === 0)
-        return table.columns.map(({ position }) => position);
+        return schema.columns.map(({ position }) => position);
     }
     const names = namesOf(input).map(fromLatin1);
     const positions = matchKeys(names).map((key) => this.#positions.get(key) ?? -1);
     const added = names.filter((_, i) => positions[i] < 0);
     const lacked = files.options.union
       ? []
-      : table.columns.filter(({ position }) => !positions.includes(position));
+      : schema.columns.filter(({ position }) => !positions.includes(position));
     if (added.length === 0 && lacked.length === 0) return positions;
     const problem = `its ${input.partition.length + files.first!.partition.length > 0 ? 'columns differ from those' : 'header differs from that'} of ${files.first!.source.name}`;
     throw otherColumns(
@@ -252,18 +205,37 @@ export class CsvSource extends TextSource {
         );
     }
     const sameColumns =
-      positions.length === this.table.columns.length && positions.every((position, i) => position === i);
+      positions.length === this.schema.columns.length && positions.every((position, i) => position === i);
     return sameColumns && sameDelimiter && input.dialect.terminator === dialect.terminator;
   }
 
   #spellingOfFirst(): Spelling {
     const { dialect, lineEnding } = this.files.first!;
-    return { ...csvSpelling(dialect, this.table.columns), endsWithCr: lineEnding.endsWith('\r\n') };
+    return { ...csvSpelling(dialect, this.schema.columns), endsWithCr: lineEnding.endsWith('\r\n') };
   }
 
   #repeatedHeaderOf({ header, dialect }: TextInput): Latin1 | undefined {
     const skips = !this.files.options.keepRepeatedHeader && (dialect.width ?? 0) > 1;
     return skips ? header.replace(/[\r\n]+$/, '') : undefined;
+  }
+
+  /** By position. Only `columns` are sampled. */
+  async #guesses(columns: Column[]): Promise<Guess[]> {
+    const { dialect, partition } = this.files.first!;
+    const samples = await this.#sample(columns);
+    const guesses = guessTypes(
+      this.schema.columns.map(({ name, position }) => [name, samples.get(position) ?? []]),
+      {
+        stated: this.options.decimal,
+        likely: dialect.delimiter === SEMICOLON && dialect.width !== 1 ? 'comma' : 'point',
+      },
+    );
+    guesses.splice(
+      columnNamesOf(this.files.first!).length,
+      partition.length,
+      ...partition.map(guessOfFolder),
+    );
+    return guesses;
   }
 
   /** The cells of each column in the first rows that have it, which may be in several files. */

@@ -1,13 +1,13 @@
 // Writes JSON: records as they came, or objects that the kernel spells.
 
-import { isUtf8 } from 'node:buffer';
 import { type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
-import type { RowSink, Table } from '../../engine/rows.js';
+import type { RowForm, RowSink } from '../../engine/rows.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
 import { packColumns, type SpelledColumn, type Spelling } from '../../kernel/tasks.js';
-import { membersOf } from '../columns.js';
-import { notUtf8 } from '../problems.js';
-import { type Framing, positionsOf, recordWriter, type SinkContext, TextWriter } from '../text/writer.js';
+import { memberNames } from '../../types/names.js';
+import { positionsOf, type Schema } from '../../types/schema.js';
+import type { SinkContext } from '../format.js';
+import { type Framing, recordWriter, TextWriter } from '../text/writer.js';
 
 /** The kernel writes separators of up to eight bytes, one of them the comma. */
 const MAX_INDENT = 7;
@@ -15,21 +15,21 @@ const MAX_INDENT = 7;
 /** The three bytes that the kernel makes of an escape such as \ud800, which are not UTF-8. */
 const LONE_SURROGATE = /\xed[\xa0-\xbf][\x80-\xbf]/g;
 
-function labelOf(name: Latin1): Buffer {
+function memberLabel(name: Latin1): Buffer {
   const escaped = (bytes: string): string =>
     `\\u${(0xd000 | ((bytes.charCodeAt(1) & 0x3f) << 6) | (bytes.charCodeAt(2) & 0x3f)).toString(16)}`;
   return Buffer.from(`${JSON.stringify(name).replace(LONE_SURROGATE, escaped)}:`, 'latin1');
 }
 
-export function jsonSpelling({ columns, sparse }: Table): Spelling {
+export function jsonSpelling({ columns, open }: Schema): Spelling {
   const dialect = { syntax: Syntax.Ndjson, terminator: LF, delimiter: 0 };
-  const members = membersOf(columns).map(({ member, position, optional }) => ({
+  const members = memberNames(columns).map(({ member, position, optional }) => ({
     position,
     optional,
-    label: labelOf(member),
+    label: memberLabel(member),
   }));
   const positions = positionsOf(columns);
-  if (!sparse) return { dialect, ...packColumns(members), positions };
+  if (!open) return { dialect, ...packColumns(members), positions };
   const byPosition = Array.from({ length: positions }, (_, position): SpelledColumn => ({ position }));
   for (const member of members) byPosition[member.position] = member;
   return { dialect, ...packColumns(byPosition) };
@@ -47,26 +47,26 @@ function arrayFraming({ source, like, isAskedFor }: SinkContext): Framing {
 }
 
 export function jsonSink(context: SinkContext, format: 'json' | 'ndjson'): RowSink {
-  const { source, like, types } = context;
+  const { source, like } = context;
   const isFromJson = source?.format.endsWith('json') ?? false;
+  const form: RowForm = {
+    payload: like ? Payload.Record : isFromJson ? Payload.Compact : Payload.Cells,
+    casts: () => true,
+    needsUtf8: !like,
+  };
   return {
-    form: {
-      payload: like ? Payload.Record : isFromJson ? Payload.Compact : Payload.Cells,
-      // CSV that is joined to JSON gives strings unless its types are named.
-      typed: types !== undefined || !isFromJson ? () => true : undefined,
-      needsUtf8: !like,
-    },
+    form,
     takesNewColumns: true,
     spellingOf: jsonSpelling,
-    open(table) {
-      if (like && !table && format === 'ndjson') return recordWriter(context, like);
-      if (!like && source && !isUtf8(Buffer.from(source.header, 'latin1')))
-        throw notUtf8({ file: source.source.name, line: source.line - 1 });
+    formFor: ({ holdsObjects, keepsRecords }) =>
+      holdsObjects && keepsRecords ? [{ payload: Payload.Compact }] : undefined,
+    open(schema) {
+      if (like && !schema && format === 'ndjson') return recordWriter(context, like);
       const framing =
         format === 'json'
           ? arrayFraming(context)
           : { top: like ? [like.bom] : [], separator: like?.lineEnding ?? '\n' };
-      return new TextWriter(context, { ...framing, spelling: table && jsonSpelling(table) });
+      return new TextWriter(context, { ...framing, spelling: schema && jsonSpelling(schema) });
     },
   };
 }

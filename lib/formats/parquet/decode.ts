@@ -5,13 +5,15 @@ import { inputError, show } from '../../base/errors.js';
 import { writePlace } from '../../engine/places.js';
 import { type Cell, CellReader, FrameWriter, MISSING } from '../../kernel/frames.js';
 import { CellKind } from '../../kernel/protocol.js';
+import { memberAt, valueIn } from '../../types/tree.js';
 import { type Chunk, damaged, type OpenFile, type StoredColumn } from './footer.js';
-import { columnReader, type ColumnReader } from './pages.js';
+import { type ColumnReader, columnReader } from './pages.js';
 import { BadText } from './scalars.js';
-import { isJsonText, memberAt, valueIn } from './values.js';
+import { isJsonText } from './values.js';
 
 /** A column of the file, or one that has the same cell in every row. */
-export type ColumnPlan = { stored: StoredColumn; chunks: Chunk[]; asText: boolean } | { constant: Cell };
+export type ColumnPlan =
+  { stored: StoredColumn; chunks: Chunk[]; marksJsonNulls: boolean } | { constant: Cell };
 
 /** A cell of a frame's key. `column` is the number of one of the task's. */
 export type Slot = 'place' | 'record' | { column: number; path?: string };
@@ -28,14 +30,12 @@ export interface DecodeTask {
   slots: Slot[];
   /** That of the first cell of the payload, if there is one. */
   firstPosition?: number;
-  /** As in `RowForm`. */
-  marksJsonNulls?: boolean;
 }
 
 type CellWriter = (out: FrameWriter) => void;
 
-/** Changes the cell that `write` gives. */
-function rewritten(write: CellWriter, change: (cell: CellReader) => Cell): CellWriter {
+/** A field of JSON is the value that it holds, as it is to a scanner of JSON. */
+function memberWriter(write: CellWriter, path: Latin1 | undefined): CellWriter {
   const scratch = new FrameWriter();
   return (out) => {
     scratch.beginKey();
@@ -43,16 +43,10 @@ function rewritten(write: CellWriter, change: (cell: CellReader) => Cell): CellW
     write(scratch);
     scratch.endFrame();
     const cell = new CellReader(scratch.take()).seek(0);
-    out.cell(change((cell.nextCell(), cell)));
-  };
-}
-
-/** A field of JSON is the value that it spells, as it is to a scanner of JSON. */
-function memberWriter(write: CellWriter, path: Latin1 | undefined): CellWriter {
-  return rewritten(write, (cell) => {
+    cell.nextCell();
     const value = path === undefined ? valueIn(cell) : memberAt(valueIn(cell), path);
-    return !value || value.kind === CellKind.Missing ? MISSING : value;
-  });
+    out.cell(!value || value.kind === CellKind.Missing ? MISSING : value);
+  };
 }
 
 export class GroupDecoder {
@@ -67,17 +61,7 @@ export class GroupDecoder {
     this.#task = task;
     this.#readers = task.columns.map((plan) => {
       if ('constant' in plan) return { advance() {}, write: (out) => out.cell(plan.constant) };
-      const column = columnReader(
-        task.file,
-        plan.stored,
-        plan.chunks,
-        task.rows,
-        !!task.marksJsonNulls && !plan.asText,
-      );
-      if (!plan.asText) return column;
-      const asText = (cell: CellReader): Cell =>
-        cell.cellKind === CellKind.Missing ? MISSING : { kind: CellKind.Text, bytes: cell.cellBytes() };
-      return { advance: () => column.advance(), write: rewritten((out) => column.write(out), asText) };
+      return columnReader(task.file, plan.stored, plan.chunks, task.rows, plan.marksJsonNulls);
     });
     this.#slots = task.slots.map((slot) => this.#writerOf(slot));
   }

@@ -5,6 +5,7 @@ import type { Latin1 } from '../../base/bytes.js';
 import { inputError } from '../../base/errors.js';
 import { CellReader } from '../../kernel/frames.js';
 import { CELL_HEADER, CellKind } from '../../kernel/protocol.js';
+import { valueIn } from '../../types/tree.js';
 import { MAGIC, PLACEHOLDER } from './footer.js';
 import { writer } from './library.js';
 import {
@@ -17,7 +18,7 @@ import {
   scalarsOf,
   type ScalarType,
 } from './schema.js';
-import { cellParser, Misfit, valueIn } from './values.js';
+import { cellParser, InvalidValue } from './values.js';
 
 /** Longer bounds of text are cut to this in the footer. A few more bytes let the writer round them. */
 const MAX_STATISTIC = 64;
@@ -48,7 +49,7 @@ export interface EncodedGroup {
 }
 
 /** A value that does not fit its column, by their numbers in the task. */
-export interface Unfit {
+export interface InvalidCell {
   row: number;
   column: number;
   text: Latin1;
@@ -138,7 +139,7 @@ function encodeColumn(
 }
 
 /** A column at a time, since only that many values are then objects at once. */
-export function encodeGroup(task: EncodeTask): EncodedGroup | Unfit {
+export function encodeGroup(task: EncodeTask): EncodedGroup | InvalidCell {
   const { columns, frames, rows } = task;
   const frame = new CellReader(Buffer.from(frames.buffer, frames.byteOffset, frames.length));
   const starts = indexCells(task, frame);
@@ -153,7 +154,7 @@ export function encodeGroup(task: EncodeTask): EncodedGroup | Unfit {
       try {
         data[row] = parse(cell);
       } catch (error) {
-        if (!(error instanceof Misfit)) throw error;
+        if (!(error instanceof InvalidValue)) throw error;
         return { row, column, text: cell ? valueIn(cell).bytes : '' };
       }
     }

@@ -8,7 +8,7 @@ import { type PartitionColumn, partitionOfPath, partitionText } from '../../io/p
 import type { ByteSource } from '../../io/source.js';
 import { type Cell, MISSING } from '../../kernel/frames.js';
 import { looseName } from '../../keys/key-spec.js';
-import { columnsNamed } from '../columns.js';
+import { columnsNamed } from '../../types/names.js';
 import type { WrittenColumn } from './encode.js';
 import { type Footer, LEFT_OUT_KEY, type LeftOut } from './footer.js';
 import { scalarOf } from './scalars.js';
@@ -22,7 +22,7 @@ const TYPES: Record<PartitionColumn['type'], ScalarType> = {
 };
 
 /** Where a file has a column: the number of one of its own, or the cell that its folder gives. */
-export type Origin = number | Cell;
+export type Location = number | Cell;
 
 /**
  * What a part stores of its columns, and its metadata. JSON stays, since a folder's name cannot tell 1 from "1". A file
@@ -59,7 +59,7 @@ function folderColumn(
   column: PartitionColumn,
   file: string | undefined,
   recorded?: LeftOut,
-): [Field, Origin] {
+): [Field, Location] {
   const { name } = recorded ?? column;
   const value = column.value === undefined ? undefined : toLatin1(partitionText(column, file));
   const type =
@@ -71,8 +71,8 @@ function folderColumn(
 export function columnsOf(
   { name, partition = [] }: ByteSource,
   { columns, leftOut = [] }: Footer,
-): [Field, Origin][] {
-  const found = columns.map(({ field }, number): [Field, Origin] => [field, number]);
+): [Field, Location][] {
+  const found = columns.map(({ field }, number): [Field, Location] => [field, number]);
   const above = leftOut.length > 0 && name !== undefined ? partitionOfPath(resolve(name)) : [];
   for (const recorded of leftOut) {
     const column = above.findLast((each) => looseName(each.name) === looseName(recorded.name));

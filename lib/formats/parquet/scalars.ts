@@ -4,13 +4,18 @@ import { isUtf8 } from 'node:buffer';
 import type { TimeUnit } from 'hyparquet';
 import { type ByteWriter, decodeLatin1, type Latin1, viewOf } from '../../base/bytes.js';
 import type { Cell, CellReader } from '../../kernel/frames.js';
-import { CellKind, KeyType, MAX_SHORT_NUMBER } from '../../kernel/protocol.js';
-import { valueOfCell } from '../cells/values.js';
-import { exactNumber } from '../json/values.js';
-import { isJson } from '../text/sniff.js';
-import { reader } from './library.js';
-import { fitsDouble, fitsHalf, NOT_FINITE, shortestFloat, spellDecimal, unscaled } from './numbers.js';
-import { annotationOf, type ScalarType } from './schema.js';
+import { CellKind, MAX_SHORT_NUMBER } from '../../kernel/protocol.js';
+import { valueOfCell } from '../../types/cells.js';
+import { ANY, type DataType } from '../../types/data-type.js';
+import { isJson } from '../../types/json.js';
+import {
+  fitsDouble,
+  fitsHalf,
+  NOT_FINITE,
+  shortestFloat,
+  spellDecimal,
+  unscaled,
+} from '../../types/numbers.js';
 import {
   NANOS_PER_DAY,
   parseDay,
@@ -19,12 +24,14 @@ import {
   spellDay,
   spellTime,
   spellTimestamp,
-} from './time.js';
+} from '../../types/time.js';
+import { reader } from './library.js';
+import { annotationOf, type ScalarType } from './schema.js';
 
 export interface Scalar {
   /** Of its usual cells. */
   kind: CellKind;
-  keyType: KeyType;
+  type: DataType;
   /** Writes a value as the reader gives it, and says what kind of cell that is. */
   spell(stored: never, out: ByteWriter): CellKind | void;
   /** Gives the value as the writer takes it, or nothing if the type cannot hold all of it. */
@@ -33,8 +40,6 @@ export interface Scalar {
   parsePlain?(cell: CellReader): unknown;
   /** Whether a cell of another kind is one of its values too. */
   alsoTakes?(cell: Cell): boolean;
-  /** The value in JavaScript, where that of the cell would be another. */
-  decode?(text: Latin1): unknown;
 }
 
 const NANOS_PER: Record<TimeUnit, number> = { MILLIS: 1e6, MICROS: 1e3, NANOS: 1 };
@@ -88,16 +93,19 @@ function shortNumberIn(cell: CellReader): number {
   return Math.abs(value) > 1e-15 && Math.abs(value) < 1e15 ? value : NaN;
 }
 
-const NUMBER = { kind: CellKind.Number, keyType: KeyType.Auto };
-const TEXT = { kind: CellKind.Text, keyType: KeyType.Text };
-const MOMENT = { kind: CellKind.Text, keyType: KeyType.Date };
+function textual(
+  kind: 'text' | 'binary' | 'date' | 'time' | 'timestamp' | 'interval',
+): Pick<Scalar, 'kind' | 'type'> {
+  return { kind: CellKind.Text, type: { kind } };
+}
 
 function integer(isLong: boolean, bits: number, isSigned: boolean): Scalar {
   const least = isSigned ? -(2 ** (bits - 1)) : 0;
   const unsigned = (value: number | bigint): number | bigint =>
     typeof value === 'number' ? value >>> 0 : BigInt.asUintN(64, value);
   return {
-    ...NUMBER,
+    kind: CellKind.Number,
+    type: { kind: isLong || (bits === 32 && !isSigned) ? 'int64' : 'int32' },
     spell: isSigned ? writeInteger : (value, out) => writeInteger(unsigned(value), out),
     parse(text) {
       const value = fitting(unscaled(text, 20, 0), bits, isSigned);
@@ -116,7 +124,8 @@ function decimal(precision: number, scale: number): Scalar {
     throw new Error(`there is no DECIMAL(${precision}, ${scale})`);
   const isLong = precision > MAX_SHORT_NUMBER && scale > 0;
   return {
-    ...NUMBER,
+    kind: CellKind.Number,
+    type: { kind: 'decimal', precision, scale },
     spell(stored: number | bigint | Uint8Array, out) {
       const value =
         typeof stored === 'object'
@@ -127,14 +136,14 @@ function decimal(precision: number, scale: number): Scalar {
     },
     parse: (text) => unscaled(text, precision, scale),
     alsoTakes: ({ kind, bytes }) => isLong && kind === CellKind.Text && !fitsDouble(bytes),
-    decode: isLong ? (text) => (fitsDouble(text) ? exactNumber(text) : text) : undefined,
   };
 }
 
 /** `read` gives the double that is spelled, and `holds` says whether the type has one. */
 function floating(read: (stored: never) => number, holds: (value: number) => boolean): Scalar {
   return {
-    ...NUMBER,
+    kind: CellKind.Number,
+    type: { kind: 'float64' },
     spell(stored, out) {
       const value = read(stored);
       if (Object.is(value, -0)) out.utf8('-0');
@@ -148,7 +157,6 @@ function floating(read: (stored: never) => number, holds: (value: number) => boo
       return value && holds(value) ? value : undefined;
     },
     alsoTakes: ({ bytes }) => NOT_FINITE.test(bytes),
-    decode: Number,
   };
 }
 
@@ -156,7 +164,7 @@ function floating(read: (stored: never) => number, holds: (value: number) => boo
 export class BadText extends Error {}
 
 const string: Scalar = {
-  ...TEXT,
+  ...textual('text'),
   spell(bytes: Uint8Array, out) {
     const { length } = bytes;
     const start = out.advance(length);
@@ -179,7 +187,7 @@ const string: Scalar = {
 
 const json: Scalar = {
   kind: CellKind.Compound,
-  keyType: KeyType.Auto,
+  type: ANY,
   spell(bytes: Uint8Array, out) {
     const text = latin1Of(bytes);
     if (!isUtf8(bytes) || !isJson(text)) return (string.spell(bytes as never, out), CellKind.Text);
@@ -195,8 +203,7 @@ function binary(length: number | undefined): Scalar {
   const escape = (byte: string): string => `\\x${bytesOf(byte).toString('hex').toUpperCase()}`;
   const unescape = (escaped: string): string => String.fromCharCode(parseInt(escaped.slice(2), 16));
   return {
-    kind: CellKind.Text,
-    keyType: KeyType.Binary,
+    ...textual('binary'),
     spell(bytes: Uint8Array, out) {
       const text = latin1Of(bytes);
       if (!NEEDS_ESCAPES.test(text) && (!NOT_ASCII.test(text) || isUtf8(bytes))) out.append(bytes);
@@ -211,13 +218,13 @@ function binary(length: number | undefined): Scalar {
 
 const boolean: Scalar = {
   kind: CellKind.Boolean,
-  keyType: KeyType.Text,
+  type: { kind: 'bool' },
   spell: (value: boolean, out) => out.utf8(value ? 'true' : 'false'),
   parse: (text) => (text === 'true' ? true : text === 'false' ? false : undefined),
 };
 
 const date: Scalar = {
-  ...MOMENT,
+  ...textual('date'),
   spell: (days: number, out) => out.utf8(spellDay(days)),
   parse(text) {
     const days = parseDay(text);
@@ -227,7 +234,7 @@ const date: Scalar = {
 
 function time(unit: number, isLong: boolean): Scalar {
   return {
-    ...TEXT,
+    ...textual('time'),
     spell(count: number | bigint, out) {
       const nanos = Number(count) * unit;
       if (nanos < 0 || nanos > Number(NANOS_PER_DAY)) throw new Error('a time of day is out of range');
@@ -244,7 +251,7 @@ function timestamp(unit: number, zone: string): Scalar {
   const divisor = BigInt(unit);
   const perDay = NANOS_PER_DAY / divisor;
   return {
-    ...MOMENT,
+    ...textual('timestamp'),
     spell: (count: bigint, out) => out.utf8(spellTimestamp(count, unit, perDay) + zone),
     parse(text) {
       const nanos = parseTimestamp(text);
@@ -263,7 +270,7 @@ const int96: Scalar = {
 };
 
 const uuid: Scalar = {
-  ...TEXT,
+  ...textual('text'),
   spell(bytes: Uint8Array, out) {
     const hex = Buffer.from(bytes).toString('hex');
     out.utf8(hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'));
@@ -273,8 +280,7 @@ const uuid: Scalar = {
 
 /** Months, days and milliseconds. */
 const interval: Scalar = {
-  kind: CellKind.Text,
-  keyType: KeyType.Natural,
+  ...textual('interval'),
   spell(bytes: Uint8Array, out) {
     const [months, days, ms] = [0, 4, 8].map((at) => viewOf(bytes).getUint32(at, true));
     out.utf8(`P${months}M${days}DT${spellDecimal(ms, 3)}S`);

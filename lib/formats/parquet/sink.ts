@@ -2,22 +2,23 @@
 
 import { clamp, KiB, MiB } from '../../base/options.js';
 import type { Place } from '../../engine/places.js';
-import type { RowSink, RowWriter, Table } from '../../engine/rows.js';
+import type { RowSink, RowWriter, WrittenSchema } from '../../engine/rows.js';
 import { Spool } from '../../engine/spool.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameWriter } from '../../kernel/frames.js';
 import { FRAME_HEADER, Payload } from '../../kernel/protocol.js';
 import { FRAMES } from '../../kernel/tasks.js';
 import { threadPolicy } from '../../kernel/threads.js';
-import { PLACE_FIELD } from '../../keys/key-spec.js';
-import { parseTypes } from '../csv/types.js';
-import type { SinkContext } from '../text/writer.js';
+import { PLACE_FIELD } from '../../types/field.js';
+import type { SinkContext } from '../format.js';
 import { FileAssembler, maxRowsOf, type WrittenColumn } from './encode.js';
 import { loadWriter } from './library.js';
 import { withoutFolderColumns } from './partitions.js';
-import { Survey, unfitError } from './survey.js';
+import { signatureOf } from './schema.js';
+import { invalidCellError, Survey } from './survey.js';
+import type { FileFacts } from './table.js';
 import type { Encoded } from './tasks.js';
-import { lanesOf } from './threads.js';
+import { runnersOf } from './threads.js';
 
 /** A row group has this share of the budget, as cells. One fills while each thread encodes another. */
 const GROUP_SHARES = 16;
@@ -28,20 +29,26 @@ const MAX_GROUP = 64 * MiB;
 const COST_OF_ENCODING = 4;
 
 /** How many cells come before a row's own. */
-function leadingOf({ isUnplaced }: Table): number {
+function leadingOf({ isUnplaced }: WrittenSchema): number {
   return isUnplaced ? 0 : 1;
 }
 
 /** `cell` is where the row's place lies, and `item` its number, should it have none. */
-function placeIn({ places }: Workspace, table: Table, frame: CellReader, cell: number, item: number): Place {
-  if (table.isUnplaced) return { item, once: 'grouped' };
+function placeOfRow(
+  { places }: Workspace,
+  schema: WrittenSchema,
+  frame: CellReader,
+  cell: number,
+  item: number,
+): Place {
+  if (schema.isUnplaced) return { item, once: 'grouped' };
   return places.read(new CellReader(frame.bytes).seek(frame.start).seekCell(cell));
 }
 
 /** Cuts rows into groups. Where it cuts depends on the budget, but not on the threads. */
 class GroupWriter {
   readonly #context: SinkContext;
-  readonly #table: Table;
+  readonly #schema: WrittenSchema;
   readonly #columns: WrittenColumn[];
   readonly #file: FileAssembler;
   readonly #groupSize: number;
@@ -51,10 +58,14 @@ class GroupWriter {
   #groups = 0;
   #bytes = 0;
 
-  constructor(context: SinkContext, table: Table, all: WrittenColumn[]) {
-    const { columns, metadata = table.stored?.metadata } = withoutFolderColumns(all, context.inFolders);
+  constructor(context: SinkContext, schema: WrittenSchema, all: WrittenColumn[]) {
+    const { columns, metadata = (schema.native as FileFacts | undefined)?.metadata } = withoutFolderColumns(
+      all,
+      context.inFolders,
+    );
+    context.noteSchema?.(JSON.stringify(columns.map(({ field }) => [field.name, signatureOf(field)])));
     this.#context = context;
-    this.#table = table;
+    this.#schema = schema;
     this.#columns = columns;
     this.#file = new FileAssembler(columns, metadata);
     this.#groupSize = clamp(context.space.budget.total / GROUP_SHARES, LEAST_GROUP, MAX_GROUP);
@@ -93,15 +104,15 @@ class GroupWriter {
       columns: this.#columns,
       frames: this.#rows.written(),
       rows: this.#rows.count,
-      leading: leadingOf(this.#table),
+      leading: leadingOf(this.#schema),
     };
-    const lanes = lanesOf(
+    const runners = runnersOf(
       space,
       'encode',
       COST_OF_ENCODING * (this.#bytes += task.frames.length) >= threadPolicy.leastInput,
     );
-    const room = this.#encoding.length >= lanes.length ? await this.#writeGroup() : undefined;
-    this.#encoding.push(lanes[this.#groups++ % lanes.length].run('encode', task, task.frames));
+    const room = this.#encoding.length >= runners.length ? await this.#writeGroup() : undefined;
+    this.#encoding.push(runners[this.#groups++ % runners.length].run('encode', task, task.frames));
     this.#rows = new FrameWriter(room ?? Buffer.allocUnsafeSlow(this.#groupSize));
     await space.checkpoint();
   }
@@ -114,8 +125,8 @@ class GroupWriter {
     if (!('bytes' in group)) {
       const frame = new CellReader(room);
       for (let row = 0; row <= group.row; row++) frame.next();
-      const place = placeIn(space, this.#table, frame, frame.valueStart, this.#file.rows + group.row + 1);
-      throw unfitError(this.#columns, group, place);
+      const place = placeOfRow(space, this.#schema, frame, frame.valueStart, this.#file.rows + group.row + 1);
+      throw invalidCellError(this.#columns, group, place);
     }
     for (const piece of this.#file.add(group)) await write(piece);
     return room;
@@ -123,37 +134,36 @@ class GroupWriter {
 }
 
 export function parquetSink(context: SinkContext): RowSink {
-  const { space, types, tz } = context;
-  const surveyOf = (table: Table): Survey =>
-    new Survey(table, { monitor: space.monitor, tz, types: parseTypes(types) });
+  const { space, isPart } = context;
+  const surveyOf = (schema: WrittenSchema): Survey => new Survey(schema, space.monitor, isPart);
   let previewed: Survey | undefined;
 
-  function surveyor(survey: Survey, table: Table, skipped: number): (frames: Buffer) => void {
+  function surveyor(survey: Survey, schema: WrittenSchema, skipped: number): (frames: Buffer) => void {
     let rows = 0;
     return (frames) => {
       const frame = new CellReader(frames);
       let cell = 0;
-      const place = (): Place => placeIn(space, table, frame, cell, rows);
+      const place = (): Place => placeOfRow(space, schema, frame, cell, rows);
       while (frame.next()) {
         rows++;
         for (let i = 0; i < skipped; i++) frame.nextCell();
         cell = frame.cellEnd;
-        if (!table.isUnplaced) frame.nextCell();
+        if (!schema.isUnplaced) frame.nextCell();
         survey.add(frame, place);
       }
     };
   }
 
-  function open(table: Table = { columns: [] }): RowWriter {
+  function open(schema: WrittenSchema = { columns: [] }): RowWriter {
     const { heap } = space.kernel;
-    const survey = previewed ?? surveyOf(table);
-    const groupWriter = (): GroupWriter => new GroupWriter(context, table, survey.columns);
+    const survey = previewed ?? surveyOf(schema);
+    const groupWriter = (): GroupWriter => new GroupWriter(context, schema, survey.columns);
     if (previewed || !survey.needsRows) {
       const groups = groupWriter();
       return { output: FRAMES, add: (rows) => groups.add(heap.slice(rows)), end: () => groups.end() };
     }
     const spool = new Spool(space);
-    const see = surveyor(survey, table, 0);
+    const see = surveyor(survey, schema, 0);
     return {
       output: FRAMES,
       add: async (rows) => (see(heap.slice(rows)), spool.addAll(heap.slice(rows))),
@@ -170,13 +180,13 @@ export function parquetSink(context: SinkContext): RowSink {
     form: {
       payload: Payload.Cells,
       fields: [PLACE_FIELD],
-      typed: () => true,
+      casts: () => true,
       needsUtf8: true,
-      marksJsonNulls: true,
+      fidelity: 'types',
     },
-    preview(table, skipped) {
-      previewed = surveyOf(table);
-      return previewed.needsRows ? surveyor(previewed, table, skipped) : undefined;
+    preview(schema, skipped) {
+      previewed = surveyOf(schema);
+      return previewed.needsRows ? surveyor(previewed, schema, skipped) : undefined;
     },
     open,
   };

@@ -5,16 +5,18 @@ import { fromLatin1 } from '../../base/bytes.js';
 import { inputError, message, option, placeOf, show, type SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
 import type { Place } from '../../engine/places.js';
-import { type Column, EARLY_ROWS, type Table } from '../../engine/rows.js';
 import type { CellReader } from '../../kernel/frames.js';
-import { CellKind, ColumnType } from '../../kernel/protocol.js';
-import { escapeName, looseName } from '../../keys/key-spec.js';
-import { membersOf } from '../columns.js';
-import { type Unfit, writable, type WrittenColumn } from './encode.js';
-import { digitsOf, NOT_FINITE } from './numbers.js';
+import { CellKind } from '../../kernel/protocol.js';
+import { escapeName } from '../../keys/key-spec.js';
+import { type DataType, isNumeric, isTemporal } from '../../types/data-type.js';
+import { EARLY_ROWS } from '../../types/members.js';
+import { memberNames } from '../../types/names.js';
+import { type Column, isNamed, type Schema } from '../../types/schema.js';
+import { type Value, valueIn } from '../../types/tree.js';
+import { type InvalidCell, writable, type WrittenColumn } from './encode.js';
 import {
-  annotationOf,
   DATE,
+  decimalType,
   type Field,
   type FieldType,
   mapScalars,
@@ -23,8 +25,8 @@ import {
   STRING,
   timestampType,
 } from './schema.js';
-import { Kind, scalar, Shape } from './shape.js';
-import { Misfit, parserOf, type Value, valueIn } from './values.js';
+import { Kind, scalar, ValueStats } from './value-stats.js';
+import { InvalidValue, parserOf } from './values.js';
 
 const UNITS = ['MICROS', 'NANOS'] as const;
 
@@ -37,29 +39,37 @@ function writableForms(stored: Field): Field[] {
   );
 }
 
+/** The types that Parquet has for one of ours, the best first. A number's type depends on its values. */
+function scalarTypesOf(type: DataType): ScalarType[] {
+  if (type.kind === 'decimal') return [decimalType(type.precision, type.scale)];
+  const timestamps = UNITS.map((unit) => timestampType(unit, true));
+  const types: Partial<Record<DataType['kind'], ScalarType[]>> = {
+    text: [STRING],
+    bool: [{ type: 'BOOLEAN' }],
+    binary: [{ type: 'BYTE_ARRAY' }],
+    int32: [{ type: 'INT32' }],
+    int64: [{ type: 'INT64' }],
+    float64: [{ type: 'DOUBLE' }],
+    date: [DATE, ...timestamps],
+    timestamp: timestamps,
+  };
+  return types[type.kind] ?? [];
+}
+
 /** The types that a column may have without a look at its values, the best first. */
-function candidatesOf({ name, declared, isDate }: Column, named: ColumnType | undefined): Field[] {
-  const dates = [DATE, ...UNITS.map((unit) => timestampType(unit, true))].map((type): Field => ({
-    kind: 'scalar',
-    type,
-    name,
-  }));
-  if (named === ColumnType.Text) return [{ ...scalar(STRING, true), name }];
-  if (named !== undefined) return named === ColumnType.Date ? dates : [];
-  return [...(declared ? writableForms(declared.stored as Field) : []), ...(isDate ? dates : [])];
+function candidatesOf(column: Column): Field[] {
+  const { name, type } = column;
+  // The values show text and booleans well enough, and may be of other kinds.
+  const isShown = !isNamed(column) && ['text', 'bool'].includes(type.kind);
+  const general = isShown
+    ? []
+    : scalarTypesOf(type).map((each) => ({ ...scalar(each, isNamed(column)), name }));
+  if (!type.native) return general;
+  // A callback may have given values that the stored form cannot hold, such as instants for days.
+  return [...writableForms(type.native as Field), ...(column.origin === 'inherited' ? general : [])];
 }
 
-/** What the first rows of CSV showed, for a column of which no value is left. */
-function isOfNumbers({ type }: Column): boolean {
-  try {
-    return [ColumnType.PointNumber, ColumnType.CommaNumber].includes(type?.() ?? ColumnType.Text);
-  } catch {
-    // A column whose type is in doubt, or was not needed, has none.
-    return false;
-  }
-}
-
-function misfitError(
+function refusal(
   name: string,
   value: string,
   problem: string,
@@ -74,126 +84,99 @@ function misfitError(
   });
 }
 
-export function unfitError(columns: WrittenColumn[], { column, text }: Unfit, place: Place): SpillwayError {
+export function invalidCellError(
+  columns: WrittenColumn[],
+  { column, text }: InvalidCell,
+  place: Place,
+): SpillwayError {
   const { field } = columns[column];
   const [name, value] = [field.name, fromLatin1(text)];
   if (!isUtf8(Buffer.from(text, 'latin1')))
-    return misfitError(
+    return refusal(
       name,
       value,
       'is not valid Unicode',
       place,
       message`correct it, since Parquet's text is UTF-8`,
     );
-  if (field.kind !== 'scalar' || annotationOf(field.type)?.type !== 'STRING')
-    return misfitError(name, value, 'does not fit the type that the column has', place);
-  const [asNumbers, asText] = ['num', 'text'].map((type) => option('types', `${escapeName(name)}:${type}`));
-  const problem = 'is not text, while the first row group has only text or nulls there';
-  return misfitError(name, value, problem, place, message`settle its type with ${asNumbers} or ${asText}`);
+  return refusal(name, value, 'does not fit the type that the column has', place);
 }
 
 class ColumnSurvey {
   readonly column: Column;
   /** Whether its type is known without a look at its values. */
   readonly isSettled: boolean;
-  readonly #shape: Shape;
-  readonly #named: ColumnType | undefined;
-  readonly #needsZones: boolean;
-  #candidates: [Field, (value: Value) => unknown][];
-  #lacksZone = false;
+  readonly #isPart: boolean;
+  /** A column of objects has a type only once it has had a value, so these wait until then. */
+  #begun: { stats: ValueStats; candidates: [Field, (value: Value) => unknown][] } | undefined;
 
-  constructor(column: Column, named: ColumnType | undefined, { hasIntegers, tz }: SurveyOptions) {
-    this.column = column;
-    this.#named = named;
-    this.#needsZones = tz !== undefined && named === ColumnType.Date;
-    this.#shape = new Shape(hasIntegers?.(column) ?? true);
-    const candidates = candidatesOf(column, named);
-    this.#candidates = candidates.map((field) => [field, parserOf({ ...field, isRequired: false })]);
-    this.isSettled = candidates.length === 1 && (named !== undefined || !column.declared!.isTentative);
+  constructor(column: Column, isPart: boolean) {
+    const { type, origin } = (this.column = column);
+    this.#isPart = isPart;
+    this.isSettled =
+      candidatesOf(column).length === 1 && (origin === 'named' || (origin === 'stored' && !!type.native));
   }
 
   get field(): FieldType & Pick<Field, 'isRequired' | 'id'> {
-    if (this.#candidates.length > 0) return this.#candidates[0][0];
-    const shape = this.#shape;
-    const isNamedNumber = this.#named === ColumnType.Number;
-    if (shape.kinds === 0 && (isNamedNumber || isOfNumbers(this.column)))
-      return scalar({ type: 'DOUBLE' }, true);
-    return isNamedNumber ? scalar(shape.numberType!, true) : shape.type;
+    const { stats, candidates } = this.#state;
+    if (candidates.length > 0) return candidates[0][0];
+    return stats.kinds === 0 && isNumeric(this.column.type) ? scalar({ type: 'DOUBLE' }) : stats.type;
   }
 
   tryPlain(cell: CellReader): boolean {
-    return this.#candidates.length === 0 && this.#shape.tryPlain(cell);
+    return (
+      cell.cellKind === CellKind.Missing ||
+      (this.#state.candidates.length === 0 && this.#state.stats.tryPlain(cell))
+    );
   }
 
   /** Says what is wrong with a value, if anything is. `'mixed'` is for one of another kind than the earlier. */
   add(value: Value): string | undefined {
     if (value.kind === CellKind.Missing) return undefined;
-    const shape = this.#shape;
-    const wasMixed = shape.isMixed;
-    if (
-      this.#named === ColumnType.Number &&
-      value.kind !== CellKind.Number &&
-      !NOT_FINITE.test(value.bytes)
-    ) {
-      if (!digitsOf(value.bytes)) return 'is not a number';
-      value = { kind: CellKind.Number, bytes: value.bytes };
-    }
-    shape.add(value);
-    if (this.#candidates.length > 0 && this.#keepFitting(value)) return this.#checkZone(value);
-    if (this.#named === ColumnType.Date)
-      return 'is no date in ISO 8601 that a timestamp can hold beside the others';
-    if (shape.isMixed) return wasMixed ? undefined : 'mixed';
-    if (shape.kinds !== Kind.Number || shape.numberType) return undefined;
+    const state = this.#state;
+    const { stats } = state;
+    const wasMixed = stats.isMixed;
+    stats.add(value);
+    if (state.candidates.length > 0)
+      state.candidates = state.candidates.filter(([, parse]) => fits(parse, value));
+    if (state.candidates.length > 0) return undefined;
+    if (isNamed(this.column) && isTemporal(this.column.type))
+      return 'is no date that a timestamp can hold beside the others';
+    if (stats.isMixed) return wasMixed ? undefined : 'mixed';
+    if (stats.kinds !== Kind.Number || stats.numberType) return undefined;
     return 'no number type of Parquet can hold exactly beside the others';
   }
 
-  /** Only the kernel knows time zones, and it has read the dates of CSV, but not those of JSON. */
-  #checkZone({ bytes }: Value): string | undefined {
-    this.#lacksZone ||= this.#needsZones && !/:.*[-+Z]/.test(bytes);
-    const isTimestamp = (this.#candidates[0][0] as { type: ScalarType }).type !== DATE;
-    return this.#lacksZone && isTimestamp
-      ? 'is among timestamps that do not all have a time and an offset'
-      : undefined;
-  }
-
-  #keepFitting(value: Value): boolean {
-    this.#candidates = this.#candidates.filter(([, parse]) => {
-      try {
-        return (parse(value), true);
-      } catch (error) {
-        if (error instanceof Misfit) return false;
-        throw error;
-      }
+  get #state(): { stats: ValueStats; candidates: [Field, (value: Value) => unknown][] } {
+    const { column } = this;
+    return (this.#begun ??= {
+      stats: new ValueStats(!this.#isPart || column.type.kind === 'int64'),
+      candidates: candidatesOf(column).map((field) => [field, parserOf({ ...field, isRequired: false })]),
     });
-    return this.#candidates.length > 0;
   }
 }
 
-export interface SurveyOptions {
-  monitor?: Monitor;
-  tz?: string;
-  /** The types that the user has named. */
-  types: [name: string, type: ColumnType][];
-  /** Says which columns of whole numbers are integers. By default, all. */
-  hasIntegers?(column: Column): boolean;
+function fits(parse: (value: Value) => unknown, value: Value): boolean {
+  try {
+    return (parse(value), true);
+  } catch (error) {
+    if (error instanceof InvalidValue) return false;
+    throw error;
+  }
 }
 
 export class Survey {
-  readonly #table: Table;
-  readonly #monitor: Monitor | undefined;
+  readonly #schema: Schema;
+  readonly #monitor: Monitor;
   readonly #columns: ColumnSurvey[];
   /** By position: the columns whose values are needed. */
   readonly #open: ColumnSurvey[][] = [];
   #rows = 0;
 
-  constructor(table: Table, options: SurveyOptions) {
-    const { monitor, types } = options;
-    this.#table = table;
+  constructor(schema: Schema, monitor: Monitor, isPart = false) {
+    this.#schema = schema;
     this.#monitor = monitor;
-    const named = new Map(types.map(([name, type]) => [looseName(name), type]));
-    this.#columns = table.columns.map(
-      (column) => new ColumnSurvey(column, named.get(looseName(column.name)), options),
-    );
+    this.#columns = schema.columns.map((column) => new ColumnSurvey(column, isPart));
     for (const each of this.#columns)
       if (!each.isSettled) (this.#open[each.column.position] ??= []).push(each);
   }
@@ -218,21 +201,25 @@ export class Survey {
 
   /** A column stays REQUIRED only in the table that it was stored in. */
   get columns(): WrittenColumn[] {
-    return membersOf(this.#table.columns).map(({ member, position }, i) => {
+    return memberNames(this.#schema.columns).map(({ member, position }, i) => {
       const { field, column } = this.#columns[i];
-      const isRequired = !!this.#table.stored && !column.declared?.isTentative && field.isRequired;
+      const isRequired = !!this.#schema.native && column.origin === 'stored' && field.isRequired;
       return {
-        field: { ...field, name: fromLatin1(member), isRequired, id: this.#table.stored && field.id },
+        field: {
+          ...field,
+          name: fromLatin1(member),
+          isRequired,
+          id: this.#schema.native ? field.id : undefined,
+        },
         position,
       };
     });
   }
 
   #report(name: string, value: string, problem: string, place: Place): void {
-    if (problem !== 'mixed') throw misfitError(name, value, problem, place);
-    if (this.#rows > EARLY_ROWS)
-      throw misfitError(name, value, 'is of another type than those before it', place);
-    this.#monitor?.warn(
+    if (problem !== 'mixed') throw refusal(name, value, problem, place);
+    if (this.#rows > EARLY_ROWS) throw refusal(name, value, 'is of another type than those before it', place);
+    this.#monitor.warn(
       'MIXED_COLUMN',
       `${placeOf(place)}the column ${show(name)} has values of several types, so it is written as text, or as JSON if any is nested`,
     );

@@ -1,14 +1,16 @@
 // Several Parquet files as one table. Their columns are matched by name.
 
-import { type Column, columnNamed, type Table, tentative } from '../../engine/rows.js';
-import { ColumnType, KeyType } from '../../kernel/protocol.js';
-import { columnsNamed, findColumn, matchKeys, otherColumns } from '../columns.js';
-import { parseTypes } from '../csv/types.js';
+import type { ErrorDetails } from '../../base/errors.js';
+import { notationOf } from '../../keys/notation.js';
+import { isTemporal } from '../../types/data-type.js';
+import { parseTypes, withNamedTypes } from '../../types/named-types.js';
+import { matchKeys, otherColumns } from '../../types/names.js';
+import { type Column, columnNamed, type Schema } from '../../types/schema.js';
 import type { OpenOptions } from '../text/input.js';
 import type { Footer } from './footer.js';
-import type { Origin } from './partitions.js';
+import type { Location } from './partitions.js';
 import { type Field, signatureOf } from './schema.js';
-import { declaredAs } from './values.js';
+import { dataTypeOf } from './values.js';
 
 interface Seen {
   field: Field;
@@ -17,6 +19,9 @@ interface Seen {
   count: number;
   differs: boolean;
 }
+
+/** The `native` of a schema. */
+export type FileFacts = Pick<Footer, 'metadata'>;
 
 export class TableBuilder {
   readonly #options: OpenOptions;
@@ -29,44 +34,41 @@ export class TableBuilder {
     this.#options = options;
   }
 
-  /** Gives the origin of each position that the file has. A file without columns has no rows, and goes with any. */
+  /** Gives the location of each position that the file has. A file without columns has no rows, and goes with any. */
   add(
     name: string | undefined,
     { columns, metadata }: Footer,
-    all: [Field, Origin][],
-  ): (Origin | undefined)[] {
+    all: [Field, Location][],
+  ): (Location | undefined)[] {
     const known = this.#seen.length;
-    const origins: (Origin | undefined)[] = [];
-    if (columns.length === 0) return origins;
+    const locations: (Location | undefined)[] = [];
+    if (columns.length === 0) return locations;
     matchKeys(all.map(([field]) => field.name)).forEach(
-      (key, i) => (origins[this.#see(key, all[i][0])] = all[i][1]),
+      (key, i) => (locations[this.#see(key, all[i][0])] = all[i][1]),
     );
-    if (this.#first && !this.#options.union) this.#checkSame(name, origins, known);
+    if (this.#first && !this.#options.union) this.#checkSame(name, locations, known);
     // What a file says of itself is true only of that file.
     this.#first = this.#first
       ? { name: this.#first.name, metadata: undefined }
       : { name, metadata: all.length > columns.length ? undefined : metadata };
     this.#files++;
-    return origins;
+    return locations;
   }
 
-  /** A column that `types` names is read as text, and gets that type as a column of CSV does. */
-  build(): Table {
-    const { types, partialTypes } = this.#options;
+  /** Where the files disagree on a column's type, keys and writers do not rely on it. */
+  build(place: ErrorDetails): Schema {
+    const types = parseTypes(this.#options.types);
+    const notation = notationOf({ ...this.#options, dateFormat: undefined });
     const columns = this.#seen.map(({ field, count, differs }, position): Column => {
-      const declared = declaredAs({ ...field, isRequired: field.isRequired && count === this.#files });
-      return {
-        ...columnNamed(field.name, position),
-        declared: differs ? { ...tentative(declared)!, keyType: KeyType.Auto, decode: undefined } : declared,
-      };
+      const type = dataTypeOf({ ...field, isRequired: field.isRequired && count === this.#files });
+      const column = {
+        ...columnNamed(field.name, position, type),
+        origin: differs ? 'inherited' : 'stored',
+      } as const;
+      return { ...column, notation: isTemporal(type) ? notation : notationOf(this.#options) };
     });
-    const names = columns.map(({ name }) => name);
-    const named = parseTypes(types).filter(([name]) => !partialTypes || columnsNamed(names, name).length > 0);
-    for (const [name, type] of named) {
-      const column = columns[findColumn(names, name, { file: this.#first?.name })];
-      Object.assign(column, { declared: undefined, type: () => type, isDate: type === ColumnType.Date });
-    }
-    return { columns, stored: { metadata: named.length > 0 ? undefined : this.#first?.metadata } };
+    const native: FileFacts = { metadata: types.length > 0 ? undefined : this.#first?.metadata };
+    return withNamedTypes({ columns, place, native }, types);
   }
 
   #see(key: string, field: Field): number {
@@ -77,15 +79,18 @@ export class TableBuilder {
     const seen = this.#seen[position];
     seen.count++;
     seen.differs ||= seen.signature !== signature;
+    // A file that has no value in a column stores it as text.
+    if (seen.differs && dataTypeOf(seen.field).kind === 'text')
+      seen.field = { ...field, isRequired: seen.field.isRequired };
     if (!field.isRequired) seen.field = { ...seen.field, isRequired: false };
     return position;
   }
 
-  #checkSame(file: string | undefined, origins: (Origin | undefined)[], known: number): void {
+  #checkSame(file: string | undefined, locations: (Location | undefined)[], known: number): void {
     const namesWhere = (test: (position: number) => boolean): string[] =>
       this.#seen.flatMap(({ field }, position) => (test(position) ? field.name : []));
     const added = namesWhere((position) => position >= known);
-    const lacked = namesWhere((position) => origins[position] === undefined);
+    const lacked = namesWhere((position) => locations[position] === undefined);
     if (added.length + lacked.length > 0)
       throw otherColumns(file, `its columns differ from those of ${this.#first!.name}`, added, lacked);
   }

@@ -1,8 +1,10 @@
 // What a Parquet thread can be asked. Buffers go back and forth, so that no garbage is made for each row group.
 
+import { type ErrorCode, type ErrorFacts, SpillwayError } from '../../base/errors.js';
 import { FrameWriter } from '../../kernel/frames.js';
+import type { Answer } from '../../kernel/worker.js';
 import { type DecodeTask, GroupDecoder } from './decode.js';
-import { type EncodedGroup, encodeGroup, type EncodeTask, type Unfit } from './encode.js';
+import { type EncodedGroup, encodeGroup, type EncodeTask, type InvalidCell } from './encode.js';
 import { loadReader, loadWriter } from './library.js';
 
 export interface DecodeRequest {
@@ -22,16 +24,16 @@ export interface DecodedRows {
 
 export interface Encoded {
   frames: Uint8Array;
-  group: EncodedGroup | Unfit;
+  group: EncodedGroup | InvalidCell;
 }
 
 /** A result, and the buffers that move with it. */
-type Answer<Result> = Promise<[Result, Uint8Array[]]>;
+type Moving<Result> = Promise<[Result, Uint8Array[]]>;
 
 export class Tasks {
   readonly #decoders = new Map<number, GroupDecoder>();
 
-  async decode({ id, task, room, batchSize }: DecodeRequest): Answer<DecodedRows> {
+  async decode({ id, task, room, batchSize }: DecodeRequest): Moving<DecodedRows> {
     await loadReader();
     if (task) this.#decoders.set(id, new GroupDecoder(task));
     const decoder = this.#decoders.get(id)!;
@@ -47,12 +49,12 @@ export class Tasks {
   }
 
   /** Drops a row group that was left unfinished. */
-  async drop(id: number): Answer<void> {
+  async drop(id: number): Moving<void> {
     this.#decoders.delete(id);
     return [undefined, []];
   }
 
-  async encode(task: EncodeTask): Answer<Encoded> {
+  async encode(task: EncodeTask): Moving<Encoded> {
     await loadWriter();
     const group = encodeGroup(task);
     return [{ frames: task.frames, group }, 'bytes' in group ? [task.frames, group.bytes] : [task.frames]];
@@ -62,3 +64,20 @@ export class Tasks {
 export type TaskName = keyof Tasks;
 export type RequestOf<Name extends TaskName> = Parameters<Tasks[Name]>[0];
 export type ResultOf<Name extends TaskName> = Awaited<ReturnType<Tasks[Name]>>[0];
+
+export interface Reply {
+  result?: unknown;
+  failure?: ErrorFacts & { code: ErrorCode };
+}
+
+const ofThread = new Tasks();
+
+export const answer: Answer = async ([name, request]: [TaskName, never]) => {
+  try {
+    const [result, moved] = await ofThread[name](request);
+    return [{ result }, moved.map(({ buffer }) => buffer as ArrayBuffer)];
+  } catch (error) {
+    if (!(error instanceof SpillwayError)) throw error;
+    return [{ failure: { code: error.code, ...error.facts } } satisfies Reply, []];
+  }
+};

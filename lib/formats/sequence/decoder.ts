@@ -4,7 +4,6 @@ import { inputError, SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
 import { KiB } from '../../base/options.js';
 import { DataReader } from '../../keys/data-io.js';
-import type { Items } from '../item-format.js';
 import { type Form, isText, type Role, TEXT_BYTES } from './classes.js';
 import type { SequenceInput } from './input.js';
 
@@ -95,4 +94,10 @@ export class ItemDecoder {
       wayOut,
     );
   }
+}
+
+/** Items that were read together, and the number of each. */
+export interface Items {
+  items: unknown[];
+  lines: number[];
 }

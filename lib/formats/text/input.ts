@@ -2,16 +2,17 @@
 
 import { BOM, ByteWriter, CR, type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
 import { type ErrorDetails, inputError, type Message, message, option } from '../../base/errors.js';
+import { tooLong } from '../../cells/problems.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { decoded } from '../../io/encoding.js';
 import type { Partition } from '../../io/partitions.js';
 import type { ByteSource } from '../../io/source.js';
-import { type ColumnType, Syntax } from '../../kernel/protocol.js';
+import { Syntax } from '../../kernel/protocol.js';
 import type { Dialect } from '../../kernel/tasks.js';
-import type { Specs } from '../../keys/key-spec.js';
-import { tooLong } from '../problems.js';
-import { maxRecordSize, type TableOptions, type TextFormat } from './options.js';
-import { formatOf, lineEndingOf, PARQUET_START, peekSample } from './sniff.js';
+import type { Column } from '../../types/schema.js';
+import type { ReadOptions } from '../options.js';
+import { maxRecordSize, type TableOptions } from './options.js';
+import { lineEndingOf, peekSample } from './sniff.js';
 
 /** As a delimiter of lines: blanks divide the columns. */
 const BLANKS = -1;
@@ -23,11 +24,6 @@ const SIGNATURES: [RegExp, string, Message][] = [
   [/^\xfe\xff/, 'the text is not UTF-8', message`give ${option('encoding', 'utf-16be')}`],
   [/^\x1f\x8b/, 'this is gzip data', 'pipe it through gunzip, or name a file that ends in .gz'],
   [/^\(\xb5\/\xfd/, 'this is zstd data', 'pipe it through zstd -d, or name a file that ends in .zst'],
-  [
-    PARQUET_START,
-    'this is Parquet, but is read as text',
-    'read it apart from text files, with a command or with read',
-  ],
   [/^PK\x03\x04/, 'this is a zip archive or a workbook', 'unpack it, or save it as CSV'],
 ];
 /* eslint-enable no-control-regex */
@@ -35,11 +31,13 @@ const SIGNATURES: [RegExp, string, Message][] = [
 /** What opening needs of a workspace. */
 export type Reading = Pick<Workspace, 'kernel' | 'monitor'>;
 
+export type Guess = Pick<Column, 'type' | 'parsing'>;
+
 /** A source whose format and dialect are known. */
 export interface TextInput {
   /** At the first record. */
   source: ByteSource;
-  format: TextFormat;
+  format: string;
   dialect: Dialect;
   lineEnding: string;
   maxRecordSize: number;
@@ -58,8 +56,8 @@ export interface TextInput {
   columns?: Latin1[];
   /** The columns that the file's folders give it. For CSV, only those that its header lacks. */
   partition: Partition;
-  /** The types of the columns, where they were settled before the file was split. */
-  columnTypes?: ColumnType[];
+  /** For CSV: what was guessed of each column, before the file was cut. */
+  guesses?: Guess[];
   /** The white space before the first element of a JSON array. */
   indent?: string;
 }
@@ -67,15 +65,13 @@ export interface TextInput {
 /** What a reader must know to start at a record in the middle of a file. It is plain JSON. */
 export type Bookmark = Omit<TextInput, 'source' | 'bom' | 'separatorLine' | 'titles'>;
 
-export interface OpenOptions extends TableOptions {
-  /** The source starts here, and has no header. */
-  bookmark?: Bookmark;
+export interface OpenOptions extends TableOptions, ReadOptions {
+  /** The source is a `FileRange` with this bookmark. */
+  bookmark?: object;
   /** Columns by which to know a CSV header. */
   names?: string[];
-  /** The types of CSV columns, such as `'zip:text,qty:num'`. */
-  types?: Specs;
-  /** Whether `types` may name columns that the files lack: those of a join's other side, or of `--set`. */
-  partialTypes?: boolean;
+  /** Whether rows of CSV without a header are to be arrays. Without `types`, those may have any length. */
+  arrays?: boolean;
   /** Whether `titles` are wanted. There may be any number of skipped lines. */
   keepsTitles?: boolean;
 }
@@ -143,7 +139,7 @@ export async function openText(
   readHeader: ReadHeader,
 ): Promise<TextInput | undefined> {
   const above = { bom: NO_BYTES, separatorLine: NO_BYTES, titles: NO_BYTES };
-  if (options.bookmark) return { ...options.bookmark, ...above, source };
+  if (options.bookmark) return { ...(options.bookmark as Bookmark), ...above, source };
   const { partition = [] } = source;
   if (options.encoding !== undefined) source = decoded(source, options.encoding);
   const lineEnding = options.zeroTerminated ? '\0' : '\n';
@@ -166,6 +162,5 @@ export async function openText(
   if ((await source.peek(({ length }) => length > 0)).length === 0) return undefined;
   if (options.format !== 'lines') await skipBom(reading, input);
   await skipPreamble(reading, input, options);
-  input.format = (options.format as TextFormat | undefined) ?? (await formatOf(source));
   return (await readHeader(reading, input, options)) ? input : undefined;
 }

@@ -1,16 +1,11 @@
 import { LF, TAB } from '../../base/bytes.js';
 import { message, option, optionError, show } from '../../base/errors.js';
-import { checkInteger, GiB, MiB, parseSize, type Size } from '../../base/options.js';
+import { checkInteger, GiB, parseSize, type Size } from '../../base/options.js';
+import { DEFAULT_MAX_RECORD } from '../../engine/rows.js';
 import { decoderOf } from '../../io/encoding.js';
 import { MAX_COMMENT, Quoting } from '../../kernel/protocol.js';
 import type { Dialect } from '../../kernel/tasks.js';
-import { type KeyOptions, nullWordsOf } from '../../keys/key-spec.js';
-
-const TEXT_FORMATS = ['lines', 'csv', 'tsv', 'ndjson', 'json'] as const;
-export type TextFormat = (typeof TEXT_FORMATS)[number];
-
-export const INPUT_FORMATS = [...TEXT_FORMATS, 'parquet'] as const;
-export type InputFormat = (typeof INPUT_FORMATS)[number];
+import { type KeyOptions, nullWordsOf } from '../../keys/notation.js';
 
 /** How text is read. */
 export interface TextOptions {
@@ -41,7 +36,7 @@ export interface TextOptions {
 /** How the commands read one or more files as a table. */
 export interface TableOptions extends TextOptions, KeyOptions {
   /** By default, that of the name or the content. */
-  format?: InputFormat | undefined;
+  format?: string | undefined;
   /** Files may have different columns, which are matched by name. */
   union?: boolean | undefined;
   /** For lines: they end with NUL. */
@@ -61,8 +56,6 @@ export const TEXT_OPTIONS = [
   'records',
   'keepRepeatedHeader',
 ] as const;
-
-const DEFAULT_MAX_RECORD = 256 * MiB;
 
 export function maxRecordSize({ maxRecord = DEFAULT_MAX_RECORD }: TextOptions): number {
   return Math.min(parseSize('maxRecord', maxRecord), GiB);

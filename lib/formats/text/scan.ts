@@ -1,16 +1,24 @@
 // Turns one input into frames: reads chunks, keeps the threads busy with them, and reports in order.
 
+import { isUtf8 } from 'node:buffer';
 import { type ErrorDetails, inputError } from '../../base/errors.js';
 import type { Explain } from '../../base/monitor.js';
 import { clamp, KiB } from '../../base/options.js';
+import { asRejected, badField, badRecord, tooLong } from '../../cells/problems.js';
+import {
+  growthOf,
+  isFatal,
+  recordStartOf,
+  scanSpan,
+  type SpanRequest,
+  type SpanScan,
+} from '../../cells/scanner.js';
 import { FIRST_SEGMENT } from '../../engine/budget.js';
 import type { RowBatch, ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { ProblemReader } from '../../kernel/frames.js';
 import { type Observation, Syntax } from '../../kernel/protocol.js';
 import { type Dialect, fieldAt, type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
-import { asRejected, badField, badRecord, tooLong } from '../problems.js';
-import { growthOf, isFatal, recordStartOf, scanSpan, type SpanRequest, type SpanScan } from '../scanner.js';
 import { type Chunk, readChunk } from './chunks.js';
 import { placeIn, type TextInput } from './input.js';
 
@@ -28,7 +36,10 @@ export interface TextBatch extends RowBatch {
   placeAt: PlaceAt;
 }
 
-export interface TextScan extends Pick<ScanRequest, 'sorts' | 'output' | 'eager' | 'capacity' | 'tables'> {
+export interface TextScan extends Pick<
+  ScanRequest,
+  'sorts' | 'output' | 'eager' | 'capacity' | 'tables' | 'needsUtf8'
+> {
   plan: ScanPlan;
   /** Whether the input may be slow, and the records that have come must not wait for it. */
   isPrompt?: boolean;
@@ -106,7 +117,7 @@ export async function* scanText(
   const pending: { chunk: Chunk; request: SpanRequest; scans: AsyncGenerator<SpanScan> }[] = [];
   let { plan } = options;
   // What is left of a limit is known only once the chunk before is done.
-  const lanes = eager || plan.maxRecords !== undefined ? 1 : budget.lanes;
+  const tasks = eager || plan.maxRecords !== undefined ? 1 : budget.tasks;
   const { size } = input.source;
   let growth = FIRST_GROWTH;
   let arrayClosed = false;
@@ -137,7 +148,7 @@ export async function* scanText(
         ({ arrayClosed } = scan);
         if (scan.records > 0 || sizeOf(scan.problems) > 0) growth = growthOf(scan);
         if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - scan.records };
-        if (lanes > 1 && size === undefined) kernel.expect(sizeOf(scan.input));
+        if (tasks > 1 && size === undefined) kernel.expect(sizeOf(scan.input));
         yield batchOf(request, scan, placeAt);
         await space.checkpoint();
       }
@@ -146,7 +157,7 @@ export async function* scanText(
     }
   }
 
-  if (lanes > 1) kernel.expect(size ?? 0);
+  if (tasks > 1) kernel.expect(size ?? 0);
   let chunk: Awaited<ReturnType<typeof readChunk>>;
   try {
     for (
@@ -168,10 +179,19 @@ export async function* scanText(
       }
       if (typeof chunk === 'string') break;
       const text = { start: chunk.start, end: chunk.end };
-      const request = { plan, input: text, capacity, sorts, output, tables: options.tables?.useFor(text) };
+      const checked =
+        options.needsUtf8 && !isUtf8(kernel.heap.slice(text)) ? { ...plan, checksUtf8: true } : plan;
+      const request = {
+        plan: checked,
+        input: text,
+        capacity,
+        sorts,
+        output,
+        tables: options.tables?.useFor(text),
+      };
       pending.push({ chunk, request, scans: scanSpan(kernel, request) });
       // A chunk that outgrew its room holds a huge record, and one of those at a time is enough.
-      const allowed = sizeOf(chunk) > fullCapacity ? 0 : lanes - 1;
+      const allowed = sizeOf(chunk) > fullCapacity ? 0 : tasks - 1;
       while (pending.length > allowed) yield* finishOldest();
     }
     while (pending.length > 0) yield* finishOldest();

@@ -1,29 +1,14 @@
 // What the top of a file says about it.
 
 import { CR, LF, QUOTE } from '../../base/bytes.js';
-import { formatExtension } from '../../io/compression.js';
 import type { ByteSource } from '../../io/source.js';
-import type { InputFormat, TextFormat } from './options.js';
+import { isJson } from '../../types/json.js';
 
 /** How near the top a header must be. */
 export const SAMPLE_ROWS = 64;
 
 /** Past this, a sample makes do with the rows that it has. */
 export const SAMPLE_BYTES = 1 << 20;
-
-const EXTENSIONS: Record<string, InputFormat> = {
-  csv: 'csv',
-  tsv: 'tsv',
-  tab: 'tsv',
-  ndjson: 'ndjson',
-  jsonl: 'ndjson',
-  json: 'json',
-  parquet: 'parquet',
-};
-
-/** The magic, and how both a page and a footer begin. */
-// eslint-disable-next-line no-control-regex -- it is a byte
-export const PARQUET_START = /^PAR1\x15/;
 
 const STARTS_OBJECT = /^\{\s*["}]/;
 const BEFORE_CELL = [...Buffer.from(',;\t| \r\n')];
@@ -66,37 +51,14 @@ export function lineEndingOf(sample: Buffer): string {
   return [...counts].reduce((most, each) => (each[1] > most[1] ? each : most))[0];
 }
 
-export function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-export function formatNamedBy(name: string | undefined): InputFormat | undefined {
-  const extension = formatExtension(name);
-  return Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined;
-}
-
-/** By the extension, or else by the first bytes, which stay unread. */
-export async function isParquet(source: ByteSource): Promise<boolean> {
-  const named = formatNamedBy(source.name);
-  if (named) return named === 'parquet';
-  const ahead = await source.peek((bytes) => bytes.length > 4 || bytes.includes(LF));
-  return PARQUET_START.test(ahead.toString('latin1', 0, 5));
-}
-
-/** By the extension, or else by the content. Both forms of JSON are often saved under the other's name. */
-export async function formatOf(source: ByteSource): Promise<TextFormat> {
-  const byName = formatNamedBy(source.name);
-  const named = byName === 'parquet' ? undefined : byName;
+/** The format of text, given the one that its name says. Both forms of JSON are often saved under the other's name. */
+export async function sniffText(source: ByteSource, named: string | undefined): Promise<string> {
   if (named && !named.endsWith('json')) return named;
   const textOf = (sample: Buffer): string => sample.toString('latin1').trimStart();
   // One line may settle it, and then a slow stream is not held up.
   const first = textOf(await peekSample(source, 1));
   if (STARTS_OBJECT.test(first) || (named === 'ndjson' && !/^\[(?:\s*$|\s*\{)/.test(first))) return 'ndjson';
+  if (/^[^[{]/.test(first)) return named ?? 'csv';
   const text = textOf(await peekSample(source));
   if (/^\[\s*(?:[-\d"[\]{]|true|false|null|$)/.test(text)) {
     const [, firstLine] = /^([^\n]*)\n\s*\S/.exec(text) ?? [];

@@ -1,36 +1,10 @@
 import type { Wait } from '../../base/async.js';
 import { NO_BYTES } from '../../base/bytes.js';
-import type { Column, RowWriter } from '../../engine/rows.js';
-import type { Workspace } from '../../engine/workspace.js';
-import type { Write } from '../../io/source.js';
+import type { RowWriter } from '../../engine/rows.js';
 import { Layout } from '../../kernel/protocol.js';
 import type { Output, Span, Spelling } from '../../kernel/tasks.js';
-import type { Specs } from '../../keys/key-spec.js';
+import type { SinkContext } from '../format.js';
 import type { TextInput } from './input.js';
-
-/** What a sink of files is made from. */
-export interface SinkContext {
-  space: Workspace;
-  write: Write;
-  /** False if every input is empty, and so has not even a header. */
-  hasInput: boolean;
-  /** The input whose records it gets, if that is text and not empty. */
-  source: TextInput | undefined;
-  /** The same, if the output keeps its format and dialect. */
-  like: TextInput | undefined;
-  /** Whether the user chose the format. Otherwise an empty input gives an empty output. */
-  isAskedFor?: boolean;
-  /** Whether what stood above the header stays there. */
-  keepsTitles?: boolean;
-  escapeFormulas?: boolean;
-  /** The columns that the file's `K=VALUE` folders hold. */
-  inFolders?: string[];
-  /** The types of columns that the user has named, and the zone of times without one. */
-  types?: Specs;
-  tz?: string;
-  /** The user has named words that stand for no value. */
-  hasNulls?: boolean;
-}
 
 /** What surrounds rows of text. */
 export interface Framing {
@@ -86,9 +60,4 @@ export function recordWriter(context: SinkContext, like: TextInput): RowWriter {
   const above = context.keepsTitles && header !== '' ? titles : NO_BYTES;
   const top = [bom, separatorLine, above, Buffer.from(header, 'latin1')];
   return new TextWriter(context, { top, separator: String.fromCharCode(dialect.terminator) });
-}
-
-/** How many positions a row of these columns has. */
-export function positionsOf(columns: Column[]): number {
-  return columns.reduce((count, { position }) => Math.max(count, position + 1), 0);
 }

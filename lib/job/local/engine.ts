@@ -4,6 +4,7 @@ import { isCompressed } from '../../io/compression.js';
 import { openDestination } from '../destination.js';
 import type { Engine } from '../engine.js';
 import { type Input, listInputs } from '../inputs.js';
+import { alignSchemas } from '../part-schemas.js';
 import { outputCompressionOf, settingsOf } from '../settings.js';
 import { splitsOf } from '../splits.js';
 import { runOnThreads, threadsFor } from './parallel.js';
@@ -38,6 +39,12 @@ export const runLocally: Engine = async (
       splits.return(undefined),
     );
     tally.enter();
+    await alignSchemas(
+      tally.monitor.counters,
+      program,
+      settings,
+      'folder' in target ? target.folder : undefined,
+    );
     await beforeCommit();
     await commit();
   } catch (error) {

@@ -1,16 +1,16 @@
 // What the calling thread and a worker say to each other.
 
+import type { FileRange } from '../../formats/format.js';
 import type { FileStamp } from '../../io/file-stamp.js';
 import type { Folder } from '../../io/output-folder.js';
+import type { PartitionGroup } from '../../program/partitions.js';
+import type { MapWork } from '../../program/program.js';
+import type { Recipe } from '../engine.js';
 import type { PackedError } from '../failures.js';
 import type { Report } from '../reports.js';
 import type { EncodedKey, SampleData } from '../sample.js';
 import type { Settings } from '../settings.js';
-import type { FileRange } from '../splits.js';
 import type { MapRun } from '../shuffle.js';
-import type { PartitionGroup } from '../../program/partitions.js';
-import type { MapWork } from '../../program/program.js';
-import type { Recipe } from '../engine.js';
 
 export interface WorkerSetup {
   recipe: Recipe;

@@ -4,12 +4,13 @@ import { setTimeout } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { type Deferred, deferred } from '../../base/async.js';
 import { message, option, SpillwayError, systemCode } from '../../base/errors.js';
+import { workerModule } from '../../base/worker-module.js';
 import type { TempFile } from '../../engine/temp-file.js';
+import { unlessAborted } from '../../program/steps.js';
 import { unpackError } from '../failures.js';
 import type { Report } from '../reports.js';
-import { unlessAborted } from '../../program/steps.js';
-import type { Assignment, FromWorker, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
 import { shuffleFile } from '../shuffle.js';
+import type { Assignment, FromWorker, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
 
 /** How long a worker has to stop by itself. */
 const GRACE_MS = 200;
@@ -43,7 +44,7 @@ class Thread {
     this.#run = run;
     // A worker inherits the host's flags, and with them any loader that the job needs. Unlike a file,
     // this line of code also starts under --input-type.
-    this.#worker = new Worker(`import(${JSON.stringify(new URL('worker.js', import.meta.url))})`, {
+    this.#worker = new Worker(`import(${JSON.stringify(workerModule('job/local/worker.js'))})`, {
       eval: true,
       workerData,
       resourceLimits: { maxYoungGenerationSizeMb: 12 },
@@ -108,7 +109,7 @@ export class Pool {
     items: Iterable<T> | AsyncIterable<T>,
     work: (item: T, index: number, perform: Perform) => Promise<void>,
   ): Promise<void> {
-    // One generator, which answers all lanes in the order that they asked.
+    // One generator, which answers all threads in the order that they asked.
     const numbered = (async function* () {
       let index = 0;
       for await (const item of items) yield [item, index++] as const;

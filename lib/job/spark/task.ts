@@ -1,6 +1,24 @@
 // The node process of one Spark task. It runs the same steps as a task on this machine.
 
+import { addCounters, Monitor } from '../../base/monitor.js';
+import type { FileRange } from '../../formats/format.js';
 import { chunkSource } from '../../io/source.js';
+import { taskError } from '../../program/errors.js';
+import { sink } from '../../program/steps.js';
+import { userProgram } from '../../program/user-program.js';
+import { byPartition, type FrameBatch } from '../../streams/batch.js';
+import { mergeStep } from '../../streams/merge.js';
+import type { Step } from '../../streams/stage.js';
+import { packError, supervised } from '../failures.js';
+import { jobIn } from '../job-module.js';
+import { partOptions } from '../part-schemas.js';
+import { partStep } from '../parts.js';
+import { type Report, Reporter } from '../reports.js';
+import { type EncodedKey, Sample, type SampleData } from '../sample.js';
+import { formattingOf, partExtensionOf, type Settings } from '../settings.js';
+import { readRuns, shuffleFile, writeRuns } from '../shuffle.js';
+import { rangesOf } from '../splits.js';
+import { Tasks } from '../tasks.js';
 import {
   type Assignment,
   BLOCK_HEADER,
@@ -12,22 +30,6 @@ import {
   send,
   type TaskReport,
 } from './protocol.js';
-import { type EncodedKey, Sample, type SampleData } from '../sample.js';
-import { formatterOf, partExtensionOf, type Settings } from '../settings.js';
-import { sink } from '../../program/steps.js';
-import { type Report, Reporter } from '../reports.js';
-import { Tasks } from '../tasks.js';
-import { addCounters, Monitor } from '../../base/monitor.js';
-import { taskError } from '../../program/errors.js';
-import { userProgram } from '../../program/user-program.js';
-import { byPartition, FrameBatch } from '../../streams/batch.js';
-import { mergeStep } from '../../streams/merge.js';
-import type { Step } from '../../streams/stage.js';
-import { packError, supervised } from '../failures.js';
-import { jobIn } from '../job-module.js';
-import { partStep } from '../parts.js';
-import { readRuns, shuffleFile, writeRuns } from '../shuffle.js';
-import { type FileRange, rangesOf } from '../splits.js';
 
 type Messages = AsyncGenerator<Buffer>;
 type Handlers = {
@@ -43,9 +45,14 @@ async function nextJson<T>(input: Messages, start = 0): Promise<T> {
 }
 
 /** The bytes are those of a part in a local folder. */
-function partOf({ program, settings, run }: Tasks): Step<unknown> {
+function partOf({ program, settings, run, monitor }: Tasks): Step<unknown> {
   const bytes = sink<Buffer>(run, (piece) => send(MessageKind.Data, piece));
-  return partStep(run, formatterOf(program, settings), partExtensionOf(program, settings), bytes);
+  return partStep(
+    run,
+    formattingOf(program, settings, partOptions(monitor, settings, true)),
+    partExtensionOf(program, settings),
+    bytes,
+  );
 }
 
 /** Hands a map task's sorted records to Spark's shuffle. */

@@ -10,9 +10,9 @@ import { KiB, type Size } from '../../base/options.js';
 import { Descriptor } from '../../io/descriptor.js';
 import { chunkSource } from '../../io/source.js';
 import { type Context, counterOf } from '../../streams/context.js';
-import { parserWorkspace, readItems } from '../../streams/parse.js';
+import { parserWorkspace, readObjects } from '../../streams/parse.js';
 import { pullStep } from '../../streams/pull.js';
-import { pushAll, type Step } from '../../streams/stage.js';
+import type { Step } from '../../streams/stage.js';
 import { type Outcome, ProcessGroup } from './process-group.js';
 import type { ShellLine } from './shell-line.js';
 
@@ -89,12 +89,9 @@ function failure({ role, line, file }: ShellCommand, outcome: Outcome | 'held'):
 
 async function readOutput(group: ProcessGroup, command: ShellCommand, next: Step<Buffer>): Promise<void> {
   const source = chunkSource(`the output of ${command.role}`, group.output('stdout'));
-  const options = { unsplit: true, maxRecord: command.maxRecord };
+  const options = { format: 'lines', unsplit: true, maxRecord: command.maxRecord };
   const space = parserWorkspace({});
-  await space.useUp(async () => {
-    for await (const { items } of readItems(space, source, 'lines', options))
-      await pushAll(items as Buffer[], next);
-  });
+  await space.useUp(() => readObjects(space, source, options, (lines) => next.push(lines as Buffer)));
 }
 
 async function converse(

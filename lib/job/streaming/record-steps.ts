@@ -3,7 +3,7 @@
 import { ByteWriter, cloneBytes, LF } from '../../base/bytes.js';
 import type { Monitor } from '../../base/monitor.js';
 import { GiB, KiB } from '../../base/options.js';
-import { scanSpan } from '../../formats/scanner.js';
+import { scanSpan } from '../../cells/scanner.js';
 import { FrameReader, FrameWriter } from '../../kernel/frames.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';

@@ -236,3 +236,23 @@ export function putInteger(out: usize, value: u64): usize {
   for (let bound: u64 = 10; bound <= value; bound *= 10) digits++;
   return putPadded(out, value, digits);
 }
+
+export function putWord(out: usize, word: string): usize {
+  for (let i = 0; i < word.length; i++) out = put(out, word.charCodeAt(i));
+  return out;
+}
+
+/** By the table of well-formed sequences in the Unicode Standard. */
+export function isUtf8(at: usize, end: usize): bool {
+  while (at < end) {
+    const lead = byteAt(at++);
+    if (lead < 0x80) continue;
+    const second = peek(at, end);
+    if (lead < 0xc2 || lead > 0xf4) return false;
+    if (<i32>second < (lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80)) return false;
+    if (<i32>second > (lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf)) return false;
+    for (let left = 1 + <i32>(lead >= 0xe0) + <i32>(lead >= 0xf0); left > 0; left--)
+      if ((peek(at++, end) & 0xc0) != 0x80) return false;
+  }
+  return true;
+}

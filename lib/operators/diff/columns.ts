@@ -1,8 +1,11 @@
 // Matches the columns of two tables by name, and lays out those of their diff.
 
-import { type Column, columnNamed, type RowShape, type Table, tentative } from '../../engine/rows.js';
-import { ColumnType, DecimalMark } from '../../kernel/protocol.js';
-import { looseName, type Spellings } from '../../keys/key-spec.js';
+import { Cast, DecimalMark } from '../../kernel/protocol.js';
+import { looseName } from '../../keys/key-spec.js';
+import type { Equality } from '../../types/cell-text.js';
+import { type DataType, isNumeric, isTemporal, TEXT, typeName } from '../../types/data-type.js';
+import { columnOf } from '../../types/field.js';
+import { afterCast, type Column, columnNamed, inherited, type Schema } from '../../types/schema.js';
 import type { KeyPair } from '../pairs.js';
 
 export enum Side {
@@ -18,14 +21,13 @@ const OWN_COLUMNS = ['_diff', '_changed'];
 export type ColumnPair = [old: Column | undefined, current: Column | undefined];
 
 /** The old columns, and then the others. Keys match first, and then exact names. Of several that are the same, the first matches the first. */
-export function pairColumns([old, current]: RowShape[], on: KeyPair[] = []): ColumnPair[] {
-  const pairs = old.table.columns.map((column): ColumnPair => [column, undefined]);
-  const unpaired = new Set(current.table.columns);
+export function pairColumns([old, current]: Schema[], on: KeyPair[] = []): ColumnPair[] {
+  const pairs = old.columns.map((column): ColumnPair => [column, undefined]);
+  const unpaired = new Set(current.columns);
   for (const [oldKey, key] of on) {
-    if (key.compute || key.name === oldKey.name) continue;
-    const pair = pairs.find(([column]) => column?.position === old.columnOf(oldKey.name)?.position);
-    const position = current.columnOf(key.name)?.position;
-    const column = [...unpaired].find((each) => each.position === position);
+    if (key.name === oldKey.name) continue;
+    const pair = pairs.find(([column]) => column === columnOf(old, oldKey));
+    const column = [...unpaired].find((each) => each === columnOf(current, key));
     if (pair && column) unpaired.delete((pair[Side.New] ??= column));
   }
   for (const nameOf of [({ bytes }: Column) => bytes, ({ name }: Column) => looseName(name)]) {
@@ -38,57 +40,96 @@ export function pairColumns([old, current]: RowShape[], on: KeyPair[] = []): Col
   return [...pairs, ...[...unpaired].map((column): ColumnPair => [undefined, column])];
 }
 
-const NUMBER_TYPES = [ColumnType.PointNumber, ColumnType.CommaNumber, ColumnType.Number];
-
-/** A column whose sides differ in type is text, unless both are numbers. */
-function typeOf(pair: ColumnPair): Column['type'] {
-  const typed = pair.flatMap((column) => column?.type ?? []);
-  if (typed.length < 2) return typed[0];
-  return () => {
-    const [old, current] = typed.map((type) => type());
-    if (old === current) return old;
-    return NUMBER_TYPES.includes(old) && NUMBER_TYPES.includes(current) ? ColumnType.Number : ColumnType.Text;
+/** Where the sides differ in type, the column is text, unless both are numbers. Each number must then show its own mark. */
+function merged(pair: ColumnPair): Column {
+  const [first, second] = pair.flatMap((column) => (column ? afterCast(column) : []));
+  if (
+    !second ||
+    (typeName(first.type) === typeName(second.type) &&
+      first.origin === second.origin &&
+      first.parsing?.cast === second.parsing?.cast)
+  )
+    return first.origin === 'stored' ? inherited(first) : first;
+  const [parsing, other] = [first, second].flatMap((column) => column.parsing ?? []);
+  const areNumbers = [first, second].every(({ type }) => isNumeric(type) || type.kind === 'json');
+  if (!parsing) return inherited(first);
+  if (!areNumbers) return { ...first, type: TEXT, origin: 'guessed', parsing: { cast: Cast.Text } };
+  const notation = other && { ...first.notation, decimalMark: DecimalMark.Unknown };
+  return {
+    ...inherited(first),
+    parsing: other ? { cast: Cast.Number } : parsing,
+    notation: notation ?? first.notation,
   };
 }
 
-/** Where the sides differ in their decimal mark, each number must show its own. */
-function spellingsOf(sides: RowShape[], pair: ColumnPair): Spellings | undefined {
-  const [first, second = first] = pair.flatMap((column, side) =>
-    column ? [column.spelled ?? sides[side].spelled] : [],
+/** Two files of text compare by text. Beside a type that is stored or named, values of that type compare by value. */
+export function equalitiesOf(pair: ColumnPair, readsJson: boolean): Equality[] {
+  const columns = pair.filter((column) => !!column);
+  const typed = columns.length < 2 ? [] : columns.filter(({ origin }) => origin !== 'guessed');
+  const all = (test: (type: DataType) => boolean): boolean =>
+    typed.length > 0 && columns.every(({ type }) => type.kind === 'json' || test(type));
+  const isDouble = typed.some(
+    ({ type, origin }) => type.kind === 'float64' || (type.kind === 'num' && origin === 'stored'),
   );
-  return first?.decimalMark === second?.decimalMark ? first : { ...first, decimalMark: DecimalMark.Unknown };
+  const numbers = all(
+    (type) =>
+      !isTemporal(type) &&
+      (type.kind !== 'text' ||
+        typed.every(
+          (column) => 'item' in column.type || 'members' in column.type || column.type.kind === 'json',
+        )),
+  );
+  const dates =
+    typed.some(({ type }) => isTemporal(type)) && all((type) => isTemporal(type) || type.kind === 'text');
+  return pair.map((column) => ({
+    readsJson,
+    dates,
+    numbers: numbers ? (isDouble ? 'double' : 'exact') : undefined,
+    mark:
+      numbers && column?.parsing && isNumeric(column.type)
+        ? column.parsing.cast === Cast.CommaNumber
+          ? ','
+          : '.'
+        : undefined,
+  }));
+}
+
+/** Whether cells are numbers, booleans and nested values of themselves, as they are in any format but CSV. */
+export function hasTypedCells({ open, columns }: Schema): boolean {
+  return (
+    !!open || columns.some(({ origin, ordinal }) => origin !== 'guessed' && (origin !== 'named' || !ordinal))
+  );
+}
+
+/** Whether one side is CSV, in which the other's nested values would be text. */
+export function mixesFormats([old, current]: Schema[]): boolean {
+  return hasTypedCells(old) !== hasTypedCells(current);
 }
 
 export class DiffColumns {
-  readonly table: Table;
-  /** For each side, by the position of a cell: that of its column in `table`. */
+  readonly schema: Schema;
+  /** For each side, by the position of a cell: that of its column in `schema`. */
   readonly positions: number[][] = [[], []];
-  /** By position in `table`: whether both sides have the column. */
-  readonly isShared: boolean[] = [];
+  /** By position in `schema`, for a column that both sides have: what makes each side's values equal. */
+  readonly equalities: Equality[][] = [];
   /** For each side, the names of the columns that the other lacks. */
   readonly unshared: string[][] = [[], []];
   /** Whether rows with the same cells are the same, since a position means one column on both sides. */
   readonly areAligned: boolean;
 
-  constructor(sides: RowShape[], on: KeyPair[]) {
+  constructor(sides: Schema[], on: KeyPair[]) {
     const pairs = pairColumns(sides, on);
-    const columns = OWN_COLUMNS.map(columnNamed);
+    const columns = OWN_COLUMNS.map((name, position) => columnNamed(name, position, TEXT));
+    const readsJson = mixesFormats(sides);
     for (const pair of pairs) {
       const position = columns.length;
-      const owner = pair[Side.Old] ? Side.Old : Side.New;
-      const column = pair[owner]!;
-      const declared = tentative(column.declared);
-      columns.push({ ...column, position, declared, type: typeOf(pair), spelled: spellingsOf(sides, pair) });
+      const column = (columns[position] = { ...merged(pair), position });
       pair.forEach((own, side) => own && (this.positions[side][own.position] = position));
-      this.isShared[position] = pair.every(Boolean);
-      if (!this.isShared[position]) this.unshared[owner].push(column.name);
+      if (pair.every(Boolean)) this.equalities[position] = equalitiesOf(pair, readsJson);
+      else this.unshared[pair[Side.Old] ? Side.Old : Side.New].push(column.name);
     }
     this.areAligned = pairs.every(([old, current]) => !old || !current || old.position === current.position);
-    const tables = sides.map(({ table }) => table);
-    this.table = {
-      columns,
-      headerless: tables.find(({ columns }) => columns.length > 0)?.headerless,
-      sparse: tables.some(({ sparse }) => sparse),
-    };
+    const { headerless } = sides.find(({ columns }) => columns.length > 0) ?? {};
+    this.schema = { columns, headerless, open: sides[Side.Old].open ?? sides[Side.New].open };
   }
 }

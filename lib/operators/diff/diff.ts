@@ -6,16 +6,18 @@ import { inputError, message, option, placeName, show } from '../../base/errors.
 import { GroupCursor } from '../../engine/group-cursor.js';
 import { Intake } from '../../engine/intake.js';
 import type { Place } from '../../engine/places.js';
-import { type Feed, type RowSink, type RowSource, totalSize } from '../../engine/rows.js';
+import { type RowSink, type RowSource, totalSize } from '../../engine/rows.js';
+import { Spool } from '../../engine/spool.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
 import { Payload } from '../../kernel/protocol.js';
-import { listColumns, PLACE_FIELD } from '../../keys/key-spec.js';
+import { listColumns } from '../../keys/key-spec.js';
+import { columnOf, PLACE_FIELD } from '../../types/field.js';
+import { isNamed } from '../../types/schema.js';
 import { type KeyVisitor, visitKeys } from '../pairs.js';
-import { Spool } from '../../engine/spool.js';
-import { type DiffColumns, Side, SIDES } from './columns.js';
+import { type DiffColumns, mixesFormats, Side, SIDES } from './columns.js';
 import type { Diffing } from './diffing.js';
-import { DiffRows, mixesFormats } from './rows.js';
+import { DiffRows } from './rows.js';
 import { keyedByWholeRows } from './whole-rows.js';
 
 const SIDE_NAMES = ['old', 'new'];
@@ -32,9 +34,7 @@ function byKey({ places }: Workspace, sides: RowSource[], rows: DiffRows, { on }
 
   function repeated(frame: CellReader, earlier: Place): Error {
     const side = sideOf(frame);
-    const positions = on
-      .map((pair) => pair[side])
-      .map(({ name, compute }) => (compute ? undefined : sides[side].columnOf(name)?.position));
+    const positions = on.map((pair) => pair[side]).map((key) => columnOf(sides[side].schema, key)?.position);
     const values = positions.includes(undefined) ? [] : rows.valuesIn(side, frame, positions as number[]);
     const key = ['the key', values.map((value) => show(fromLatin1(value))).join(', ')].join(' ').trim();
     return inputError(`${key} is also at ${placeName(earlier)}, on the ${SIDE_NAMES[side]} side`, {
@@ -98,42 +98,44 @@ function warnOfUnshared({ monitor }: Workspace, { unshared }: DiffColumns): void
     monitor.warn('UNSHARED_COLUMNS', `some columns are not compared: ${lists.join(', and ')}`);
 }
 
-/**
- * Writes the rows that differ, in key order. The sink gets cells without types, so that they are compared as they came.
- * `sourceOf` makes a source of a feed.
- */
+/** Writes the rows that differ, in key order. Text is compared as it came, so the sink gets no guessed types. */
 export async function diff(
   space: Workspace,
   given: RowSource[],
   sink: RowSink,
   diffing: Diffing,
-  sourceOf: (feed: Feed) => RowSource,
 ): Promise<void> {
-  const { on, keyOrder } = diffing;
+  const { on, keyOrder, found } = diffing;
+  const needsUtf8 = sink.form.needsUtf8 || mixesFormats(given.map(({ schema }) => schema));
+  const form = {
+    fields: [PLACE_FIELD],
+    payload: Payload.Cells,
+    casts: isNamed,
+    fidelity: sink.form.fidelity,
+    needsUtf8,
+  };
   const intake = new Intake(space, undefined, totalSize(given));
   const keyed =
     on.length > 0
       ? given.map((source, side) => ({ source, keys: on.map((pair) => pair[side]) }))
-      : await keyedByWholeRows(space, given, sourceOf);
+      : await keyedByWholeRows(space, given, form);
   const sides = keyed.map(({ source }) => source);
-  const needsUtf8 = sink.form.needsUtf8 || mixesFormats(sides);
   for (const side of SIDES) {
     // An empty key is one like any other.
     const keySuffixes: [Side, Side] = [side, side];
-    await intake.read(sides[side], {
-      keys: keyed[side].keys,
-      keySuffixes,
-      fields: [PLACE_FIELD],
-      payload: Payload.Cells,
-      needsUtf8,
-    });
+    await intake.read(sides[side], { ...form, keys: keyed[side].keys, keySuffixes });
   }
   const runs = await intake.finish();
 
-  const rows = new DiffRows(space, sides, sink, diffing);
+  const rows = new DiffRows(
+    space,
+    sides.map(({ schema }) => schema),
+    sink,
+    diffing,
+  );
   // An empty input has no columns to lack.
-  if (sides.every(({ table }) => table.columns.length > 0)) {
-    diffing.unsharedColumns = rows.columns.unshared.flat().length;
+  if (sides.every(({ schema }) => schema.columns.length > 0)) {
+    found.unsharedColumns = rows.columns.unshared.flat().length;
     warnOfUnshared(space, rows.columns);
   }
   const comparer = on.length > 0 ? byKey(space, sides, rows, diffing) : byWholeRows(space, rows);
@@ -143,6 +145,6 @@ export async function diff(
     needsValue: true,
   });
   await visitKeys(space, runs, cursor, comparer);
-  diffing.isComplete = true;
+  found.isComplete = true;
   await rows.end();
 }

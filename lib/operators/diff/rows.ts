@@ -2,26 +2,18 @@
 
 import type { Wait } from '../../base/async.js';
 import { type Latin1, sameBytes } from '../../base/bytes.js';
-import type { RowShape, RowSink } from '../../engine/rows.js';
+import type { RowSink } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { type CellReader, MISSING } from '../../kernel/frames.js';
 import { CELL_HEADER, CellKind, PLACE_SIZE } from '../../kernel/protocol.js';
+import { type Equality, textOfCell } from '../../types/cell-text.js';
+import type { Schema } from '../../types/schema.js';
 import { RowBuffer } from '../output.js';
 import { DiffColumns, Side } from './columns.js';
-import type { Change, Diffing } from './diffing.js';
+import type { Change, Differences, Diffing } from './diffing.js';
 
 /** Every frame's value starts with its row's place. */
 const PLACE_CELL = CELL_HEADER + PLACE_SIZE;
-
-/** Whether cells are numbers, booleans and nested values of themselves, as in JSON and Parquet. */
-export function hasTypedCells({ table }: RowShape): boolean {
-  return !!table.sparse || table.columns.some(({ declared }) => declared);
-}
-
-/** Whether one side is CSV, in which the other's nested values would be text. */
-export function mixesFormats([old, current]: RowShape[]): boolean {
-  return hasTypedCells(old) !== hasTypedCells(current);
-}
 
 /** The cells of one side's row, by their positions in the diff. */
 class Cells {
@@ -31,8 +23,8 @@ class Cells {
   readonly starts: Uint32Array;
   readonly #positionOf: number[];
 
-  constructor({ table, positions }: DiffColumns, side: Side) {
-    this.starts = new Uint32Array(table.columns.length);
+  constructor({ schema, positions }: DiffColumns, side: Side) {
+    this.starts = new Uint32Array(schema.columns.length);
     this.#positionOf = positions[side];
   }
 
@@ -54,21 +46,17 @@ class Cells {
 
 export class DiffRows {
   readonly columns: DiffColumns;
-  readonly #sides: RowShape[];
   readonly #cells: Cells[];
-  readonly #readsJson: boolean;
-  readonly #counts: Diffing['counts'];
+  readonly #counts: Differences;
   readonly #rows: RowBuffer;
   readonly #keepsPlaces: boolean;
 
   /** Both sides have been read, so their columns are known. */
-  constructor(space: Workspace, sides: RowShape[], sink: RowSink, { on, counts }: Diffing) {
+  constructor(space: Workspace, sides: Schema[], sink: RowSink, { on, found }: Diffing) {
     this.columns = new DiffColumns(sides, on);
-    this.#sides = sides;
     this.#cells = [new Cells(this.columns, Side.Old), new Cells(this.columns, Side.New)];
-    this.#readsJson = mixesFormats(sides);
-    this.#counts = counts;
-    this.#rows = new RowBuffer(space, sink.open(this.columns.table));
+    this.#counts = found;
+    this.#rows = new RowBuffer(space, sink.open(this.columns.schema));
     this.#keepsPlaces = sink.form.fields !== undefined;
   }
 
@@ -80,13 +68,13 @@ export class DiffRows {
       return undefined;
     const [before, after] = [this.#cells[Side.Old].load(old), this.#cells[Side.New].load(current)];
     const changed = [...after.positions, ...before.positions.filter((position) => !after.starts[position])]
-      .filter((position) => this.columns.isShared[position] && !this.#isSame(old, current, position))
+      .filter((position) => this.columns.equalities[position] && !this.#isSame(old, current, position))
       .sort((a, b) => a - b);
     if (changed.length === 0) return undefined;
     return this.write(
       'changed',
       current,
-      changed.map((position) => this.columns.table.columns[position].bytes).join(' '),
+      changed.map((position) => this.columns.schema.columns[position].bytes).join(' '),
     );
   }
 
@@ -121,11 +109,12 @@ export class DiffRows {
     ];
     const size = start && otherStart ? old.seekCell(start).cellEnd - start : 0;
     if (size > 0 && sameBytes(old.bytes, start, current.bytes, otherStart, size)) return true;
-    return this.#textAt(Side.Old, old, position) === this.#textAt(Side.New, current, position);
+    const [before, after] = this.columns.equalities[position];
+    return this.#textAt(Side.Old, old, position, before) === this.#textAt(Side.New, current, position, after);
   }
 
-  #textAt(side: Side, frame: CellReader, position: number): Latin1 {
+  #textAt(side: Side, frame: CellReader, position: number, equality?: Equality): Latin1 {
     const start = this.#cells[side].starts[position];
-    return start ? this.#sides[side].textOf(frame.seekCell(start), this.#readsJson) : '';
+    return start ? textOfCell(frame.seekCell(start), equality) : '';
   }
 }

@@ -2,58 +2,47 @@
 
 import type { Latin1 } from '../../base/bytes.js';
 import { inputError, message, option } from '../../base/errors.js';
-import {
-  batchesOf,
-  type Column,
-  countRead,
-  type FedBatch,
-  type Feed,
-  type RowSource,
-  shapeOf,
-} from '../../engine/rows.js';
+import { type CellBatch, cellSource, type ReadCells } from '../../cells/source.js';
+import { batchesOf, countRead, derivedFrom, type RowForm, type RowSource } from '../../engine/rows.js';
 import { Spool } from '../../engine/spool.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameWriter, MISSING } from '../../kernel/frames.js';
-import { CellKind, KeyType, Payload } from '../../kernel/protocol.js';
-import { type KeySpec, listColumns, PLACE_FIELD, plainField } from '../../keys/key-spec.js';
-import { pairColumns, SIDES } from './columns.js';
-import { hasTypedCells, mixesFormats } from './rows.js';
+import { CellKind, KeyType } from '../../kernel/protocol.js';
+import { listColumns } from '../../keys/key-spec.js';
+import { type Equality, textOfCell } from '../../types/cell-text.js';
+import { allFields, type Field, fieldOf, unordered } from '../../types/field.js';
+import { afterCast, type Column, isNamed, type Schema } from '../../types/schema.js';
+import { type ColumnPair, equalitiesOf, hasTypedCells, mixesFormats, pairColumns, SIDES } from './columns.js';
 
 export interface KeyedSide {
   source: RowSource;
-  keys: KeySpec[];
+  keys: Field[];
 }
 
-/** For each side, the columns that both have. Beside an empty input, those are all of its own. */
-function sharedColumns(sides: RowSource[]): Column[][] {
-  const isEmpty = sides.some(({ table }) => table.columns.length === 0);
+/** The columns that both sides have. Beside an empty input, those are all of the other's. */
+function sharedColumns(sides: Schema[]): ColumnPair[] {
+  const isEmpty = sides.some(({ columns }) => columns.length === 0);
   const shared = pairColumns(sides).filter((pair) => isEmpty || pair.every(Boolean));
-  if (shared.length > 0 || isEmpty) return SIDES.map((side) => shared.flatMap((pair) => pair[side] ?? []));
-  const [old, current] = sides.map(({ table }) => listColumns(table.columns.map(({ name }) => name)));
+  if (shared.length > 0 || isEmpty) return shared;
+  const [old, current] = sides.map(({ columns }) => listColumns(columns.map(({ name }) => name)));
   throw inputError(`the two sides share no column: the old has ${old}, and the new has ${current}`, {
     advice: message`if they have no header, give ${option('header', false)}`,
   });
 }
 
-function keyedByColumns(source: RowSource, columns: Column[]): KeyedSide {
-  const numbers = new Map(source.table.columns.map(({ position }, i) => [position, String(i + 1)]));
-  const keyOf = ({ position }: Column): KeySpec => ({
-    ...plainField(numbers.get(position)!, KeyType.Auto),
-    isNumbered: true,
-    isOptional: true,
-  });
-  return { source, keys: columns.map(keyOf) };
+function keyedByColumns(source: RowSource, columns: (Column | undefined)[]): KeyedSide {
+  const fields = new Map(allFields(source.schema).map((field) => [field.column, field]));
+  return {
+    source,
+    keys: columns.flatMap((column) => (column ? unordered(fields.get(column)!, KeyType.Auto) : [])),
+  };
 }
 
-async function spooled(space: Workspace, source: RowSource, needsUtf8: boolean): Promise<Spool> {
+async function spooled(space: Workspace, source: RowSource, form: RowForm): Promise<Spool> {
   const spool = new Spool(space);
-  const scan = await source.scan({
-    payload: Payload.Cells,
-    fields: [PLACE_FIELD],
-    capacity: space.budget.streamed,
-    needsUtf8,
-  });
-  for await (const { frames, records } of batchesOf(scan)) {
+  for await (const { frames, records } of batchesOf(
+    await source.scan({ ...form, capacity: space.budget.streamed }),
+  )) {
     countRead(space.monitor, source, records);
     await spool.addAll(space.kernel.heap.slice(frames));
   }
@@ -61,24 +50,22 @@ async function spooled(space: Workspace, source: RowSource, needsUtf8: boolean):
 }
 
 /** It holds only the cells that are not empty, so its size does not grow with the columns that a row lacks. */
-const ROW_KEY: KeySpec = { ...plainField('\0row', KeyType.SparseRow), isOptional: true };
+const ROW_KEY: Field = { ...fieldOf('\0row', { kind: 'member' }), type: KeyType.SparseRow };
 
-/** The spooled rows, with the text of their cells in `columns` as `ROW_KEY`. */
-function keyedFeed(
-  { budget }: Workspace,
+/** The spooled rows, with the text of their cells as `ROW_KEY`. `compared` has the number and the equality of each position. */
+function keyedRows(
+  space: Workspace,
   source: RowSource,
   spool: Spool,
-  columns: Column[],
-  readsJson: boolean,
-): Feed {
-  const numbers = new Map(columns.map(({ position }, i) => [position, i]));
-
+  compared: Map<number, [number, Equality]>,
+): RowSource {
   function writeRowKey(frame: CellReader, out: FrameWriter): void {
     // Of two members with one name, the last counts.
     const texts = new Map<number, Latin1>();
-    for (frame.seek(frame.start).nextCell(); frame.nextValue();)
-      if (numbers.has(frame.position))
-        texts.set(numbers.get(frame.position)!, source.textOf(frame, readsJson));
+    for (frame.seek(frame.start).nextCell(); frame.nextValue();) {
+      const [number, equality] = compared.get(frame.position) ?? [];
+      if (equality) texts.set(number!, textOfCell(frame, equality));
+    }
     const cell = out.beginCell();
     for (const [number, bytes] of [...texts].sort(([a], [b]) => a - b)) {
       if (bytes === '') continue;
@@ -88,16 +75,16 @@ function keyedFeed(
     out.endCell(cell, CellKind.Text);
   }
 
-  async function* fed(fields: KeySpec[]): AsyncGenerator<FedBatch> {
+  async function* batches(fields: Field[]): AsyncGenerator<CellBatch> {
     const out = new FrameWriter();
-    for (const frames of spool.batches(budget.streamed)) {
+    for (const frames of spool.batches(space.budget.streamed)) {
       for (const frame = new CellReader(frames); frame.next(); out.endFrame()) {
         frame.nextCell();
         const row = frame.cellEnd;
         out.beginKey();
-        for (const field of fields) {
-          if (field === PLACE_FIELD) out.appendFrom(frame, frame.valueStart, row);
-          else if (field.name === ROW_KEY.name) writeRowKey(frame, out);
+        for (const { ref } of fields) {
+          if (ref.kind === 'place') out.appendFrom(frame, frame.valueStart, row);
+          else if (ref === ROW_KEY.ref) writeRowKey(frame, out);
           else out.cell(MISSING);
         }
         out.beginValue();
@@ -106,26 +93,37 @@ function keyedFeed(
       yield { frames: out.take(), bytesRead: 0 };
     }
   }
-  return {
-    ...shapeOf(source),
-    columnOf: (name) => (name === ROW_KEY.name ? undefined : source.columnOf(name)),
-    read: async ({ fields }) => ({ inputs: [fed(fields)], finish: async () => spool.clear() }),
-  };
+  const schema = { ...source.schema, columns: source.schema.columns.map(afterCast) };
+  const read: ReadCells = async ({ fields }) => ({
+    inputs: [batches(fields)],
+    finish: async () => spool.clear(),
+  });
+  return cellSource(space, { ...derivedFrom(source), schema }, read);
 }
 
-/** JSON shows its columns only at its end, and typed cells compare by their text, so such rows pass through a spool. */
+/** JSON shows its columns only at its end, and typed cells need a text to compare by, so such rows pass through a spool. */
 export async function keyedByWholeRows(
   space: Workspace,
   sides: RowSource[],
-  sourceOf: (feed: Feed) => RowSource,
+  form: RowForm,
 ): Promise<KeyedSide[]> {
-  if (!sides.some(hasTypedCells))
-    return sharedColumns(sides).map((columns, side) => keyedByColumns(sides[side], columns));
-  const readsJson = mixesFormats(sides);
+  const schemas = sides.map(({ schema }) => schema);
+  if (!schemas.some((schema) => hasTypedCells(schema) || schema.columns.some(isNamed))) {
+    const shared = sharedColumns(schemas);
+    return SIDES.map((side) =>
+      keyedByColumns(
+        sides[side],
+        shared.map((pair) => pair[side]),
+      ),
+    );
+  }
   const spools: Spool[] = [];
-  for (const source of sides) spools.push(await spooled(space, source, readsJson));
-  return sharedColumns(sides).map((columns, side) => ({
-    source: sourceOf(keyedFeed(space, sides[side], spools[side], columns, readsJson)),
-    keys: [{ ...ROW_KEY }],
-  }));
+  for (const source of sides) spools.push(await spooled(space, source, form));
+  const shared = sharedColumns(schemas);
+  const equalities = shared.map((pair) => equalitiesOf(pair, mixesFormats(schemas)));
+  return SIDES.map((side) => {
+    const compared = new Map<number, [number, Equality]>();
+    shared.forEach((pair, i) => pair[side] && compared.set(pair[side].position, [i, equalities[i][side]]));
+    return { source: keyedRows(space, sides[side], spools[side], compared), keys: [ROW_KEY] };
+  });
 }

@@ -1,12 +1,12 @@
 // Each aggregate's result for a group, from the group's totals and, where those are not enough, its tallies.
 // These take any group. kernel/assembly/reduce/results.ts gives the same for ordinary ones, and faster.
 
-import { ByteWriter, decodeUtf8, sameBytes, toLatin1 } from '../../base/bytes.js';
+import { ByteWriter, decodeUtf8, NO_BYTES, sameBytes, toLatin1 } from '../../base/bytes.js';
 import { limitError, show } from '../../base/errors.js';
 import { formatSize } from '../../base/options.js';
-import type { ListForm } from '../../engine/rows.js';
 import { type FrameReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
-import { ARRIVAL_SIZE, CellKind, MAX_CELL_SIZE } from '../../kernel/protocol.js';
+import { ARRIVAL_SIZE, CellKind, JS_VALUE, MAX_CELL_SIZE } from '../../kernel/protocol.js';
+import { beginArray } from '../../keys/any.js';
 import {
   add,
   type Decimal,
@@ -23,6 +23,27 @@ import {
 import type { Measured, Totals } from './totals.js';
 
 /** What an accumulator sees of the group at hand. */
+/** How the items of a `Measure.List` make one cell. */
+export interface ListForm {
+  /** The source's limit for a record. */
+  maxSize: number;
+  begin(length: number, out: ByteWriter): void;
+  separator: Buffer;
+  end: Buffer;
+}
+
+export const JSON_LISTS: Omit<ListForm, 'maxSize'> = {
+  begin: (_length, out) => out.utf8('['),
+  separator: Buffer.from(','),
+  end: Buffer.from(']'),
+};
+
+export const OBJECT_LISTS: Omit<ListForm, 'maxSize'> = {
+  begin: (length, out) => (out.byte(JS_VALUE), beginArray(length, out)),
+  separator: NO_BYTES,
+  end: NO_BYTES,
+};
+
 export interface GroupContext {
   totals: Totals;
   lists: ListForm;

@@ -1,20 +1,21 @@
 // Aggregates, as `--agg` and `agg` spell them: [NAME=]FUNCTION[:FIELD[:TYPE]]
 
 import { optionError, show } from '../../base/errors.js';
-import { declaredAt, type RowShape } from '../../engine/rows.js';
 import { KeyType, Measure, ResultKind } from '../../kernel/protocol.js';
 import type { ResultPlan } from '../../kernel/tasks.js';
 import { collatorOf } from '../../keys/collation.js';
 import {
-  type KeyOptions,
   type KeySpec,
   keySpec,
   parseKeySpec,
-  plainField,
   splitAt,
   splitModifiers,
   unescapeName,
 } from '../../keys/key-spec.js';
+import type { KeyOptions } from '../../keys/notation.js';
+import { ANY, type DataType, isNumeric, NUM, TEXT } from '../../types/data-type.js';
+import { type Field, shown, typedKey, unordered } from '../../types/field.js';
+import { type Column, columnNamed, renamed } from '../../types/schema.js';
 import {
   type Accumulator,
   CollatedLeast,
@@ -29,14 +30,18 @@ import {
 } from './accumulators.js';
 import type { Measured, Measures } from './totals.js';
 
-export interface Aggregate {
-  /** Of its column in the output. */
-  name: string;
-  /** With the type that the spec gave it. The count of records has none. */
+/** An aggregate as the user gave it. The count of records has no field. */
+export interface AggregateSpec {
+  verb: string;
   field?: KeySpec;
+  /** Of its column, if the user gave one. */
+  alias?: string;
+}
+
+export interface Aggregate {
+  /** In the output, but for its position. */
+  column(): Column;
   measured?: Measured;
-  /** Whether it is one of its field's values. */
-  picksValue?: boolean;
   create(group: GroupContext): Accumulator;
   /** How the kernel writes it, if it can. */
   result?: ResultPlan;
@@ -45,46 +50,54 @@ export interface Aggregate {
 /** What the scan measures of a field, and what makes the result of that. */
 interface Recipe {
   measure: Measure;
-  field: KeySpec;
+  field: Field;
+  /** Of the result. Without it, the result is one of the field's values. */
+  type?: DataType;
   create(group: GroupContext, measured: Measured): Accumulator;
   inKernel?: Omit<ResultPlan, 'source'>;
 }
 
-type AggregateFunction = (field: KeySpec, options: KeyOptions) => Recipe;
+/** The field has the type that the spec gave it, if any. */
+type AggregateFunction = (field: Field, options: KeyOptions) => Recipe;
+
+const COUNT: DataType = { kind: 'int64' };
 
 /** With more, a quantile's rank would not be exact in a double. */
 const MAX_PERCENT_PLACES = 5;
 
 const TYPED_FUNCTIONS = ['min', 'max', 'distinct'];
 
-function count({ name }: KeySpec): Recipe {
+function count(field: Field): Recipe {
   return {
     measure: Measure.Count,
-    field: plainField(name),
+    field: unordered(field),
+    type: COUNT,
     create: ({ totals }, measured) => ({ finish: (out) => writeCount(totals.countOf(measured), out) }),
     inKernel: { kind: ResultKind.Count },
   };
 }
 
 function summed(measure: Measure, Class: typeof Sum, kind?: ResultKind): AggregateFunction {
-  return ({ name }) => ({
+  return (field) => ({
     measure,
-    field: plainField(name, KeyType.Num),
+    field: unordered(field, KeyType.Num),
+    type: NUM,
     create: (group, measured) => new Class(group, measured),
     inKernel: kind === undefined ? undefined : { kind },
   });
 }
 
 function quantile(numerator: number, places: number): AggregateFunction {
-  return ({ name }) => ({
+  return (field) => ({
     measure: Measure.Tally,
-    field: plainField(name, KeyType.Num),
+    field: unordered(field, KeyType.Num),
+    type: NUM,
     create: (group, measured) => new Quantile(group, measured, numerator, places),
     inKernel: { kind: ResultKind.Quantile, numerator, places },
   });
 }
 
-function candidate(measure: Measure, field: KeySpec): Recipe {
+function candidate(measure: Measure, field: Field): Recipe {
   return {
     measure,
     field,
@@ -94,33 +107,36 @@ function candidate(measure: Measure, field: KeySpec): Recipe {
 }
 
 function extreme(descending: boolean): AggregateFunction {
-  return (field, { locale }) => {
+  return (given, { locale }) => {
+    const field = typedKey(given, given.type);
     if (field.type === KeyType.Auto)
       return candidate(Measure.LeastNumber, { ...field, type: KeyType.Num, descending });
     if (field.type !== KeyType.Locale) return candidate(Measure.Least, { ...field, descending });
     const { compare } = collatorOf(locale);
     const create = (): Accumulator => new CollatedLeast(descending ? (a, b) => compare(b, a) : compare);
-    return { measure: Measure.Tally, field: plainField(field.name), create };
+    return { measure: Measure.Tally, field: unordered(field), type: TEXT, create };
   };
 }
 
 /** Without a type, values differ when their text does, as the keys of groups do. */
-function distinct(field: KeySpec): Recipe {
-  const asText = (spec: KeySpec): KeySpec =>
-    spec.type === KeyType.Auto || spec.type === KeyType.Locale ? plainField(spec.name) : spec;
+function distinct(given: Field): Recipe {
+  const field = typedKey(given, given.type);
   return {
     measure: Measure.Tally,
-    field: { ...asText(field), asName: field.asName && asText(field.asName) },
+    field: field.type === KeyType.Auto || field.type === KeyType.Locale ? unordered(field) : field,
+    type: COUNT,
     create: () => new DistinctCount(),
     inKernel: { kind: ResultKind.Distinct },
   };
 }
 
-function list({ name }: KeySpec): Recipe {
+function list(field: Field): Recipe {
   return {
     measure: Measure.List,
-    field: plainField(name),
-    create: (group, measured) => new List(group, measured, name),
+    // A list is JSON in any output, so its items need their types.
+    field: { ...shown(field), cast: 'strict' },
+    type: { kind: 'list', item: field.column.origin === 'stored' ? field.column.type : ANY },
+    create: (group, measured) => new List(group, measured, field.name),
   };
 }
 
@@ -132,8 +148,8 @@ const FUNCTIONS = new Map<string, AggregateFunction>([
   ['median', quantile(5, 1)],
   ['min', extreme(false)],
   ['max', extreme(true)],
-  ['first', (field) => candidate(Measure.First, { ...plainField(field.name), isShown: true })],
-  ['last', (field) => candidate(Measure.Last, { ...plainField(field.name), isShown: true })],
+  ['first', (field) => candidate(Measure.First, shown(field))],
+  ['last', (field) => candidate(Measure.Last, shown(field))],
   ['distinct', distinct],
   ['list', list],
 ]);
@@ -153,7 +169,7 @@ function functionNamed(verb: string, spec: string): AggregateFunction {
   return quantile(Number(percent + places), 2 + places.length);
 }
 
-function fieldOf(verb: string, text: string, spec: string): KeySpec {
+function parseField(verb: string, text: string, spec: string): KeySpec {
   const [name, modifiers] = splitModifiers(text);
   if (!name) throw optionError(`${verb} needs a field, as in ${verb}:amount`);
   const field = verb === 'distinct' ? parseKeySpec(text) : keySpec(name, modifiers);
@@ -166,36 +182,51 @@ function fieldOf(verb: string, text: string, spec: string): KeySpec {
   return field;
 }
 
-/** Adds what it needs to `measures`. */
-export function parseAggregate(
-  spec: string,
+export function parseAggregate(spec: string): AggregateSpec {
+  const [head, ...rest] = splitAt(':', spec);
+  const [word, name] = splitAt('=', head).reverse();
+  const verb = word.trim().toLowerCase();
+  const alias = name ? unescapeName(name) : undefined;
+  if (verb === 'count' && rest.join('') === '') return { verb, alias };
+  functionNamed(verb, spec);
+  return { verb, alias, field: parseField(verb, rest.join(':'), spec) };
+}
+
+export function nameOfAggregate({
+  verb,
+  alias,
+  field,
+}: Omit<AggregateSpec, 'field'> & { field?: { name: string } }): string {
+  return alias ?? (field ? `${verb}_${field.name}` : verb);
+}
+
+/** Adds what it needs to `measures`. `field` is the spec's, bound but with no type from its column. */
+export function aggregateOf(
+  spec: AggregateSpec,
+  field: Field | undefined,
   measures: Measures,
   options: KeyOptions,
-  rows?: RowShape,
 ): Aggregate {
-  const [head, ...rest] = splitAt(':', spec);
-  const [word, alias] = splitAt('=', head).reverse();
-  const verb = word.trim().toLowerCase();
-  const named = (usual: string): string => (alias ? unescapeName(alias) : usual);
-  if (verb === 'count' && rest.join('') === '') {
+  const name = nameOfAggregate({ ...spec, field });
+  if (!field) {
     return {
-      name: named(verb),
+      column: () => columnNamed(name, 0, COUNT),
       create: ({ totals }) => ({ finish: (out) => writeCount(totals.records, out) }),
       result: { kind: ResultKind.Count, source: 0 },
     };
   }
-  const recipeOf = functionNamed(verb, spec);
-  const field = fieldOf(verb, rest.join(':'), spec);
-  if (rows && field.type === KeyType.Auto && (verb === 'min' || verb === 'max'))
-    field.type = declaredAt(rows, field)?.keyType ?? field.type;
-  const recipe = recipeOf(field, options);
+  const recipe = functionNamed(spec.verb, spec.verb)(field, options);
   const measured = measures.add(recipe.measure, recipe.field);
   const source = recipe.measure >= Measure.First ? measured.candidate : measured.lane;
+  const { type } = recipe;
+  // The least of numbers is written as the kernel reads it, whichever kind of cell it was.
+  const isNumber = recipe.measure === Measure.LeastNumber && !isNumeric(field.column.type);
   return {
-    name: named(`${verb}_${field.name}`),
-    field,
+    column: () =>
+      type || isNumber
+        ? columnNamed(name, 0, type ?? NUM)
+        : renamed(measures.fields[measured.field].column, name),
     measured,
-    picksValue: recipe.measure >= Measure.First,
     create: (group) => recipe.create(group, measured),
     result: recipe.inKernel && { ...recipe.inKernel, source, field: measured.field },
   };

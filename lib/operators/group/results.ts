@@ -6,13 +6,13 @@ import { show } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
 import type { Segments } from '../../engine/combiner.js';
 import { GroupCursor } from '../../engine/group-cursor.js';
-import type { ListForm, Scan } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameWriter } from '../../kernel/frames.js';
 import { LANE_SIZE, TALLY_TAG_SIZE } from '../../kernel/protocol.js';
 import { packResults, RESULT_WORK_PER_FIELD, type Span } from '../../kernel/tasks.js';
+import { valueOfCell } from '../../types/cells.js';
 import type { RowBuffer } from '../output.js';
-import type { Accumulator, GroupContext } from './accumulators.js';
+import type { Accumulator, GroupContext, ListForm } from './accumulators.js';
 import type { Grouping } from './grouping.js';
 import { Totals } from './totals.js';
 
@@ -24,17 +24,15 @@ class GroupReader implements GroupContext {
   readonly totals: Totals;
   readonly lists: ListForm;
   readonly #grouping: Grouping;
-  readonly #scan: Scan;
   readonly #accumulators: Accumulator[];
   /** By field: the accumulators that read its tallies. */
   readonly #readers: Accumulator[][];
   #keyLength = 0;
 
-  constructor(grouping: Grouping, scan: Scan) {
+  constructor(grouping: Grouping, lists: ListForm) {
     const { measures, aggregates } = grouping;
     this.totals = new Totals(measures.layout);
-    this.lists = scan.lists;
-    this.#scan = scan;
+    this.lists = lists;
     this.#grouping = grouping;
     this.#accumulators = aggregates.map(({ create }) => create(this));
     this.#readers = measures.fields.map(() => []);
@@ -74,7 +72,7 @@ class GroupReader implements GroupContext {
     row.endFrame();
     const cell = new CellReader(row.written()).seek(0);
     const keys = this.#grouping.keys.map(
-      ({ name }) => (cell.nextCell(), `${name} ${show(this.#scan.readCell(cell))}`),
+      ({ name }) => (cell.nextCell(), `${name} ${show(valueOfCell(cell))}`),
     );
     return keys.join(' and ') || 'all records';
   }
@@ -104,18 +102,17 @@ function kernelWriter(
   return [write, region];
 }
 
-/** Writes a row for each group. The segments must be folded. With `evenIfEmpty`, no frames give one row. */
+/** Writes a row for each group. The segments must be folded. Without keys, no frames give one row. */
 export async function writeGroups(
   space: Workspace,
   segments: Segments,
   grouping: Grouping,
-  scan: Scan,
+  lists: ListForm,
   rows: RowBuffer,
-  evenIfEmpty: boolean,
 ): Promise<void> {
   const { heap } = space.kernel;
   const { counters } = space.monitor;
-  const reader = new GroupReader(grouping, scan);
+  const reader = new GroupReader(grouping, lists);
   const [writeOrdinary, region] = kernelWriter(space, grouping, rows);
   // A group starts with a summary, whose key is the group's and no more.
   const cursor = new GroupCursor({
@@ -153,5 +150,5 @@ export async function writeGroups(
   } finally {
     if (region) heap.free(region);
   }
-  if (reader.totals.records > 0 || evenIfEmpty) await endGroup();
+  if (reader.totals.records > 0 || grouping.keys.length === 0) await endGroup();
 }

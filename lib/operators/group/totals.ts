@@ -12,7 +12,7 @@ import {
   SUM_LANES,
 } from '../../kernel/protocol.js';
 import type { SummaryLayout } from '../../kernel/tasks.js';
-import { type KeySpec, plainField, spellingOf } from '../../keys/key-spec.js';
+import { type Field, labelOf, shown } from '../../types/field.js';
 import type { Decimal } from './decimal.js';
 
 const LANE_BASE = 10n ** BigInt(LANE_DIGITS);
@@ -36,24 +36,23 @@ export interface Measured {
 
 /** The fields that a group's scan reads. Aggregates that need the same of a field share it. */
 export class Measures {
-  readonly fields: KeySpec[];
+  readonly fields: Field[];
   readonly layout: SummaryLayout;
   readonly #known = new Map<string, Measured>();
 
-  constructor(keys: KeySpec[]) {
-    this.fields = keys.map((key) => ({ ...spellingOf(key), measure: Measure.Name }));
+  constructor(keys: Field[]) {
+    this.fields = keys.map((key) => ({ ...labelOf(key), measure: Measure.Name }));
     this.layout = { lanes: 1, names: keys.length, candidates: 0 };
   }
 
-  add(measure: Measure, spec: KeySpec): Measured {
+  add(measure: Measure, spec: Field): Measured {
     const { fields, layout } = this;
-    const identity = JSON.stringify([measure, spec]);
+    const identity = JSON.stringify([measure, spec.name, spec.type, spec.descending]);
     if (this.#known.has(identity)) return this.#known.get(identity)!;
     const measured = { field: fields.length, lane: layout.lanes, candidate: layout.candidates };
     this.#known.set(identity, measured);
     fields.push({ ...spec, measure, lane: layout.lanes });
-    if (measure === Measure.Least)
-      fields.push({ ...plainField(spec.name), isShown: true, measure: Measure.Shown });
+    if (measure === Measure.Least) fields.push({ ...shown(spec), measure: Measure.Shown });
     if (measure >= Measure.First) layout.candidates++;
     else layout.lanes += LANES_OF[measure]!;
     return measured;

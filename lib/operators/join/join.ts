@@ -95,7 +95,7 @@ function noMatches({ on, time }: Joining): string {
   return `no rows matched on ${[...on, ...(time ? [time] : [])].map(([{ name }]) => show(name)).join(', ')}; ${causes.filter(Boolean).join(', and ')}`;
 }
 
-/** Rows that tie are in the order of the left's arrival, and then of the right's. The sink is one for the left. */
+/** Rows that tie are in the order of the left's arrival, and then of the right's. The sink must have been made for the left source. */
 export async function joinRows(
   space: Workspace,
   left: RowSource,

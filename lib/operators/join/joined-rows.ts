@@ -2,23 +2,15 @@
 
 import { cloneBytes, NO_BYTES } from '../../base/bytes.js';
 import { show } from '../../base/errors.js';
-import {
-  type Column,
-  columnNamed,
-  EARLY_ROWS,
-  type RowForm,
-  type RowSink,
-  type RowSource,
-  type RowWriter,
-  type ScanRequest,
-  type Table,
-  tentative,
-} from '../../engine/rows.js';
+import type { RowForm, RowSink, RowSource, RowWriter, ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { FrameWriter, MISSING } from '../../kernel/frames.js';
 import { FRAME_HEADER, Payload } from '../../kernel/protocol.js';
-import { type KeySpec, spellingOf } from '../../keys/key-spec.js';
+import { columnOf, type Field, labelOf } from '../../types/field.js';
+import { EARLY_ROWS } from '../../types/members.js';
+import { type Column, positionsOf, type Schema } from '../../types/schema.js';
 import { forSpelledRows, passThrough } from '../output.js';
+import { joinedSchema, leftColumnsOf, rightColumnsOf } from './columns.js';
 import type { Joining } from './joining.js';
 
 /** Where the cells of a joined row lie: the left's, and then the right's. */
@@ -41,42 +33,8 @@ export interface JoinedRows {
   /** Nothing for a join that only filters. */
   layout(): JoinLayout | undefined;
   /** For a left side that has yet to show all its columns: those of the joined rows so far. */
-  growingTable?(): Table;
+  growingSchema?(): Schema;
   open(): RowWriter;
-}
-
-/** A right row without a match needs a place for each key, also if the left has no such column. */
-function leftColumnsOf(left: RowSource, joining: Joining): [Column[], keyPositions: number[]] {
-  const columns = [...left.table.columns];
-  const addsKeys = joining.keepsRight || columns.length === 0;
-  const positionOf = ({ name, compute }: KeySpec): number =>
-    compute
-      ? -1
-      : (left.columnOf(name)?.position ??
-        (addsKeys ? columns.push(columnNamed(name, columns.length)) - 1 : -1));
-  const positions = joining.left.keys.map(positionOf);
-  for (const position of joining.keepsRight ? positions : [])
-    if (columns[position]?.declared)
-      columns[position] = { ...columns[position], declared: tentative(columns[position].declared) };
-  return [columns, positions];
-}
-
-/** Those that are not keys, with `_right` added to a name that the left has. */
-function rightColumnsOf(right: RowSource, joining: Joining, left: Column[]): Column[] {
-  const keys = joining.on.map(([, { name, compute }]) => !compute && right.columnOf(name));
-  const used = new Set(left.map(({ bytes }) => bytes));
-  const taken = new Set([...used, ...right.table.columns.map(({ bytes }) => bytes)]);
-  return right.table.columns
-    .filter((column) => !keys.includes(column))
-    .map((column) => {
-      let suffix = '';
-      if (used.has(column.bytes) && column.name !== '')
-        while (taken.has(column.bytes + suffix)) suffix += '_right';
-      const bytes = column.bytes + suffix;
-      taken.add(bytes);
-      used.add(bytes);
-      return { spelled: right.spelled, ...column, name: column.name + suffix, bytes };
-    });
 }
 
 function shifted(columns: Column[], start: number): Column[] {
@@ -98,7 +56,7 @@ function leftRows(space: Workspace, left: RowSource, sink: RowSink, joining: Joi
 /** Whether the left's cells can be written as they came, all in one. */
 function isVerbatim(left: RowSource, sink: RowSink, joining: Joining): boolean {
   return (
-    !!sink.takesVerbatim && left.keepsRecords && joining.left.keys.every(({ name }) => left.columnOf(name))
+    !!sink.takesVerbatim && left.keepsRecords && joining.left.keys.every((key) => columnOf(left.schema, key))
   );
 }
 
@@ -109,11 +67,11 @@ function pairedRows(
   joining: Joining,
 ): JoinedRows {
   const { form } = sink;
-  const { fields: leading = [], typed } = form;
+  const { fields: leading = [], casts } = form;
   // The right side is read first if the order is kept, and cannot then follow columns that are not yet known.
-  const isRightFirst = joining.keepsOrder && !!left.table.sparse;
-  const leftStart = (): number => (isRightFirst ? right.table.columns.length : 0);
-  const rightStart = (): number => (isRightFirst ? 0 : leftColumnsOf(left, joining)[0].length);
+  const isRightFirst = joining.keepsOrder && !!left.schema.open && !!left.namesCells;
+  const leftStart = (): number => (isRightFirst ? positionsOf(right.schema.columns) : 0);
+  const rightStart = (): number => (isRightFirst ? 0 : positionsOf(leftColumnsOf(left.schema, joining)[0]));
 
   // Rows may leave before the left has ended. They must be the same if they wait, as for the sort.
   const namesEarly = isRightFirst && sink.takesNewColumns;
@@ -137,16 +95,22 @@ function pairedRows(
     });
   }
 
-  function table(): Table {
-    const [all] = leftColumnsOf(left, joining);
-    const early = all.filter(({ isLate }) => !(namesEarly && isLate));
-    const rightColumns = rightColumnsOf(right, joining, early);
-    const leftColumns = [...early, ...lateColumns(all.slice(early.length), [...early, ...rightColumns])];
-    return {
-      columns: [...shifted(leftColumns, leftStart()), ...shifted(rightColumns, rightStart())],
-      headerless: left.table.headerless ?? (left.table.sparse ? false : right.table.headerless),
-      sparse: left.table.sparse || right.table.sparse,
-    };
+  function schema(): Schema {
+    const [all] = leftColumnsOf(left.schema, joining);
+    const isLate = (column: Column): boolean => !!namesEarly && !!column.isLate;
+    const early = all.filter((column) => !isLate(column));
+    const rightColumns = rightColumnsOf(right.schema, joining, early);
+    const leftColumns = [...early, ...lateColumns(all.filter(isLate), [...early, ...rightColumns])];
+    return joinedSchema(left.schema, right.schema, [
+      ...shifted(leftColumns, leftStart()),
+      ...shifted(rightColumns, rightStart()),
+    ]);
+  }
+
+  /** The key of a right row without a match goes to a column of the left, which may have no cast to give it later. */
+  function rightKey(key: Field, i: number): Field {
+    const isLastChance = form.fidelity === 'objects' && !joining.left.keys[i].column.parsing;
+    return { ...labelOf(key), cast: isLastChance ? 'strict' : undefined };
   }
 
   return {
@@ -155,35 +119,37 @@ function pairedRows(
       return { ...form, ...joining.left, payload, firstPosition: leftStart() };
     },
     rightRequest() {
-      // Only columns that are known ahead have types, and those are asked about by their own names.
-      const typedRight = rightColumnsOf(right, joining, leftColumnsOf(left, joining)[0])
-        .filter(({ name }) => typed?.(name) || (isRightFirst && typed?.(`${name}_right`)))
-        .map(({ position }) => right.table.columns[position].name);
+      const keys = joining.on.map(([, key]) => columnOf(right.schema, key));
       return {
         ...form,
         ...joining.right,
         payload: Payload.Cells,
         firstPosition: rightStart(),
-        fields: joining.keepsRight ? [...leading, ...joining.right.keys.map(spellingOf)] : [],
-        typed: typed && ((name) => typedRight.includes(name)),
+        fields: joining.keepsRight ? [...leading, ...joining.right.keys.map(rightKey)] : [],
+        casts: casts && ((column) => (joining.keepsRight || !keys.includes(column)) && casts(column)),
       };
     },
     layout() {
-      const [{ length: leftWidth }, keyPositions] = leftColumnsOf(left, joining);
+      const [leftColumns, keyPositions] = leftColumnsOf(left.schema, joining);
       const noRight = new FrameWriter();
       noRight.position(rightStart());
       const joint = cloneBytes(noRight.written());
-      right.table.columns.forEach(() => noRight.cell(MISSING));
+      let expected = 0;
+      for (const { position } of right.schema.columns) {
+        if (position !== expected) noRight.position(rightStart() + position);
+        noRight.cell(MISSING);
+        expected = position + 1;
+      }
       return {
-        leftWidth,
+        leftWidth: positionsOf(leftColumns),
         joint,
         leading: leading.length,
         keyPositions,
         noRight: noRight.written(),
       };
     },
-    growingTable: isRightFirst ? table : undefined,
-    open: () => sink.open(table()),
+    growingSchema: isRightFirst ? schema : undefined,
+    open: () => sink.open(schema()),
   };
 }
 
@@ -195,11 +161,11 @@ function splicedRows(
   joining: Joining,
 ): JoinedRows {
   const paired = pairedRows(space, [left, right], sink, joining);
-  const columns = rightColumnsOf(right, joining, left.table.columns);
+  const columns = rightColumnsOf(right.schema, joining, left.schema.columns);
   const spelling = { ...sink.spellingOf!({ columns }), continuesRow: true };
   return {
-    leftRequest: () => ({ ...paired.leftRequest(), spelling: sink.spellingOf!(left.table) }),
-    rightRequest: () => ({ ...joining.right, payload: Payload.Cells, spelling }),
+    leftRequest: () => ({ ...paired.leftRequest(), spelling: sink.spellingOf!(left.schema) }),
+    rightRequest: () => ({ ...joining.right, payload: Payload.Cells, casts: sink.form.casts, spelling }),
     layout: () => ({
       ...paired.layout()!,
       joint: NO_BYTES,
@@ -209,7 +175,7 @@ function splicedRows(
   };
 }
 
-/** The sink is one for the left. */
+/** The sink must have been made for the left source. */
 export function joinedRows(
   space: Workspace,
   [left, right]: RowSource[],
@@ -217,7 +183,7 @@ export function joinedRows(
   joining: Joining,
 ): JoinedRows {
   if (joining.filters) return leftRows(space, left, sink, joining);
-  const splices = isVerbatim(left, sink, joining) && !joining.keepsRight && !right.table.sparse;
+  const splices = isVerbatim(left, sink, joining) && !joining.keepsRight && !right.schema.open;
   return splices
     ? splicedRows(space, [left, right], sink, joining)
     : pairedRows(space, [left, right], sink, joining);

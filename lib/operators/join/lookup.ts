@@ -4,15 +4,9 @@ import { NO_BYTES } from '../../base/bytes.js';
 import { KiB } from '../../base/options.js';
 import { MAX_STREAMED } from '../../engine/budget.js';
 import { mergeRuns } from '../../engine/merge-passes.js';
-import {
-  batchesOf,
-  countRead,
-  EARLY_ROWS,
-  type RowSink,
-  type RowSource,
-  type RowWriter,
-} from '../../engine/rows.js';
+import { batchesOf, countRead, type RowSink, type RowSource, type RowWriter } from '../../engine/rows.js';
 import { type Run, totalOf } from '../../engine/runs.js';
+import { Spool } from '../../engine/spool.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { LOOKUP_BUCKET_SIZE, Written } from '../../kernel/protocol.js';
 import {
@@ -25,7 +19,7 @@ import {
   type Spelling,
   spellingSize,
 } from '../../kernel/tasks.js';
-import { Spool } from '../../engine/spool.js';
+import { EARLY_ROWS } from '../../types/members.js';
 import type { JoinedRows } from './joined-rows.js';
 import type { Joining } from './joining.js';
 
@@ -114,7 +108,7 @@ class Lookups {
       out,
     };
     this.#pending.push({ task, region, result: kernel.run(task) });
-    while (this.#pending.length >= (hasMore ? budget.lanes : 1)) await this.#finishOldest();
+    while (this.#pending.length >= (hasMore ? budget.tasks : 1)) await this.#finishOldest();
   }
 
   async flush(): Promise<void> {
@@ -197,16 +191,16 @@ export async function lookUp(
   try {
     const index = await buildTable(space, runs, joining, regions);
     const scan = await left.scan({ ...rows.leftRequest(), capacity, streams: true });
-    if (!rows.growingTable) await open(index);
+    if (!rows.growingSchema) await open(index);
     let seen = 0;
     let width = 0;
     monitor.beginPhase('output', left.size);
     for await (const batch of batchesOf(scan)) {
       const frames = kernel.heap.slice(batch.frames);
       countRead(monitor, left, batch.records);
-      if (lookups && rows.growingTable && left.table.columns.length > width)
-        lookups.spelling = sink.spellingOf!(rows.growingTable());
-      width = left.table.columns.length;
+      if (lookups && rows.growingSchema && left.schema.columns.length > width)
+        lookups.spelling = sink.spellingOf!(rows.growingSchema());
+      width = left.schema.columns.length;
       await (lookups ? lookups.add(frames, batch.hasMore) : held.addAll(frames));
       if (!lookups && sink.takesNewColumns && (seen += batch.records) >= EARLY_ROWS) await open(index);
       monitor.advance(batch.bytesRead);

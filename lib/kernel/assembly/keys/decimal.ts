@@ -23,6 +23,7 @@ import {
   put,
   putBigEndian,
   putInteger,
+  putWord,
   skipDigits,
   startsWithWord,
   toLower,
@@ -203,11 +204,6 @@ export function putWholeNumber(out: usize, start: usize, end: usize, inversion: 
   return out + 2 + lastPair;
 }
 
-function putWord(out: usize, word: string): usize {
-  for (let i = 0; i < word.length; i++) out = put(out, word.charCodeAt(i));
-  return out;
-}
-
 function putZeros(out: usize, count: i32): usize {
   for (let i = 0; i < count; i++) out = put(out, ZERO);
   return out;
@@ -238,4 +234,14 @@ export function putShortestSpelling(out: usize): usize {
   }
   out = put(put(putDigits(out, 1), char('e')), exponent > 0 ? PLUS : MINUS);
   return putInteger(out, <u64>abs(exponent - 1));
+}
+
+/** The number with exactly `scale` digits after its point. It must have no more than that. */
+export function putFixed(out: usize, scale: i32): usize {
+  if (sign() < 0) out = put(out, MINUS);
+  for (let power = sign() ? max(exponent, 1) - 1 : 0; power >= -scale; power--) {
+    if (power == -1) out = put(out, POINT);
+    out = put(out, ZERO + <u32>digitsAt(power, 1));
+  }
+  return out;
 }

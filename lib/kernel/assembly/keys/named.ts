@@ -3,6 +3,7 @@
 import { CELL_HEADER, CELL_KIND_BITS, CellKind, KeyType, Observation, Problem } from '../../protocol';
 import { byteAt, char, COMMA, compareBytes, copy, find, put, skipBlanks, trimBlanks } from '../bytes';
 import { borrow, fail, problem } from '../scratch';
+import { putBoolean } from './boolean';
 import {
   isShortest,
   putDecimal,
@@ -16,6 +17,7 @@ import { putBinary, putCaselessText, putNaturalText, putText } from './text';
 import { putBucket, putDate } from './time';
 
 /** Above the first byte of every number. */
+const DATE_CLASS: u32 = 0xef;
 const TEXT_CLASS: u32 = 0xf0;
 
 /** Follows a number. One less or one more says that its text sorts before or after that spelling. */
@@ -83,6 +85,17 @@ function putNumOrDate(out: usize, start: usize, end: usize, kind: i32): usize {
   return putDate(out, start, end);
 }
 
+function putNumOrText(out: usize, start: usize, end: usize): usize {
+  if (readFormattedNumber(skipBlanks(start, end), trimBlanks(skipBlanks(start, end), end)))
+    return put(putDecimal(out), SHORTEST);
+  return problem == Problem.NotANumber ? putAuto(out, start, end) : 0;
+}
+
+function putDateOrText(out: usize, start: usize, end: usize): usize {
+  const dateEnd = putDate(put(out, DATE_CLASS), start, end);
+  return dateEnd ? dateEnd : putText(put(out, TEXT_CLASS), start, end);
+}
+
 /** As `putNamedKey` and then an XOR with `inversion`, if the cell is one that `putWholeNumber` takes. Else 0. @inline */
 export function putWholeKey(
   out: usize,
@@ -106,7 +119,12 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
   if (type == KeyType.NumOrDate) return putNumOrDate(out, start, end, kind);
 
   if (kind == CellKind.Number && readNumber(start, end)) {
-    if (type == KeyType.Auto || type == KeyType.Value) {
+    if (
+      type == KeyType.Auto ||
+      type == KeyType.Value ||
+      type == KeyType.NumOrText ||
+      type == KeyType.DateOrText
+    ) {
       keyObservation = Observation.Number;
       return put(putDecimal(out), SHORTEST);
     }
@@ -126,6 +144,14 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
       return putNaturalText(put(out, TEXT_CLASS), start, end);
     case KeyType.Binary:
       return putBinary(put(out, TEXT_CLASS), start, end);
+    case KeyType.Boolean: {
+      const next = putBoolean(put(out, TEXT_CLASS), start, end);
+      return next ? put(next, 0) : 0;
+    }
+    case KeyType.NumOrText:
+      return putNumOrText(out, start, end);
+    case KeyType.DateOrText:
+      return putDateOrText(out, start, end);
     case KeyType.SparseRow:
       return putSparseRow(out, start, end);
     case KeyType.Locale:

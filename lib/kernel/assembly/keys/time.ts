@@ -93,10 +93,10 @@ export function putBucketName(out: usize, start: usize, end: usize, bucket: i32)
   return readCalendarDate(start, end) ? putTime(out, bucketStart(bucket), bucket) : 0;
 }
 
-/** Respells a date in ISO 8601: as a day if it has no time, and otherwise as an instant in UTC. */
-export function putIsoDate(out: usize, start: usize, end: usize): usize {
+/** Respells a date in ISO 8601: as an instant in UTC or, if it has no time and needs none, as a day. */
+export function putIsoDate(out: usize, start: usize, end: usize, needsTime: bool): usize {
   if (!readCalendarDate(start, end)) return 0;
-  if (isWholeDay()) return putTime(out, seconds, KeyType.Day);
+  if (!needsTime && isWholeDay()) return putTime(out, seconds, KeyType.Day);
   const time = instant();
   out = putPadded(put(putTime(out, time, KeyType.Minute), COLON), <i32>((time % 60) + 60) % 60, 2);
   if (nanoseconds) {

@@ -1,14 +1,6 @@
 // Objects, and rows that an operator has passed on. They arrive as cells, and are ordered by the same code as files.
 
-import {
-  CELL_HEADER,
-  CELL_KIND_BITS,
-  CellKind,
-  COLUMN_TYPE_BITS,
-  ColumnType,
-  FRAME_HEADER,
-  Payload,
-} from '../../protocol';
+import { CELL_HEADER, CELL_KIND_BITS, CellKind, FRAME_HEADER, MARK_SHIFT, Payload } from '../../protocol';
 import { frameSize, keyLength } from '../frame';
 import { setDecimalMark } from '../keys/formatted-number';
 import { afterCell } from '../reduce/summary';
@@ -25,9 +17,9 @@ import {
   putKeys,
 } from './framer';
 import { failOn } from './record';
-import { putTyped, TYPED_GROWTH } from './values';
+import { appliesTo, putCast, TYPED_GROWTH } from './values';
 
-/** For `Payload.Cells`: a word for each position, `decimal mark << COLUMN_TYPE_BITS | type`. */
+/** For `Payload.Cells`: a cast for each position. */
 let types: usize = 0;
 let typeCount: u32 = 0;
 
@@ -36,17 +28,16 @@ export function setCellTypes(start: usize, count: u32): void {
   typeCount = count;
 }
 
-/** Copies a row, and gives each cell of text its column's type. */
+/** Copies a row, and gives each cell its column's type. */
 function putTypedCells(out: usize, cell: usize, end: usize): usize {
   for (let position: u32 = 0, next = cell; out && cell < end; cell = next) {
     next = afterCell(cell);
     const kind = load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1);
-    const word = kind == CellKind.Text && position < typeCount ? load<i32>(types + 4 * position) : 0;
-    const type = word & ((1 << COLUMN_TYPE_BITS) - 1);
-    setDecimalMark(word >> COLUMN_TYPE_BITS);
-    if (type == ColumnType.Raw) out = putBytes(out, cell, next);
+    const word = position < typeCount ? load<i32>(types + 4 * position) : 0;
+    setDecimalMark((word >> MARK_SHIFT) & 3);
+    if (!appliesTo(word, kind)) out = putBytes(out, cell, next);
     else if (!claim(out, next - cell + TYPED_GROWTH)) return 0;
-    else if (!(out = putTyped(out, cell + CELL_HEADER, next, type)))
+    else if (!(out = putCast(out, cell + CELL_HEADER, next, kind, word)))
       return failOn(fieldCount + position, cell + CELL_HEADER, next);
     position = kind == CellKind.Position ? load<u32>(cell, CELL_HEADER) : position + 1;
   }

@@ -1,7 +1,7 @@
 // The comparisons that a `--where` starts with, tried before a record is framed. JavaScript still sees every record
 // that stays, so these need only be right where they are sure.
 
-import { CellKind, ColumnType, Comparison, MAX_SHORT_NUMBER } from '../../protocol';
+import { Cast, CAST_MASK, CellKind, Comparison, MAX_SHORT_NUMBER } from '../../protocol';
 import { byteAt, COMMA, isDigit, MINUS, POINT, sameBytes, ZERO } from '../bytes';
 import { conditionsEnd, Field, field, firstCondition } from './fields';
 import { isEmpty } from './record';
@@ -35,13 +35,15 @@ function outcomeOf(i: i32): i32 {
   if (isEmpty(i)) return Comparison.Empty;
   const length = cell.textEnd - cell.text;
   if (length) {
-    if (cell.kind != CellKind.Text || cell.columnType > ColumnType.Text) return UNSURE;
+    if (cell.kind != CellKind.Text || (cell.cast > Cast.Text && cell.cast != Cast.String)) return UNSURE;
     return cell.end - cell.start == length && sameBytes(cell.start, cell.text, length)
       ? Comparison.Equal
       : Comparison.Less;
   }
-  const hasComma = cell.columnType == ColumnType.CommaNumber;
-  if (!hasComma && cell.columnType != ColumnType.PointNumber && cell.kind != CellKind.Number) return UNSURE;
+  const hasComma = (cell.cast & CAST_MASK) == Cast.CommaNumber;
+  const cast = cell.cast & CAST_MASK;
+  if (cast >= Cast.String || (!hasComma && cast != Cast.PointNumber && cell.kind != CellKind.Number))
+    return UNSURE;
   return compareNumber(cell, hasComma ? COMMA : POINT);
 }
 

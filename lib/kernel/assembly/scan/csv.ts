@@ -3,8 +3,7 @@
 import {
   CELL_HEADER,
   CellKind,
-  COLUMN_TYPE_BITS,
-  ColumnType,
+  Cast,
   FIRST_CONSTANT,
   Observation,
   Payload,
@@ -52,9 +51,8 @@ import { endCell, putTyped, TYPED_GROWTH } from './values';
 
 /** Little-endian. */
 const BOM: u32 = 0xbfbbef;
-const TYPE_MASK = (1 << COLUMN_TYPE_BITS) - 1;
 
-/** A word for each of the `width` columns and each constant, or 0 to keep each cell where it is, as `ColumnType.Raw`. */
+/** A position and a cast for each of the `width` columns and each constant, or 0 to keep each cell where it is, as `Cast.Raw`. */
 let columns: usize = 0;
 /** A row with these bytes is left out. */
 let header: usize = 0;
@@ -147,7 +145,7 @@ function findFields(first: i32, last: i32): bool {
 
 /** @inline */
 function isTyped(column: u32): bool {
-  return columns != 0 && column < width && (load<u32>(columns + 4 * column) & TYPE_MASK) != ColumnType.Raw;
+  return columns != 0 && column < width && load<i32>(columns + 8 * column, 4) != Cast.Raw;
 }
 
 /** @inline */
@@ -163,9 +161,9 @@ function putCells(out: usize): usize {
     if (column >= present) readCell(rowEnd, rowEnd);
     else if (!readColumn(column)) return 0;
     if (!claim(out, cellEnd - cellStart + 2 * CELL_HEADER + POSITION_SIZE + TYPED_GROWTH)) return 0;
-    const word = columns ? load<u32>(columns + 4 * column) : position << COLUMN_TYPE_BITS;
-    if (word >> COLUMN_TYPE_BITS != position) out = putPosition(out, (position = word >> COLUMN_TYPE_BITS));
-    out = putTyped(out, cellStart, cellEnd, word & TYPE_MASK);
+    const wanted = columns ? load<u32>(columns + 8 * column) : position;
+    if (wanted != position) out = putPosition(out, (position = wanted));
+    out = putTyped(out, cellStart, cellEnd, columns ? load<i32>(columns + 8 * column, 4) : Cast.Raw);
     if (!out) return failOn(fieldCount + column, cellStart, cellEnd);
   }
   return constantCount ? putConstants(out) : out;
@@ -176,8 +174,8 @@ function putConstants(out: usize): usize {
     const start = startOfConstant(i);
     const end = endOfConstant(i);
     if (!claim(out, end - start + 2 * CELL_HEADER + POSITION_SIZE + TYPED_GROWTH)) return 0;
-    const word = load<u32>(columns + 4 * (width + i));
-    out = putTyped(putPosition(out, word >> COLUMN_TYPE_BITS), start, end, word & TYPE_MASK);
+    const words = columns + 8 * (width + i);
+    out = putTyped(putPosition(out, load<u32>(words)), start, end, load<i32>(words, 4));
     if (!out) return failOn(fieldCount + width + i, start, end);
   }
   return out;

@@ -15,7 +15,7 @@ export class Field {
   /** A JSON path, with dots. */
   path: usize;
   pathEnd: usize;
-  columnType: i32;
+  cast: i32;
   /** The observations already reported. */
   observations: i32;
   measure: i32;
@@ -83,11 +83,11 @@ export function beginFields(start: usize, keys: i32): void {
   hasOwnMarks = false;
 }
 
-export function addField(type: i32, flags: i32, columnType: i32, measure: i32, lane: u32): void {
+export function addField(type: i32, flags: i32, cast: i32, measure: i32, lane: u32): void {
   const added = field(fieldCount++);
   added.type = type;
   added.flags = flags;
-  added.columnType = columnType;
+  added.cast = cast;
   added.measure = measure;
   added.lane = lane;
   added.isTallied = false;

@@ -3,7 +3,7 @@
 // summaries, it first tries `foldByNames`, which needs no key and leaves no frame.
 
 import {
-  ColumnType,
+  Cast,
   FRAME_HEADER,
   GROUP_LENGTH_SIZE,
   INDEX_ENTRY,
@@ -15,7 +15,7 @@ import {
   Payload,
   Problem,
 } from '../../protocol';
-import { copy, CR, invert, LEAST_FAST_MOVE, moveDown, put, skipBlanks } from '../bytes';
+import { copy, CR, invert, isUtf8, LEAST_FAST_MOVE, moveDown, put, skipBlanks } from '../bytes';
 import { endFrame, frameSize, keyLength, valueOf } from '../frame';
 import { putWholeNumber } from '../keys/decimal';
 import { putGnuKey } from '../keys/gnu';
@@ -66,6 +66,7 @@ let namesGiveKey = false;
 let maxRecordSize: usize = 0;
 let maxRecords: u32 = 0;
 let skipsBadRecords = false;
+let checksUtf8 = false;
 let suffix: i32 = -1;
 let suffixIfEmpty: i32 = -1;
 let locates = false;
@@ -78,7 +79,7 @@ export function beginScan(start: usize, end: usize, hashTable: Table): void {
   frameCount = recordCount = largestFrame = emptyRows = 0;
   namesGiveKey = changetype<usize>(table) != 0 && isSummarizing();
   for (let i = keyCount; i < keyCount + <i32>nameCount; i++)
-    if (field(i).type != KeyType.Text || field(i).columnType > ColumnType.Text) namesGiveKey = false;
+    if (field(i).type != KeyType.Text || field(i).cast > Cast.Text) namesGiveKey = false;
 }
 
 /** Passes the latest frames through the table, while they are still in the cache. A scan ends with it. */
@@ -89,7 +90,8 @@ export function reduceFrames(): void {
 }
 
 /** The scan stops with record number `records`. */
-export function setLimits(recordSize: usize, records: u32, skipBadRecords: bool): void {
+export function setLimits(recordSize: usize, records: u32, skipBadRecords: bool, checkUtf8: bool): void {
+  checksUtf8 = checkUtf8;
   maxRecordSize = recordSize;
   maxRecords = records;
   skipsBadRecords = skipBadRecords;
@@ -199,7 +201,8 @@ export function reject(next: usize): bool {
 /** Whether the record that ends at `end` may be framed. @inline */
 export function admits(end: usize): bool {
   setRecordText(recordStart, end);
-  return end - recordStart <= maxRecordSize || <bool>fail(Problem.TooLong);
+  if (end - recordStart > maxRecordSize) return <bool>fail(Problem.TooLong);
+  return !checksUtf8 || isUtf8(recordStart, end) || <bool>fail(Problem.NotUtf8);
 }
 
 /** Replaces a row's cells by their spelling. The row is the payload or, if there is none, the fields. */
@@ -247,7 +250,8 @@ export function foldsByNames(): bool {
  */
 export function foldByNames(hash: u32): bool {
   const summary = findByNames(table, hash);
-  if (!summary) return false;
+  // The last record of a limit gets a frame, since only `endRecord` ends a scan.
+  if (!summary || recordCount + 1 >= maxRecords) return false;
   const kept = valueOf(summary);
   const lanes = framesEnd;
   const candidates = lanes + max<usize>(lanesSize, LEAST_FAST_MOVE);

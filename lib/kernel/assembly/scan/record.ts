@@ -3,7 +3,7 @@
 import {
   CELL_HEADER,
   CellKind,
-  ColumnType,
+  Cast,
   KeyFlag,
   KeyType,
   MAX_NOTED_VALUE,
@@ -12,7 +12,7 @@ import {
   PLACE_SIZE,
   Problem,
 } from '../../protocol';
-import { copy, count, firstLanes, invert, put, skipBlanks, trimBlanks } from '../bytes';
+import { copy, count, firstLanes, invert, skipBlanks, trimBlanks } from '../bytes';
 import { reportObservation } from '../host';
 import { SPELLING_GROWTH } from '../keys/decimal';
 import { setDecimalMark } from '../keys/formatted-number';
@@ -20,7 +20,7 @@ import { keyObservation, putNamedKey, putWholeKey } from '../keys/named';
 import { isBucket, putBucketName } from '../keys/time';
 import { claim, problem } from '../scratch';
 import { Field, field, hasOwnMarks } from './fields';
-import { endCell, isNullWord, putTyped, TYPED_GROWTH } from './values';
+import { appliesTo, endCell, isNullWord, putCast, TYPED_GROWTH } from './values';
 
 const NO_FIELD = -1;
 
@@ -182,9 +182,8 @@ export function putFieldCell(out: usize, i: i32): usize {
   const text = out + CELL_HEADER;
   if (!claim(text, cell.end - cell.start + TYPED_GROWTH)) return 0;
   const isPlain = cell.type == KeyType.Text;
-  if (isEmpty(i))
-    return endCell(out, text, isPlain && cell.columnType == ColumnType.Raw ? cell.kind : CellKind.Missing);
-  if (isPlain && (cell.columnType <= ColumnType.Text || cell.kind != CellKind.Text))
+  if (isEmpty(i)) return endCell(out, text, isPlain && cell.cast == Cast.Raw ? cell.kind : CellKind.Missing);
+  if (isPlain && (cell.cast <= Cast.Text || !appliesTo(cell.cast, cell.kind)))
     return endCell(out, copy(text, cell.start, cell.end - cell.start), cell.kind);
   return putConvertedCell(out, i);
 }
@@ -192,13 +191,8 @@ export function putFieldCell(out: usize, i: i32): usize {
 function putConvertedCell(out: usize, i: i32): usize {
   const cell = field(i);
   if (!isBucket(cell.type)) {
-    const end = putTyped(out, cell.start, cell.end, cell.columnType);
-    if (end || problem == Problem.NoRoom || !(cell.flags & KeyFlag.Lenient)) return end ? end : failAt(i);
-    return endCell(
-      out,
-      copy(put(out + CELL_HEADER, problem), cell.start, cell.end - cell.start),
-      CellKind.Misfit,
-    );
+    const end = putCast(out, cell.start, cell.end, cell.kind, cell.cast);
+    return end ? end : failAt(i);
   }
   const end = putBucketName(out + CELL_HEADER, cell.start, cell.end, cell.type);
   return end ? endCell(out, end, CellKind.Text) : failAt(i);

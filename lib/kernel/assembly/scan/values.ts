@@ -1,11 +1,45 @@
 // What the text of a cell means: nothing, if it is one of the user's null words, or a value of its column's type.
 
-import { CELL_HEADER, CELL_KIND_BITS, CellKind, ColumnType, Observation, Problem } from '../../protocol';
-import { COMMA, copy, find, LF, POINT, put, sameBytes, skipBlanks, trimBlanks } from '../bytes';
-import { isSummable, putShortestSpelling, SPELLING_GROWTH } from '../keys/decimal';
-import { markObservation, readFormattedNumber } from '../keys/formatted-number';
+import {
+  Cast,
+  CAST_MASK,
+  CELL_HEADER,
+  CELL_KIND_BITS,
+  CellKind,
+  JS_VALUE,
+  LENIENT,
+  Observation,
+  PRECISION_SHIFT,
+  Problem,
+  SCALE_SHIFT,
+} from '../../protocol';
+import {
+  byteAt,
+  char,
+  COMMA,
+  copy,
+  find,
+  LF,
+  POINT,
+  put,
+  QUOTE,
+  sameBytes,
+  skipBlanks,
+  trimBlanks,
+} from '../bytes';
+import { putBoolean } from '../keys/boolean';
+import {
+  digitsAt,
+  isSummable,
+  liesWithin,
+  negative,
+  putFixed,
+  putShortestSpelling,
+  SPELLING_GROWTH,
+} from '../keys/decimal';
+import { keyObservation, readNum } from '../keys/named';
 import { MAX_ISO_DATE, putIsoDate } from '../keys/time';
-import { fail } from '../scratch';
+import { fail, problem } from '../scratch';
 import { skipNumber } from './json-syntax';
 
 let nullWords: usize = 0;
@@ -57,33 +91,88 @@ function putJsonNumber(out: usize, start: usize, end: usize, mark: u32): usize {
   return skipNumber(out, copyEnd) == copyEnd ? copyEnd : 0;
 }
 
-/** A number keeps its digits where JSON can spell them, and otherwise gets its shortest spelling. */
-function putAnyNumber(out: usize, start: usize, end: usize): usize {
-  if (!readFormattedNumber(start, end)) return 0;
-  if (!isSummable()) return fail(Problem.OutOfRange);
-  const hasComma = markObservation == Observation.DecimalComma || markObservation == Observation.GuessedComma;
-  const copyEnd = putJsonNumber(out, start, end, hasComma ? COMMA : POINT);
-  return copyEnd ? copyEnd : putShortestSpelling(out);
+/** Whether the number that was read last is whole, and fits a signed integer. */
+function fitsInteger(bits: i32): bool {
+  return liesWithin(0, 19) && digitsAt(0, 19) < ((<u64>1) << (bits - 1)) + <u64>negative;
 }
 
-/** The most that a cell can grow by getting its type. */
+/** Under `Cast.Number`, a number keeps its digits where JSON can write them, and otherwise gets its shortest form. */
+function putNumber(out: usize, start: usize, end: usize, kind: i32, word: i32): usize {
+  if (!readNum(start, end, kind)) return 0;
+  if (!isSummable()) return fail(Problem.OutOfRange);
+  const cast = word & CAST_MASK;
+  if (cast == Cast.Number) {
+    const hasComma = keyObservation == Observation.DecimalComma || keyObservation == Observation.GuessedComma;
+    const copyEnd = putJsonNumber(out, start, end, hasComma ? COMMA : POINT);
+    return copyEnd ? copyEnd : putShortestSpelling(out);
+  }
+  const scale = word >> SCALE_SHIFT;
+  const precision = (word >> PRECISION_SHIFT) & 0xff;
+  const fits =
+    cast == Cast.Decimal ? liesWithin(-scale, precision - scale) : fitsInteger(cast == Cast.Int32 ? 32 : 64);
+  return fits ? putFixed(out, scale) : fail(Problem.DoesNotFit);
+}
+
+/** Follows a cast that failed on this text. */
+function putInvalid(cell: usize, start: usize, end: usize, word: i32): usize {
+  if (!(word & LENIENT) || problem == Problem.NoRoom) return 0;
+  return endCell(cell, copy(put(cell + CELL_HEADER, problem), start, end - start), CellKind.Invalid);
+}
+
+/** The text is not empty, and the cast is above `Cast.String`. */
+function putNamedType(cell: usize, start: usize, end: usize, kind: i32, word: i32): usize {
+  const text = cell + CELL_HEADER;
+  const cast = word & CAST_MASK;
+  let textEnd: usize;
+  if (cast >= Cast.Date) textEnd = putIsoDate(text, start, end, cast == Cast.Timestamp);
+  else
+    textEnd = cast == Cast.Boolean ? putBoolean(text, start, end) : putNumber(text, start, end, kind, word);
+  if (!textEnd) return putInvalid(cell, start, end, word);
+  return endCell(
+    cell,
+    textEnd,
+    cast >= Cast.Date ? CellKind.Text : cast == Cast.Boolean ? CellKind.Boolean : CellKind.Number,
+  );
+}
+
+/** The most that a cell can grow by a cast. */
 export const TYPED_GROWTH: u32 = SPELLING_GROWTH + MAX_ISO_DATE;
 
-/** Writes text as a cell of the type, where room is claimed. The text lies elsewhere. @inline */
-export function putTyped(cell: usize, start: usize, end: usize, type: i32): usize {
+/** Casts text to a cell, where room is claimed. The text lies elsewhere. @inline */
+export function putTyped(cell: usize, start: usize, end: usize, word: i32): usize {
   const text = cell + CELL_HEADER;
-  if (type > ColumnType.Text && start < end) {
+  const cast = word & CAST_MASK;
+  const staysText = cast <= Cast.Text || cast == Cast.String;
+  if (!staysText && start < end) {
     start = skipBlanks(start, end);
     end = trimBlanks(start, end);
   }
-  if (start == end ? type != ColumnType.Raw : isNullWord(start, end))
-    return endCell(cell, text, CellKind.Missing);
-  if (type <= ColumnType.Text) return endCell(cell, copy(text, start, end - start), CellKind.Text);
+  if (start == end ? cast != Cast.Raw : isNullWord(start, end)) return endCell(cell, text, CellKind.Missing);
+  if (staysText) return endCell(cell, copy(text, start, end - start), CellKind.Text);
+  if (cast > Cast.String) return putNamedType(cell, start, end, CellKind.Text, word);
+  const textEnd = putJsonNumber(text, start, end, cast == Cast.PointNumber ? POINT : COMMA);
+  if (textEnd) return endCell(cell, textEnd, CellKind.Number);
+  fail(Problem.NotOfItsType);
+  return putInvalid(cell, start, end, word);
+}
 
-  let textEnd: usize;
-  if (type == ColumnType.Date) textEnd = putIsoDate(text, start, end);
-  else if (type == ColumnType.Number) textEnd = putAnyNumber(text, start, end);
-  else if (!(textEnd = putJsonNumber(text, start, end, type == ColumnType.PointNumber ? POINT : COMMA)))
-    fail(Problem.NotOfItsType);
-  return textEnd ? endCell(cell, textEnd, type == ColumnType.Date ? CellKind.Text : CellKind.Number) : 0;
+/** Whether a cast changes a cell of this kind. @inline */
+export function appliesTo(word: i32, kind: i32): bool {
+  if (kind == CellKind.Text) return word != Cast.Raw;
+  return (word & CAST_MASK) >= Cast.String && kind >= CellKind.Number && kind <= CellKind.Compound;
+}
+
+/** As `putTyped`, for a cell that the cast `appliesTo`. */
+export function putCast(cell: usize, start: usize, end: usize, kind: i32, word: i32): usize {
+  const lead = byteAt(start);
+  const cast = word & CAST_MASK;
+  if (kind == CellKind.Compound) {
+    if (start == end || lead == JS_VALUE || (lead == QUOTE && cast == Cast.String))
+      return endCell(cell, copy(cell + CELL_HEADER, start, end - start), kind);
+    if (lead == char('n')) return endCell(cell, cell + CELL_HEADER, CellKind.Missing);
+    if (lead == QUOTE) return putTyped(cell, start + 1, end - 1, word);
+  }
+  return kind == CellKind.Text || cast == Cast.String
+    ? putTyped(cell, start, end, word)
+    : putNamedType(cell, start, end, CellKind.Number, word);
 }

@@ -5,10 +5,11 @@ import {
   CELL_KIND_BITS,
   CellKind,
   FRAME_HEADER,
+  POSITION_SIZE,
   SPELLED_COLUMN_SIZE,
   Syntax,
 } from '../../protocol';
-import { byteAt, COMMA, copy, isBlank, put, zero } from '../bytes';
+import { byteAt, COLON, COMMA, copy, isBlank, put, zero } from '../bytes';
 import { frameSize, keyLength } from '../frame';
 import { putSeparator } from '../output';
 import { CLOSE_OBJECT, OPEN_OBJECT } from '../scan/json-syntax';
@@ -102,6 +103,13 @@ function putObject(start: usize, cell: usize, end: usize): usize {
     fillSlots(cell, end);
     for (let i: u32 = 0, column = columns; out && i < columnCount; i++, column += SPELLED_COLUMN_SIZE)
       out = putMember(out, column, cellFor(column));
+  } else if (!columnCount) {
+    for (; out && cell < end; cell = endOf(cell)) {
+      const isName = kindOf(cell) == CellKind.Position;
+      const text = cell + CELL_HEADER + (isName ? <usize>POSITION_SIZE : <usize>0);
+      if ((out = putJsonValue(out, isName ? CellKind.Text : kindOf(cell), text, endOf(cell))))
+        out = put(out, isName ? COLON : COMMA);
+    }
   } else {
     for (let position: u32 = 0; out && cell < end; cell = endOf(cell)) {
       if (kindOf(cell) == CellKind.Position) position = load<u32>(cell, CELL_HEADER);

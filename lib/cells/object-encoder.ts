@@ -1,0 +1,259 @@
+// JavaScript values as cells.
+
+import { types } from 'node:util';
+import { LF } from '../base/bytes.js';
+import { Mismatch, show, usageError } from '../base/errors.js';
+import { type Place, placeIn } from '../engine/places.js';
+import type { RowContext } from '../engine/rows.js';
+import type { Workspace } from '../engine/workspace.js';
+import { FrameWriter, MISSING } from '../kernel/frames.js';
+import { CellKind, Payload } from '../kernel/protocol.js';
+import { writeValue } from '../keys/any.js';
+import { checkHasMembers } from '../keys/json.js';
+import { type Compute, isDateType } from '../keys/key-spec.js';
+import { type KeyOptions, nullWordsOf } from '../keys/notation.js';
+import { memberOf, valueAt, WHOLE_ROW } from '../keys/paths.js';
+import { writeCell, writeText } from '../types/cells.js';
+import { ANY, isTemporal, typeOfValue } from '../types/data-type.js';
+import { type Field, RECORD_FIELD, REJECT_FIELD } from '../types/field.js';
+import { type KeptCell, keptFor, namesOf, stringifyKept, writeMember } from '../types/kept.js';
+import { Members } from '../types/members.js';
+import { type Column, isNamed, type Schema } from '../types/schema.js';
+import type { CellRequest } from './source.js';
+
+/**
+ * As text, ISO dates are in order only for the years 0 to 9999. The others have a sign and six digits:
+ * earlier years count up to 999999 here, and later ones follow a colon, which sorts after the digits.
+ */
+function inTextOrder(iso: string): string {
+  if (iso[0] === '+') return `:${iso}`;
+  return iso[0] === '-' ? `-${1e6 - Number(iso.slice(1, 7))}${iso.slice(7)}` : iso;
+}
+
+/** Writes a value as the text that the kernel reads a key or a number from, and gives its kind. */
+function writeKeyText(value: unknown, isDate: boolean, out: FrameWriter): CellKind {
+  if (typeof value === 'string') writeText(value, out);
+  else if (value === undefined || value === null) return CellKind.Missing;
+  else if (typeof value === 'number') {
+    if (Number.isSafeInteger(value) && value >= 0) out.wholeNumber(value);
+    else out.utf8(String(value));
+    return Number.isNaN(value) ? CellKind.Text : CellKind.Number;
+  } else if (typeof value === 'bigint' || typeof value === 'boolean') {
+    out.utf8(String(value));
+    return typeof value === 'bigint' ? CellKind.Number : CellKind.Boolean;
+  } else if (types.isDate(value)) {
+    const iso = value.toJSON() ?? String(value);
+    out.utf8(isDate ? iso : inTextOrder(iso));
+  } else if (types.isUint8Array(value)) out.append(value);
+  else {
+    out.utf8(show(value));
+    return CellKind.Compound;
+  }
+  return CellKind.Text;
+}
+
+/** Writes the cell of a field that holds this value. Throws a `Mismatch` for a value that the cell cannot hold. */
+export function writeField(field: Field, value: unknown, kept: KeptCell | undefined, out: FrameWriter): void {
+  if (field.isShown) {
+    if (value === undefined || value === null || value === '')
+      out.cell(value === '' ? { kind: CellKind.Text, bytes: '' } : MISSING);
+    else writeMember(value, kept, field.column, field.raw, out);
+  } else if (kept && value !== null) {
+    // A kept string of JSON is its value.
+    if (typeof value === 'string' && kept.cell.kind === CellKind.Compound) writeCell(value, out);
+    else writeMember(value, kept, field.column, 'text', out);
+  } else {
+    const cell = out.beginCell();
+    out.endCell(cell, writeKeyText(value, isDateType(field.type), out));
+  }
+}
+
+/** Writes the cell of a key that is a function. A Date orders as a number, and NaN is empty. */
+export function writeComputed(field: Field, given: unknown, place: Place, out: FrameWriter): void {
+  const isDate = types.isDate(given);
+  if (typeof given === 'symbol' || (Object(given) === given && !isDate && !types.isUint8Array(given))) {
+    const mismatch = new Mismatch('a string, a number, a bigint, a boolean or a Date', given);
+    const advice = Array.isArray(given) ? 'give a list of functions, one for each value' : undefined;
+    throw Mismatch.reported(field.name, mismatch, { ...place, advice });
+  }
+  if (field.isShown && field.raw === 'objects') return writeField(field, given, undefined, out);
+  const staysDate = isDate && (field.isShown || isDateType(field.type)) && given.toJSON();
+  const value = isDate && !staysDate ? given.getTime() : given;
+  const cell = out.beginCell();
+  out.endCell(cell, Number.isNaN(value) ? CellKind.Missing : writeKeyText(value, true, out));
+}
+
+/** Calls each function once for a row, however many fields have it. */
+export class ComputedKeys {
+  readonly #values = new Map<Compute, unknown>();
+
+  nextRow(): void {
+    if (this.#values.size > 0) this.#values.clear();
+  }
+
+  write(field: Field, compute: Compute, row: unknown, place: Place, out: FrameWriter): void {
+    if (!this.#values.has(compute)) this.#values.set(compute, compute(row, place));
+    writeComputed(field, this.#values.get(compute), place, out);
+  }
+}
+
+export interface EncoderOptions extends Pick<KeyOptions, 'nulls'> {
+  /** What to keep of a row in place of a copy. */
+  store?(row: unknown, place: Place): unknown;
+  /** Whether a row may be an array of cells. */
+  takesArrays?: boolean;
+}
+
+/** The first value gives a member its type. A Date or a bigint would be lost in text, so those count wherever they come. */
+function noteType(column: Column, value: unknown): void {
+  if (value === undefined || value === null || isNamed(column)) return;
+  const isLost =
+    value instanceof Date
+      ? !isTemporal(column.type)
+      : typeof value === 'bigint' && column.origin === 'stored';
+  if (isLost || (column.origin === 'stored' && column.type === ANY)) column.type = typeOfValue(value);
+}
+
+/** Turns rows into frames for `Syntax.Cells`. */
+export class ObjectEncoder {
+  /** For each field, whether any row so far has had it. */
+  readonly present: boolean[];
+  /** The members of the first row, for a message. */
+  firstMembers: string[] | undefined;
+  readonly frames = new FrameWriter();
+  readonly #space: Workspace;
+  readonly #schema: Schema;
+  readonly #request: CellRequest;
+  readonly #options: EncoderOptions;
+  readonly #nullWords: Set<string>;
+  readonly #paths: string[];
+  /** Whether rows are records with members, and so cannot be bytes. */
+  readonly #expectsRecords: boolean;
+  readonly #computed = new ComputedKeys();
+
+  /** An open schema must be `Members`. */
+  constructor(space: Workspace, schema: Schema, request: CellRequest, options: EncoderOptions) {
+    const { fields, payload } = request;
+    this.#space = space;
+    this.#schema = schema;
+    this.#request = request;
+    this.#options = options;
+    this.#nullWords = new Set(nullWordsOf(options));
+    this.#paths = fields.map(({ name, ref }) =>
+      ref.kind === 'column' ? [schema.columns[ref.index].name, ref.path ?? []].flat().join('.') : name,
+    );
+    this.present = fields.map(({ ref }) => ref.kind !== 'member');
+    const keepsRows =
+      payload === Payload.Record || payload === Payload.Compact || fields.includes(RECORD_FIELD);
+    this.#expectsRecords =
+      !keepsRows || fields.some(({ name, ref }) => ref.kind === 'member' && name !== WHOLE_ROW);
+  }
+
+  /** If it throws, nothing of the row is left. */
+  add(row: unknown, context: RowContext): void {
+    const out = this.frames;
+    const { fields, payload } = this.#request;
+    if (this.#expectsRecords && ArrayBuffer.isView(row) && types.isUint8Array(row))
+      throw usageError(
+        "expected records, but got bytes; put a parseStream first, as in parseStream('csv')",
+        placeIn(context),
+      );
+    this.firstMembers ??= typeof row === 'object' ? Object.keys(row ?? {}) : [];
+    try {
+      out.beginKey();
+      this.#computed.nextRow();
+      for (let i = 0; i < fields.length; i++) this.#addField(i, row, context);
+      out.beginValue();
+      if (payload !== Payload.None && row === undefined)
+        throw usageError('a row is undefined; a callback must return its result', placeIn(context));
+      if (payload === Payload.Cells) this.#addMembers(row, context);
+      else if (payload === Payload.Compact) out.utf8(stringifyKept(row, context.kept));
+      else if (payload === Payload.Record) writeLine(row, out);
+      out.endFrame();
+    } catch (error) {
+      out.cancelFrame();
+      throw Mismatch.reported('row', error, placeIn(context));
+    }
+  }
+
+  #addField(i: number, row: unknown, context: RowContext): void {
+    const field = this.#request.fields[i];
+    const { ref } = field;
+    const out = this.frames;
+    if (ref.kind === 'place') return this.#space.places.write(context, out);
+    if (ref.kind === 'record') return this.#addRecord(row, context, field === REJECT_FIELD);
+    const path = this.#paths[i];
+    let value = ref.kind === 'computed' || path === WHOLE_ROW ? row : valueAt(row, path);
+    if (ref.kind === 'computed') return this.#computed.write(field, ref.compute, row, placeIn(context), out);
+    if (value !== undefined) this.present[i] = true;
+    if (this.#nullWords.size > 0 && typeof value !== 'object' && this.#nullWords.has(String(value)))
+      value = null;
+    if (field.isShown && value instanceof Date) noteType(field.column, value);
+    try {
+      writeField(field, value, context.kept && keptFor(context.kept, path, value), out);
+    } catch (error) {
+      throw Mismatch.within(path, error);
+    }
+  }
+
+  #addRecord(row: unknown, context: RowContext, isForRejects: boolean): void {
+    const out = this.frames;
+    const { store } = this.#options;
+    const cell = out.beginCell();
+    const start = out.length;
+    try {
+      writeValue(store && !isForRejects ? store(row, placeIn(context)) : row, out, this.#space.shapes);
+      if (context.kept && !isForRejects) writeValue(context.kept, out, this.#space.shapes);
+    } catch (error) {
+      if (!isForRejects || !(error instanceof Mismatch)) throw error;
+      out.length = start;
+      writeValue(show(row), out);
+    }
+    out.endCell(cell, CellKind.Compound);
+  }
+
+  #addMembers(row: unknown, { kept }: RowContext): void {
+    const isArray = !!this.#options.takesArrays && Array.isArray(row);
+    if (typeof row !== 'object' || row === null || (Symbol.iterator in row && !isArray))
+      throw new Mismatch('an object with named members', row);
+    const out = this.frames;
+    const { firstPosition = 0, fidelity, isSelfNamed } = this.#request;
+    const schema = this.#schema;
+    const members = schema instanceof Members ? schema : undefined;
+    const names = members ? namesOf(row, kept) : schema.columns.map(({ name }) => name);
+    if (names.length === 0 && !isArray) checkHasMembers(row);
+    if (members && members.rows++ === 0) members.headerless = isArray;
+    for (let i = 0, expected = -1; i < names.length; i++) {
+      const name = names[i];
+      const column = members ? members.columnFor(name) : schema.columns[i];
+      const value = members ? (row as Record<string, unknown>)[name] : memberOf(row, name);
+      if (isSelfNamed || column.position !== expected)
+        out.position(firstPosition + column.position, isSelfNamed ? column.bytes : undefined);
+      expected = column.position + 1;
+      noteType(column, value);
+      try {
+        writeMember(value, kept && keptFor(kept, name, value), column, fidelity, out);
+      } catch (error) {
+        throw Mismatch.within(name, error);
+      }
+    }
+  }
+}
+
+/** Throws a `Mismatch` unless the value can be one line of text. */
+export function checkLine(value: unknown): asserts value is string | number | bigint | Uint8Array {
+  if (typeof value === 'number' || typeof value === 'bigint') return;
+  if (
+    typeof value === 'string'
+      ? !value.includes('\n') && value.isWellFormed()
+      : types.isUint8Array(value) && !value.includes(LF)
+  )
+    return;
+  throw new Mismatch('one line of well-formed text, a Buffer or a number', value);
+}
+
+function writeLine(row: unknown, out: FrameWriter): void {
+  checkLine(row);
+  if (typeof row === 'object') out.append(row);
+  else out.utf8(String(row));
+}

@@ -1,0 +1,249 @@
+// What to tell the user about a record that the kernel would not take.
+
+import { LF } from '../base/bytes.js';
+import {
+  type ErrorDetails,
+  inputError,
+  limitError,
+  message,
+  type Message,
+  option,
+  show,
+  type SpillwayError,
+} from '../base/errors.js';
+import { formatSize } from '../base/options.js';
+import type { CellReader } from '../kernel/frames.js';
+import {
+  DecimalMark,
+  KeyFlag,
+  KeyType,
+  MAX_JSON_DEPTH,
+  MAX_NOTED_VALUE,
+  MAX_SUMMED_DIGITS,
+  Measure,
+  Problem,
+  Syntax,
+} from '../kernel/protocol.js';
+import type { Dialect, FieldPlan, ScanPlan } from '../kernel/tasks.js';
+import { datePatterns } from '../keys/date-patterns.js';
+import { type Notation, notationOf } from '../keys/notation.js';
+import { WHOLE_ROW } from '../keys/paths.js';
+import type { Column } from '../types/schema.js';
+
+const SHOWN_BYTES = 1 << 20;
+
+/** Words that people write for a value that is missing. */
+export const USUAL_NULL = /^(?:#?n\/?a|null|none|nil|nan|\\n|--?|\?|\.)$/i;
+
+export const DECIMAL_ADVICE = message`say which with ${option('decimal', 'point')} or ${option('decimal', 'comma')}`;
+
+export const AS_NDJSON = message`for one record on each line, use ${option('format', 'ndjson')}`;
+
+export function tooLong(
+  { syntax, maxRecordSize }: Pick<ScanPlan, 'syntax' | 'maxRecordSize'>,
+  place: ErrorDetails,
+): SpillwayError {
+  let suspect: Message = '';
+  if (syntax === Syntax.Csv || syntax === Syntax.JsonArray) suspect = 'look for an unclosed quote here, or ';
+  if (syntax === Syntax.Ndjson && place.line === 1)
+    suspect = message`name an array within it with ${option('records')}, or `;
+  const advice = message`${suspect}raise ${option('maxRecord')}`;
+  return limitError(`the record is longer than ${formatSize(maxRecordSize)}`, { ...place, advice });
+}
+
+function badInput(problem: Message, place: ErrorDetails, advice?: Message): SpillwayError {
+  return inputError(problem, { ...place, advice, rejectable: true });
+}
+
+/** For text that is no JSON, but a remark or a Markdown fence around it. */
+export function commentAdvice(text: string): Message | undefined {
+  const prefix = /^(?:#|\/\/|```)/.exec(text)?.[0];
+  return prefix && message`to leave out such lines, give ${option('comment', prefix)}`;
+}
+
+function invalidJson(text: string, place: ErrorDetails): SpillwayError {
+  if (text.trim() === '')
+    return inputError('invalid JSON: a comma has no element after it', {
+      ...place,
+      advice: 'remove it, unless the file was cut short',
+    });
+  if (text.trim() === '[')
+    return inputError('this line starts a JSON array', {
+      ...place,
+      advice: message`for one array of records, use ${option('format', 'json')}`,
+    });
+  let cause: Error | undefined;
+  try {
+    if (text.length < SHOWN_BYTES) JSON.parse(text);
+  } catch (error) {
+    cause = error as Error;
+  }
+  const position = /at position (\d+)/.exec(cause?.message ?? '')?.[1];
+  const where = position === undefined ? 'in' : `at character ${Number(position) + 1} of`;
+  return badInput(`invalid JSON ${where} ${show(text.trim())}`, { ...place, cause }, commentAdvice(text));
+}
+
+export function unclosedQuote(text: string, place: ErrorDetails): SpillwayError {
+  return badInput(
+    `a quote is not closed in ${show(text)}`,
+    place,
+    message`close it, or if quotes are plain text give ${option('quote', 'none')}`,
+  );
+}
+
+/** A rejected record ends its line. An element of an array has no line ending of its own. */
+export function asRejected({ syntax }: Dialect, record: Buffer): Buffer {
+  return syntax === Syntax.JsonArray ? Buffer.concat([record, Buffer.of(LF)]) : record;
+}
+
+export function notUtf8(place: ErrorDetails): SpillwayError {
+  const advice = message`name its encoding, as in ${option('encoding', 'windows-1252')}`;
+  return inputError('the text is not valid UTF-8', { ...place, advice });
+}
+
+/** The likely reason why a row has more cells than the header. */
+function extraCellsAdvice(row: string): string {
+  return /\r[^\r\n]/.test(row)
+    ? 'it holds a bare CR, so give all rows the same line ending'
+    : 'quote cells that hold the delimiter';
+}
+
+type Complaint = [what: Message, advice?: Message];
+
+/** For a value that `min` or `max` took for a number. */
+function extremeComplaint(name: string, value: string, { flags }: FieldPlan): Complaint {
+  const spec = `${flags & KeyFlag.Descending ? 'max' : 'min'}:${name}`;
+  return [
+    'is not a number',
+    /\d[-/. :]\d.*\d|\d{4}/.test(value)
+      ? `to compare dates, write ${spec}:date`
+      : `to compare it as text or as a date, write ${spec}:text or ${spec}:date`,
+  ];
+}
+
+function numberComplaint(name: string, value: string, plan: Notation, field?: FieldPlan): Complaint {
+  const { decimalMark } = plan;
+  if (/^[-\s(]*\p{Sc}|[\p{Sc}%]$/u.test(value))
+    return ['is not a plain number', 'save the column without its currency or percent sign'];
+  const isStated = decimalMark === DecimalMark.Point || decimalMark === DecimalMark.Comma;
+  if (isStated && /^\D?\d[\d.,]*[.,]\d+\D?$/.test(value))
+    return [message`is not a number with the decimal mark that ${option('decimal')} gives`];
+  return field?.measure === Measure.LeastNumber ? extremeComplaint(name, value, field) : ['is not a number'];
+}
+
+function dateComplaint(value: string, plan: Notation): Complaint {
+  if (plan.datePatterns !== datePatterns(undefined))
+    return [message`is not a date as ${option('dateFormat')} spells it`, 'correct the one or the other'];
+  // Counts since 1970 have had these lengths since 1973.
+  const unit = ['epoch', 'epoch-ms', 'epoch-us', 'epoch-ns'][
+    Math.floor((/^\d+(?=$|\.)/.exec(value)?.[0].length ?? 0) / 3) - 3
+  ];
+  if (unit) return ['is not a date', message`if it counts from 1970, give ${option('dateFormat', unit)}`];
+  return /^\d\d?[-/. ]\d\d?[-/. ]\d\d/.test(value)
+    ? [
+        'is not a date in a known order',
+        message`give the order with ${option('dateFormat', 'dmy')} or ${option('dateFormat', 'mdy')}`,
+      ]
+    : ['is not a date', message`give its spelling with ${option('dateFormat')}`];
+}
+
+function complaintOf(
+  problem: Problem,
+  name: string,
+  value: string,
+  plan: Notation,
+  field?: FieldPlan,
+): Complaint {
+  const isNullWord = USUAL_NULL.test(value);
+  const asNull = message`if it stands for no value, give ${option('nulls', value)}`;
+  switch (problem) {
+    case Problem.NotAValue:
+      return ['is an object or an array', 'name a member of it, as in user.id or tags.0'];
+    case Problem.AmbiguousNumber:
+      return ['could mean two numbers', DECIMAL_ADVICE];
+    case Problem.OutOfRange:
+      return [`is infinite or spans more than ${MAX_SUMMED_DIGITS} digits`];
+    case Problem.NotOfItsType:
+      return [
+        'is not a number as others in that column are',
+        message`${asNull}, or else ${option('types', `${name}:text`)}`,
+      ];
+    case Problem.NotABoolean:
+      return ['is not true, false, yes, no, t, f, 1 or 0', isNullWord ? asNull : undefined];
+    case Problem.DoesNotFit:
+      return [
+        message`does not fit the type that ${option('types')} gives it`,
+        'name a wider type, such as num',
+      ];
+    case Problem.NotADate:
+      if (!isNullWord) return dateComplaint(value, plan);
+      return [field?.type === KeyType.NumOrDate ? 'is neither a number nor a date' : 'is not a date', asNull];
+    default:
+      return isNullWord ? ['is not a number', asNull] : numberComplaint(name, value, plan, field);
+  }
+}
+
+/** `measured` is the field's own plan, if it is one of the values. */
+export function badField(
+  problem: Problem,
+  field: string,
+  value: string,
+  plan: Notation,
+  place: ErrorDetails,
+  planned?: FieldPlan,
+): SpillwayError {
+  if (field === WHOLE_ROW)
+    return inputError(`${show(value)} has no order of its own; give by or compare`, place);
+  const [what, advice] = complaintOf(problem, field, value, plan, planned);
+  return badInput(
+    message`the field ${show(field)} holds ${show(value)}, which ${what}`,
+    { ...place, field, value },
+    advice,
+  );
+}
+
+/** The error of a `CellKind.Invalid`. */
+export function invalidValue(
+  cell: CellReader,
+  { name, notation }: Column,
+  place: ErrorDetails,
+): SpillwayError {
+  const { bytes, cellStart, cellEnd } = cell;
+  const value = bytes.toString('utf8', cellStart + 1, Math.min(cellEnd, cellStart + MAX_NOTED_VALUE));
+  return badField(bytes[cellStart], name, value, notation ?? notationOf({}), place);
+}
+
+export function badRecord(
+  problem: Problem,
+  record: Buffer,
+  plan: ScanPlan,
+  place: ErrorDetails,
+): SpillwayError {
+  const text = record.toString('utf8', 0, SHOWN_BYTES).trimEnd();
+  switch (problem) {
+    case Problem.TooLong:
+      return tooLong(plan, place);
+    case Problem.TooDeep:
+      return limitError(`the record is nested more than ${MAX_JSON_DEPTH} deep`, {
+        ...place,
+        advice: 'flatten it',
+        rejectable: true,
+      });
+    case Problem.UnclosedQuote:
+      return unclosedQuote(text, place);
+    case Problem.TooManyCells:
+      return badInput(
+        `${show(text)} has more cells than the header's ${plan.width}`,
+        place,
+        extraCellsAdvice(text),
+      );
+    case Problem.NotUtf8:
+      return notUtf8(place);
+    case Problem.NotAnObject:
+      return badInput(`${show(text)} is not a JSON object`, place);
+    case Problem.BrokenArray:
+      return inputError(`${show(text)} is not part of the JSON array`, { ...place, advice: AS_NDJSON });
+    default:
+      return invalidJson(text, place);
+  }
+}

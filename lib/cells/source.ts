@@ -1,0 +1,276 @@
+// Makes a source of rows that are cells already: those of an earlier step, of objects, or of a binary file. They get their
+// keys, casts and formatting from the same code as text does.
+
+import { NO_BYTES } from '../base/bytes.js';
+import { message, option, optionError, show } from '../base/errors.js';
+import type { Explain } from '../base/monitor.js';
+import type { Place } from '../engine/places.js';
+import {
+  type Batches,
+  derivedFrom,
+  mapInputs,
+  type RowBatch,
+  type RowForm,
+  type RowInfo,
+  type RowSource,
+  type Scan,
+  type ScanRequest,
+  traceFields,
+} from '../engine/rows.js';
+import type { Workspace } from '../engine/workspace.js';
+import { CellReader, ProblemReader } from '../kernel/frames.js';
+import {
+  Cast,
+  CAST_MASK,
+  KeyType,
+  MARK_SHIFT,
+  Measure,
+  Observation,
+  Payload,
+  Syntax,
+} from '../kernel/protocol.js';
+import { fieldAt, type ScanPlan, type Span } from '../kernel/tasks.js';
+import { isDateType, needsCollator } from '../keys/key-spec.js';
+import { type KeyOptions, type Notation, notationOf, nullWordsOf } from '../keys/notation.js';
+import { columnOf, type Field, isHidden } from '../types/field.js';
+import type { Column } from '../types/schema.js';
+import { castOfColumn, fieldPlans } from './field-plans.js';
+import { FieldStats } from './field-stats.js';
+import { badField } from './problems.js';
+import { recordStartOf, scanSpan } from './scanner.js';
+
+/** The kernel's scratch space, and the keys and index of small rows. */
+const LEAST_CAPACITY = 1024;
+const GROWTH = 3;
+
+/** Fields and a payload as they stand, without keys, casts or formatting. */
+export interface CellRequest extends Pick<
+  ScanRequest,
+  'payload' | 'needsUtf8' | 'fidelity' | 'isSelfNamed' | 'firstPosition' | 'eager' | 'streams' | 'capacity'
+> {
+  fields: Field[];
+}
+
+/** Frames for `Syntax.Cells`: the key has a cell for each field, and the value is the payload. */
+export interface CellBatch {
+  /** They last until the next batch is asked for. */
+  frames: Buffer;
+  bytesRead: number;
+}
+
+export type ReadCells = (request: CellRequest) => Promise<Batches<CellBatch>>;
+
+/** How the step that scans the cells reads them. These options come before the notation of each column. */
+export interface CellOptions extends KeyOptions {
+  /** If false, a bad row is an error even where others are set aside. */
+  rejects?: boolean;
+}
+
+function rawField(field: Field, { fidelity = 'text' }: RowForm, listsObjects: boolean): Field {
+  if (field.raw || isHidden(field)) return field;
+  if (field.measure === Measure.List) return { ...field, raw: listsObjects ? 'item' : 'text' };
+  return { ...field, raw: field.cast === 'lenient' ? 'objects' : fidelity };
+}
+
+function notationFor({ notation }: Column, options: KeyOptions): Notation {
+  const own = notationOf(options);
+  return {
+    datePatterns: (options.dateFormat === undefined && notation?.datePatterns) || own.datePatterns,
+    decimalMark: (options.decimal === undefined && notation?.decimalMark) || own.decimalMark,
+    timeZone: own.timeZone ?? notation?.timeZone,
+  };
+}
+
+/** One scan reads all its dates in one way. */
+function notationOfDates([first, ...others]: Column[], options: KeyOptions): Notation {
+  if (!first) return {};
+  const notation = notationFor(first, options);
+  const other = others.find((column) => {
+    const { datePatterns, timeZone } = notationFor(column, options);
+    return datePatterns !== notation.datePatterns || timeZone !== notation.timeZone;
+  });
+  if (!other) return notation;
+  throw optionError(
+    message`the dates in ${show(first.name)} and ${show(other.name)} have different formats or zones, so one step cannot read both; name the type of one with ${option('types')}`,
+  );
+}
+
+interface CellScan {
+  plan: ScanPlan;
+  /** The name of each of the plan's fields, and then of each position. */
+  names: string[];
+}
+
+function planOf(
+  { monitor }: Workspace,
+  { schema }: RowInfo,
+  request: ScanRequest,
+  options: CellOptions,
+): CellScan {
+  const { keys = [], fields = [], payload, keySuffixes, seed, spelling, tables, firstPosition = 0 } = request;
+  const all = [...keys, ...fields];
+  const names = all.map(({ name }) => name);
+  const planned = fieldPlans(request, schema, monitor);
+  const dates: Column[] = [];
+  const castsDate = (cast = 0): boolean => (cast & CAST_MASK) >= Cast.Date;
+  [...planned.keys, ...planned.values].forEach((field, i) => {
+    const column = columnOf(schema, all[i]) ?? all[i].column;
+    if (isHidden(all[i])) field.type = KeyType.Text;
+    field.decimalMark = notationFor(column, options).decimalMark;
+    if (isDateType(field.type) || castsDate(field.cast)) dates.push(column);
+  });
+  const casts: number[] = [];
+  for (const column of payload === Payload.Cells ? schema.columns : []) {
+    const cast = castOfColumn(column, request, monitor);
+    if (cast === Cast.Raw) continue;
+    casts[firstPosition + column.position] = cast | (notationFor(column, options).decimalMark! << MARK_SHIFT);
+    names[all.length + firstPosition + column.position] = column.name;
+    if (castsDate(cast)) dates.push(column);
+  }
+  const plan: ScanPlan = {
+    ...{ syntax: Syntax.Cells, terminator: 0, delimiter: 0, keySuffixes, seed, spelling },
+    ...planned,
+    ...notationOfDates(dates, options),
+    payload: payload === Payload.None ? payload : casts.length > 0 ? Payload.Cells : Payload.Record,
+    columns: casts.length > 0 ? Uint32Array.from(casts) : undefined,
+    nullWords: nullWordsOf(options).join('\n'),
+    reduction: tables?.reduction,
+    maxRecordSize: 2 ** 31,
+    skipsBadRecords: monitor.takesRejects && options.rejects !== false,
+  };
+  return { plan, names };
+}
+
+/** Each frame's key ends with the cells of `traceFields`. */
+async function* scanCells(
+  space: Workspace,
+  info: RowInfo,
+  { plan, names, request, stats }: CellScan & { request: ScanRequest; stats: FieldStats },
+  frames: Buffer,
+): AsyncGenerator<RowBatch> {
+  const { kernel, budget, monitor, places } = space;
+  const input = kernel.store(frames);
+  const capacity = LEAST_CAPACITY + Math.min(GROWTH * frames.length, frames.length + budget.segment);
+  const task = { plan, input, capacity, output: request.output, tables: request.tables?.useFor(input) };
+
+  function traceAt(address: number, index: number): CellReader {
+    const frame = new CellReader(frames).seek(address - input.start);
+    frame.seekCell(frame.keyStart);
+    for (let i = stats.fields.length + index; i > 0; i--) frame.nextCell();
+    return frame;
+  }
+  const placeAt = (address: number): Place => places.read(traceAt(address, 0));
+
+  function reject(log: Span): void {
+    for (const note = new ProblemReader(kernel.heap.slice(log)); note.next();) {
+      const { problem, field, recordStart } = note;
+      const [value, place] = [note.value(), placeAt(recordStart)];
+      const explain: Explain = () =>
+        badField(problem, names[field], value, plan, place, fieldAt(plan, field));
+      if (!plan.skipsBadRecords) throw explain(NO_BYTES).with({ rejectable: !monitor.takesRejects });
+      const { record, item } = info.asRejected(traceAt(recordStart, 1));
+      monitor.reject(record, explain, item);
+    }
+  }
+
+  try {
+    for await (const scan of scanSpan(kernel, task)) {
+      for (const { field, observation, recordStart } of scan.observations)
+        if (observation !== Observation.Present) stats.note(field, observation, () => placeAt(recordStart));
+      const locate: RowBatch['locate'] = (index) => ({
+        place: placeAt(recordStartOf(kernel, task, scan, index)),
+      });
+      try {
+        reject(scan.problems);
+      } finally {
+        // The rows before a bad one come first, since a later step may want no more.
+        yield { frames: scan.frames, records: scan.records, sorted: false, bytesRead: 0, locate };
+      }
+    }
+  } finally {
+    kernel.heap.free(input);
+  }
+  await space.checkpoint();
+}
+
+export function cellSource(
+  space: Workspace,
+  info: RowInfo,
+  read: ReadCells,
+  options: CellOptions = {},
+): RowSource {
+  async function scan(request: ScanRequest): Promise<Scan> {
+    const {
+      keys = [],
+      fields = [],
+      payload,
+      fidelity,
+      isSelfNamed,
+      firstPosition,
+      eager,
+      streams,
+      capacity,
+    } = request;
+    const all = [...keys, ...fields];
+    const listsObjects = !!info.holdsObjects && fidelity === 'objects';
+    const cells = await read({
+      ...{ payload, fidelity, isSelfNamed, firstPosition, eager, streams, capacity },
+      fields: [...all.map((field) => rawField(field, request, listsObjects)), ...traceFields(space.monitor)],
+      needsUtf8: request.needsUtf8 || needsCollator(keys),
+    });
+    const stats = new FieldStats(all, space.monitor, request);
+    let planned = planOf(space, info, request, options);
+    let width = info.schema.columns.length;
+    let left = request.limit ?? Infinity;
+
+    async function* scanned(batches: AsyncGenerator<CellBatch>): AsyncGenerator<RowBatch> {
+      if (left === 0) return;
+      for await (const { frames, bytesRead } of batches) {
+        space.monitor.advance(bytesRead);
+        if (frames.length === 0) continue;
+        // A new member may have a cast of its own.
+        if (width < (width = info.schema.columns.length)) planned = planOf(space, info, request, options);
+        const plan = { ...planned.plan, listsObjects, maxRecords: left };
+        for await (const batch of scanCells(space, info, { ...planned, plan, request, stats }, frames)) {
+          yield batch;
+          if ((left -= batch.records) === 0) return;
+        }
+      }
+    }
+
+    return {
+      inputs: mapInputs(cells.inputs, scanned),
+      finish: (leftUnread) => cells.finish(leftUnread || left === 0),
+      hasDecimalComma: (field) =>
+        stats.hasDecimalComma(keys.length + field, notationFor(fields[field].column, options)) ||
+        !!fields[field].column.decimalComma,
+      listsObjects,
+    };
+  }
+  return { ...derivedFrom(info), isDerived: info.isDerived, scan };
+}
+
+/** Takes the frames of a scan without keys, and makes the first `count` cells of each value its key, in place. */
+export function asCellFrames(frames: Buffer, count: number): Buffer {
+  for (const frame = new CellReader(frames); frame.next();) {
+    for (let i = 0; i < count; i++) frame.nextCell();
+    frame.extendKey(frame.cellEnd - frame.valueStart);
+  }
+  return frames;
+}
+
+/** The same rows through a second scan, which can do what the source's own cannot. */
+export function rescanned(space: Workspace, source: RowSource, options?: CellOptions): RowSource {
+  async function read(request: CellRequest): Promise<Batches<CellBatch>> {
+    const scan = await source.scan({
+      ...request,
+      capacity: Math.min(request.capacity ?? Infinity, space.budget.streamed),
+    });
+    async function* cells(batches: AsyncGenerator<RowBatch>): AsyncGenerator<CellBatch> {
+      for await (const { frames, bytesRead } of batches)
+        yield { frames: asCellFrames(space.kernel.heap.slice(frames), request.fields.length), bytesRead };
+    }
+    return { inputs: mapInputs(scan.inputs, cells), finish: scan.finish };
+  }
+  return cellSource(space, source, read, options);
+}

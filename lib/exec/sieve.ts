@@ -1,0 +1,52 @@
+// Shows rows in the kernel to the user's functions, which drop some or give their keys. The rows keep their bytes.
+
+import { ComputedKeys } from '../cells/object-encoder.js';
+import { objectReaderOf } from '../cells/object-reader.js';
+import { eachFrame, type ObjectStream, setAside } from '../cells/object-sink.js';
+import { placeIn } from '../engine/places.js';
+import type { RowContext, RowSource } from '../engine/rows.js';
+import type { Workspace } from '../engine/workspace.js';
+import type { RowFilter } from '../operators/filter.js';
+import type { BoundCall, BoundLimit } from '../plan/bound.js';
+import { PLACE_FIELD } from '../types/field.js';
+import { calledOn, taken } from './callbacks.js';
+
+/** A row's context, and the start of its frame. */
+type FrameContext = RowContext & { start: number };
+
+/** Builds each row's object once, for all the steps and for the keys that the step after them computes. */
+export function sieveOf(space: Workspace, source: RowSource, steps: (BoundCall | BoundLimit)[]): RowFilter {
+  const reader = objectReaderOf(space, source, {});
+  const sieves = steps.map((step) => (step.op === 'limit' ? { count: step.count } : step));
+  const keys = new ComputedKeys();
+  let current: [row: unknown, context: RowContext];
+  return {
+    fields: [PLACE_FIELD, ...reader.fields],
+    needsUtf8: true,
+    assigned: [],
+    compute: (field, compute, out) => keys.write(field, compute, current[0], placeIn(current[1]), out),
+    async visit(frames, keep) {
+      const batch: ObjectStream = (put) =>
+        eachFrame(space, frames, (frame) => {
+          frame.nextCell();
+          const context = space.places.read(frame) as FrameContext;
+          context.start = frame.start;
+          return put(reader.read(frame, context), context);
+        });
+      const kept = sieves.reduce(
+        (rows, sieve) => ('count' in sieve ? taken(rows, sieve) : calledOn(space, rows, sieve)),
+        batch,
+      );
+      await kept((row, context) => {
+        current = [row, context];
+        keys.nextRow();
+        try {
+          keep((context as FrameContext).start);
+        } catch (error) {
+          setAside(space, error);
+        }
+      });
+      return sieves.every((sieve) => !('count' in sieve) || sieve.count > 0);
+    },
+  };
+}

@@ -1,0 +1,122 @@
+// Runs the expressions of `--where` and `--set` on rows. Only the columns that they name are read.
+
+import { awaitedLater, isThenable } from '../base/async.js';
+import { NO_BYTES } from '../base/bytes.js';
+import { inputError, message, Mismatch, option, reasonOf, SpillwayError } from '../base/errors.js';
+import type { Explain } from '../base/monitor.js';
+import { objectReaderOf } from '../cells/object-reader.js';
+import { eachFrame } from '../cells/object-sink.js';
+import type { RowInfo } from '../engine/rows.js';
+import type { Workspace } from '../engine/workspace.js';
+import { type CellReader, FrameWriter } from '../kernel/frames.js';
+import type { Assigned, RowFilter } from '../operators/filter.js';
+import { writeCell } from '../types/cells.js';
+import type { NamedType } from '../types/named-types.js';
+import type { Schema } from '../types/schema.js';
+import type { Expression, Getter } from './expression.js';
+import { asVariable, Scope } from './scope.js';
+
+interface Bound {
+  expression: Expression;
+  evaluate: Getter;
+  /** For `--set`. */
+  result?: Assigned;
+}
+
+/** Expressions, with each name bound to a column, to an earlier result or to a global. */
+export class Evaluation {
+  readonly #space: Workspace;
+  readonly #scope: Scope;
+  readonly #bound: Bound[];
+  #source!: RowInfo;
+
+  /** `types` may name the columns that the expressions add. */
+  constructor(space: Workspace, schema: Schema, expressions: Expression[], types: NamedType[]) {
+    const scope = (this.#scope = new Scope(space.monitor, schema));
+    this.#space = space;
+    this.#bound = expressions.map((expression, i) => {
+      const evaluate = expression.compile(scope);
+      // Only those of the first are sure to be tried before anything else that could fail.
+      if (i === 0) scope.addConditions(expression);
+      return { expression, evaluate, result: scope.assign(expression, types) };
+    });
+  }
+
+  get assigned(): Assigned[] {
+    return [...this.#scope.results.values()];
+  }
+
+  filterFor(source: RowInfo): RowFilter {
+    this.#source = source;
+    return {
+      fields: this.#scope.fieldsFor(() => objectReaderOf(this.#space, source, {})),
+      assigned: this.assigned,
+      visit: async (frames, keep) => {
+        await eachFrame(this.#space, frames, (frame) =>
+          this.#admits(frame) ? keep(frame.start) : undefined,
+        );
+        return true;
+      },
+    };
+  }
+
+  /** A row that fails is set aside, or is an error. */
+  #admits(frame: CellReader): boolean {
+    this.#scope.enter(frame);
+    let i = 0;
+    try {
+      for (; i < this.#bound.length; i++) {
+        const { evaluate, result } = this.#bound[i];
+        const value = evaluate();
+        if (typeof value === 'function' || isThenable(value)) throw notAValue(value);
+        if (result) result.value = checked(asVariable(value));
+        else if (!value) return false;
+      }
+      return true;
+    } catch (cause) {
+      return this.#fail(this.#bound[i].expression, cause);
+    }
+  }
+
+  #fail(expression: Expression, cause: unknown): false {
+    const { places, monitor } = this.#space;
+    const place = places.read(this.#scope.cellAt(0));
+    const isOfEmpty = cause instanceof TypeError && / of undefined/.test(cause.message);
+    const advice = isOfEmpty ? 'an empty value is undefined, so write ?. in place of the dot' : undefined;
+    const explain: Explain = () =>
+      cause instanceof SpillwayError
+        ? cause.with(place)
+        : inputError(message`${option(expression.flag, expression.text)} failed: ${reasonOf(cause)}`, {
+            ...place,
+            cause,
+            advice,
+            rejectable: true,
+          });
+    if (!monitor.takesRejects) throw explain(NO_BYTES);
+    const { record, item } = this.#source.asRejected(this.#scope.cellAt(1));
+    monitor.reject(record, explain, item);
+    return false;
+  }
+}
+
+function notAValue(result: unknown): Error {
+  if (!isThenable(result))
+    return new Error('it gives a function; write only its body, with columns as variables');
+  void awaitedLater(Promise.resolve(result));
+  return new Error('it gives a promise, but must not be async');
+}
+
+const tried = new FrameWriter();
+
+/** A result that cannot be written must fail with its expression, and not later. */
+function checked(value: unknown): unknown {
+  if (typeof value !== 'object' && typeof value !== 'symbol') return value;
+  try {
+    writeCell(value, tried);
+    return value;
+  } catch (error) {
+    throw error instanceof Mismatch ? new Error(`its result ${error.message}`) : error;
+  } finally {
+    tried.clear();
+  }
+}

@@ -1,0 +1,83 @@
+// Opens JSON: one record on each line, or the elements of one array.
+
+import { CR, LF } from '../../base/bytes.js';
+import { inputError, message, show } from '../../base/errors.js';
+import { KiB } from '../../base/options.js';
+import { AS_NDJSON, commentAdvice } from '../../cells/problems.js';
+import { chunkSource } from '../../io/source.js';
+import { Syntax } from '../../kernel/protocol.js';
+import { isJson } from '../../types/json.js';
+import { placeIn, type ReadHeader, type Reading, take, type TextInput } from '../text/input.js';
+import { SAMPLE_BYTES } from '../text/sniff.js';
+import { inspectDocument, recordsAt } from './wrapped.js';
+
+const JSON_SPACE = [...Buffer.from(' \t\r\n')];
+
+/** How much of a document is read to tell it from a first record that is broken. */
+export const INSPECTED_BYTES = 64 * KiB;
+
+const isText = (byte: number): boolean => !JSON_SPACE.includes(byte);
+
+/** An object that spans lines is valid JSON, but each of its lines would be a bad record. */
+async function checkRecordsAreLines(input: TextInput, firstLine: Buffer): Promise<void> {
+  const text = firstLine.toString().trim();
+  if (!text.startsWith('{') || isJson(text)) return;
+  const ahead = (await input.source.peek(({ length }) => length >= INSPECTED_BYTES)).subarray(
+    0,
+    INSPECTED_BYTES,
+  );
+  if (!ahead.subarray(firstLine.length).some(isText)) return;
+  const { isValid, advice = 'put each record on one line, as jq -c does, or all of them in one array' } =
+    await inspectDocument(ahead);
+  if (isValid)
+    throw inputError('this JSON object spans several lines, but each line must be a record', {
+      ...placeIn(input),
+      advice,
+    });
+}
+
+async function openLines(input: TextInput): Promise<void> {
+  const ahead = await input.source.peek(
+    (bytes) =>
+      (bytes.includes(LF, bytes.findIndex(isText)) && bytes.some(isText)) || bytes.length > SAMPLE_BYTES,
+  );
+  const lineEnd = ahead.subarray(0, SAMPLE_BYTES).indexOf(LF, Math.max(0, ahead.findIndex(isText)));
+  input.dialect.syntax = Syntax.Ndjson;
+  if (ahead[lineEnd - 1] === CR) input.lineEnding = '\r\n';
+  else if (lineEnd < 0 && ahead.includes('}\r{')) [input.dialect.terminator, input.lineEnding] = [CR, '\r'];
+  if (lineEnd >= 0) await checkRecordsAreLines(input, ahead.subarray(0, lineEnd));
+}
+
+async function openArray(reading: Reading, input: TextInput): Promise<boolean> {
+  const { source, maxRecordSize: limit } = input;
+  const opening = (await source.peek((bytes) => bytes.some(isText) || bytes.length > limit)).findIndex(
+    isText,
+  );
+  if (opening < 0) return false;
+  take(reading, input, opening);
+  const ahead = await source.peek((bytes) => bytes.subarray(1).some(isText) || bytes.length > limit);
+  const [, indent] = /^\[([ \t\r\n]*)/.exec(ahead.toString('latin1', 0, 64)) ?? [];
+  if (indent === undefined) {
+    const start = (await source.peek(({ length }) => length >= INSPECTED_BYTES)).subarray(0, INSPECTED_BYTES);
+    const { advice: wrapped } = await inspectDocument(start);
+    const advice = wrapped
+      ? message`${AS_NDJSON}; ${wrapped}`
+      : (commentAdvice(start.toString('latin1', 0, 3)) ?? AS_NDJSON);
+    throw inputError(`expected a JSON array, but found ${show(start.toString('utf8', 0, 100))}`, {
+      ...placeIn(input),
+      advice,
+    });
+  }
+  Object.assign(input, { indent, lineEnding: indent.includes('\r\n') ? '\r\n' : '\n' });
+  input.dialect.syntax = Syntax.JsonArray;
+  return true;
+}
+
+export const readJsonHeader: ReadHeader = async (reading, input, { records }) => {
+  if (records) {
+    const { source } = input;
+    input.source = chunkSource(source.name, recordsAt(source, records, input.line), () => source.close());
+    input.format = 'json';
+  }
+  return input.format === 'json' ? openArray(reading, input) : openLines(input).then(() => true);
+};

@@ -1,0 +1,87 @@
+// Picks, orders and renames columns. It reads no row, and only changes what is asked of a source or given to a sink.
+
+import {
+  type RowSink,
+  type RowSource,
+  type Scan,
+  scannedBy,
+  type ScanRequest,
+  type WrittenSchema,
+} from '../engine/rows.js';
+import { Payload } from '../kernel/protocol.js';
+import { columnOf, type Field, resolve, shown } from '../types/field.js';
+import type { Selected } from '../types/names.js';
+import { inOrder, renamed, type Schema } from '../types/schema.js';
+
+/** The fields of the input that become the columns of `schema`. */
+export interface Projection {
+  fields: Field[];
+  schema: Schema;
+}
+
+export function projectionOf(input: Schema, selected: Selected[]): Projection {
+  const fields = selected.map(({ field }) => shown(resolve(input, field)));
+  // An empty input has no columns to find, and no rows.
+  if (input.columns.length === 0 && !input.open) return { fields, schema: input };
+  const columns = selected.map(({ alias }, i) =>
+    alias === undefined ? fields[i].column : renamed(fields[i].column, alias),
+  );
+  const headerless = input.headerless && selected.every(({ field, alias = field }) => alias === field);
+  return { fields, schema: { columns: inOrder(columns), headerless } };
+}
+
+export function project(source: RowSource, projection: Projection): RowSource {
+  const { fields: picked, schema } = projection;
+
+  function inSource(field: Field): Field {
+    if (field.ref.kind !== 'column') return field;
+    const { name, ref } = picked[field.ref.index];
+    const { path } = field.ref;
+    if (path === undefined) return { ...field, name, ref };
+    const within =
+      ref.kind === 'column' ? { ...ref, path: ref.path === undefined ? path : `${ref.path}.${path}` } : ref;
+    return { ...field, name: `${name}.${path}`, ref: within };
+  }
+
+  function scan(request: ScanRequest): Promise<Scan> {
+    const { keys, fields = [], payload } = request;
+    const row = payload === Payload.None ? [] : picked;
+    return source.scan({
+      ...request,
+      keys: keys?.map(inSource),
+      fields: [...fields.map(inSource), ...row],
+      payload: Payload.None,
+    });
+  }
+  return {
+    ...scannedBy(source, scan),
+    schema,
+    keepsRecords: false,
+    namesCells: false,
+    objectReader: undefined,
+  };
+}
+
+/**
+ * A sink that takes the input's rows, so that an operator can write straight to it. Rows that the operator makes must
+ * have each field as a whole column.
+ */
+export function projecting(sink: RowSink, { fields, schema }: Projection): RowSink {
+  const { form } = sink;
+  function picked(made: WrittenSchema): WrittenSchema {
+    const columns = schema.columns.map(({ name, bytes, ordinal }, i) => ({
+      ...columnOf(made, fields[i])!,
+      name,
+      bytes,
+      ordinal,
+    }));
+    return { ...schema, columns, isUnplaced: made.isUnplaced };
+  }
+  const written = (given: WrittenSchema): WrittenSchema => (given === schema ? schema : picked(given));
+  return {
+    form: { ...form, payload: Payload.Cells },
+    formFor: () => [{ ...form, payload: Payload.None, fields: [...(form.fields ?? []), ...fields] }, schema],
+    preview: sink.preview && ((given, skipped) => sink.preview!(written(given), skipped)),
+    open: (given) => sink.open(written(given!)),
+  };
+}

@@ -1,0 +1,99 @@
+// A bound plan as text: a step on each line, with the columns that it gives.
+
+import { type KeySpec, typeWordOf } from '../keys/key-spec.js';
+import type { KeyPair } from '../operators/pairs.js';
+import { typeName } from '../types/data-type.js';
+import type { Bound } from './bound.js';
+
+function keyText({ name, type, descending }: Pick<KeySpec, 'name' | 'type' | 'descending'>): string {
+  return [name || 'the row', typeWordOf(type) ?? [], descending ? 'desc' : []].flat().join(':');
+}
+
+function clause(word: string, items: string[]): string[] {
+  return items.length > 0 ? [word, items.join(', ')] : [];
+}
+
+function pairText([left, right]: KeyPair): string {
+  return left.name === right.name ? keyText(left) : `${left.name}=${keyText(right)}`;
+}
+
+function wordsOf(step: Bound): (string | string[] | false | undefined)[] {
+  switch (step.op) {
+    case 'read':
+      return [
+        'read',
+        step.names
+          .slice(0, 3)
+          .map((name) => name ?? 'a stream')
+          .join(', '),
+        step.names.length > 3 && `and ${step.names.length - 3} more`,
+        'as',
+        step.precedent!.format,
+      ];
+    case 'values':
+      return ['from objects'];
+    case 'evaluate':
+      return [step.expressions.map(({ flag, text }) => `${flag} ${text}`).join(', then ')];
+    case 'through':
+      return [step.name];
+    case 'project':
+      return [
+        'select',
+        step.selected
+          .map(({ field, alias = field }) => (alias === field ? field : `${alias}=${field}`))
+          .join(', '),
+      ];
+    case 'limit':
+      return ['limit', String(step.count)];
+    case 'sort': {
+      const keys = step.sorting.plan.keys!.map(keyText);
+      const [per, by] = [keys.slice(0, step.per.length), keys.slice(step.per.length)];
+      const { mode = 'sort', lines, unique, shuffle, limit } = step;
+      return [
+        mode,
+        lines && 'lines',
+        clause('by', by),
+        unique && 'unique',
+        shuffle && 'shuffled',
+        limit !== undefined && `limit ${limit}`,
+        clause('per', per),
+      ];
+    }
+    case 'group':
+      return ['group', clause('by', step.grouping.keys.map(keyText))];
+    case 'fold':
+    case 'groups':
+    case 'split':
+      return [step.op, clause('by', step.keys.map(keyText))];
+    case 'join':
+      return [
+        'join',
+        step.how,
+        clause('on', step.joining.on.map(pairText)),
+        step.joining.time && `as of ${pairText(step.joining.time)}`,
+      ];
+    case 'diff':
+      return ['diff', clause('on', step.diffing.on.map(pairText))];
+    default:
+      return [step.op];
+  }
+}
+
+function linesOf(step: Bound): string[] {
+  const { columns, open } = step.schema;
+  const listed = [...columns.map(({ name, type }) => `${name}:${typeName(type)}`), ...(open ? ['...'] : [])];
+  const line = `${wordsOf(step).flat().filter(Boolean).join(' ')}  [${listed.join(', ')}]`.replace(
+    /\p{Cc}/gu,
+    ' ',
+  );
+  return [
+    ...('input' in step ? linesOf(step.input) : []),
+    ...('right' in step ? linesOf(step.right).map((each) => `  ${each}`) : []),
+    line,
+  ];
+}
+
+/** The steps of a right side are indented. Three dots stand for members that only the rows will show. */
+export function explained(plan: Bound): string {
+  return `${linesOf(plan).join('\n')}\n`;
+}

@@ -1,0 +1,154 @@
+// A member that keeps its name and its value through a callback keeps its cell too, so that 1.10 stays 1.10. Only the
+// few cells that their values would not give back are remembered.
+
+import { fromLatin1, type Latin1, toLatin1 } from '../base/bytes.js';
+import { type Cell, type CellReader, type FrameWriter, MISSING } from '../kernel/frames.js';
+import { Cast, CellKind, JS_VALUE, MAX_SHORT_NUMBER } from '../kernel/protocol.js';
+import { readValue, writeValue } from '../keys/any.js';
+import { isPlainObject } from '../keys/json.js';
+import { cellOfValue, valueOfCell, writeCell } from './cells.js';
+import type { Fidelity } from './field.js';
+import { stringifyJson, stringifyMember } from './json.js';
+import type { Column } from './schema.js';
+import { valueOfJson } from './tree.js';
+
+/** It is plain data. */
+export interface KeptCell {
+  name: string;
+  /** What the member held. Objects may be changed in place, so those are kept as text. */
+  snapshot: unknown;
+  cell: Cell;
+  /** For text whose type was guessed: what the file had. */
+  raw?: Latin1;
+}
+
+const [MINUS, POINT, ZERO, NINE] = Buffer.from('-.09');
+
+/** JSON that may differ from what its value gives: in the digits of a number, in an escape, or in the order of members. */
+const LOSSY_JSON = /\.\d*0[\s,\]}]|\d[eE][-+\d]+[\s,\]}]|\d[\d.]{15}|-0[\s,\]}]|0\.0{6}|\\[u/]|"\d+"\s*:/;
+
+function snapshotOf(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  try {
+    return `\0${value instanceof Date ? value.getTime() : stringifyJson(value)}`;
+  } catch {
+    // No cell gives such a value.
+    return undefined;
+  }
+}
+
+export function keep(name: string, value: unknown, cell: Cell, raw?: Latin1): KeptCell {
+  return { name, snapshot: snapshotOf(value), cell, raw };
+}
+
+/** Whether a cell of `CellKind.Number` is surely what JavaScript prints for its value. */
+export function isShortest({ bytes, cellStart, cellEnd }: CellReader): boolean {
+  if (cellEnd - cellStart > MAX_SHORT_NUMBER) return false;
+  let point = 0;
+  for (let at = cellStart; at < cellEnd; at++) {
+    if (bytes[at] > NINE) return false;
+    if (bytes[at] === POINT) point = at;
+  }
+  if (!point) return bytes[cellStart] !== MINUS || bytes[cellStart + 1] !== ZERO;
+  return bytes[cellEnd - 1] !== ZERO && (cellEnd - point < 8 || bytes[point + 1] !== ZERO);
+}
+
+export function isLossyJson(json: string): boolean {
+  return LOSSY_JSON.test(json);
+}
+
+/** JavaScript puts members with such names first. */
+export function isIndex(name: string | undefined): boolean {
+  return name !== undefined && name <= ':' && /^(?:0|[1-9]\d*)$/.test(name);
+}
+
+/** The cells of all members of a JSON object, if any needs keeping. */
+export function keptOfJson(json: string, object: unknown): KeptCell[] | undefined {
+  if (!isLossyJson(json) || typeof object !== 'object' || object === null || Array.isArray(object))
+    return undefined;
+  const { names, items } = valueOfJson(toLatin1(json));
+  return names!.map(fromLatin1).flatMap((name, i) => {
+    const { kind, bytes, source } = items![i];
+    const value = (object as Record<string, unknown>)[name];
+    // Of two members with one name, the last counts. A null word has no cell.
+    if (names!.lastIndexOf(names![i]) > i) return [];
+    if (value === null) return keep(name, value, MISSING);
+    return keep(
+      name,
+      value,
+      kind === CellKind.Text ? { kind: CellKind.Compound, bytes: source! } : { kind, bytes },
+    );
+  });
+}
+
+export function keptFor(all: KeptCell[] | undefined, name: string, value: unknown): KeptCell | undefined {
+  const kept = all?.find((each) => each.name === name);
+  return kept && Object.is(kept.snapshot, snapshotOf(value)) ? kept : undefined;
+}
+
+/** The object's members, in the order that the row had. */
+export function namesOf(object: object, kept: KeptCell[] | undefined): string[] {
+  const names = Object.keys(object);
+  if (!kept || !isIndex(names[0])) return names;
+  return [
+    ...new Set([...kept.map(({ name }) => name).filter((name) => Object.hasOwn(object, name)), ...names]),
+  ];
+}
+
+/** As `stringifyJson`, with the cells that were kept. */
+export function stringifyKept(value: unknown, kept: KeptCell[] | undefined): string {
+  if (!kept || typeof value !== 'object' || value === null || !isPlainObject(value) || 'toJSON' in value)
+    return stringifyJson(value);
+  let text = '';
+  for (const name of namesOf(value, kept)) {
+    const member = (value as Record<string, unknown>)[name];
+    const { kind, bytes } = keptFor(kept, name, member)?.cell ?? MISSING;
+    const json =
+      kind === CellKind.Missing
+        ? stringifyMember(name, member, 0)
+        : kind === CellKind.Text
+          ? JSON.stringify(fromLatin1(bytes))
+          : fromLatin1(bytes).replace(/[\r\n]/g, ' ');
+    if (json !== undefined) text += `${text && ','}${JSON.stringify(name)}:${json}`;
+  }
+  return `{${text}}`;
+}
+
+/** The value in a cell that `isJsValue`, and the cell that it had in its file. */
+export function readJsValue(cell: CellReader): [value: unknown, kept?: KeptCell] {
+  const value = valueOfCell(cell);
+  return [value, cell.at < cell.cellEnd ? (readValue(cell) as KeptCell) : undefined];
+}
+
+/** The text of a value whose cell is text, as that of a Date is. */
+function textOf(value: unknown): string | undefined {
+  if (typeof value === 'string') return value;
+  if (value === null || Number.isFinite(value)) return undefined;
+  const { kind, bytes } = cellOfValue(value);
+  return kind === CellKind.Text ? fromLatin1(bytes) : undefined;
+}
+
+/** Writes the cell of a member. Throws a `Mismatch` for a value that the fidelity cannot keep. */
+export function writeMember(
+  value: unknown,
+  kept: KeptCell | undefined,
+  { parsing }: Column,
+  fidelity: Fidelity | undefined,
+  out: FrameWriter,
+): void {
+  if (fidelity === 'objects' || fidelity === 'item') {
+    const cell = out.beginCell();
+    if (fidelity === 'objects') out.byte(JS_VALUE);
+    writeValue(value, out, undefined, 1);
+    if (kept && fidelity === 'objects') writeValue(kept, out);
+    out.endCell(cell, CellKind.Compound);
+  } else if (kept) {
+    out.cell(kept.raw === undefined ? kept.cell : { kind: CellKind.Text, bytes: kept.raw });
+  } else {
+    const isCast = parsing && parsing.cast < Cast.String && (parsing.cast !== Cast.Text || value === '');
+    const text = isCast ? textOf(value) : undefined;
+    // As JSON, the text is safe from the cast that is meant for the file's own.
+    if (text === undefined) writeCell(value, out);
+    else out.cell({ kind: CellKind.Compound, bytes: toLatin1(JSON.stringify(text)) });
+  }
+}

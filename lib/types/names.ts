@@ -1,0 +1,122 @@
+// Finds columns by their names.
+
+import type { Latin1 } from '../base/bytes.js';
+import {
+  type ErrorDetails,
+  inputError,
+  type Message,
+  message,
+  option,
+  optionError,
+  show,
+  type SpillwayError,
+} from '../base/errors.js';
+import {
+  listColumns,
+  listSpecs,
+  looseName,
+  modifierHint,
+  type Specs,
+  splitAt,
+  unescapeName,
+} from '../keys/key-spec.js';
+import type { Column } from './schema.js';
+
+/** The columns with this name or, if there are none, with this name but for case and surrounding spaces. */
+export function columnsNamed(columns: string[], name: string): number[] {
+  const where = (matches: (column: string) => boolean): number[] =>
+    columns.flatMap((column, i) => (matches(column) ? [i] : []));
+  const exact = where((column) => column === name);
+  return exact.length > 0 ? exact : where((column) => looseName(column) === looseName(name));
+}
+
+function unknownColumnHint(columns: string[], name: string): Message {
+  if (columns.some((column) => column.includes('\ufffd')))
+    return message`; for text that is not UTF-8, give ${option('encoding')}`;
+  if (columns.some((column) => column.startsWith(`${name},`))) return '; write a comma within a name as \\,';
+  if (columns[0]?.startsWith('{') || columns.length === 1)
+    return message`${modifierHint(name)}; if that is not the header, check ${option('format')}, ${option('delimiter')} and ${option('skip')}`;
+  return /^\d+$/.test(name)
+    ? message`; to count columns from 1, use ${option('header', false)}`
+    : modifierHint(name);
+}
+
+/** The position of a column, from 0. Without a header, a name is a number from 1. */
+export function findColumn(columns: string[] | undefined, name: string, place: ErrorDetails): number {
+  if (!columns) {
+    if (/^[1-9]\d{0,8}$/.test(name.trim())) return Number(name) - 1;
+    throw optionError(`without a header, a column is a number from 1, not ${show(name)}`);
+  }
+  const found = columnsNamed(columns, name);
+  if (found.length === 1) return found[0];
+  if (found.length === 0) {
+    throw inputError(
+      message`there is no column ${show(name)}; the columns are ${listColumns(columns)}${unknownColumnHint(columns, name)}`,
+      { ...place, field: name },
+    );
+  }
+  const which = found.map((i) => `${i + 1} (${show(columns[i])})`).join(' or ');
+  const wayOut = columns[found[0]] === name ? 'rename one' : 'spell it exactly';
+  throw inputError(`${show(name)} could be column ${which}; ${wayOut}`, place);
+}
+
+/** Names as they are compared between files. Of several that are the same, the first matches the first. */
+export function matchKeys(names: string[]): string[] {
+  const counts = new Map<string, number>();
+  return names
+    .map(looseName)
+    .map((name) => `${counts.set(name, (counts.get(name) ?? 0) + 1).get(name)} ${name}`);
+}
+
+/** The error for a file whose columns are not those of the first. */
+export function otherColumns(
+  file: string | undefined,
+  problem: string,
+  added: string[],
+  lacked: string[],
+): SpillwayError {
+  const differences = [
+    added.length > 0 ? `has ${listColumns(added)}` : [],
+    lacked.length > 0 ? `lacks ${listColumns(lacked)}` : [],
+  ];
+  const advice = message`to take the columns of all files, give ${option('union', true)}`;
+  return inputError(`${problem}: it ${differences.flat().join(', and ')}`, { file, advice });
+}
+
+/**
+ * The columns as members of an object. Of two with the same name, the later gets a number. One without a name
+ * goes by its number, and is `optional`: it is left out where it is empty.
+ */
+export function memberNames(columns: Column[]): { member: Latin1; position: number; optional: boolean }[] {
+  const taken = new Set(columns.map(({ bytes }) => bytes));
+  const used = new Set<Latin1>();
+  return columns.map(({ name, bytes, position, ordinal }) => {
+    const optional = ordinal !== undefined && name.trim() === '';
+    const wanted = optional ? ordinal : bytes;
+    let member = wanted;
+    for (let count = 2; used.has(member) || (member !== bytes && taken.has(member)); count++)
+      member = `${wanted}_${count}`;
+    used.add(member);
+    return { member, position, optional };
+  });
+}
+
+/** One column of `--select`. */
+export interface Selected {
+  field: string;
+  /** The new name, if it has one. */
+  alias?: string;
+}
+
+/** `a,b,new=old`. */
+export function parseSelect(specs: Specs): Selected[] {
+  const selected = listSpecs('select', specs).map((spec) => {
+    const [field, alias, extra] = splitAt('=', spec).map(unescapeName).reverse();
+    if (field && alias !== '' && extra === undefined) return { field, alias };
+    throw optionError(message`${option('select')} takes NAME or NEW=OLD, but has ${show(spec)}`);
+  });
+  const names = selected.map(({ field, alias = field }) => alias);
+  const repeated = names.find((name, i) => names.indexOf(name) < i);
+  if (repeated === undefined) return selected;
+  throw optionError(`two columns would be named ${show(repeated)}; rename one, as in other=${repeated}`);
+}

@@ -1,0 +1,77 @@
+// Which binary types can hold a number without rounding it.
+
+import { MAX_SHORT_NUMBER } from '../kernel/protocol.js';
+
+const NUMBER = /^(-?)(\d+)(?:\.(\d+))?(?:e([-+]?\d+))?$/i;
+const SHORT_INTEGER = /^-?\d{1,15}$/;
+const MAX_DOUBLE_DIGITS = 17;
+
+/** What JSON has no number for. */
+export const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
+
+/** The number is `digits` times ten to the `exponent`. The digits have no zeros at either end, so 0 has none. */
+export interface Digits {
+  sign: string;
+  digits: string;
+  exponent: number;
+}
+
+export function digitsOf(text: string): Digits | undefined {
+  const [, sign, whole, fraction = '', power = 0] = NUMBER.exec(text) ?? [];
+  if (whole === undefined) return undefined;
+  const all = whole + fraction;
+  let [start, end] = [0, all.length];
+  while (all[start] === '0') start++;
+  while (end > start && all[end - 1] === '0') end--;
+  const exponent = start === end ? 0 : Number(power) - fraction.length + all.length - end;
+  return { sign, digits: all.slice(start, end), exponent };
+}
+
+/** The number times ten to the `scale`, if that is whole and has at most `precision` digits. */
+export function unscaled(text: string, precision: number, scale: number): bigint | undefined {
+  if (scale === 0 && text.length <= precision && SHORT_INTEGER.test(text)) return BigInt(Number(text));
+  const number = digitsOf(text);
+  if (!number) return undefined;
+  const { sign, digits, exponent } = number;
+  if (digits === '') return 0n;
+  const zeros = exponent + scale;
+  return zeros >= 0 && digits.length + zeros <= precision
+    ? BigInt(sign + digits + '0'.repeat(zeros))
+    : undefined;
+}
+
+export function spellDecimal(value: number | bigint, scale: number): string {
+  const digits = String(value < 0 ? -value : value).padStart(scale + 1, '0');
+  return `${value < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+/** Whether the nearest double, printed to as many digits, is the same number. */
+export function fitsDouble(text: string): boolean {
+  const value = Number(text);
+  if (
+    (text.length <= MAX_SHORT_NUMBER && Math.abs(value) > 1e-300 && Math.abs(value) < 1e300) ||
+    String(value) === text
+  )
+    return Number.isFinite(value);
+  const given = digitsOf(text);
+  if (!given || given.digits.length > MAX_DOUBLE_DIGITS || !Number.isFinite(value)) return false;
+  return [String(value), value.toPrecision(given.digits.length || 1)].some((printed) => {
+    const { digits, exponent } = digitsOf(printed)!;
+    return digits === given.digits && exponent === given.exponent;
+  });
+}
+
+/** The double with the fewest digits that is nearest to the same float. */
+export function shortestFloat(value: number): number {
+  for (let digits = 6; digits <= 9 && value !== 0; digits++) {
+    const shorter = Number(value.toPrecision(digits));
+    if (Math.fround(shorter) === value) return shorter;
+  }
+  return value;
+}
+
+/** Whether a float of 16 bits holds the value. */
+export function fitsHalf(value: number): boolean {
+  const step = 2 ** (Math.max(Math.floor(Math.log2(Math.abs(value))), -14) - 10);
+  return !Number.isFinite(value) || (Math.abs(value) <= 65_504 && value % step === 0);
+}
