@@ -55,6 +55,7 @@ function writeKeyText(value: unknown, isDate: boolean, out: FrameWriter): CellKi
 /** Writes the cell of a field that holds this value. Throws a `Mismatch` for a value that the cell cannot hold. */
 export function writeField(field: Field, value: unknown, kept: KeptCell | undefined, out: FrameWriter): void {
   if (field.isShown) {
+    if (value instanceof Date) noteType(field.column, value);
     if (value === undefined || value === null || value === '')
       out.cell(value === '' ? { kind: CellKind.Text, bytes: '' } : MISSING);
     else writeMember(value, kept, field.column, field.raw, out);
@@ -188,7 +189,6 @@ export class ObjectEncoder {
     if (value !== undefined) this.present[i] = true;
     if (this.#nullWords.size > 0 && typeof value !== 'object' && this.#nullWords.has(String(value)))
       value = null;
-    if (field.isShown && value instanceof Date) noteType(field.column, value);
     try {
       writeField(field, value, context.kept && keptFor(context.kept, path, value), out);
     } catch (error) {

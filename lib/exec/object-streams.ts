@@ -4,7 +4,7 @@ import { after, awaitedLater, deferred, type Wait } from '../base/async.js';
 import { type ObjectStream, type Put, ROWS_PER_TURN } from '../cells/object-sink.js';
 import type { RowContext } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
-import { isPlainObject } from '../keys/json.js';
+import { copyOf, isPlainObject } from '../keys/json.js';
 import type { Bound } from '../plan/bound.js';
 import type { Source } from '../streams/pull.js';
 import { EARLY_ROWS } from '../types/members.js';
@@ -81,7 +81,7 @@ export async function peeked(
       !context.hasInvalid &&
       held.length < EARLY_ROWS &&
       !isEnough(row);
-    held.push([goesOn ? { ...row } : row, context]);
+    held.push([goesOn ? copyOf(row) : row, context]);
     return goesOn ? undefined : (paused.resolve(), resumed.promise);
   }
   space.own(resumed.reject);

@@ -55,3 +55,13 @@ export const json: Type<unknown> = defineType<unknown>('json', {
   read: (input): unknown => JSON.parse(text.codec.read(input)),
   hash: undefined,
 });
+
+/** For a value that must wait, since its maker may reuse it. Instances of classes are not copied. */
+export function copyOf(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(copyOf);
+  if (typeof value !== 'object' || value === null || Object.getPrototypeOf(value) !== Object.prototype)
+    return value;
+  const copy: Record<string, unknown> = { ...value };
+  for (const name in copy) if (typeof copy[name] === 'object') copy[name] = copyOf(copy[name]);
+  return copy;
+}

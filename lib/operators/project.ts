@@ -23,11 +23,17 @@ export function projectionOf(input: Schema, selected: Selected[]): Projection {
   const fields = selected.map(({ field }) => shown(resolve(input, field)));
   // An empty input has no columns to find, and no rows.
   if (input.columns.length === 0 && !input.open) return { fields, schema: input };
-  const columns = selected.map(({ alias }, i) =>
-    alias === undefined ? fields[i].column : renamed(fields[i].column, alias),
+  const columns = inOrder(
+    selected.map(({ alias }, i) =>
+      alias === undefined ? fields[i].column : renamed(fields[i].column, alias),
+    ),
   );
   const headerless = input.headerless && selected.every(({ field, alias = field }) => alias === field);
-  return { fields, schema: { columns: inOrder(columns), headerless } };
+  // Each field shares its column with the output, since a scan of objects notes there the type that it finds.
+  return {
+    fields: fields.map((field, i) => ({ ...field, column: columns[i] })),
+    schema: { columns, headerless },
+  };
 }
 
 export function project(source: RowSource, projection: Projection): RowSource {

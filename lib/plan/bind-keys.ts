@@ -53,6 +53,27 @@ export async function bindKeys(binder: Binder, rows: Bound, keys: KeySpec[]): Pr
   return fields;
 }
 
+function isUntyped({ column }: Field): boolean {
+  return column.origin === 'stored' && column.type.kind === 'json';
+}
+
+/** Objects show their types only by their values, so each field gets that of its first. A string has none, as in JSON. */
+async function withSeenTypes(binder: Binder, rows: Bound, fields: Field[]): Promise<Field[]> {
+  const maker = makerOfObjects(rows);
+  const unseen = new Set(fields.filter(isUntyped).map(({ name }) => name));
+  if (!maker || unseen.size === 0) return fields;
+  const valueIn = (row: unknown, name: string): unknown => valueAt(row, name) ?? undefined;
+  const first = await binder.firstRows(maker, (row) => {
+    for (const name of unseen) if (valueIn(row, name) !== undefined) unseen.delete(name);
+    return unseen.size === 0;
+  });
+  return fields.map((field) => {
+    const value = first.map((row) => valueIn(row, field.name)).find((each) => each !== undefined);
+    if (!isUntyped(field) || value === undefined || typeof value === 'string') return field;
+    return { ...field, column: { ...field.column, type: typeOfValue(value) } };
+  });
+}
+
 export async function bindAggregates(
   binder: Binder,
   rows: Bound,
@@ -63,27 +84,24 @@ export async function bindAggregates(
     const key = spec.field && (await meant(binder, rows, spec.field));
     bound.push([spec, key && { ...resolve(rows.schema, key.name), type: key.type }]);
   }
+  const extremes = bound.filter(
+    ([{ verb }, field]) => /^(min|max)$/.test(verb) && field?.type === KeyType.Auto,
+  );
+  const typed = await withSeenTypes(
+    binder,
+    rows,
+    extremes.map(([, field]) => field!),
+  );
+  extremes.forEach((pair, i) => (pair[1] = typed[i]));
   return bound;
 }
 
-/** Objects show their types only by their values. Those are looked at if the other side has a type to match. */
+/** The values of objects are looked at only if the other side has a type to match. */
 export async function bindPair(binder: Binder, sides: Bound[], pair: KeySpec[]): Promise<Field[]> {
   const fields = pair.map((key, side) => bindKey(sides[side].schema, key));
-  const isUnknown = fields.map(({ column }) => column.origin === 'stored' && column.type.kind === 'json');
-  const side = isUnknown.indexOf(true);
-  if (side < 0 || isUnknown[1 - side] || pair[0].type !== KeyType.Auto) return fields;
-  const { name, column } = fields[side];
-  const valueIn = (row: unknown): unknown => valueAt(row, name) ?? undefined;
-  const maker = makerOfObjects(sides[side]);
-  const value =
-    maker &&
-    (await binder.firstRows(maker, (row) => valueIn(row) !== undefined))
-      .map(valueIn)
-      .find((each) => each !== undefined);
-  // A string has no type of its own, as in JSON.
-  return value === undefined || typeof value === 'string'
-    ? fields
-    : fields.with(side, { ...fields[side], column: { ...column, type: typeOfValue(value) } });
+  const side = fields.findIndex(isUntyped);
+  if (side < 0 || fields.every(isUntyped) || pair[0].type !== KeyType.Auto) return fields;
+  return fields.with(side, (await withSeenTypes(binder, sides[side], [fields[side]]))[0]);
 }
 
 /** The step that gave the rows as objects, if those after it only order or drop them. */

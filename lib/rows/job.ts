@@ -12,7 +12,7 @@ import { drive, keptOpen, sink } from '../program/steps.js';
 import { userProgram } from '../program/user-program.js';
 import type { FrameBatch } from '../streams/batch.js';
 import { checkParams, type Origin, type Params } from '../streams/context.js';
-import { copyOf } from '../streams/format.js';
+import { copyOf } from '../keys/json.js';
 import { mergeStep } from '../streams/merge.js';
 import { partitionStep } from '../streams/partition.js';
 import { spillSortStep } from '../streams/spill-sort.js';

@@ -10,6 +10,7 @@ import { createFormatter, MemberSelection } from '../formats/member-selection.js
 import { WRITE_OPTIONS, type WriteOptions } from '../formats/options.js';
 import { type Format, formatCalled } from '../formats/registry.js';
 import { inPieces } from '../io/source.js';
+import { copyOf } from '../keys/json.js';
 import { cat } from '../operators/cat.js';
 import { parseTypes, withNamedTypes } from '../types/named-types.js';
 import { parseSelect } from '../types/names.js';
@@ -96,16 +97,6 @@ function promptly(step: ReturnType<typeof formatStep>): Step<unknown> {
     end: () => (stop(), step.end()),
     abort: (reason) => (stop(), step.abort(reason)),
   };
-}
-
-/** A job may reuse the objects that it puts out. Those of its classes are not copied. */
-export function copyOf(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(copyOf);
-  if (typeof value !== 'object' || value === null || Object.getPrototypeOf(value) !== Object.prototype)
-    return value;
-  const copy: Record<string, unknown> = { ...value };
-  for (const name in copy) if (typeof copy[name] === 'object') copy[name] = copyOf(copy[name]);
-  return copy;
 }
 
 /** A sink takes its buffers as shares of a budget, which a stream does not have. */

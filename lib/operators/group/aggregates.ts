@@ -109,6 +109,10 @@ function candidate(measure: Measure, field: Field): Recipe {
 function extreme(descending: boolean): AggregateFunction {
   return (given, { locale }) => {
     const field = typedKey(given, given.type);
+    // A type with digits of its own keeps them: the least of 1.10 and 1.20 is 1.10.
+    const { origin, type } = field.column;
+    if (field.type === KeyType.Auto && origin !== 'guessed' && ['decimal', 'num'].includes(type.kind))
+      return candidate(Measure.Least, { ...field, type: KeyType.Num, descending });
     if (field.type === KeyType.Auto)
       return candidate(Measure.LeastNumber, { ...field, type: KeyType.Num, descending });
     if (field.type !== KeyType.Locale) return candidate(Measure.Least, { ...field, descending });
