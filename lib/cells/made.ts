@@ -26,7 +26,7 @@ import { type CellBatch, type CellOptions, type CellRequest, cellSource, type Re
 
 const [BACKSLASH, LOWER_N] = Buffer.from('\\n');
 
-/** A member that a row of an open schema lacks. One that is null is missing. */
+/** A member that a row of an open schema lacks. One that is null is missing, and an aggregate passes over both. */
 const ABSENT: Cell = { kind: CellKind.Compound, bytes: '' };
 
 export interface Maker {
@@ -102,7 +102,9 @@ class RowCopier {
     this.#request = request;
     this.#starts = new Uint32Array(columns.length);
     columns.forEach(({ position }, number) => (this.#numbers[position] = number));
-    this.#lacking = request.fields.map(({ raw }) => (open && raw === 'objects' ? ABSENT : MISSING));
+    this.#lacking = request.fields.map(({ raw, measure }) =>
+      open && raw === 'objects' && measure === undefined ? ABSENT : MISSING,
+    );
     this.#sources = request.fields.map(({ name, ref }) => {
       if (ref.kind !== 'member') return ref.kind === 'column' ? [ref.index, ref.path] : [-1];
       const holder = columnsNamed(names, name).length > 0 ? undefined : holderOf(names, name);

@@ -69,7 +69,8 @@ export interface CellOptions extends KeyOptions {
 function rawField(field: Field, { fidelity = 'text' }: RowForm, listsObjects: boolean): Field {
   if (field.raw || isHidden(field)) return field;
   if (field.measure === Measure.List) return { ...field, raw: listsObjects ? 'item' : 'text' };
-  return { ...field, raw: field.cast === 'lenient' ? 'objects' : fidelity };
+  // The kernel reads a key or a number from plain text, whatever the output keeps of other values.
+  return { ...field, raw: field.cast === 'lenient' ? 'objects' : field.isShown ? fidelity : 'text' };
 }
 
 function notationFor({ notation }: Column, options: KeyOptions): Notation {

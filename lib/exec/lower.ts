@@ -59,7 +59,7 @@ async function sieved(space: Workspace, step: Bound, reading?: KeyOptions): Prom
 
 function encoded(space: Workspace, step: Bound, options: CellOptions & EncoderOptions): RowSource {
   const streams =
-    step.op === 'values' && !step.resumed
+    step.op === 'values' && !step.peeked
       ? step.opened
       : [objectsOf(space, step, { keepsCells: true, traces: true })];
   return objectSource(space, streams, step.schema, { ...options, takesArrays: true });
@@ -182,7 +182,7 @@ export async function writeRows(space: Workspace, step: Bound, sink: RowSink): P
 /** Objects stay objects from one callback to the next. */
 export function objectsOf(space: Workspace, step: Bound, demand: ObjectDemand): ObjectStream {
   const input = (): ObjectStream => objectsOf(space, (step as BoundCall).input, { ...demand, traces: true });
-  if (step.resumed) return step.resumed.rows;
+  if (step.peeked) return step.peeked.rows;
   switch (step.op) {
     case 'values':
       return step.opened[0];
@@ -233,13 +233,13 @@ export function finalObjects(space: Workspace, step: Bound): ObjectStream {
     )((row, context) => (isValid(space, row, context) ? put(row, context) : undefined));
 }
 
-/** The first objects of a step, up to one that `isEnough`. It can be asked only once for more than one. */
+/** The first objects of a step, up to one that `isEnough`. */
 export async function firstRows(
   space: Workspace,
   step: Bound,
   isEnough: (row: unknown) => boolean = () => true,
 ): Promise<unknown[]> {
   if (step.op === 'values' && step.opened.length !== 1) return [];
-  step.resumed ??= await peeked(space, objectsOf(space, step, { keepsCells: true, traces: true }), isEnough);
-  return step.resumed.first;
+  step.peeked ??= peeked(space, objectsOf(space, step, { keepsCells: true, traces: true }));
+  return step.peeked.first(isEnough);
 }

@@ -2,10 +2,9 @@
 
 import { after, awaitedLater, deferred, type Wait } from '../base/async.js';
 import { type ObjectStream, type Put, ROWS_PER_TURN } from '../cells/object-sink.js';
-import type { RowContext } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { copyOf, isPlainObject } from '../keys/json.js';
-import type { Bound } from '../plan/bound.js';
+import type { Peeked } from '../plan/bound.js';
 import type { Source } from '../streams/pull.js';
 import { EARLY_ROWS } from '../types/members.js';
 
@@ -63,41 +62,45 @@ export function numberedObjects(space: Workspace, source: Source<unknown>, file?
     );
 }
 
-/** Runs the stream until `isEnough`, and has it wait there. */
-export async function peeked(
-  space: Workspace,
-  stream: ObjectStream,
-  isEnough: (row: unknown) => boolean,
-): Promise<NonNullable<Bound['resumed']>> {
+/** Runs the stream only as far as its first rows are asked for, and has it wait there. */
+export function peeked(space: Workspace, stream: ObjectStream): Peeked {
   const held: Parameters<Put>[] = [];
-  const [paused, resumed] = [deferred(), deferred()];
-  let next: Put | undefined;
-  function hold(row: unknown, context: RowContext): Wait {
-    // A source may reuse its object, so it goes on only past a row that can be copied.
-    const goesOn =
-      typeof row === 'object' &&
-      !!row &&
-      isPlainObject(row) &&
-      !context.hasInvalid &&
-      held.length < EARLY_ROWS &&
-      !isEnough(row);
-    held.push([goesOn ? copyOf(row) : row, context]);
-    return goesOn ? undefined : (paused.resolve(), resumed.promise);
-  }
-  space.own(resumed.reject);
-  const ended = awaitedLater(space.use(() => stream((row, context) => (next ?? hold)(row, context))));
-  await Promise.race([paused.promise, ended]);
+  let [arrived, resumed] = [deferred(), deferred()];
+  let ended: Promise<void> | undefined;
+  let next: Put = (...row) => (held.push(row), arrived.resolve(), resumed.promise);
+  space.own((reason) => resumed.reject(reason));
 
-  async function rows(put: Put): Promise<void> {
-    try {
-      for (const row of held.splice(0)) await put(...row);
-    } catch (error) {
-      resumed.reject(error);
-      throw error;
+  async function holdOneMore(): Promise<boolean> {
+    const { length } = held;
+    if (length > 0) {
+      // A source may reuse its object, so it goes on only past a row that can be copied.
+      const [row, { hasInvalid }] = held[length - 1];
+      if (typeof row !== 'object' || !row || !isPlainObject(row) || hasInvalid || length > EARLY_ROWS)
+        return false;
+      held[length - 1][0] = copyOf(row);
     }
-    next = put;
     resumed.resolve();
-    await ended;
+    [arrived, resumed] = [deferred(), deferred()];
+    ended ??= awaitedLater(space.use(() => stream((row, context) => next(row, context))));
+    await Promise.race([arrived.promise, ended]);
+    return held.length > length;
   }
-  return { first: held.map(([row]) => row), rows };
+
+  return {
+    async first(isEnough) {
+      for (let i = 0; i < held.length || (await holdOneMore()); i++) if (isEnough(held[i][0])) break;
+      return held.map(([row]) => row);
+    },
+    async rows(put) {
+      try {
+        for (const row of held.splice(0)) await put(...row);
+      } catch (error) {
+        resumed.reject(error);
+        throw error;
+      }
+      next = put;
+      resumed.resolve();
+      await ended;
+    },
+  };
 }

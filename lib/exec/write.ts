@@ -36,13 +36,17 @@ export function needsTypes({ to, format = to, name }: Destination): boolean {
 }
 
 /** The first object decides between lines and JSON. Lines have no columns, and strings are no rows of CSV. */
-function precedentOfObjects(files: Precedent | undefined, first: unknown, isNamed: boolean): Precedent {
+function precedentOfObjects(
+  { precedent: files, schema }: Bound,
+  first: unknown,
+  isNamed: boolean,
+): Precedent {
   const isText = typeof first === 'string' || Buffer.isBuffer(first);
   if (files && (files.format.endsWith('json') || (files.format !== 'lines' && !isText))) return files;
   return {
     format: (isText || first === undefined) && !isNamed ? 'lines' : 'ndjson',
     options: {},
-    hasInput: first !== undefined,
+    hasInput: first !== undefined || !schema.open,
   };
 }
 
@@ -67,7 +71,7 @@ export async function writingOf(
   const precedent =
     maker || !rows.precedent || (rows.precedent.format === 'lines' && !isLines(rows))
       ? precedentOfObjects(
-          rows.precedent,
+          rows,
           maker ? (await firstRows(space, maker))[0] : {},
           (asked ?? formatNamedBy(options.name)) !== undefined,
         )

@@ -54,24 +54,34 @@ export async function bindKeys(binder: Binder, rows: Bound, keys: KeySpec[]): Pr
 }
 
 function isUntyped({ column }: Field): boolean {
-  return column.origin === 'stored' && column.type.kind === 'json';
+  return column.origin !== 'guessed' && column.type.kind === 'json';
 }
 
-/** Objects show their types only by their values, so each field gets that of its first. A string has none, as in JSON. */
-async function withSeenTypes(binder: Binder, rows: Bound, fields: Field[]): Promise<Field[]> {
-  const maker = makerOfObjects(rows);
-  const unseen = new Set(fields.filter(isUntyped).map(({ name }) => name));
-  if (!maker || unseen.size === 0) return fields;
-  const valueIn = (row: unknown, name: string): unknown => valueAt(row, name) ?? undefined;
-  const first = await binder.firstRows(maker, (row) => {
-    for (const name of unseen) if (valueIn(row, name) !== undefined) unseen.delete(name);
-    return unseen.size === 0;
-  });
-  return fields.map((field) => {
-    const value = first.map((row) => valueIn(row, field.name)).find((each) => each !== undefined);
-    if (!isUntyped(field) || value === undefined || typeof value === 'string') return field;
-    return { ...field, column: { ...field.column, type: typeOfValue(value) } };
-  });
+/** The steps of objects that a column's values may come from unchanged, each with the member's name there. */
+function membersBehind(rows: Bound, name: string): [Bound, string][] {
+  if (rows.isObjects) return [[rows, name]];
+  const behind = (fields: (Field | undefined)[]): [Bound, string][] => {
+    const field = fields[rows.schema.columns.findIndex((column) => column.name === name)];
+    return field && 'input' in rows ? membersBehind(rows.input, field.name) : [];
+  };
+  if (rows.op === 'project') return behind(rows.projection.fields);
+  if (rows.op === 'group') return behind(rows.grouping.fields);
+  if ('right' in rows)
+    return [...membersBehind(rows.input, name), ...membersBehind(rows.right, name.replace(/_right$/, ''))];
+  return 'input' in rows ? membersBehind(rows.input, name) : [];
+}
+
+/** Objects show their types only by their values, so the field gets that of its first. A string has none, as in JSON. */
+async function withSeenType(binder: Binder, rows: Bound, field: Field): Promise<Field> {
+  if (!isUntyped(field)) return field;
+  for (const [objects, name] of membersBehind(rows, field.name)) {
+    const hasValue = (row: unknown): boolean => (valueAt(row, name) ?? undefined) !== undefined;
+    const row = (await binder.firstRows(objects, hasValue)).find(hasValue);
+    if (row === undefined) continue;
+    const type = typeOfValue(valueAt(row, name));
+    return type.kind === 'text' ? field : { ...field, column: { ...field.column, type } };
+  }
+  return field;
 }
 
 export async function bindAggregates(
@@ -82,17 +92,10 @@ export async function bindAggregates(
   const bound: [AggregateSpec, Field | undefined][] = [];
   for (const spec of specs) {
     const key = spec.field && (await meant(binder, rows, spec.field));
-    bound.push([spec, key && { ...resolve(rows.schema, key.name), type: key.type }]);
+    const field = key && { ...resolve(rows.schema, key.name), type: key.type };
+    const isOrdered = /^(min|max)$/.test(spec.verb) && field?.type === KeyType.Auto;
+    bound.push([spec, isOrdered ? await withSeenType(binder, rows, field) : field]);
   }
-  const extremes = bound.filter(
-    ([{ verb }, field]) => /^(min|max)$/.test(verb) && field?.type === KeyType.Auto,
-  );
-  const typed = await withSeenTypes(
-    binder,
-    rows,
-    extremes.map(([, field]) => field!),
-  );
-  extremes.forEach((pair, i) => (pair[1] = typed[i]));
   return bound;
 }
 
@@ -101,7 +104,7 @@ export async function bindPair(binder: Binder, sides: Bound[], pair: KeySpec[]):
   const fields = pair.map((key, side) => bindKey(sides[side].schema, key));
   const side = fields.findIndex(isUntyped);
   if (side < 0 || fields.every(isUntyped) || pair[0].type !== KeyType.Auto) return fields;
-  return fields.with(side, (await withSeenTypes(binder, sides[side], [fields[side]]))[0]);
+  return fields.with(side, await withSeenType(binder, sides[side], fields[side]));
 }
 
 /** The step that gave the rows as objects, if those after it only order or drop them. */

@@ -41,8 +41,16 @@ export interface BoundRows {
   precedent: Precedent | undefined;
   /** Whether the step gives JavaScript values. Any other gives rows in the kernel. */
   isObjects: boolean;
-  /** Set once some of those have been looked at: gives them all, from the first. */
-  resumed?: { first: unknown[]; rows: ObjectStream };
+  /** Set once binding has looked at some of those values. */
+  peeked?: Peeked;
+}
+
+/** A stream of objects that has begun. */
+export interface Peeked {
+  /** The first rows, at least up to one that `isEnough`. */
+  first(isEnough: (row: unknown) => boolean): Promise<unknown[]>;
+  /** All rows, from the first. */
+  rows: ObjectStream;
 }
 
 /** The rows of a sort, and their order. */

@@ -41,6 +41,8 @@ export interface AggregateSpec {
 export interface Aggregate {
   /** In the output, but for its position. */
   column(): Column;
+  /** Set if its result is one of a field's values. */
+  picksFrom?: Field;
   measured?: Measured;
   create(group: GroupContext): Accumulator;
   /** How the kernel writes it, if it can. */
@@ -230,6 +232,7 @@ export function aggregateOf(
       type || isNumber
         ? columnNamed(name, 0, type ?? NUM)
         : renamed(measures.fields[measured.field].column, name),
+    picksFrom: type ? undefined : field,
     measured,
     create: (group) => recipe.create(group, measured),
     result: recipe.inKernel && { ...recipe.inKernel, source, field: measured.field },

@@ -53,6 +53,11 @@ export class Grouping {
     this.ordering = { order: this.keyOrder && wholeKeyOrder(this.keyOrder, true) };
   }
 
+  /** For each column, the field whose values it picks from, if any. */
+  get fields(): (Field | undefined)[] {
+    return [...this.keys, ...this.aggregates.map(({ picksFrom }) => picksFrom)];
+  }
+
   /** The keys, and then the aggregates. */
   get columns(): Column[] {
     const { keys, aggregates } = this;
