@@ -50,10 +50,11 @@ function writeFieldOf(cell: CellReader, field: Field, path: string | undefined, 
       : writeField(field, valueAt(value, path), undefined, out);
   }
   if (path !== undefined) return out.cell(memberAt(valueIn(cell), toLatin1(path)) ?? MISSING);
-  if (cell.cellKind !== CellKind.Compound || field.raw === 'objects') return out.copyCell(cell);
+  if (cell.cellKind !== CellKind.Compound) return out.copyCell(cell);
   const lead = bytes[cellStart];
+  if (lead === LOWER_N && cellEnd > cellStart) return out.cell(MISSING);
+  if (field.raw === 'objects') return out.copyCell(cell);
   const isNumber = lead > QUOTE && lead < 0x40;
-  if (lead === LOWER_N) return out.cell(MISSING);
   if (!isNumber && (lead !== QUOTE || bytes.subarray(cellStart, cellEnd).includes(BACKSLASH))) {
     const value = jsonOfCell(cell);
     return typeof value === 'object' ? out.copyCell(cell) : writeCell(value, out);

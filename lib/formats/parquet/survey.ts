@@ -120,6 +120,7 @@ class ColumnSurvey {
   get field(): FieldType & Pick<Field, 'isRequired' | 'id'> {
     const { stats, candidates } = this.#state;
     if (candidates.length > 0) return candidates[0][0];
+    if (stats.isEmpty && this.column.type.kind === 'bool') return scalar({ type: 'BOOLEAN' });
     return stats.kinds === 0 && isNumeric(this.column.type) ? scalar({ type: 'DOUBLE' }) : stats.type;
   }
 

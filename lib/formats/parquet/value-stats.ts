@@ -3,12 +3,10 @@
 import { fromLatin1, type Latin1 } from '../../base/bytes.js';
 import type { CellReader } from '../../kernel/frames.js';
 import { CellKind, MAX_SHORT_NUMBER } from '../../kernel/protocol.js';
+import { MAX_DECIMAL_DIGITS } from '../../types/data-type.js';
 import { digitsOf, fitsDouble, NOT_FINITE, unscaled } from '../../types/numbers.js';
 import type { Value } from '../../types/tree.js';
 import { decimalType, type FieldType, JSON_TEXT, type ScalarType, STRING } from './schema.js';
-
-/** The most that Spark and DuckDB read exactly. */
-const MAX_DECIMAL_DIGITS = 38;
 
 /** An object with more members is data rather than a struct, and one this deep is past what readers take. Both stay JSON. */
 const MAX_MEMBERS = 1000;
@@ -69,6 +67,10 @@ export class ValueStats {
     this.#scale = Math.max(this.#scale, cellEnd - point - 1);
     this.#wholeDigits = Math.max(this.#wholeDigits, point - cellStart);
     return true;
+  }
+
+  get isEmpty(): boolean {
+    return this.kinds === 0 && !this.#hasWords;
   }
 
   get isMixed(): boolean {
