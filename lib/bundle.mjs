@@ -12,6 +12,7 @@ const common = { bundle: true, platform: 'node', format: 'esm', absWorkingDir: d
 const leaveOutside = {
   name: 'leave outside',
   setup({ onResolve }) {
+    onResolve({ filter: /^#/ }, () => ({ external: true }));
     onResolve({ filter: /\/errors\.js$/ }, () => ({ path: '../base/errors.js', external: true }));
     onResolve({ filter: /^\.\/(?:run|relaunch)\.js$/ }, ({ path, kind }) =>
       kind === 'dynamic-import' ? { path, external: true } : undefined,
@@ -40,6 +41,9 @@ await build({
   outfile: 'cli/bin.js',
   allowOverwrite: true,
   packages: 'external',
+  // Node compiles the whole file at each start.
+  minifyWhitespace: true,
+  lineLimit: 200,
   plugins: [leaveOutside, keepUrls('cli/bin.js')],
 });
 

@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
+import type V8 from 'node:v8';
 import type Zlib from 'node:zlib';
 
 /** The memory that this process may use, within its container if it has one. */
@@ -80,3 +81,4 @@ export function readFully(fd: number, target: Uint8Array, position: number): num
 
 /** Not imported, since a small sort would wait for it to load. */
 export const zlib = (): typeof Zlib => process.getBuiltinModule('node:zlib');
+export const v8 = (): typeof V8 => process.getBuiltinModule('node:v8');

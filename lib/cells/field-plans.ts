@@ -37,7 +37,7 @@ export function fieldPlans(
   const { keys = [], fields = [] } = request;
   const delimited = needsCollator(keys) ? KeyFlag.Delimited : 0;
   function planOf(field: Field, more: number): FieldPlan {
-    const { type, descending, nullsFirst, flags = 0, measure, lane, condition } = field;
+    const { type, descending, nullsFirst, flags = 0, measure, limb, condition } = field;
     if (field.raw) return { type: isHidden(field) ? type : KeyType.Text, flags: 0 };
     // A collator applies its own direction.
     const order =
@@ -46,7 +46,7 @@ export function fieldPlans(
     return {
       type,
       measure,
-      lane,
+      limb,
       condition,
       cast: castOfField(field, schema, request, monitor),
       flags: flags | order | more,

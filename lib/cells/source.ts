@@ -108,7 +108,16 @@ function planOf(
   request: ScanRequest,
   options: CellOptions,
 ): CellScan {
-  const { keys = [], fields = [], payload, keySuffixes, seed, spelling, tables, firstPosition = 0 } = request;
+  const {
+    keys = [],
+    fields = [],
+    payload,
+    keySuffixes,
+    seed,
+    formatting,
+    tables,
+    firstPosition = 0,
+  } = request;
   const all = [...keys, ...fields];
   const names = all.map(({ name }) => name);
   const planned = fieldPlans(request, schema, monitor);
@@ -129,7 +138,7 @@ function planOf(
     if (castsDate(cast)) dates.push(column);
   }
   const plan: ScanPlan = {
-    ...{ syntax: Syntax.Cells, terminator: 0, delimiter: 0, keySuffixes, seed, spelling },
+    ...{ syntax: Syntax.Cells, terminator: 0, delimiter: 0, keySuffixes, seed, formatting },
     ...planned,
     ...notationOfDates(dates, options),
     payload: payload === Payload.None ? payload : casts.length > 0 ? Payload.Cells : Payload.Record,

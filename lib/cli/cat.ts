@@ -3,7 +3,7 @@ import {
   INPUT_FLAGS,
   OUTPUT_FLAGS,
   PLAN_FLAGS,
-  SPELLING_FLAGS,
+  NOTATION_FLAGS,
   tableOptions,
 } from './common-flags.js';
 import type { Arguments } from './flags.js';
@@ -23,7 +23,7 @@ whose name asks for another format, each record leaves as the bytes it came in.`
   flags: {
     Expressions: EXPRESSION_FLAGS,
     Output: { ...OUTPUT_FLAGS, limit: { value: 'N', help: 'stop after N records' } },
-    Input: { ...INPUT_FLAGS, ...SPELLING_FLAGS },
+    Input: { ...INPUT_FLAGS, ...NOTATION_FLAGS },
     Resources: PLAN_FLAGS,
   },
   examples: [

@@ -17,7 +17,7 @@ import type { Arguments, Flag } from './flags.js';
 const MAX_DEFAULT_THREADS = 4;
 const TABLE_FORMATS = INPUT_FORMATS.filter((format) => format !== 'lines');
 
-export const SPELLING_FLAGS: Record<string, Flag> = {
+export const NOTATION_FLAGS: Record<string, Flag> = {
   'date-format': {
     value: 'FORMAT',
     help: 'how dates are spelled: DD/MM/YYYY, %m/%d/%y %H:%M, dmy, epoch-ms',
@@ -27,7 +27,7 @@ export const SPELLING_FLAGS: Record<string, Flag> = {
 };
 
 export const KEY_FLAGS: Record<string, Flag> = {
-  ...SPELLING_FLAGS,
+  ...NOTATION_FLAGS,
   locale: { value: 'TAG', help: 'the language of locale keys, such as sv' },
 };
 

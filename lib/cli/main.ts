@@ -4,7 +4,13 @@ import fs from 'node:fs';
 import { inspect } from 'node:util';
 import { ClosedOutputError, optionError, show, SpillwayError } from '../base/errors.js';
 import { addressSpaceLimit, openFilesLimit } from '../base/system.js';
+import { command as cat } from './cat.js';
+import { command as diff } from './diff.js';
 import { type Arguments, helpOf, parseArguments, type Usage } from './flags.js';
+import { command as group } from './group.js';
+import { command as join } from './join.js';
+import { command as sort } from './sort.js';
+import { command as split } from './split.js';
 import { type GivenStep, runSteps, type StepCommand } from './steps.js';
 import { commandMessage, printOutput, say } from './terminal.js';
 
@@ -25,16 +31,14 @@ async function loadOneByOne(path: string): Promise<{ command: Command }> {
   return (canRequire ? createRequire(import.meta.url)(path) : await import(path)) as { command: Command };
 }
 
-/** A command is loaded only when it runs, which keeps a small sort quick. */
-const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
-  ['cat', () => import('./cat.js')],
-  ['sort', () => import('./sort.js')],
-  ['group', () => import('./group.js')],
-  ['join', () => import('./join.js')],
-  ['diff', () => import('./diff.js')],
-  ['split', () => import('./split.js')],
-  ['run', () => (openFilesLimit() < FILES_TO_IMPORT ? loadOneByOne('./run.js') : import('./run.js'))],
-]);
+const STEPS = new Map<string, StepCommand>(Object.entries({ cat, sort, group, join, diff, split }));
+const NAMES = [...STEPS.keys(), 'run'];
+
+/** Jobs need far more code than the other commands, which would start later for it. */
+async function commandCalled(name: string): Promise<Command> {
+  if (name !== 'run') return STEPS.get(name)!;
+  return (await (openFilesLimit() < FILES_TO_IMPORT ? loadOneByOne('./run.js') : import('./run.js'))).command;
+}
 
 const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]... [then COMMAND [OPTION]...]...
 
@@ -68,10 +72,11 @@ function version(): string {
 async function dispatch([name, ...argv]: string[]): Promise<number | void> {
   if (name === 'help' && argv.length > 0) return dispatch([argv[0], '--help']);
   if (['--help', '-h', 'help'].includes(name)) return printOutput(HELP);
-  if (name === '--version' || (COMMANDS.has(name) && argv[0] === '--version')) return printOutput(version());
-  if (!COMMANDS.has(name)) {
+  if (name === '--version' || (NAMES.includes(name) && argv[0] === '--version'))
+    return printOutput(version());
+  if (!NAMES.includes(name)) {
     const problem = name === undefined ? 'a command is needed' : `unknown command ${show(name)}`;
-    throw optionError(`${problem}; use one of ${[...COMMANDS.keys()].join(', ')}, or see spillway --help`);
+    throw optionError(`${problem}; use one of ${NAMES.join(', ')}, or see spillway --help`);
   }
   if (addressSpaceLimit() < Infinity && !process.execArgv.includes(SMALL_MEMORY_FLAG)) {
     return (await import('./relaunch.js')).relaunch(SMALL_MEMORY_FLAG);
@@ -79,8 +84,8 @@ async function dispatch([name, ...argv]: string[]): Promise<number | void> {
   const steps: GivenStep[] = [];
   for (let rest = [name, ...argv]; rest.length > 0;) {
     const [own] = rest;
-    const { command } = await COMMANDS.get(own)!();
-    const [args, later] = parseArguments(own, command, rest.slice(1), (word) => COMMANDS.has(word));
+    const command = await commandCalled(own);
+    const [args, later] = parseArguments(own, command, rest.slice(1), (word) => NAMES.includes(word));
     rest = later;
     if (args.has('help')) return printOutput(helpOf(command));
     if ('step' in command) steps.push({ name: own, command, args });

@@ -22,7 +22,7 @@ import {
   inputOptions,
   RESOURCE_FLAGS,
   resourceOptions,
-  SPELLING_FLAGS,
+  NOTATION_FLAGS,
 } from './common-flags.js';
 import type { Arguments, Usage } from './flags.js';
 import { monitored } from './reporting.js';
@@ -128,7 +128,7 @@ For a job with several inputs, each INPUT is NAME=PATH. --to may name a compress
     'Expressions, on each record that is read': EXPRESSION_FLAGS,
     Input: {
       ...INPUT_FLAGS,
-      ...SPELLING_FLAGS,
+      ...NOTATION_FLAGS,
       format: { value: 'FORMAT', refusal: "a job names its own format, as in input: 'csv'" },
       'split-size': { value: 'SIZE', help: 'about how much one map task reads (default 16M)' },
     },

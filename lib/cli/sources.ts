@@ -1,3 +1,4 @@
+import { v8 } from '../base/system.js';
 import { sourcesAt } from '../io/file-source.js';
 import type { ByteSource } from '../io/source.js';
 
@@ -9,7 +10,6 @@ const MANY_FILES = 5000;
  */
 export function inputsAt(paths: string[]): ByteSource[] {
   const sources = sourcesAt(paths);
-  if (sources.length > MANY_FILES)
-    process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=50');
+  if (sources.length > MANY_FILES) v8().setFlagsFromString('--heap-growing-percent=50');
   return sources;
 }

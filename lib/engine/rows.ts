@@ -7,7 +7,7 @@ import type { Monitor } from '../base/monitor.js';
 import { MiB } from '../base/options.js';
 import type { CellReader } from '../kernel/frames.js';
 import type { Payload } from '../kernel/protocol.js';
-import type { FieldPlan, Output, Segment, Span, Spelling } from '../kernel/tasks.js';
+import type { FieldPlan, Output, Segment, Span, Formatting } from '../kernel/tasks.js';
 import { type Fidelity, type Field, PLACE_FIELD, REJECT_FIELD } from '../types/field.js';
 import type { KeptCell } from '../types/kept.js';
 import type { Column, Schema } from '../types/schema.js';
@@ -33,7 +33,7 @@ export interface RowForm {
   /** For rows that will follow others, after a `CellKind.Position`: the position that their first cell then has. */
   firstPosition?: number;
   /** For cells: formats each row as it is read. */
-  spelling?: Spelling;
+  formatting?: Formatting;
 }
 
 /** The keys that a scan encodes. */
@@ -140,7 +140,7 @@ export interface RowSource extends RowInfo {
 
 export interface RowWriter {
   /** If it is given, the writer takes rows of cells only once they are formatted so. */
-  readonly spelling?: Spelling | undefined;
+  readonly formatting?: Formatting | undefined;
   /** The layout that it takes them in. */
   readonly output: Output;
   /** The rows need only last for the call. */
@@ -162,7 +162,7 @@ export interface RowSink {
   /** Whether each row names its own columns, so that an open schema may grow while a writer is open. */
   readonly takesNewColumns?: boolean;
   /** For a sink that takes verbatim cells or new columns: how it formats the rows of a schema. */
-  spellingOf?(schema: Schema): Spelling;
+  formattingOf?(schema: Schema): Formatting;
   /** For rows that only pass through: a form that suits this source better, and the schema to open the sink with. */
   formFor?(source: RowInfo): [RowForm, WrittenSchema?] | undefined;
   /**

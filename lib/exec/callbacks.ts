@@ -1,6 +1,5 @@
 // The steps on objects, which call the user's functions one row at a time and in order.
 
-import pLimit from 'p-limit';
 import { after, awaitedLater, deferred, isThenable, type Wait } from '../base/async.js';
 import { Mismatch } from '../base/errors.js';
 import { Enough } from '../base/handoff.js';
@@ -17,7 +16,7 @@ import { isIterable, putEach } from './object-streams.js';
 
 type Calling = Pick<Call, 'op' | 'callback' | 'concurrency'>;
 
-/** Takes what a callback gave for an row. */
+/** Takes what a callback gave for a row. */
 type Deliver = (result: unknown, row: unknown, context: RowContext) => Wait;
 
 function inTurn(space: Workspace, { op: owner, callback }: Calling, deliver: Deliver): Put {
@@ -47,6 +46,7 @@ async function concurrently(
   deliver: Deliver,
 ): Promise<void> {
   const { op: owner, callback, concurrency } = calling;
+  const { default: pLimit } = await import('p-limit');
   const limit = pLimit(concurrency);
   const failure = deferred<never>();
   /** For each row under way, when its result has been delivered. */

@@ -36,7 +36,7 @@ import { calledOn, picked, taken } from './callbacks.js';
 import { foldedRows } from './folds.js';
 import { groupedRows, lazyGroups } from './groups.js';
 import { peeked } from './object-streams.js';
-import { sieveOf } from './sieve.js';
+import { rowFilterOf } from './predicates.js';
 
 const ONCE = { group: 'grouped', join: 'joined', diff: 'compared' } as const;
 
@@ -45,16 +45,16 @@ function isMaker(step: Bound): step is BoundMaker {
 }
 
 /** Splits off the filters and limits at the end of a plan, from the first filter on. */
-function sievesOf(step: Bound): [rest: Bound, sieves: (BoundCall | BoundLimit)[]] {
+function filtersOf(step: Bound): [rest: Bound, filters: (BoundCall | BoundLimit)[]] {
   if (step.op !== 'filter' && step.op !== 'limit') return [step, []];
-  const [rest, sieves] = sievesOf(step.input);
-  return step.op === 'filter' || sieves.length > 0 ? [rest, [...sieves, step]] : [step, []];
+  const [rest, filters] = filtersOf(step.input);
+  return step.op === 'filter' || filters.length > 0 ? [rest, [...filters, step]] : [step, []];
 }
 
-async function sieved(space: Workspace, step: Bound, reading?: KeyOptions): Promise<RowSource> {
-  const [rest, sieves] = sievesOf(step);
+async function filteredByUser(space: Workspace, step: Bound, reading?: KeyOptions): Promise<RowSource> {
+  const [rest, filters] = filtersOf(step);
   const source = await sourceOf(space, rest);
-  return filtered(space, source, sieveOf(space, source, sieves), reading);
+  return filtered(space, source, rowFilterOf(space, source, filters), reading);
 }
 
 function encoded(space: Workspace, step: Bound, options: CellOptions & EncoderOptions): RowSource {
@@ -75,7 +75,7 @@ export async function operandOf(
   const encode = options.encode && guarded('encode', options.encode);
   if (step.isObjects)
     return encoded(space, step, { ...reading, store: encode && ((row, place) => encode(place, row)) });
-  if (keys.some(({ ref }) => ref.kind === 'computed')) return sieved(space, step, reading);
+  if (keys.some(({ ref }) => ref.kind === 'computed')) return filteredByUser(space, step, reading);
   const source = await sourceOf(space, step);
   return Object.keys(reading).length > 0 ? rescanned(space, source, reading) : source;
 }
@@ -90,9 +90,9 @@ function makerOf(space: Workspace, step: BoundMaker): Maker {
     write: (sink) => make(space, step, sink),
     format(schema, frame) {
       const to = precedent!.text ? undefined : 'ndjson';
-      return space.kernel.spelledText(
+      return space.kernel.formattedText(
         frame,
-        createSink(space, precedent!, { to }, () => {}).spellingOf!(schema),
+        createSink(space, precedent!, { to }, () => {}).formattingOf!(schema),
         '\n',
       );
     },
@@ -133,7 +133,7 @@ async function sortInto(trunk: Workspace, step: BoundSort, sink: RowSink): Promi
 export async function sourceOf(space: Workspace, step: Bound): Promise<RowSource> {
   if (step.isObjects) return encoded(space, step, {});
   if (isMaker(step)) return madeRows(space, makerOf(space, step));
-  if (sievesOf(step)[1].length > 0) return sieved(space, step);
+  if (filtersOf(step)[1].length > 0) return filteredByUser(space, step);
   switch (step.op) {
     case 'read':
       return step.source;
@@ -206,7 +206,7 @@ export function objectsOf(space: Workspace, step: Bound, demand: ObjectDemand): 
         : foldedRows(space, step, grouped, objectsOf(space, step.input, { keepsCells, traces: true }));
     }
   }
-  if (step.op === 'limit' && (step.isObjects || sievesOf(step)[1].length > 0))
+  if (step.op === 'limit' && (step.isObjects || filtersOf(step)[1].length > 0))
     return taken(input(), { count: step.count });
   if (step.op === 'project' && step.isObjects)
     return picked(space, input(), step.selected, ['filter', 'limit'].includes(step.input.op));

@@ -94,8 +94,8 @@ export class Scope implements Bindings {
   assign({ names, target }: Expression, types: NamedType[]): Assigned | undefined {
     if (target === undefined) return undefined;
     // As in City=city.toUpperCase(), another spelling of a column that is read names a new one.
-    const isRespelled = names.some((used) => used !== target && looseName(used) === looseName(target));
-    const name = isRespelled ? target : this.#exactName(target);
+    const isVariant = names.some((used) => used !== target && looseName(used) === looseName(target));
+    const name = isVariant ? target : this.#exactName(target);
     if (!this.results.has(name))
       this.results.set(name, { column: this.#columnFor(name, types), value: undefined });
     this.results.get(name)!.column.decimalComma = this.#hasComma;

@@ -26,7 +26,7 @@ const UNSAFE_START = /^[._ ]/;
 const LAST_DOT = /\.$/;
 
 /** Windows takes these for devices, whatever their extension. */
-const RESERVED = /^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³]) *(?:\.|$)/i;
+const RESERVED = /^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d\u00b9\u00b2\u00b3]) *(?:\.|$)/i;
 
 /** The first character that is no part of an escape. */
 const FIRST_PLAIN = /(?<=^(?:%..)*)[^%]/u;

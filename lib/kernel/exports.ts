@@ -20,7 +20,7 @@ export interface Exports {
   addToMerge(start: number, last: number): void;
   finishMerge(out: number): number;
   beginFields(table: number, keys: number): void;
-  addField(type: number, flags: number, cast: number, measure: Measure, lane: number): void;
+  addField(type: number, flags: number, cast: number, measure: Measure, limb: number): void;
   setColumns(column: number, offset: number, endColumn: number, endOffset: number): void;
   setCondition(outcomes: number, number: number, text: number, textEnd: number): void;
   setOwnMark(mark: DecimalMark): void;
@@ -51,7 +51,7 @@ export interface Exports {
   scanCells(start: number, end: number): number;
   lastCsvBoundary(start: number, end: number): number;
   lastArrayBoundary(start: number, end: number): number;
-  setSpelling(
+  setFormatting(
     syntax: Syntax,
     columns: number,
     count: number,
@@ -60,16 +60,16 @@ export interface Exports {
     cr: boolean,
     continues: boolean,
   ): void;
-  setCsvSpelling(
+  setCsvFormatting(
     delimiter: number,
     quoting: Quoting,
     quote: number,
     backslash: boolean,
     formulas: boolean,
   ): void;
-  spellFrames(start: number, end: number, out: number, outEnd: number): number;
+  formatFrames(start: number, end: number, out: number, outEnd: number): number;
   setMeasuring(origin: number, listsJson: boolean): void;
-  setSummaryLayout(lanes: number, names: number, candidates: number): void;
+  setSummaryLayout(limbs: number, names: number, candidates: number): void;
   setTop(count: number, unique: boolean): void;
   createTable(start: number, end: number, seed: number): void;
   tableFramesEnd(table: number): number;
@@ -108,7 +108,7 @@ export interface Exports {
   trimmedCount: { value: number };
   frameCount: { value: number };
   fastRecords: { value: number };
-  spelledEnd: { value: number };
+  formattedEnd: { value: number };
   framesEnd: { value: number };
   notesEnd: { value: number };
   recordCount: { value: number };

@@ -10,7 +10,7 @@ import {
   DecimalMark,
   FIELD_SIZE,
   INDEX_ENTRY,
-  LANE_SIZE,
+  LIMB_SIZE,
   MAX_COMMENT,
   Measure,
   Quoting,
@@ -39,8 +39,8 @@ import {
   sizeOf,
   SLICE_WORDS,
   type Span,
-  type Spelling,
-  spellingSize,
+  type Formatting,
+  formattingSize,
   type Task,
   type WindowLoad,
 } from './tasks.js';
@@ -128,15 +128,15 @@ export class Instance {
   }
 
   /**
-   * Writes the cells of frames as rows, for as long as they fit in `work` after `spellingSize` bytes.
+   * Writes the cells of frames as rows, for as long as they fit in `work` after `formattingSize` bytes.
    * Returns the text, and the first frame that is not in it.
    */
-  spell(frames: Span, spelling: Spelling, output: Output, work: Span): { text: Span; stop: number } {
-    const start = work.start + spellingSize(spelling);
-    this.#loadSpelling(spelling, work.start);
+  format(frames: Span, formatting: Formatting, output: Output, work: Span): { text: Span; stop: number } {
+    const start = work.start + formattingSize(formatting);
+    this.#loadFormatting(formatting, work.start);
     this.#setOutput(output);
-    const stop = this.#exports.spellFrames(frames.start, frames.end, start, work.end) >>> 0;
-    return { text: { start, end: this.#exports.spelledEnd.value >>> 0 }, stop };
+    const stop = this.#exports.formatFrames(frames.start, frames.end, start, work.end) >>> 0;
+    return { text: { start, end: this.#exports.formattedEnd.value >>> 0 }, stop };
   }
 
   /** Makes an empty hash table of a region. */
@@ -201,7 +201,7 @@ export class Instance {
       ...sorted,
       end,
       count,
-      largestFrame: sorted.largestFrame + (count < sorted.count ? LANE_SIZE : 0),
+      largestFrame: sorted.largestFrame + (count < sorted.count ? LIMB_SIZE : 0),
     };
   }
 
@@ -271,14 +271,14 @@ export class Instance {
     written,
     noRight,
     jointLength,
-    spelling,
+    formatting,
     output,
     out,
   }: LookupTask): LookupResult {
     const kernel = this.#exports;
-    const start = out.start + (spelling ? spellingSize(spelling) : 0);
+    const start = out.start + (formatting ? formattingSize(formatting) : 0);
     this.#setIndex(index);
-    this.#loadSpelling(spelling, out.start);
+    this.#loadFormatting(formatting, out.start);
     this.#setOutput(output);
     kernel.setJoinedRows(written, noRight.start, noRight.end, jointLength);
     return {
@@ -324,9 +324,9 @@ export class Instance {
   }
 
   #setReduction(reduction: Reduction | undefined): void {
-    const { lanes = 0, names = 0, candidates = 0 } = reduction?.summary ?? {};
+    const { limbs = 0, names = 0, candidates = 0 } = reduction?.summary ?? {};
     const { count = 0, unique = false } = reduction?.top ?? {};
-    this.#exports.setSummaryLayout(lanes, names, candidates);
+    this.#exports.setSummaryLayout(limbs, names, candidates);
     this.#exports.setTop(Math.min(count, MAX_COUNT), unique);
   }
 
@@ -374,21 +374,28 @@ export class Instance {
     this.#exports.setCsvQuoting(...quotingOf(dialect));
   }
 
-  #loadSpelling(spelling: Spelling | undefined, at: number): void {
-    if (!spelling) return this.#exports.setSpelling(Syntax.Cells, 0, 0, 0, 0, false, false);
-    const { dialect, escapeFormulas = false, endsWithCr = false, columns, columnCount, positions } = spelling;
+  #loadFormatting(formatting: Formatting | undefined, at: number): void {
+    if (!formatting) return this.#exports.setFormatting(Syntax.Cells, 0, 0, 0, 0, false, false);
+    const {
+      dialect,
+      escapeFormulas = false,
+      endsWithCr = false,
+      columns,
+      columnCount,
+      positions,
+    } = formatting;
     new Uint8Array(this.#memory.buffer).set(columns, at);
     const slots = positions === undefined ? 0 : at + columns.length;
-    this.#exports.setSpelling(
+    this.#exports.setFormatting(
       dialect.syntax,
       at,
       columnCount,
       slots,
       positions ?? 0,
       endsWithCr,
-      spelling.continuesRow ?? false,
+      formatting.continuesRow ?? false,
     );
-    this.#exports.setCsvSpelling(dialect.delimiter, ...quotingOf(dialect), escapeFormulas);
+    this.#exports.setCsvFormatting(dialect.delimiter, ...quotingOf(dialect), escapeFormulas);
   }
 
   #loadPlan(plan: ScanPlan, table: number): void {
@@ -403,8 +410,8 @@ export class Instance {
     kernel.beginFields(table, plan.keys.length);
     for (const field of fields) {
       const { column = 0, offset = 0, endColumn = NONE, endOffset = 0 } = field;
-      const { cast = Cast.Raw, measure = Measure.None, lane = 0 } = field;
-      kernel.addField(field.type, field.flags, cast, measure, lane);
+      const { cast = Cast.Raw, measure = Measure.None, limb = 0 } = field;
+      kernel.addField(field.type, field.flags, cast, measure, limb);
       kernel.setColumns(column, offset, endColumn, endOffset);
       kernel.setPath(...placeText(field.path));
       if (field.decimalMark !== undefined) kernel.setOwnMark(field.decimalMark);
@@ -434,7 +441,7 @@ export class Instance {
     kernel.setLocating(plan.locates ?? false);
     kernel.setPayload(plan.payload, ...(plan.keySuffixes ?? [NONE, NONE]));
     kernel.setSeed(plan.seed ?? 0);
-    this.#loadSpelling(plan.spelling, end);
+    this.#loadFormatting(plan.formatting, end);
   }
 
   #scanRecords({ syntax, terminator, delimiter }: ScanPlan, { start, end }: Span): number {

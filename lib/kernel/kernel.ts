@@ -6,7 +6,14 @@ import { KERNEL_BASE64 } from './generated/binary.js';
 import { Heap } from './heap.js';
 import { Instance } from './instance.js';
 import { Layout } from './protocol.js';
-import { type Output, type ResultOf, type Span, type Spelling, spellingSize, type Task } from './tasks.js';
+import {
+  type Output,
+  type ResultOf,
+  type Span,
+  type Formatting,
+  formattingSize,
+  type Task,
+} from './tasks.js';
 import { threadPolicy, Threads } from './threads.js';
 
 interface Core {
@@ -25,17 +32,17 @@ const idleCores: WeakRef<Core>[] = [];
 /** Ends the threads of a sort whose runs were dropped before they reached a merge. */
 const abandoned = new FinalizationRegistry<Threads>((threads) => void threads.stop(new Error('abandoned')));
 
-const SPELLED_AT_ONCE = 256 * KiB;
+const FORMATTED_AT_ONCE = 256 * KiB;
 
 /** Looking at an idle core keeps it from the collector for a while, so only the latest few are compared. */
 const COMPARED_CORES = 4;
 
 /** The one nearest in size, or small users would pass large memories round until all had grown. */
 function takeCore(module: WebAssembly.Module, budget: number): Core {
-  const misfit = ({ heap }: Core): number => Math.abs(heap.bytes.length - budget);
+  const distance = ({ heap }: Core): number => Math.abs(heap.bytes.length - budget);
   while (idleCores.length > 0) {
     const latest = idleCores.splice(-COMPARED_CORES).flatMap((idle) => idle.deref() ?? []);
-    const [nearest, ...others] = latest.sort((a, b) => misfit(a) - misfit(b));
+    const [nearest, ...others] = latest.sort((a, b) => distance(a) - distance(b));
     idleCores.push(...others.map((core) => new WeakRef(core)));
     if (nearest) return nearest;
   }
@@ -87,14 +94,14 @@ export class Kernel {
     return region;
   }
 
-  /** Spells the rows of cells in the frames, some at a time. Each text lasts until the next is asked for. */
-  *spell({ start, end }: Span, spelling: Spelling, output: Output): Generator<Span> {
-    for (let capacity = SPELLED_AT_ONCE; start < end;) {
-      const work = this.heap.allocate(spellingSize(spelling) + capacity);
+  /** Formats the rows of cells in the frames, some at a time. Each text lasts until the next is asked for. */
+  *format({ start, end }: Span, formatting: Formatting, output: Output): Generator<Span> {
+    for (let capacity = FORMATTED_AT_ONCE; start < end;) {
+      const work = this.heap.allocate(formattingSize(formatting) + capacity);
       try {
-        const { text, stop } = this.local.spell({ start, end }, spelling, output, work);
+        const { text, stop } = this.local.format({ start, end }, formatting, output, work);
         if (stop > start) yield text;
-        else capacity = Math.max(2 * capacity, frameSize(this.heap.view, start) + SPELLED_AT_ONCE);
+        else capacity = Math.max(2 * capacity, frameSize(this.heap.view, start) + FORMATTED_AT_ONCE);
         start = stop;
       } finally {
         this.heap.free(work);
@@ -103,9 +110,9 @@ export class Kernel {
   }
 
   /** The rows of cells in these frames as text. */
-  spelledText(frames: Buffer, spelling: Spelling, separator: string): Buffer {
+  formattedText(frames: Buffer, formatting: Formatting, separator: string): Buffer {
     const region = this.store(frames);
-    const texts = Array.from(this.spell(region, spelling, { layout: Layout.Values, separator }), (text) =>
+    const texts = Array.from(this.format(region, formatting, { layout: Layout.Values, separator }), (text) =>
       cloneBytes(this.heap.slice(text)),
     );
     this.heap.free(region);
@@ -130,7 +137,7 @@ export class Kernel {
 
 /** For a caller that holds no kernel between its calls. */
 export function withKernel<T>(work: (kernel: Kernel) => T): T {
-  const kernel = new Kernel(1, false, 2 * SPELLED_AT_ONCE);
+  const kernel = new Kernel(1, false, 2 * FORMATTED_AT_ONCE);
   try {
     return work(kernel);
   } finally {

@@ -96,11 +96,11 @@ export const PRECISION_SHIFT = 8;
 export const SCALE_SHIFT = 16;
 
 /**
- * One column of a spelled row:
+ * One column of a formatted row:
  *
  *     | position: u32 | decimal comma: u8 | optional: u8 | unused: u16 | label's offset: u32 | its length: u32 |
  */
-export const SPELLED_COLUMN_SIZE = 16;
+export const OUTPUT_COLUMN_SIZE = 16;
 
 /** A number this long has digits and a power of ten that are exact in a double, so their quotient is rounded right. */
 export const MAX_SHORT_NUMBER = 15;
@@ -207,7 +207,7 @@ export enum KeyFlag {
   /** A seeded hash goes before the key, and orders it. For a named key, it covers the later keys too. */
   Random = 512,
   /** A JSON number counts as the text that it came as, and not as its shortest spelling. */
-  AsSpelled = 1024,
+  AsWritten = 1024,
 }
 
 export const GROUP_LENGTH_SIZE = 4;
@@ -251,9 +251,9 @@ export const HUGE_CLASS = TINY_CLASS + 2 + GREATEST_EXPONENT - LEAST_EXPONENT;
  * What a scan makes of a field for `group`. Each record gives a summary, and two summaries of one key fold into one:
  *
  *     key    | the group's key |
- *     value  | records: f64 | lanes: f64... | arrival: f64 | a cell for each name | candidates |
+ *     value  | records: f64 | limbs: f64... | arrival: f64 | a cell for each name | candidates |
  *
- * Lanes are whole numbers that add. The arrival is the place in the input of the first record, which spelled
+ * Limbs are whole numbers that add. The arrival is the place in the input of the first record, which spelled
  * the names. A candidate is a value and its rank, and the one of least rank stays. An empty one has no rank:
  *
  *     | capacity: u32le | length of the rank: u32le | rank | cell | the rest of the capacity |
@@ -267,11 +267,11 @@ export enum Measure {
   None,
   /** One of the group's keys, as it was spelled. */
   Name,
-  /** This and the next four have a lane that counts the values. */
+  /** This and the next four have a limb that counts the values. */
   Count,
-  /** Has SUM_LANES more. A number that does not fit them is a tally. */
+  /** Has SUM_LIMBS more. A number that does not fit them is a tally. */
   Sum,
-  /** As `Sum`, and then SQUARE_LANES more. */
+  /** As `Sum`, and then SQUARE_LIMBS more. */
   Squares,
   Tally,
   /** A tally of `| arrival: u64be | item |`. The items of text are JSON, and those of objects their cells' bytes. */
@@ -305,12 +305,12 @@ export enum ResultKind {
   Quantile,
 }
 
-export const LANE_SIZE = 8;
-/** A sum's lanes are its units, billionths and billionths of those. Nothing is carried between them. */
-export const SUM_LANES = 3;
+export const LIMB_SIZE = 8;
+/** A sum's limbs are its units, billionths and billionths of those. Nothing is carried between them. */
+export const SUM_LIMBS = 3;
 /** From 10^27 down to 10^-36, in the same steps. */
-export const SQUARE_LANES = 8;
-export const LANE_DIGITS = 9;
+export const SQUARE_LIMBS = 8;
+export const LIMB_DIGITS = 9;
 export const CANDIDATE_HEADER = 8;
 export const ARRIVAL_SIZE = 8;
 export const TALLY_TAG_SIZE = 2;

@@ -17,7 +17,7 @@ import {
   type Payload,
   type Quoting,
   type ResultKind,
-  SPELLED_COLUMN_SIZE,
+  OUTPUT_COLUMN_SIZE,
   STRUCTURE_SIZE,
   type Syntax,
 } from './protocol.js';
@@ -56,9 +56,9 @@ export interface FieldPlan {
   condition?: Condition;
   /** In place of the plan's. Either all fields have one, or none. */
   decimalMark?: DecimalMark;
-  /** For a field of a summary, and the first of its lanes. */
+  /** For a field of a summary, and the first of its limbs. */
   measure?: Measure;
-  lane?: number;
+  limb?: number;
 }
 
 /** How text divides into records and columns. */
@@ -80,7 +80,7 @@ export interface Dialect {
 }
 
 /** How to write rows of cells as text. */
-export interface Spelling {
+export interface Formatting {
   /** CSV in this dialect, or for any other syntax, JSON objects. */
   dialect: Dialect;
   escapeFormulas?: boolean;
@@ -95,7 +95,7 @@ export interface Spelling {
   positions?: number;
 }
 
-export interface SpelledColumn {
+export interface OutputColumn {
   position: number;
   /** For JSON: the member's name in quotes, and a colon. */
   label?: Uint8Array;
@@ -104,9 +104,9 @@ export interface SpelledColumn {
   optional?: boolean;
 }
 
-export function packColumns(columns: SpelledColumn[]): Pick<Spelling, 'columns' | 'columnCount'> {
+export function packColumns(columns: OutputColumn[]): Pick<Formatting, 'columns' | 'columnCount'> {
   const labels = columns.map(({ label = NO_BYTES }) => label);
-  let offset = columns.length * SPELLED_COLUMN_SIZE;
+  let offset = columns.length * OUTPUT_COLUMN_SIZE;
   const words = Uint32Array.from(
     columns.flatMap(({ position, decimalComma = false, optional = false }, i) => {
       const { length } = labels[i];
@@ -120,9 +120,9 @@ export function packColumns(columns: SpelledColumn[]): Pick<Spelling, 'columns' 
   };
 }
 
-/** How many of each a summary has. The lanes include that of the records. */
+/** How many of each a summary has. The limbs include that of the records. */
 export interface SummaryLayout {
-  lanes: number;
+  limbs: number;
   names: number;
   candidates: number;
 }
@@ -146,7 +146,7 @@ export interface NumberFolding {
 /** A column of a group's row, as the kernel writes it. */
 export interface ResultPlan {
   kind: ResultKind;
-  /** The first lane or, for a candidate, its number. */
+  /** The first limb or, for a candidate, its number. */
   source: number;
   /** The tag of its tallies. */
   field?: number;
@@ -199,7 +199,7 @@ export interface ScanPlan extends Dialect {
   /** Whether a record that is not UTF-8 is bad. The check is slow, so it is for input that is known to have one. */
   checksUtf8?: boolean;
   /** Replaces the cells of each frame's value by a row of text. */
-  spelling?: Spelling;
+  formatting?: Formatting;
   /** A CSV row with these bytes is left out. */
   header?: Latin1;
   /** A last byte for every key, and another for keys that have an empty field. */
@@ -356,9 +356,9 @@ export interface LookupTask {
   /** The right's part of a row without a match. Its first `jointLength` bytes go before any right row. */
   noRight: Span;
   jointLength: number;
-  spelling?: Spelling;
+  formatting?: Formatting;
   output: Output;
-  /** For the rows, after `spellingSize` bytes. The task stops early if they would take more. */
+  /** For the rows, after `formattingSize` bytes. The task stops early if they would take more. */
   out: Span;
 }
 
@@ -381,14 +381,14 @@ export type ResultOf<T extends Task> = T extends ScanTask
       ? LoadedWindow[]
       : number;
 
-/** The bytes that the kernel needs to hold a spelling, with a word for each position. */
-export function spellingSize({ columns, positions = 0 }: Spelling): number {
+/** The bytes that the kernel needs to hold a `Formatting`, with a word for each position. */
+export function formattingSize({ columns, positions = 0 }: Formatting): number {
   return columns.length + 4 * positions + PADDING;
 }
 
 /** The bytes at the start of a scan's work space, which hold the structure of a block and then the plan. */
 export function planSize(plan: ScanPlan): number {
-  const { keys, values = [], datePatterns = '', nullWords = '', header = '', columns, spelling } = plan;
+  const { keys, values = [], datePatterns = '', nullWords = '', header = '', columns, formatting } = plan;
   const { constants = [] } = plan;
   const fields = [...keys, ...values];
   const text =
@@ -400,7 +400,7 @@ export function planSize(plan: ScanPlan): number {
     4 * (constants.length + 1) +
     fields.length * FIELD_SIZE +
     (columns?.byteLength ?? 0) +
-    (spelling ? spellingSize(spelling) : 0);
+    (formatting ? formattingSize(formatting) : 0);
   return STRUCTURE_SIZE + tables + Buffer.byteLength(text) + header.length;
 }
 

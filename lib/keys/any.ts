@@ -3,9 +3,9 @@
 // each value stands alone, and can be read on any thread.
 
 import { types } from 'node:util';
-import { deserialize, serialize } from 'node:v8';
 import { type ByteReader, type ByteWriter, decodeUtf8 } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
+import { v8 } from '../base/system.js';
 import { MAX_JSON_DEPTH } from '../kernel/protocol.js';
 import { checkHasMembers, isPlainObject, tooDeep } from './json.js';
 import { readShape, type ShapeRegistry, writeShape } from './shapes.js';
@@ -64,7 +64,7 @@ function checkCloned(value: unknown, seen: Set<object>): void {
 function writeCloned(value: unknown, out: ByteWriter): void {
   let bytes: Buffer;
   try {
-    bytes = serialize(value);
+    bytes = v8().serialize(value);
   } catch {
     throw new Mismatch('data that structuredClone can copy', value);
   }
@@ -158,7 +158,7 @@ export function readValue(input: ByteReader, shapes?: ShapeRegistry): unknown {
     }
     case Tag.Cloned:
       // A Buffer in the result is a view of the bytes it came from, so those must be its own.
-      return deserialize(Buffer.from(input.slice(input.uint32())));
+      return v8().deserialize(Buffer.from(input.slice(input.uint32())));
     default:
       return CONSTANTS[tag];
   }

@@ -64,15 +64,15 @@ export function combinationOf(value: Type<unknown>, combine: Combine): Combinati
   if (typeof combine === 'function') return { ...codecs, combine };
   const type = numberTypeOf(codec);
   const inKernel = type === undefined ? undefined : { fold: FOLDS[combine], type };
-  const unfit = (needs: string): Error =>
+  const mismatch = (needs: string): Error =>
     optionError(
       `combine: '${combine}' needs values ${needs}, but the schema has ${name}; change its value, or give a function`,
     );
   if (combine !== 'sum') {
-    if (codec.keyProblem) throw unfit('that have an order');
+    if (codec.keyProblem) throw mismatch('that have an order');
     return { ...codecs, inKernel, combine: extreme(codec, combine === 'min' ? 1 : -1) };
   }
-  if (!inKernel) throw unfit('of t.float64, t.int32 or t.int64');
+  if (!inKernel) throw mismatch('of t.float64, t.int32 or t.int64');
   const add: Join = (a, b) => (a as number) + (b as number);
   return { emitted: codec, partial: type === NumberType.Float64 ? codec : int128, inKernel, combine: add };
 }

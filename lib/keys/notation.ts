@@ -10,7 +10,7 @@ import { splitAt } from './key-spec.js';
 
 /** How the values of keys are read. */
 export interface KeyOptions {
-  /** The spelling of `date` keys, such as `'DD/MM/YYYY'` or `'epoch-ms'`. ISO 8601 needs none. */
+  /** The notation of `date` keys, such as `'DD/MM/YYYY'` or `'epoch-ms'`. ISO 8601 needs none. */
   dateFormat?: string | undefined;
   /** The decimal mark, for numbers such as `1,234` that could be read in two ways. */
   decimal?: 'point' | 'comma' | undefined;

@@ -12,11 +12,11 @@ import { FRAMES, sizeOf, type Span } from '../kernel/tasks.js';
 /** Rows are written once they have this many bytes. */
 const BUFFERED_BYTES = 128 * KiB;
 
-/** Spells the frames' rows or lays them out, as the writer wants. */
+/** Formats the frames' rows or lays them out, as the writer wants. */
 export async function writeFrames({ kernel }: Workspace, writer: RowWriter, frames: Span): Promise<void> {
-  const { spelling, output } = writer;
-  if (spelling) {
-    for (const text of kernel.spell(frames, spelling, output)) await writer.add(text);
+  const { formatting, output } = writer;
+  if (formatting) {
+    for (const text of kernel.format(frames, formatting, output)) await writer.add(text);
   } else if (output === FRAMES) {
     await writer.add(frames);
   } else {
@@ -70,8 +70,8 @@ export class RowBuffer {
   }
 }
 
-/** For rows that are already spelled as the writer wants. */
-export function forSpelledRows(writer: RowWriter): RowWriter {
+/** For rows that are already formatted as the writer wants. */
+export function forFormattedRows(writer: RowWriter): RowWriter {
   return { output: writer.output, add: (rows) => writer.add(rows), end: () => writer.end() };
 }
 
@@ -125,5 +125,5 @@ export function passThrough(
   }
   // The scan formats each row, on any thread, while its cells are still in the cache.
   const writer = sink.open(schema);
-  return [{ ...form, spelling: writer.spelling }, forSpelledRows(writer)];
+  return [{ ...form, formatting: writer.formatting }, forFormattedRows(writer)];
 }

@@ -45,7 +45,7 @@ export function asWritten(pair: KeyPair): KeyPair {
   ].includes(type);
   return isByValue || ref.kind === 'computed'
     ? pair
-    : (pair.map((key) => withFlag(key, KeyFlag.AsSpelled)) as KeyPair);
+    : (pair.map((key) => withFlag(key, KeyFlag.AsWritten)) as KeyPair);
 }
 
 /** The time of a join as of a time. Without a type, its values must be all numbers or all dates. */

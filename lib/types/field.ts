@@ -44,9 +44,9 @@ export interface Field extends Omit<KeySpec, 'asName' | 'compute'> {
   /** Set while a later scan is yet to read it, which wants the cell as it stands. */
   raw?: Fidelity;
   condition?: Condition;
-  /** For a field of a summary: what is made of it, and the first of its lanes. */
+  /** For a field of a summary: what is made of it, and the first of its limbs. */
   measure?: Measure;
-  lane?: number;
+  limb?: number;
   /** Hears of each kind of value when a scan first meets it, and may throw. */
   observe?(observation: Observation, place: () => ErrorDetails): void;
 }
@@ -115,7 +115,7 @@ export function bindKey(schema: Schema, { name, type, descending, nullsFirst, co
 export function typedKey(field: Field, type = KeyType.Auto): Field {
   if (type !== KeyType.Auto) return { ...field, type };
   const isNamedText = isNamed(field.column) && field.column.type.kind === 'text';
-  return { ...field, type: keyTypeOf(field.column), flags: isNamedText ? KeyFlag.AsSpelled : 0 };
+  return { ...field, type: keyTypeOf(field.column), flags: isNamedText ? KeyFlag.AsWritten : 0 };
 }
 
 export function withFlag(field: Field, flag: KeyFlag): Field {

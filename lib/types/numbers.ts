@@ -40,7 +40,7 @@ export function unscaled(text: string, precision: number, scale: number): bigint
     : undefined;
 }
 
-export function spellDecimal(value: number | bigint, scale: number): string {
+export function formatDecimal(value: number | bigint, scale: number): string {
   const digits = String(value < 0 ? -value : value).padStart(scale + 1, '0');
   return `${value < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }

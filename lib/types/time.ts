@@ -19,7 +19,7 @@ const TWO_DIGITS = Array.from({ length: 100 }, (_, i) => String(i).padStart(2, '
 /** Neighbouring rows are often of one day. */
 let latest = { days: 0, text: '1970-01-01' };
 
-export function spellDay(days: number): string {
+export function formatDay(days: number): string {
   if (days === latest.days) return latest.text;
   const cycles = Math.floor(days / CYCLE_DAYS);
   const date = new Date((days - cycles * CYCLE_DAYS) * MS_PER_DAY);
@@ -42,7 +42,7 @@ export function parseDay(text: string): number | undefined {
 }
 
 /** The fraction has three, six or nine digits, or is left out. */
-export function spellTime(nanos: number): string {
+export function formatTime(nanos: number): string {
   const fraction = nanos % 1e9;
   const seconds = (nanos - fraction) / 1e9;
   const minutes = Math.floor(seconds / 60);
@@ -61,10 +61,10 @@ export function parseTime(text: string): number | undefined {
 }
 
 /** `count` is in units of `unit` nanoseconds since 1970. */
-export function spellTimestamp(count: bigint, unit: number, unitsPerDay: bigint): string {
+export function formatTimestamp(count: bigint, unit: number, unitsPerDay: bigint): string {
   const rest = Number(count % unitsPerDay);
   const days = Number(count / unitsPerDay) - Number(rest < 0);
-  return `${spellDay(days)}T${spellTime((rest < 0 ? rest + Number(unitsPerDay) : rest) * unit)}`;
+  return `${formatDay(days)}T${formatTime((rest < 0 ? rest + Number(unitsPerDay) : rest) * unit)}`;
 }
 
 /** In nanoseconds since 1970. A time without a zone counts as it stands. */

@@ -9,7 +9,7 @@ import { formatterOfRows } from '../row-formatter.js';
 import { csvDelimiterByte } from '../text/options.js';
 import { textSplits } from '../text/splits.js';
 import { readCsvHeader } from './open.js';
-import { csvSink, csvSpelling, plainCsv } from './sink.js';
+import { csvSink, csvFormatting, plainCsv } from './sink.js';
 import { CsvSource } from './source.js';
 
 /** Rows are formatted once they have this many bytes. */
@@ -17,10 +17,10 @@ const BATCH_BYTES = 64 * KiB;
 
 function csvFormatter(delimiter: number, options: WriteOptions): Formatter {
   const dialect = plainCsv(options.delimiter === undefined ? delimiter : csvDelimiterByte(options.delimiter));
-  const spelling = csvSpelling(dialect, undefined, options.escapeFormulas);
+  const formatting = csvFormatting(dialect, undefined, options.escapeFormulas);
   const out = new FrameWriter();
   const flush = (): string | Uint8Array =>
-    out.count === 0 ? '' : withKernel((kernel) => kernel.spelledText(out.take(), spelling, '\n'));
+    out.count === 0 ? '' : withKernel((kernel) => kernel.formattedText(out.take(), formatting, '\n'));
   function add(cells: readonly string[], isHeader: boolean): string | Uint8Array {
     out.beginKey();
     out.beginValue();

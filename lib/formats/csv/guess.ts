@@ -24,7 +24,7 @@ const COMMA_NUMBER = /^-?(?:0|[1-9]\d*)(?:,\d+)?(?:e[-+]?\d+)?$/i;
 const DOUBTFUL_NUMBER = /^-?[1-9]\d{0,2}[.,]\d{3}$/;
 
 /** With groups of thousands, or a minus as accounts and typographers write it. */
-const FORMATTED_NUMBER = /^[-−(]?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[.,'’\s]\d{3})+)(?:[.,]\d+)?[-)]?$/;
+const FORMATTED_NUMBER = /^[-\u2212(]?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[.,'\u2019\s]\d{3})+)(?:[.,]\d+)?[-)]?$/;
 
 /** A cell that is not empty. */
 export interface SampledCell {

@@ -67,8 +67,8 @@ export async function rowsOf(
   return rows;
 }
 
-/** By shape alone: a title is narrower than the table, and is either short or set off by an empty row. */
-function headerByShape(rows: SampleRow[]): number {
+/** By width alone: a title is narrower than the table, and is either short or set off by an empty row. */
+function headerByWidth(rows: SampleRow[]): number {
   const lateReaches = rows.slice(rows.length >> 1).map(({ reach }) => reach);
   const tableReach = lateReaches.sort((a, b) => a - b)[lateReaches.length >> 1];
   const firstFull = rows.findIndex(({ reach }) => reach >= tableReach);
@@ -98,14 +98,14 @@ export function hasColumns(row: SampleRow | undefined, names: string[]): boolean
 
 function layoutOf(dialect: Dialect, rows: SampleRow[], names: string[]): CsvLayout {
   const hasNames = (row?: SampleRow): boolean => hasColumns(row, names);
-  const byShape = headerByShape(rows);
+  const byWidth = headerByWidth(rows);
   if (names.length === 0)
-    return { dialect, rows, header: continuesData(rows, byShape) ? 0 : byShape, hasNames: true };
+    return { dialect, rows, header: continuesData(rows, byWidth) ? 0 : byWidth, hasNames: true };
   let header = rows.findIndex(hasNames);
   // A name may be a word of a title, or a value of the data.
-  if (header < 0 || (header > byShape && continuesData(rows, header)))
-    return { dialect, rows, header: byShape, hasNames: false };
-  if (rows[header].filled === 1 && hasNames(rows[byShape])) header = byShape;
+  if (header < 0 || (header > byWidth && continuesData(rows, header)))
+    return { dialect, rows, header: byWidth, hasNames: false };
+  if (rows[header].filled === 1 && hasNames(rows[byWidth])) header = byWidth;
   else if (hasNames(rows[header + 1]) && rows[header + 1].start > rows[header].end) header++;
   return { dialect, rows, header, hasNames: true };
 }

@@ -1,10 +1,10 @@
-// Writes CSV: records as they came, or rows that the kernel spells.
+// Writes CSV: records as they came, or rows that the kernel formats.
 
 import { LF } from '../../base/bytes.js';
 import type { RowSink } from '../../engine/rows.js';
 import { FrameWriter } from '../../kernel/frames.js';
 import { CellKind, Payload, Syntax } from '../../kernel/protocol.js';
-import { type Dialect, packColumns, type Spelling } from '../../kernel/tasks.js';
+import { type Dialect, packColumns, type Formatting } from '../../kernel/tasks.js';
 import { type Column, isNamed, positionsOf, type Schema } from '../../types/schema.js';
 import type { SinkContext } from '../format.js';
 import { recordWriter, TextWriter } from '../text/writer.js';
@@ -14,7 +14,7 @@ export function plainCsv(delimiter: number): Dialect {
 }
 
 /** Without columns, every cell of a row is written. */
-export function csvSpelling(dialect: Dialect, columns?: Column[], escapeFormulas?: boolean): Spelling {
+export function csvFormatting(dialect: Dialect, columns?: Column[], escapeFormulas?: boolean): Formatting {
   return {
     dialect,
     escapeFormulas,
@@ -38,25 +38,25 @@ export function csvSink(context: SinkContext, delimiter: number): RowSink {
   const dialect = like?.dialect ?? plainCsv(delimiter);
   const separator = like?.lineEnding.replace('\r\r', '\r') ?? '\n';
   const keepsRecords = like !== undefined && !escapeFormulas;
-  const spellingOf = ({ columns }: Schema): Spelling => csvSpelling(dialect, columns, escapeFormulas);
+  const formattingOf = ({ columns }: Schema): Formatting => csvFormatting(dialect, columns, escapeFormulas);
   return {
     form: { payload: keepsRecords ? Payload.Record : Payload.Cells, casts: isNamed },
     takesVerbatim: keepsRecords && !dialect.padded && !hasNulls,
-    spellingOf,
+    formattingOf,
     open(schema) {
       if (!schema) return recordWriter(context, like!);
       const { columns, headerless } = schema;
       const top = like ? [like.bom, like.separatorLine] : [];
       if (!headerless && columns.length > 0)
         top.push(
-          space.kernel.spelledText(
+          space.kernel.formattedText(
             headerFrame(columns),
-            csvSpelling(dialect, undefined, escapeFormulas),
+            csvFormatting(dialect, undefined, escapeFormulas),
             separator,
           ),
         );
-      const spelling = spellingOf(schema);
-      return new TextWriter(context, { top, separator, spelling, empty: context.hasInput ? top : [] });
+      const formatting = formattingOf(schema);
+      return new TextWriter(context, { top, separator, formatting, empty: context.hasInput ? top : [] });
     },
   };
 }

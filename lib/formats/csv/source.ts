@@ -10,7 +10,7 @@ import type { Scan, ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { partitionText } from '../../io/partitions.js';
 import { Cast, FIRST_CONSTANT, Observation, Payload } from '../../kernel/protocol.js';
-import type { Spelling } from '../../kernel/tasks.js';
+import type { Formatting } from '../../kernel/tasks.js';
 import { nullWordsOf } from '../../keys/notation.js';
 import { TEXT } from '../../types/data-type.js';
 import type { Field } from '../../types/field.js';
@@ -22,7 +22,7 @@ import type { Guess, TextInput } from '../text/input.js';
 import { type FormatPlan, TextSource } from '../text/source.js';
 import { guessOfFolder, guessTypes, sampleCells, type SampledCell, TYPED_ROWS } from './guess.js';
 import { columnNamesOf } from './open.js';
-import { csvSpelling } from './sink.js';
+import { csvFormatting } from './sink.js';
 
 const SEMICOLON = 0x3b;
 
@@ -114,7 +114,7 @@ export class CsvSource extends TextSource {
           positions.flatMap((position) => [firstPosition + position, castOf(position)]),
         );
       plan.payload = Payload.Cells;
-      if (payload === Payload.Record) plan.spelling = this.#spellingOfFirst();
+      if (payload === Payload.Record) plan.formatting = this.#formattingOfFirst();
     } else if (!input.columns && payload !== Payload.Verbatim) {
       // Without a header, rows may have any width for as long as they are not taken apart.
       if (fields.filter(({ cast }) => cast === 'lenient').length < positions.length) plan.width = undefined;
@@ -209,9 +209,9 @@ export class CsvSource extends TextSource {
     return sameColumns && sameDelimiter && input.dialect.terminator === dialect.terminator;
   }
 
-  #spellingOfFirst(): Spelling {
+  #formattingOfFirst(): Formatting {
     const { dialect, lineEnding } = this.files.first!;
-    return { ...csvSpelling(dialect, this.schema.columns), endsWithCr: lineEnding.endsWith('\r\n') };
+    return { ...csvFormatting(dialect, this.schema.columns), endsWithCr: lineEnding.endsWith('\r\n') };
   }
 
   #repeatedHeaderOf({ header, dialect }: TextInput): Latin1 | undefined {

@@ -1,9 +1,9 @@
-// Writes JSON: records as they came, or objects that the kernel spells.
+// Writes JSON: records as they came, or objects that the kernel formats.
 
 import { type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
 import type { RowForm, RowSink } from '../../engine/rows.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
-import { packColumns, type SpelledColumn, type Spelling } from '../../kernel/tasks.js';
+import { packColumns, type OutputColumn, type Formatting } from '../../kernel/tasks.js';
 import { memberNames } from '../../types/names.js';
 import { positionsOf, type Schema } from '../../types/schema.js';
 import type { SinkContext } from '../format.js';
@@ -21,7 +21,7 @@ function memberLabel(name: Latin1): Buffer {
   return Buffer.from(`${JSON.stringify(name).replace(LONE_SURROGATE, escaped)}:`, 'latin1');
 }
 
-export function jsonSpelling({ columns, open }: Schema): Spelling {
+export function jsonFormatting({ columns, open }: Schema): Formatting {
   const dialect = { syntax: Syntax.Ndjson, terminator: LF, delimiter: 0 };
   const members = memberNames(columns).map(({ member, position, optional }) => ({
     position,
@@ -30,7 +30,7 @@ export function jsonSpelling({ columns, open }: Schema): Spelling {
   }));
   const positions = positionsOf(columns);
   if (!open) return { dialect, ...packColumns(members), positions };
-  const byPosition = Array.from({ length: positions }, (_, position): SpelledColumn => ({ position }));
+  const byPosition = Array.from({ length: positions }, (_, position): OutputColumn => ({ position }));
   for (const member of members) byPosition[member.position] = member;
   return { dialect, ...packColumns(byPosition) };
 }
@@ -57,7 +57,7 @@ export function jsonSink(context: SinkContext, format: 'json' | 'ndjson'): RowSi
   return {
     form,
     takesNewColumns: true,
-    spellingOf: jsonSpelling,
+    formattingOf: jsonFormatting,
     formFor: ({ holdsObjects, keepsRecords }) =>
       holdsObjects && keepsRecords ? [{ payload: Payload.Compact }] : undefined,
     open(schema) {
@@ -66,7 +66,7 @@ export function jsonSink(context: SinkContext, format: 'json' | 'ndjson'): RowSi
         format === 'json'
           ? arrayFraming(context)
           : { top: like ? [like.bom] : [], separator: like?.lineEnding ?? '\n' };
-      return new TextWriter(context, { ...framing, spelling: schema && jsonSpelling(schema) });
+      return new TextWriter(context, { ...framing, formatting: schema && jsonFormatting(schema) });
     },
   };
 }

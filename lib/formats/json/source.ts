@@ -106,9 +106,9 @@ export class JsonSource extends TextSource {
   /** Fills in the position of each member, whose name the scan has left there. */
   protected override complete(
     { frames }: TextBatch,
-    { payload, spelling, isSelfNamed, firstPosition = 0 }: ScanRequest,
+    { payload, formatting, isSelfNamed, firstPosition = 0 }: ScanRequest,
   ): void {
-    if (payload !== Payload.Cells || spelling) return;
+    if (payload !== Payload.Cells || formatting) return;
     const { schema } = this;
     const frame = new CellReader(this.space.kernel.heap.slice(frames));
     const { bytes, view } = frame;

@@ -1,7 +1,6 @@
 // Lines as strings or Buffers, without a scan.
 
 import { isUtf8 } from 'node:buffer';
-import split2 from '#split2';
 import { cloneBytes, LF } from '../../base/bytes.js';
 import { KiB } from '../../base/options.js';
 import { type Put, putAll } from '../../cells/object-sink.js';
@@ -65,7 +64,8 @@ interface Lines {
 }
 
 /** Decodes whole lines. split2 gets nothing else, since it is quadratic on a line that comes in pieces. */
-function lineDecoder({ monitor }: Workspace, input: TextInput): (bytes: Buffer) => Lines {
+async function lineDecoder({ monitor }: Workspace, input: TextInput): Promise<(bytes: Buffer) => Lines> {
+  const { default: split2 } = await import('#split2');
   const { terminator } = input.dialect;
   const ending = String.fromCharCode(terminator);
   let decoded: Lines;
@@ -96,7 +96,7 @@ export async function readLines(
   options: OpenOptions,
   put: Put,
 ): Promise<void> {
-  const decode = lineDecoder(space, input);
+  const decode = await lineDecoder(space, input);
   const file = input.source.name;
 
   function linesIn(bytes: Buffer): Lines {

@@ -1,4 +1,4 @@
-import { open, rename } from 'node:fs/promises';
+import fs from 'node:fs';
 import { batchesOf } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { storedSource } from '../../io/file-source.js';
@@ -56,7 +56,7 @@ async function alignParts(space: Workspace, paths: string[]): Promise<void> {
   const left = [...paths];
   for (const batches of (await rows.scan(sink.form)).inputs) {
     const path = left.shift()!;
-    const file = await open(`${path}.aligned`, 'wx');
+    const file = await fs.promises.open(`${path}.aligned`, 'wx');
     try {
       append = (bytes) => file.appendFile(bytes);
       const writer = sink.open(schema);
@@ -66,7 +66,7 @@ async function alignParts(space: Workspace, paths: string[]): Promise<void> {
     } finally {
       await file.close();
     }
-    await rename(`${path}.aligned`, path);
+    await fs.promises.rename(`${path}.aligned`, path);
   }
 }
 

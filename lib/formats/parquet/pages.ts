@@ -10,7 +10,7 @@ import { CellKind } from '../../kernel/protocol.js';
 import { type Chunk, encrypted, type OpenFile, readRange, type StoredColumn } from './footer.js';
 import { reader } from './library.js';
 import { type Scalar, scalarOf } from './scalars.js';
-import { jsonSpeller } from './values.js';
+import { jsonFormatter } from './values.js';
 
 /** Writers aim at a megabyte. */
 const MAX_PAGE_SIZE = GiB;
@@ -104,7 +104,7 @@ function tooFewValues(): never {
   throw new Error('it has fewer values than rows');
 }
 
-/** A column of scalars. Each entry of its dictionary is spelled only once. */
+/** A column of scalars. Each entry of its dictionary is formatted only once. */
 class FlatColumn implements ColumnReader {
   readonly #pages: Generator<Page, undefined>;
   readonly #scalar: Scalar;
@@ -123,7 +123,7 @@ class FlatColumn implements ColumnReader {
       this.#entryStarts = new Uint32Array(entries.length + 1);
       this.#dictionary.clear();
       return Array.from(entries as unknown[], (entry, i) => {
-        this.#spell(entry, this.#dictionary);
+        this.#format(entry, this.#dictionary);
         this.#entryStarts[i + 1] = this.#dictionary.length;
         return i;
       });
@@ -139,7 +139,7 @@ class FlatColumn implements ColumnReader {
     const value: unknown = this.#values[this.#at];
     if (value === null) out.cell(MISSING);
     else if (value === undefined) throw new Error('a value is not in its page or its dictionary');
-    else if (!this.#isLookedUp) this.#spell(value, out);
+    else if (!this.#isLookedUp) this.#format(value, out);
     else
       out.appendFrom(
         this.#dictionary,
@@ -148,9 +148,9 @@ class FlatColumn implements ColumnReader {
       );
   }
 
-  #spell(value: unknown, out: FrameWriter): void {
+  #format(value: unknown, out: FrameWriter): void {
     const cell = out.beginCell();
-    out.endCell(cell, this.#scalar.spell(value as never, out) ?? this.#scalar.kind);
+    out.endCell(cell, this.#scalar.format(value as never, out) ?? this.#scalar.kind);
   }
 }
 
@@ -207,7 +207,7 @@ export function columnReader(
 
   const leaves = paths.map((path, i) => leafReader(pagesOf(file, field.name, chunks[i], path), path));
   const names = paths.map((path) => path.at(-1)!.path.join('.'));
-  const spell = jsonSpeller(field, marksJsonNulls);
+  const format = jsonFormatter(field, marksJsonNulls);
   let assembled: unknown[] = [];
   let at = -1;
   let json: string | undefined;
@@ -219,7 +219,7 @@ export function columnReader(
         assembled = reader.assembleColumn(node, parts as never, {} as never, 0, count);
         [rows, at] = [rows - count, 0];
       }
-      json = assembled[at] === null ? undefined : spell(assembled[at]);
+      json = assembled[at] === null ? undefined : format(assembled[at]);
     },
     write: (out) => out.cell(json === undefined ? MISSING : { kind: CellKind.Compound, bytes: json }),
   };

@@ -47,11 +47,11 @@ export function withoutFolderColumns(
 
 /** The cell that a column of the type would give for the value, if it can hold that. */
 function cellOf(value: Latin1, type: ScalarType): Cell | undefined {
-  const { parse, spell, kind } = scalarOf(type);
+  const { parse, format, kind } = scalarOf(type);
   const stored = parse(value);
   if (stored === undefined) return undefined;
   const out = new ByteWriter();
-  return { kind: spell(stored as never, out) ?? kind, bytes: out.written().toString('latin1') };
+  return { kind: format(stored as never, out) ?? kind, bytes: out.written().toString('latin1') };
 }
 
 /** A folder that was renamed may no longer have the type that was `recorded`. */

@@ -13,7 +13,7 @@ import {
   fitsHalf,
   NOT_FINITE,
   shortestFloat,
-  spellDecimal,
+  formatDecimal,
   unscaled,
 } from '../../types/numbers.js';
 import {
@@ -21,9 +21,9 @@ import {
   parseDay,
   parseTime,
   parseTimestamp,
-  spellDay,
-  spellTime,
-  spellTimestamp,
+  formatDay,
+  formatTime,
+  formatTimestamp,
 } from '../../types/time.js';
 import { reader } from './library.js';
 import { annotationOf, type ScalarType } from './schema.js';
@@ -33,7 +33,7 @@ export interface Scalar {
   kind: CellKind;
   type: DataType;
   /** Writes a value as the reader gives it, and says what kind of cell that is. */
-  spell(stored: never, out: ByteWriter): CellKind | void;
+  format(stored: never, out: ByteWriter): CellKind | void;
   /** Gives the value as the writer takes it, or nothing if the type cannot hold all of it. */
   parse(text: Latin1): unknown;
   /** As `parse`, for a cell of its usual kind, without a string. It gives nothing for any that is not plain. */
@@ -106,7 +106,7 @@ function integer(isLong: boolean, bits: number, isSigned: boolean): Scalar {
   return {
     kind: CellKind.Number,
     type: { kind: isLong || (bits === 32 && !isSigned) ? 'int64' : 'int32' },
-    spell: isSigned ? writeInteger : (value, out) => writeInteger(unsigned(value), out),
+    format: isSigned ? writeInteger : (value, out) => writeInteger(unsigned(value), out),
     parse(text) {
       const value = fitting(unscaled(text, 20, 0), bits, isSigned);
       return isLong || value === undefined ? value : Number(value);
@@ -126,25 +126,25 @@ function decimal(precision: number, scale: number): Scalar {
   return {
     kind: CellKind.Number,
     type: { kind: 'decimal', precision, scale },
-    spell(stored: number | bigint | Uint8Array, out) {
+    format(stored: number | bigint | Uint8Array, out) {
       const value =
         typeof stored === 'object'
           ? BigInt.asIntN(8 * stored.length, BigInt(`0x0${Buffer.from(stored).toString('hex')}`))
           : stored;
       if (scale === 0) writeInteger(value, out);
-      else out.utf8(spellDecimal(value, scale));
+      else out.utf8(formatDecimal(value, scale));
     },
     parse: (text) => unscaled(text, precision, scale),
     alsoTakes: ({ kind, bytes }) => isLong && kind === CellKind.Text && !fitsDouble(bytes),
   };
 }
 
-/** `read` gives the double that is spelled, and `holds` says whether the type has one. */
+/** `read` gives the double that is formatted, and `holds` says whether the type has one. */
 function floating(read: (stored: never) => number, holds: (value: number) => boolean): Scalar {
   return {
     kind: CellKind.Number,
     type: { kind: 'float64' },
-    spell(stored, out) {
+    format(stored, out) {
       const value = read(stored);
       if (Object.is(value, -0)) out.utf8('-0');
       else if (!tryFewDecimals(value, out)) out.utf8(String(value));
@@ -165,7 +165,7 @@ export class BadText extends Error {}
 
 const string: Scalar = {
   ...textual('text'),
-  spell(bytes: Uint8Array, out) {
+  format(bytes: Uint8Array, out) {
     const { length } = bytes;
     const start = out.advance(length);
     const target = out.bytes;
@@ -188,9 +188,9 @@ const string: Scalar = {
 const json: Scalar = {
   kind: CellKind.Compound,
   type: ANY,
-  spell(bytes: Uint8Array, out) {
+  format(bytes: Uint8Array, out) {
     const text = latin1Of(bytes);
-    if (!isUtf8(bytes) || !isJson(text)) return (string.spell(bytes as never, out), CellKind.Text);
+    if (!isUtf8(bytes) || !isJson(text)) return (string.format(bytes as never, out), CellKind.Text);
     // A cell of JSON has no white space around it, and is written on one line.
     out.append(bytesOf(text.trim().replace(/[\r\n]/g, ' ')));
     return CellKind.Compound;
@@ -204,7 +204,7 @@ function binary(length: number | undefined): Scalar {
   const unescape = (escaped: string): string => String.fromCharCode(parseInt(escaped.slice(2), 16));
   return {
     ...textual('binary'),
-    spell(bytes: Uint8Array, out) {
+    format(bytes: Uint8Array, out) {
       const text = latin1Of(bytes);
       if (!NEEDS_ESCAPES.test(text) && (!NOT_ASCII.test(text) || isUtf8(bytes))) out.append(bytes);
       else out.utf8(text.replace(/[^ -[\]-~]/g, escape));
@@ -219,13 +219,13 @@ function binary(length: number | undefined): Scalar {
 const boolean: Scalar = {
   kind: CellKind.Boolean,
   type: { kind: 'bool' },
-  spell: (value: boolean, out) => out.utf8(value ? 'true' : 'false'),
+  format: (value: boolean, out) => out.utf8(value ? 'true' : 'false'),
   parse: (text) => (text === 'true' ? true : text === 'false' ? false : undefined),
 };
 
 const date: Scalar = {
   ...textual('date'),
-  spell: (days: number, out) => out.utf8(spellDay(days)),
+  format: (days: number, out) => out.utf8(formatDay(days)),
   parse(text) {
     const days = parseDay(text);
     return days === (days! | 0) ? days : undefined;
@@ -235,10 +235,10 @@ const date: Scalar = {
 function time(unit: number, isLong: boolean): Scalar {
   return {
     ...textual('time'),
-    spell(count: number | bigint, out) {
+    format(count: number | bigint, out) {
       const nanos = Number(count) * unit;
       if (nanos < 0 || nanos > Number(NANOS_PER_DAY)) throw new Error('a time of day is out of range');
-      out.utf8(spellTime(nanos));
+      out.utf8(formatTime(nanos));
     },
     parse(text) {
       const count = parseTime(text)! / unit;
@@ -252,7 +252,7 @@ function timestamp(unit: number, zone: string): Scalar {
   const perDay = NANOS_PER_DAY / divisor;
   return {
     ...textual('timestamp'),
-    spell: (count: bigint, out) => out.utf8(spellTimestamp(count, unit, perDay) + zone),
+    format: (count: bigint, out) => out.utf8(formatTimestamp(count, unit, perDay) + zone),
     parse(text) {
       const nanos = parseTimestamp(text);
       return nanos !== undefined && nanos % divisor === 0n ? fitting(nanos / divisor, 64) : undefined;
@@ -263,15 +263,15 @@ function timestamp(unit: number, zone: string): Scalar {
 /** The reader gives a Julian day above 64 bits of nanoseconds. */
 const int96: Scalar = {
   ...timestamp(1, 'Z'),
-  spell(stored: bigint, out) {
+  format(stored: bigint, out) {
     const nanos = ((stored >> 64n) - JULIAN_1970) * NANOS_PER_DAY + BigInt.asIntN(64, stored);
-    out.utf8(`${spellTimestamp(nanos, 1, NANOS_PER_DAY)}Z`);
+    out.utf8(`${formatTimestamp(nanos, 1, NANOS_PER_DAY)}Z`);
   },
 };
 
 const uuid: Scalar = {
   ...textual('text'),
-  spell(bytes: Uint8Array, out) {
+  format(bytes: Uint8Array, out) {
     const hex = Buffer.from(bytes).toString('hex');
     out.utf8(hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'));
   },
@@ -281,9 +281,9 @@ const uuid: Scalar = {
 /** Months, days and milliseconds. */
 const interval: Scalar = {
   ...textual('interval'),
-  spell(bytes: Uint8Array, out) {
+  format(bytes: Uint8Array, out) {
     const [months, days, ms] = [0, 4, 8].map((at) => viewOf(bytes).getUint32(at, true));
-    out.utf8(`P${months}M${days}DT${spellDecimal(ms, 3)}S`);
+    out.utf8(`P${months}M${days}DT${formatDecimal(ms, 3)}S`);
   },
   parse(text) {
     const [, months, days, seconds, ms] = INTERVAL.exec(text) ?? [];

@@ -12,7 +12,7 @@ import { threadPolicy } from '../../kernel/threads.js';
 import { loadJsonParser } from '../../types/json.js';
 import type { Schema } from '../../types/schema.js';
 import type { FileSource } from '../format.js';
-import { jsonSpelling } from '../json/sink.js';
+import { jsonFormatting } from '../json/sink.js';
 import type { OpenOptions } from '../text/input.js';
 import type { ColumnPlan, DecodeTask, Slot } from './decode.js';
 import { type Footer, type Group, type HeldFile, holdFile, readFooter } from './footer.js';
@@ -261,7 +261,7 @@ export async function openParquet(
   }
   const schema = builder.build({ file: parts.length === 1 ? parts[0].name : undefined });
   function asRejected(record: CellReader): { record: Buffer } {
-    const text = space.kernel.spelledText(rowInCell(record), jsonSpelling(schema), '\n');
+    const text = space.kernel.formattedText(rowInCell(record), jsonFormatting(schema), '\n');
     // Only the mark of a JSON null puts a line feed within a row.
     return { record: Buffer.from(text.toString().replaceAll('\nnull', 'null')) };
   }

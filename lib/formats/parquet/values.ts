@@ -16,16 +16,16 @@ export function isJsonText(field: Field): boolean {
 type Group = Record<string, unknown>;
 const [FIRST, SECOND] = [0, 1].map(safeName);
 
-const spelled = new ByteWriter();
+const formatted = new ByteWriter();
 
 function present(field: Field, marksJsonNulls: boolean): (stored: never) => Latin1 {
-  const within = (child: Field): ((stored: unknown) => Latin1) => jsonSpeller(child, marksJsonNulls);
+  const within = (child: Field): ((stored: unknown) => Latin1) => jsonFormatter(child, marksJsonNulls);
   if (field.kind === 'scalar') {
-    const { spell, kind } = scalarOf(field.type);
+    const { format, kind } = scalarOf(field.type);
     return (stored) => {
-      spelled.length = 0;
-      const isText = (spell(stored, spelled) ?? kind) === CellKind.Text;
-      const text = decodeLatin1(spelled.bytes, 0, spelled.length);
+      formatted.length = 0;
+      const isText = (format(stored, formatted) ?? kind) === CellKind.Text;
+      const text = decodeLatin1(formatted.bytes, 0, formatted.length);
       return isText ? JSON.stringify(text) : marksJsonNulls && text === 'null' ? '\nnull' : text;
     };
   }
@@ -42,16 +42,16 @@ function present(field: Field, marksJsonNulls: boolean): (stored: never) => Lati
     return (group: Group) => `{${(group[FIRST] as Group[]).map(entry).join()}}`;
   }
   const members = field.members.map((member, i) => {
-    const [label, name, spell] = [`${JSON.stringify(toLatin1(member.name))}:`, safeName(i), within(member)];
-    return (group: Group) => label + spell(group[name]);
+    const [label, name, format] = [`${JSON.stringify(toLatin1(member.name))}:`, safeName(i), within(member)];
+    return (group: Group) => label + format(group[name]);
   });
   return (group: Group) => `{${members.map((member) => member(group)).join()}}`;
 }
 
-/** Spells what the reader has assembled. */
-export function jsonSpeller(field: Field, marksJsonNulls: boolean): (stored: unknown) => Latin1 {
-  const spell = present(field, marksJsonNulls);
-  return (stored) => (stored === null ? 'null' : spell(stored as never));
+/** Formats what the reader has assembled. */
+export function jsonFormatter(field: Field, marksJsonNulls: boolean): (stored: unknown) => Latin1 {
+  const format = present(field, marksJsonNulls);
+  return (stored) => (stored === null ? 'null' : format(stored as never));
 }
 
 /** A value that a type cannot hold. */

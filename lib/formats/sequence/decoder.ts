@@ -71,23 +71,24 @@ export class ItemDecoder {
     try {
       value = form.read(new DataReader(reader, end));
     } catch (cause) {
-      if (!isText(form)) throw this.#misfit(role, cause);
+      if (!isText(form)) throw this.#invalid(role, cause);
       // A Text that is whole but not UTF-8 is a bad record, and no damage to the file.
       reader.at = start;
       if (!isUtf8(this.#decode(role, TEXT_BYTES, reader, end) as Buffer)) return NOT_UTF8;
-      throw this.#misfit(role, cause);
+      throw this.#invalid(role, cause);
     }
-    if (reader.at < end) throw this.#misfit(role, new Error(`${end - reader.at} of its bytes are left over`));
+    if (reader.at < end)
+      throw this.#invalid(role, new Error(`${end - reader.at} of its bytes are left over`));
     return value;
   }
 
-  #misfit(role: Role, cause: unknown): SpillwayError {
+  #invalid(role: Role, cause: unknown): SpillwayError {
     const { className = 'its class' } = this.#forms[role];
     const overran = cause instanceof SpillwayError && cause.code === 'ERR_SPILLWAY_USAGE';
     const why = overran ? 'it has too few bytes' : cause instanceof Error ? cause.message : String(cause);
     const wayOut = className.startsWith('org.apache.hadoop.io.')
       ? undefined
-      : 'if the file is sound, make readFields match the Java class';
+      : 'if the file is not damaged, make readFields match the Java class';
     return this.#input.damaged(
       `has a ${role} that cannot be read as ${className} (${why})`,
       { cause },

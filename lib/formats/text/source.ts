@@ -137,12 +137,12 @@ export abstract class TextSource implements FileSource {
 
   #scanOf(input: TextInput, request: ScanRequest, stats: FieldStats, maxRecords?: number): TextScan {
     const { options } = this.files;
-    const { payload, spelling, keySuffixes, seed } = request;
+    const { payload, formatting, keySuffixes, seed } = request;
     const { dialect, maxRecordSize, columns } = input;
     const plan: ScanPlan = {
       ...dialect,
       ...this.notationIn(input),
-      ...{ payload, spelling, keySuffixes, seed, maxRecordSize, maxRecords },
+      ...{ payload, formatting, keySuffixes, seed, maxRecordSize, maxRecords },
       reduction: request.tables?.reduction,
       nullWords: nullWordsOf(options).join('\n'),
       skipsBadRecords: this.space.monitor.takesRejects,

@@ -2,7 +2,7 @@ import type { Wait } from '../../base/async.js';
 import { NO_BYTES } from '../../base/bytes.js';
 import type { RowWriter } from '../../engine/rows.js';
 import { Layout } from '../../kernel/protocol.js';
-import type { Output, Span, Spelling } from '../../kernel/tasks.js';
+import type { Output, Span, Formatting } from '../../kernel/tasks.js';
 import type { SinkContext } from '../format.js';
 import type { TextInput } from './input.js';
 
@@ -15,12 +15,12 @@ export interface Framing {
   bottom?: string;
   /** All of an output that has no rows. By default, the top. */
   empty?: Buffer[];
-  spelling?: Spelling;
+  formatting?: Formatting;
 }
 
 /** Writes nothing before the first row, so a run that fails early leaves no header. */
 export class TextWriter implements RowWriter {
-  readonly spelling: Spelling | undefined;
+  readonly formatting: Formatting | undefined;
   readonly output: Output;
   readonly #context: SinkContext;
   readonly #framing: Framing;
@@ -29,7 +29,7 @@ export class TextWriter implements RowWriter {
   constructor(context: SinkContext, framing: Framing) {
     this.#context = context;
     this.#framing = framing;
-    this.spelling = framing.spelling;
+    this.formatting = framing.formatting;
     this.output = { layout: Layout.Values, separator: framing.separator };
   }
 

@@ -114,7 +114,7 @@ export class Pool {
       let index = 0;
       for await (const item of items) yield [item, index++] as const;
     })();
-    const lane = async (number: number): Promise<void> => {
+    const workOn = async (number: number): Promise<void> => {
       for (let next; !(next = await numbered.next()).done;) {
         this.#run.signal.throwIfAborted();
         const thread = (this.#threads[number] ??= this.#start());
@@ -122,7 +122,7 @@ export class Pool {
       }
     };
     await unlessAborted(this.#run, () =>
-      Promise.all(Array.from({ length: this.#size }, (_, number) => lane(number))),
+      Promise.all(Array.from({ length: this.#size }, (_, number) => workOn(number))),
     );
   }
 

@@ -14,5 +14,5 @@ export declare function offsetAt(instant: f64): i32;
 /** The same, when its clocks show this time. */
 export declare function offsetOfWallTime(wallTime: f64): i32;
 
-/** Writes a number as JavaScript spells it, in at most 25 bytes, and returns the end. */
+/** Writes a number as JavaScript formats it, in at most 25 bytes, and returns the end. */
 export declare function putDouble(out: usize, value: f64): usize;

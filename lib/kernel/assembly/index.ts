@@ -51,8 +51,8 @@ export { scanLines } from './scan/lines';
 export { beginLines, beginLog, notesEnd, recordStart, setComment } from './scan/record';
 export { setNullWords } from './scan/values';
 export { fastRecords, setStructure } from './scratch';
-export { setCsvSpelling } from './spell/csv';
-export { setSpelling, spelledEnd, spellFrames } from './spell/rows';
+export { setCsvFormatting } from './format/csv';
+export { setFormatting, formattedEnd, formatFrames } from './format/rows';
 export { xxh64 } from './xxh64';
 
 /** Where the kernel's constants end, and the caller's memory begins. */

@@ -12,7 +12,7 @@ import { beginRow, endRow } from './output';
 import { hashBytes, LOOKUPS_AT_ONCE } from './reduce/table';
 import { groupLength } from './reduce/top';
 import { borrow, claim, resetSpace } from './scratch';
-import { isSpelling, spellRow } from './spell/rows';
+import { isFormatting, formatRow } from './format/rows';
 
 /** As far as the next frame mostly begins. It is within a region's padding. */
 const PREFETCHED_BYTES = 40;
@@ -136,11 +136,11 @@ function putRow(left: usize, length: usize, right: usize, outEnd: usize): bool {
   const rightLength: u32 = right ? valueLength(right) : 0;
   const size = <u64>valueLength(left) + length + rightLength;
   resetSpace(joinedEnd, outEnd);
-  const row = isSpelling() ? borrow(size) : beginRow(joinedEnd);
-  if (!row || !claim(joinedEnd, isSpelling() ? 0 : size)) return false;
+  const row = isFormatting() ? borrow(size) : beginRow(joinedEnd);
+  if (!row || !claim(joinedEnd, isFormatting() ? 0 : size)) return false;
   let end = copy(copy(row, valueOf(left), valueLength(left)), noRight, length);
   if (right) end = copy(end, valueOf(right), rightLength);
-  if (isSpelling() && !(end = spellRow(joinedEnd, row, end))) return false;
+  if (isFormatting() && !(end = formatRow(joinedEnd, row, end))) return false;
   joinedEnd = endRow(joinedEnd, end);
   return true;
 }

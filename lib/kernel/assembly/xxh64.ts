@@ -7,13 +7,13 @@ const P4: u64 = 0x85ebca77c2b2ae63;
 const P5: u64 = 0x27d4eb2f165667c5;
 
 /** @inline */
-function round(lane: u64, word: u64): u64 {
-  return rotl<u64>(lane + word * P2, 31) * P1;
+function round(accumulator: u64, word: u64): u64 {
+  return rotl<u64>(accumulator + word * P2, 31) * P1;
 }
 
 /** @inline */
-function mergeLane(hash: u64, lane: u64): u64 {
-  return (hash ^ round(0, lane)) * P1 + P4;
+function merge(hash: u64, accumulator: u64): u64 {
+  return (hash ^ round(0, accumulator)) * P1 + P4;
 }
 
 /** The low 32 bits of the hash. */
@@ -32,7 +32,7 @@ export function xxh64(start: usize, end: usize): i32 {
       d = round(d, load<u64>(at, 24));
     }
     hash = rotl<u64>(a, 1) + rotl<u64>(b, 7) + rotl<u64>(c, 12) + rotl<u64>(d, 18);
-    hash = mergeLane(mergeLane(mergeLane(mergeLane(hash, a), b), c), d);
+    hash = merge(merge(merge(merge(hash, a), b), c), d);
   }
   hash += end - start;
   for (; end - at >= 8; at += 8) hash = rotl<u64>(hash ^ round(0, load<u64>(at)), 27) * P1 + P4;

@@ -15,8 +15,8 @@ import {
   NOUGHT,
   readDecimalKey,
   rootOfQuotient,
-  spell,
-  spellRounded,
+  formatExact,
+  formatRounded,
   subtract,
   whole,
 } from './decimal.js';
@@ -61,8 +61,8 @@ export interface Accumulator {
   finish(out: FrameWriter): void;
 }
 
-function writeNumber(spelling: string | undefined, out: FrameWriter): void {
-  out.cell(spelling === undefined ? MISSING : { kind: CellKind.Number, bytes: spelling });
+function writeNumber(formatting: string | undefined, out: FrameWriter): void {
+  out.cell(formatting === undefined ? MISSING : { kind: CellKind.Number, bytes: formatting });
 }
 
 export function writeCount(count: number, out: FrameWriter): void {
@@ -71,7 +71,7 @@ export function writeCount(count: number, out: FrameWriter): void {
   out.endCell(cell, CellKind.Number);
 }
 
-/** The tallies of a sum are the numbers that were too long for its lanes. */
+/** The tallies of a sum are the numbers that were too long for its limbs. */
 export class Sum implements Accumulator {
   protected readonly totals: Totals;
   protected readonly measured: Measured;
@@ -102,13 +102,13 @@ export class Sum implements Accumulator {
   }
 
   protected write(_count: number, out: FrameWriter): void {
-    writeNumber(spell(this.sum()), out);
+    writeNumber(formatExact(this.sum()), out);
   }
 }
 
 export class Mean extends Sum {
   protected override write(count: number, out: FrameWriter): void {
-    writeNumber(spellRounded(divide(this.sum(), BigInt(count))), out);
+    writeNumber(formatRounded(divide(this.sum(), BigInt(count))), out);
   }
 }
 
@@ -126,7 +126,7 @@ export class StandardDeviation extends Sum {
     const squares = add(this.totals.squaresOf(this.measured), this.#longSquares);
     const spread = subtract(multiply(squares, whole(count)), multiply(sum, sum));
     const pairs = BigInt(count) * BigInt(count - 1);
-    writeNumber(count > 1 ? spellRounded(rootOfQuotient(spread, pairs)) : undefined, out);
+    writeNumber(count > 1 ? formatRounded(rootOfQuotient(spread, pairs)) : undefined, out);
     this.#longSquares = NOUGHT;
   }
 }
@@ -164,7 +164,7 @@ export class Quantile implements Accumulator {
   }
 
   finish(out: FrameWriter): void {
-    writeNumber(this.#seen === 0 ? undefined : spell(this.#interpolated()), out);
+    writeNumber(this.#seen === 0 ? undefined : formatExact(this.#interpolated()), out);
     this.#seen = 0;
   }
 

@@ -1,4 +1,4 @@
-// Aggregates, as `--agg` and `agg` spell them: [NAME=]FUNCTION[:FIELD[:TYPE]]
+// Aggregates, as `--agg` and `agg` write them: [NAME=]FUNCTION[:FIELD[:TYPE]]
 
 import { optionError, show } from '../../base/errors.js';
 import { KeyType, Measure, ResultKind } from '../../kernel/protocol.js';
@@ -223,7 +223,7 @@ export function aggregateOf(
   }
   const recipe = functionNamed(spec.verb, spec.verb)(field, options);
   const measured = measures.add(recipe.measure, recipe.field);
-  const source = recipe.measure >= Measure.First ? measured.candidate : measured.lane;
+  const source = recipe.measure >= Measure.First ? measured.candidate : measured.limb;
   const { type } = recipe;
   // The least of numbers is written as the kernel reads it, whichever kind of cell it was.
   const isNumber = recipe.measure === Measure.LeastNumber && !isNumeric(field.column.type);

@@ -1,4 +1,4 @@
-// Exact decimal arithmetic, on numbers for what the kernel's lanes leave.
+// Exact decimal arithmetic, on numbers for what the kernel's limbs leave.
 
 import type { ByteReader } from '../../base/bytes.js';
 import { HUGE_CLASS, LEAST_EXPONENT, TINY_CLASS, ZERO_CLASS } from '../../kernel/protocol.js';
@@ -66,7 +66,7 @@ export function whole(value: number): Decimal {
 }
 
 /** Without an exponent or trailing zeros. */
-export function spell({ units, scale }: Decimal): string {
+export function formatExact({ units, scale }: Decimal): string {
   if (scale === 0) return String(units);
   const digits = String(units < 0 ? -units : units).padStart(scale + 1, '0');
   const point = digits.length - scale;
@@ -76,9 +76,9 @@ export function spell({ units, scale }: Decimal): string {
 }
 
 /** The nearest double, or the number itself where it is out of a double's range. */
-export function spellRounded(value: Decimal): string {
+export function formatRounded(value: Decimal): string {
   const nearest = Number(`${value.units}e-${value.scale}`);
-  if (!Number.isFinite(nearest) || nearest === 0) return spell(value);
+  if (!Number.isFinite(nearest) || nearest === 0) return formatExact(value);
   // Written out, it would pass for an exact integer.
   return Math.abs(nearest) > Number.MAX_SAFE_INTEGER ? nearest.toExponential() : String(nearest);
 }

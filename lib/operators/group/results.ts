@@ -8,7 +8,7 @@ import type { Segments } from '../../engine/combiner.js';
 import { GroupCursor } from '../../engine/group-cursor.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameWriter } from '../../kernel/frames.js';
-import { LANE_SIZE, TALLY_TAG_SIZE } from '../../kernel/protocol.js';
+import { LIMB_SIZE, TALLY_TAG_SIZE } from '../../kernel/protocol.js';
 import { packResults, RESULT_WORK_PER_FIELD, type Span } from '../../kernel/tasks.js';
 import { valueOfCell } from '../../types/cells.js';
 import type { RowBuffer } from '../output.js';
@@ -43,7 +43,7 @@ class GroupReader implements GroupContext {
 
   add(frame: CellReader): void {
     const { view, keyStart, valueStart, end } = frame;
-    if (end - valueStart > LANE_SIZE) {
+    if (end - valueStart > LIMB_SIZE) {
       this.#keyLength = valueStart - keyStart;
       return this.totals.add(frame);
     }

@@ -5,22 +5,22 @@ import { type CellReader, type FrameWriter, MISSING } from '../../kernel/frames.
 import {
   ARRIVAL_SIZE,
   CANDIDATE_HEADER,
-  LANE_DIGITS,
-  LANE_SIZE,
+  LIMB_DIGITS,
+  LIMB_SIZE,
   Measure,
-  SQUARE_LANES,
-  SUM_LANES,
+  SQUARE_LIMBS,
+  SUM_LIMBS,
 } from '../../kernel/protocol.js';
 import type { SummaryLayout } from '../../kernel/tasks.js';
 import { type Field, labelOf, shown } from '../../types/field.js';
 import type { Decimal } from './decimal.js';
 
-const LANE_BASE = 10n ** BigInt(LANE_DIGITS);
+const LIMB_BASE = 10n ** BigInt(LIMB_DIGITS);
 
-const LANES_OF: Partial<Record<Measure, number>> = {
+const LIMBS_OF: Partial<Record<Measure, number>> = {
   [Measure.Count]: 1,
-  [Measure.Sum]: 1 + SUM_LANES,
-  [Measure.Squares]: 1 + SUM_LANES + SQUARE_LANES,
+  [Measure.Sum]: 1 + SUM_LIMBS,
+  [Measure.Squares]: 1 + SUM_LIMBS + SQUARE_LIMBS,
   [Measure.Tally]: 1,
   [Measure.List]: 1,
 };
@@ -29,8 +29,8 @@ const LANES_OF: Partial<Record<Measure, number>> = {
 export interface Measured {
   /** Among the scan's fields, which is its tallies' tag. */
   field: number;
-  /** Its first lane, which counts its values. */
-  lane: number;
+  /** Its first limb, which counts its values. */
+  limb: number;
   candidate: number;
 }
 
@@ -42,19 +42,19 @@ export class Measures {
 
   constructor(keys: Field[]) {
     this.fields = keys.map((key) => ({ ...labelOf(key), measure: Measure.Name }));
-    this.layout = { lanes: 1, names: keys.length, candidates: 0 };
+    this.layout = { limbs: 1, names: keys.length, candidates: 0 };
   }
 
   add(measure: Measure, spec: Field): Measured {
     const { fields, layout } = this;
     const identity = JSON.stringify([measure, spec.name, spec.type, spec.descending]);
     if (this.#known.has(identity)) return this.#known.get(identity)!;
-    const measured = { field: fields.length, lane: layout.lanes, candidate: layout.candidates };
+    const measured = { field: fields.length, limb: layout.limbs, candidate: layout.candidates };
     this.#known.set(identity, measured);
-    fields.push({ ...spec, measure, lane: layout.lanes });
+    fields.push({ ...spec, measure, limb: layout.limbs });
     if (measure === Measure.Least) fields.push({ ...shown(spec), measure: Measure.Shown });
     if (measure >= Measure.First) layout.candidates++;
-    else layout.lanes += LANES_OF[measure]!;
+    else layout.limbs += LIMBS_OF[measure]!;
     return measured;
   }
 }
@@ -91,37 +91,37 @@ export class Totals {
   /** The cells of the keys, as the group's first record spelled them. */
   readonly names = new ByteWriter();
   readonly #nameCount: number;
-  readonly #lanes: Float64Array;
-  /** By lane: what a double could not hold. */
+  readonly #limbs: Float64Array;
+  /** By limb: what a double could not hold. */
   readonly #carried = new Map<number, bigint>();
   readonly #candidates: Candidate[];
   #arrival = Infinity;
 
-  constructor({ lanes, names, candidates }: SummaryLayout) {
+  constructor({ limbs, names, candidates }: SummaryLayout) {
     this.#nameCount = names;
-    this.#lanes = new Float64Array(lanes);
+    this.#limbs = new Float64Array(limbs);
     this.#candidates = Array.from({ length: candidates }, () => new Candidate());
   }
 
   get records(): number {
-    return this.#lanes[0];
+    return this.#limbs[0];
   }
 
   reset(): void {
-    for (let lane = 0; lane < this.#lanes.length; lane++) this.#lanes[lane] = 0;
+    for (let limb = 0; limb < this.#limbs.length; limb++) this.#limbs[limb] = 0;
     for (let i = 0; i < this.#candidates.length; i++) this.#candidates[i].rankLength = 0;
     if (this.#carried.size > 0) this.#carried.clear();
     this.#arrival = Infinity;
   }
 
   add(summary: CellReader): void {
-    const lanes = this.#lanes;
+    const limbs = this.#limbs;
     const { view } = summary;
     let at = summary.valueStart;
-    for (let lane = 0; lane < lanes.length; lane++, at += LANE_SIZE) {
+    for (let limb = 0; limb < limbs.length; limb++, at += LIMB_SIZE) {
       const term = view.getFloat64(at, true);
-      if (Math.abs(lanes[lane] + term) <= Number.MAX_SAFE_INTEGER) lanes[lane] += term;
-      else this.#carried.set(lane, (this.#carried.get(lane) ?? 0n) + BigInt(term));
+      if (Math.abs(limbs[limb] + term) <= Number.MAX_SAFE_INTEGER) limbs[limb] += term;
+      else this.#carried.set(limb, (this.#carried.get(limb) ?? 0n) + BigInt(term));
     }
     const arrival = view.getFloat64(at, true);
     summary.cellEnd = at + ARRIVAL_SIZE;
@@ -136,17 +136,17 @@ export class Totals {
   }
 
   /** How many of the field's values were not empty. */
-  countOf({ lane }: Measured): number {
-    return this.#lanes[lane];
+  countOf({ limb }: Measured): number {
+    return this.#limbs[limb];
   }
 
   /** This and the next leave out the numbers that became tallies. */
-  sumOf({ lane }: Measured): Decimal {
-    return { units: this.#joined(lane + 1, SUM_LANES), scale: 2 * LANE_DIGITS };
+  sumOf({ limb }: Measured): Decimal {
+    return { units: this.#joined(limb + 1, SUM_LIMBS), scale: 2 * LIMB_DIGITS };
   }
 
-  squaresOf({ lane }: Measured): Decimal {
-    return { units: this.#joined(lane + 1 + SUM_LANES, SQUARE_LANES), scale: 4 * LANE_DIGITS };
+  squaresOf({ limb }: Measured): Decimal {
+    return { units: this.#joined(limb + 1 + SUM_LIMBS, SQUARE_LIMBS), scale: 4 * LIMB_DIGITS };
   }
 
   writeCandidate({ candidate }: Measured, out: FrameWriter): void {
@@ -157,8 +157,8 @@ export class Totals {
 
   #joined(first: number, count: number): bigint {
     let units = 0n;
-    for (let lane = first; lane < first + count; lane++)
-      units = units * LANE_BASE + BigInt(this.#lanes[lane]) + (this.#carried.get(lane) ?? 0n);
+    for (let limb = first; limb < first + count; limb++)
+      units = units * LIMB_BASE + BigInt(this.#limbs[limb]) + (this.#carried.get(limb) ?? 0n);
     return units;
   }
 }

@@ -9,7 +9,7 @@ import { FRAME_HEADER, Payload } from '../../kernel/protocol.js';
 import { columnOf, type Field, labelOf } from '../../types/field.js';
 import { EARLY_ROWS } from '../../types/members.js';
 import { type Column, positionsOf, type Schema } from '../../types/schema.js';
-import { forSpelledRows, passThrough } from '../output.js';
+import { forFormattedRows, passThrough } from '../output.js';
 import { joinedSchema, leftColumnsOf, rightColumnsOf } from './columns.js';
 import type { Joining } from './joining.js';
 
@@ -153,7 +153,7 @@ function pairedRows(
   };
 }
 
-/** Each side's scan spells its half of a row, on any thread, so that joining them is only a copy. */
+/** Each side's scan formats its half of a row, on any thread, so that joining them is only a copy. */
 function splicedRows(
   space: Workspace,
   [left, right]: RowSource[],
@@ -162,16 +162,16 @@ function splicedRows(
 ): JoinedRows {
   const paired = pairedRows(space, [left, right], sink, joining);
   const columns = rightColumnsOf(right.schema, joining, left.schema.columns);
-  const spelling = { ...sink.spellingOf!({ columns }), continuesRow: true };
+  const formatting = { ...sink.formattingOf!({ columns }), continuesRow: true };
   return {
-    leftRequest: () => ({ ...paired.leftRequest(), spelling: sink.spellingOf!(left.schema) }),
-    rightRequest: () => ({ ...joining.right, payload: Payload.Cells, casts: sink.form.casts, spelling }),
+    leftRequest: () => ({ ...paired.leftRequest(), formatting: sink.formattingOf!(left.schema) }),
+    rightRequest: () => ({ ...joining.right, payload: Payload.Cells, casts: sink.form.casts, formatting }),
     layout: () => ({
       ...paired.layout()!,
       joint: NO_BYTES,
-      noRight: space.kernel.spelledText(Buffer.alloc(FRAME_HEADER), spelling, ''),
+      noRight: space.kernel.formattedText(Buffer.alloc(FRAME_HEADER), formatting, ''),
     }),
-    open: () => forSpelledRows(paired.open()),
+    open: () => forFormattedRows(paired.open()),
   };
 }
 

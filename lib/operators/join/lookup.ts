@@ -16,8 +16,8 @@ import {
   type LookupTask,
   sizeOf,
   type Span,
-  type Spelling,
-  spellingSize,
+  type Formatting,
+  formattingSize,
 } from '../../kernel/tasks.js';
 import { EARLY_ROWS } from '../../types/members.js';
 import type { JoinedRows } from './joined-rows.js';
@@ -77,7 +77,7 @@ interface Pending {
 class Lookups {
   anyMatched = false;
   /** For the lookups that start from now on. */
-  spelling: Spelling | undefined;
+  formatting: Formatting | undefined;
   readonly #space: Workspace;
   readonly #plan: LookupPlan;
   readonly #writer: RowWriter;
@@ -87,23 +87,23 @@ class Lookups {
     this.#space = space;
     this.#plan = plan;
     this.#writer = writer;
-    this.spelling = writer.spelling;
+    this.formatting = writer.formatting;
   }
 
   /** The frames need only last for the call. Unless `hasMore` at once, their rows are written before it settles. */
   async add(frames: Buffer, hasMore = false): Promise<void> {
     const { kernel, budget } = this.#space;
-    const { spelling } = this;
+    const { formatting } = this;
     const region = kernel.store(frames);
     const out = kernel.heap.allocate(
-      (spelling ? spellingSize(spelling) : 0) + GROWTH * frames.length + LEAST_ROOM,
+      (formatting ? formattingSize(formatting) : 0) + GROWTH * frames.length + LEAST_ROOM,
     );
     const task: LookupTask = {
       op: 'lookup',
       ...this.#plan,
       frames: region,
       match: 0,
-      spelling,
+      formatting,
       output: this.#writer.output,
       out,
     };
@@ -199,7 +199,7 @@ export async function lookUp(
       const frames = kernel.heap.slice(batch.frames);
       countRead(monitor, left, batch.records);
       if (lookups && rows.growingSchema && left.schema.columns.length > width)
-        lookups.spelling = sink.spellingOf!(rows.growingSchema());
+        lookups.formatting = sink.formattingOf!(rows.growingSchema());
       width = left.schema.columns.length;
       await (lookups ? lookups.add(frames, batch.hasMore) : held.addAll(frames));
       if (!lookups && sink.takesNewColumns && (seen += batch.records) >= EARLY_ROWS) await open(index);

@@ -39,7 +39,7 @@ const LEAST_PLAIN_EXPONENT = -5;
 const GREATEST_PLAIN_EXPONENT = 21;
 
 /** How much longer a number's shortest spelling can be than any other. */
-export const SPELLING_GROWTH = 32;
+export const SHORTEST_FORM_GROWTH = 32;
 
 export let negative = false;
 let infinite = false;
@@ -220,7 +220,7 @@ function putDigits(out: usize, whole: i32): usize {
 }
 
 /** The number as JavaScript lays it out, but with every digit, and long integers in full. */
-export function putShortestSpelling(out: usize): usize {
+export function putShortestForm(out: usize): usize {
   if (isShortest) return copy(out, text, textEnd - text);
   if (first == last && !infinite) return put(out, ZERO);
   if (negative) out = put(out, MINUS);

@@ -7,10 +7,10 @@ import { putBoolean } from './boolean';
 import {
   isShortest,
   putDecimal,
-  putShortestSpelling,
+  putShortestForm,
   putWholeNumber,
   readNumber,
-  SPELLING_GROWTH,
+  SHORTEST_FORM_GROWTH,
 } from './decimal';
 import { markObservation, readFormattedNumber } from './formatted-number';
 import { putBinary, putCaselessText, putNaturalText, putText } from './text';
@@ -30,10 +30,10 @@ const MORE_CELLS: u32 = 1;
 export let keyObservation: i32 = 0;
 
 /** Follows a number with what orders its spellings as text. The usual spelling costs one byte. */
-function putSpellingOrder(out: usize, start: usize, end: usize): usize {
-  const shortest = borrow(end - start + SPELLING_GROWTH);
+function putTextOrder(out: usize, start: usize, end: usize): usize {
+  const shortest = borrow(end - start + SHORTEST_FORM_GROWTH);
   if (!shortest) return 0;
-  const order = compareBytes(start, end - start, shortest, putShortestSpelling(shortest) - shortest);
+  const order = compareBytes(start, end - start, shortest, putShortestForm(shortest) - shortest);
   return order ? putText(put(out, order < 0 ? SHORTEST - 1 : SHORTEST + 1), start, end) : put(out, SHORTEST);
 }
 
@@ -46,7 +46,7 @@ function putAuto(out: usize, start: usize, end: usize): usize {
     if (from < to && readNumber(from, to)) {
       keyObservation = Observation.Number;
       out = putDecimal(out);
-      return isShortest && to - from == end - start ? put(out, SHORTEST) : putSpellingOrder(out, start, end);
+      return isShortest && to - from == end - start ? put(out, SHORTEST) : putTextOrder(out, start, end);
     }
     const formatted =
       find(from, to, COMMA) < to &&
@@ -128,10 +128,10 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
       keyObservation = Observation.Number;
       return put(putDecimal(out), SHORTEST);
     }
-    const spelling = borrow(end - start + SPELLING_GROWTH);
-    if (!spelling) return 0;
-    end = putShortestSpelling(spelling);
-    start = spelling;
+    const formatting = borrow(end - start + SHORTEST_FORM_GROWTH);
+    if (!formatting) return 0;
+    end = putShortestForm(formatting);
+    start = formatting;
   }
   switch (type) {
     case KeyType.Auto:

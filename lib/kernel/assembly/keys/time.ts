@@ -71,7 +71,7 @@ function putWeek(out: usize, monday: i32): usize {
   return putPadded(out, (monday + 3 - daysBefore(year, 1)) / 7 + 1, 2);
 }
 
-/** Spells a time as far as the bucket needs: an hour has its minutes. */
+/** Formats a time as far as the bucket needs: an hour has its minutes. */
 function putTime(out: usize, time: i64, bucket: i32): usize {
   const day = dayOf(time);
   if (bucket == KeyType.Week) return putWeek(out, day);
@@ -93,7 +93,7 @@ export function putBucketName(out: usize, start: usize, end: usize, bucket: i32)
   return readCalendarDate(start, end) ? putTime(out, bucketStart(bucket), bucket) : 0;
 }
 
-/** Respells a date in ISO 8601: as an instant in UTC or, if it has no time and needs none, as a day. */
+/** Formats a date in ISO 8601: as an instant in UTC or, if it has no time and needs none, as a day. */
 export function putIsoDate(out: usize, start: usize, end: usize, needsTime: bool): usize {
   if (!readCalendarDate(start, end)) return 0;
   if (!needsTime && isWholeDay()) return putTime(out, seconds, KeyType.Day);

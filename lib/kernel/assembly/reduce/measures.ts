@@ -8,16 +8,16 @@ import {
   FRAME_HEADER,
   INDEX_ENTRY,
   KeyType,
-  LANE_SIZE,
+  LIMB_SIZE,
   Measure,
   Observation,
   Problem,
-  SQUARE_LANES,
-  SUM_LANES,
+  SQUARE_LIMBS,
+  SUM_LIMBS,
 } from '../../protocol';
 import { copy, moveDown, putBigEndian } from '../bytes';
 import { endFrame } from '../frame';
-import { isSummable, putDecimal, putShortestSpelling } from '../keys/decimal';
+import { isSummable, putDecimal, putShortestForm } from '../keys/decimal';
 import { field, fieldCount, keyCount } from '../scan/fields';
 import {
   failAt,
@@ -31,8 +31,8 @@ import {
 } from '../scan/record';
 import { endCell } from '../scan/values';
 import { borrow, claim, fail } from '../scratch';
-import { putJsonValue } from '../spell/json';
-import { lanesSize, nameCount, namesOf } from './summary';
+import { putJsonValue } from '../format/json';
+import { limbsSize, nameCount, namesOf } from './summary';
 import { putAnyTerm, putPlainTerm, readSummable, Term } from './terms';
 
 /** The place in the whole input that address 0 would have. */
@@ -79,11 +79,7 @@ function putCandidate(candidate: usize, i: i32): usize {
   const cell = putArrival(keyEnd, measure == Measure.Last);
   if (measure == Measure.LeastNumber) {
     if (!isSummable()) return fail(Problem.OutOfRange) | failAt(i);
-    return endCandidate(
-      candidate,
-      cell,
-      endCell(cell, putShortestSpelling(cell + CELL_HEADER), CellKind.Number),
-    );
+    return endCandidate(candidate, cell, endCell(cell, putShortestForm(cell + CELL_HEADER), CellKind.Number));
   }
   const end = putFieldCell(cell, shown);
   if (!end) return 0;
@@ -103,7 +99,7 @@ function putListItem(out: usize, i: i32): usize {
 }
 
 /** Gives a tally for each field that waits for one. */
-function putTallies(out: usize, key: usize, length: usize, lanes: usize): usize {
+function putTallies(out: usize, key: usize, length: usize, limbs: usize): usize {
   for (let i = keyCount + <i32>nameCount; i < fieldCount; i++) {
     const cell = field(i);
     if (!cell.isTallied) continue;
@@ -117,18 +113,18 @@ function putTallies(out: usize, key: usize, length: usize, lanes: usize): usize 
     else end = putFieldKey(value, i);
     if (!end) return 0;
     if (end > value) out = endFrame(out, end, end);
-    else store<f64>(lanes + cell.lane * LANE_SIZE, 0);
+    else store<f64>(limbs + cell.limb * LIMB_SIZE, 0);
   }
   return out;
 }
 
 /**
- * Fills in the lanes, and writes the candidates from `out` on, where room is claimed. Returns their end.
+ * Fills in the limbs, and writes the candidates from `out` on, where room is claimed. Returns their end.
  * Tallies follow it, with the group's key, which has `length` bytes.
  * @inline
  */
-export function putMeasures(lanes: usize, out: usize, key: usize, length: usize): usize {
-  store<f64>(lanes, 1);
+export function putMeasures(limbs: usize, out: usize, key: usize, length: usize): usize {
+  store<f64>(limbs, 1);
   let hasTallies = false;
   for (let i = keyCount + <i32>nameCount; i < fieldCount; i++) {
     const cell = field(i);
@@ -137,25 +133,25 @@ export function putMeasures(lanes: usize, out: usize, key: usize, length: usize)
       if (measure != Measure.Shown && !(out = putCandidate(out, i))) return 0;
       continue;
     }
-    const count = lanes + cell.lane * LANE_SIZE;
+    const count = limbs + cell.limb * LIMB_SIZE;
     const isSum = measure == Measure.Sum || measure == Measure.Squares;
     store<f64>(count, 1);
     cell.isTallied = false;
     useMarkOf(cell);
-    if (isSum && putPlainTerm(count + LANE_SIZE, cell)) continue;
+    if (isSum && putPlainTerm(count + LIMB_SIZE, cell)) continue;
     if (!putOtherMeasure(count, i, isSum)) return 0;
     hasTallies = hasTallies || cell.isTallied;
   }
-  talliesEnd = hasTallies ? putTallies(out, key, length, lanes) : out;
+  talliesEnd = hasTallies ? putTallies(out, key, length, limbs) : out;
   return talliesEnd ? out : 0;
 }
 
 /** Returns false if it fails. */
 function putOtherMeasure(count: usize, i: i32, isSum: bool): bool {
   const cell = field(i);
-  const terms = count + LANE_SIZE;
-  const termLanes = isSum ? SUM_LANES + (cell.measure == Measure.Squares ? SQUARE_LANES : 0) : 0;
-  for (let lane = 0; lane < termLanes; lane++) store<f64>(terms + lane * LANE_SIZE, 0);
+  const terms = count + LIMB_SIZE;
+  const termLimbs = isSum ? SUM_LIMBS + (cell.measure == Measure.Squares ? SQUARE_LIMBS : 0) : 0;
+  for (let limb = 0; limb < termLimbs; limb++) store<f64>(terms + limb * LIMB_SIZE, 0);
   if (isEmpty(i)) store<f64>(count, 0);
   else if (isSum) {
     const term = putAnyTerm(terms, i);
@@ -165,11 +161,11 @@ function putOtherMeasure(count: usize, i: i32, isSum: bool): bool {
   return true;
 }
 
-/** Writes the value of a summary whose key lies from `key` to `lanes`, and returns its end. Tallies follow it. */
-export function putSummary(key: usize, lanes: usize): usize {
-  let out = namesOf(lanes);
+/** Writes the value of a summary whose key lies from `key` to `limbs`, and returns its end. Tallies follow it. */
+export function putSummary(key: usize, limbs: usize): usize {
+  let out = namesOf(limbs);
   if (!claim(out, 0)) return 0;
-  store<f64>(lanes + lanesSize, arrival());
+  store<f64>(limbs + limbsSize, arrival());
   for (let i: u32 = 0; out && i < nameCount; i++) out = putFieldCell(out, keyCount + i);
-  return out ? putMeasures(lanes, out, key, lanes - key) : 0;
+  return out ? putMeasures(limbs, out, key, limbs - key) : 0;
 }

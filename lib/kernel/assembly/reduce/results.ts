@@ -6,8 +6,8 @@ import {
   CELL_HEADER,
   CellKind,
   FRAME_HEADER,
-  LANE_DIGITS,
-  LANE_SIZE,
+  LIMB_DIGITS,
+  LIMB_SIZE,
   LEAST_EXPONENT,
   ResultKind,
   TALLY_TAG_SIZE,
@@ -42,7 +42,7 @@ const NUMBER_ROOM = 48;
 @unmanaged
 class Result {
   kind: i32;
-  /** The first lane or, for a candidate, its number. */
+  /** The first limb or, for a candidate, its number. */
   source: u32;
   field: u32;
   numerator: u32;
@@ -64,7 +64,7 @@ let candidates: usize = 0;
 
 // The current group.
 let summary: usize = 0;
-let lanes: usize = 0;
+let limbs: usize = 0;
 
 // The number that was read last: `units` × 10^-`places`, or with `fraction` in place of its places.
 let units: i64 = 0;
@@ -87,8 +87,8 @@ function talliesOf(field: u32): Tallies {
 }
 
 /** @inline */
-function laneOf(lane: u32): i64 {
-  return <i64>load<f64>(lanes + lane * LANE_SIZE);
+function limbOf(limb: u32): i64 {
+  return <i64>load<f64>(limbs + limb * LIMB_SIZE);
 }
 
 function powerOfTen(exponent: i32): i64 {
@@ -100,9 +100,9 @@ function powerOfTen(exponent: i32): i64 {
 /** Notes where the group's parts are. Returns its end, or 0 if it is not whole or has a second summary. */
 function openGroup(end: usize): usize {
   const length = keyLength(summary);
-  lanes = valueOf(summary);
+  limbs = valueOf(summary);
   for (let at = tallies; at < candidates; at += offsetof<Tallies>()) changetype<Tallies>(at).count = 0;
-  for (let i: u32 = 0, at = afterNames(lanes); i < candidateCount; i++, at = nextCandidate(at))
+  for (let i: u32 = 0, at = afterNames(limbs); i < candidateCount; i++, at = nextCandidate(at))
     store<usize>(candidates + 4 * i, at);
   for (let frame = summary + frameSize(summary); frame < end; frame += frameSize(frame)) {
     if (!isTally(frame))
@@ -116,13 +116,13 @@ function openGroup(end: usize): usize {
 }
 
 /** Leaves the sum in `units` and `fraction`, of one sign and without trailing zeros. */
-function readSum(lane: u32): void {
-  const rest = laneOf(lane + 3);
-  const billionths = laneOf(lane + 2) + (rest ? rest / BILLION : 0);
+function readSum(limb: u32): void {
+  const rest = limbOf(limb + 3);
+  const billionths = limbOf(limb + 2) + (rest ? rest / BILLION : 0);
   const carry = billionths / BILLION;
-  units = laneOf(lane + 1) + carry;
+  units = limbOf(limb + 1) + carry;
   fraction = billionths - carry * BILLION;
-  places = rest ? MAX_PLACES : LANE_DIGITS;
+  places = rest ? MAX_PLACES : LIMB_DIGITS;
   if (rest) fraction = fraction * BILLION + (rest % BILLION);
   const borrowed = <i64>(units > 0 && fraction < 0) - <i64>(units < 0 && fraction > 0);
   units -= borrowed;
@@ -206,7 +206,7 @@ function putResult(cell: usize, result: Result): usize {
   if (result.kind == ResultKind.Candidate)
     return putCandidateCell(cell, load<usize>(candidates + 4 * result.source));
   const text = cell + CELL_HEADER;
-  const count = laneOf(result.source);
+  const count = limbOf(result.source);
   let end: usize;
   if (result.kind == ResultKind.Count) end = putInteger(text, count);
   else if (result.kind == ResultKind.Distinct) end = putInteger(text, talliesOf(result.field).count);
@@ -221,10 +221,10 @@ function putResult(cell: usize, result: Result): usize {
 }
 
 function putRow(row: usize): usize {
-  const names = namesOf(lanes);
+  const names = namesOf(limbs);
   const cells = row + FRAME_HEADER;
-  if (!claim(cells, afterNames(lanes) - names)) return 0;
-  let out = copy(cells, names, afterNames(lanes) - names);
+  if (!claim(cells, afterNames(limbs) - names)) return 0;
+  let out = copy(cells, names, afterNames(limbs) - names);
   for (let result = results; out && result < resultsEnd; result += offsetof<Result>())
     out = putResult(out, changetype<Result>(result));
   return out ? endFrame(row, cells, out) : 0;

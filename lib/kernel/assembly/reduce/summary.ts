@@ -6,37 +6,37 @@ import {
   CELL_HEADER,
   CELL_KIND_BITS,
   FRAME_HEADER,
-  LANE_SIZE,
+  LIMB_SIZE,
 } from '../../protocol';
 import { compareBytes, copy, copyExactly, moveDown, sameBytes } from '../bytes';
 import { endFrame, frameSize, keyLength, valueLength, valueOf } from '../frame';
 
-/** 2^52, so that a double holds the sum of any two lanes. */
-const MAX_LANE: f64 = 4503599627370496;
+/** 2^52, so that a double holds the sum of any two limbs. */
+const MAX_LIMB: f64 = 4503599627370496;
 const CAPACITY_STEP: u32 = 16;
 
 /** With that of the records. 0 while frames are not summaries. */
-export let lanesSize: usize = 0;
+export let limbsSize: usize = 0;
 export let nameCount: u32 = 0;
 export let candidateCount: u32 = 0;
 
 /** How many frames the last `foldSorted` took away. */
 export let foldedCount: u32 = 0;
 
-export function setSummaryLayout(lanes: u32, names: u32, candidates: u32): void {
-  lanesSize = lanes * LANE_SIZE;
+export function setSummaryLayout(limbs: u32, names: u32, candidates: u32): void {
+  limbsSize = limbs * LIMB_SIZE;
   nameCount = names;
   candidateCount = candidates;
 }
 
 /** @inline */
 export function isSummarizing(): bool {
-  return lanesSize != 0;
+  return limbsSize != 0;
 }
 
 /** @inline */
 export function isTally(frame: usize): bool {
-  return valueLength(frame) <= <u32>LANE_SIZE;
+  return valueLength(frame) <= <u32>LIMB_SIZE;
 }
 
 /** @inline */
@@ -46,12 +46,12 @@ export function afterCell(cell: usize): usize {
 
 /** @inline */
 export function namesOf(value: usize): usize {
-  return value + lanesSize + ARRIVAL_SIZE;
+  return value + limbsSize + ARRIVAL_SIZE;
 }
 
 /** @inline */
 export function arrivalOf(value: usize): f64 {
-  return load<f64>(value + lanesSize);
+  return load<f64>(value + limbsSize);
 }
 
 /** @inline */
@@ -113,26 +113,26 @@ export function hasSameNames(kept: usize, value: usize): bool {
   return sameBytes(namesOf(kept), namesOf(value), afterNames(value) - namesOf(value));
 }
 
-/** Returns false, having changed nothing, if a lane would overflow. @inline */
-function addLanes(kept: usize, lanes: usize): bool {
-  const size = lanesSize;
-  for (let lane: usize = 0; lane < size; lane += LANE_SIZE) {
-    const sum = load<f64>(kept + lane) + load<f64>(lanes + lane);
-    if (abs(sum) > MAX_LANE) return takeBackLanes(kept, lanes, lane);
-    store<f64>(kept + lane, sum);
+/** Returns false, having changed nothing, if a limb would overflow. @inline */
+function addLimbs(kept: usize, limbs: usize): bool {
+  const size = limbsSize;
+  for (let limb: usize = 0; limb < size; limb += LIMB_SIZE) {
+    const sum = load<f64>(kept + limb) + load<f64>(limbs + limb);
+    if (abs(sum) > MAX_LIMB) return takeBackLimbs(kept, limbs, limb);
+    store<f64>(kept + limb, sum);
   }
   return true;
 }
 
-function takeBackLanes(kept: usize, lanes: usize, size: usize): bool {
-  for (let lane: usize = 0; lane < size; lane += LANE_SIZE)
-    store<f64>(kept + lane, load<f64>(kept + lane) - load<f64>(lanes + lane));
+function takeBackLimbs(kept: usize, limbs: usize, size: usize): bool {
+  for (let limb: usize = 0; limb < size; limb += LIMB_SIZE)
+    store<f64>(kept + limb, load<f64>(kept + limb) - load<f64>(limbs + limb));
   return false;
 }
 
-/** Folds lanes and candidates into a summary's value. Returns false, and both stay valid, if they do not fit. @inline */
-export function foldMeasures(kept: usize, lanes: usize, candidates: usize): bool {
-  return (!candidateCount || takeCandidates(afterNames(kept), candidates)) && addLanes(kept, lanes);
+/** Folds limbs and candidates into a summary's value. Returns false, and both stay valid, if they do not fit. @inline */
+export function foldMeasures(kept: usize, limbs: usize, candidates: usize): bool {
+  return (!candidateCount || takeCandidates(afterNames(kept), candidates)) && addLimbs(kept, limbs);
 }
 
 /** As `foldMeasures`, for a whole summary's value. */
@@ -140,7 +140,7 @@ export function foldSummary(kept: usize, value: usize): bool {
   const isEarlier = arrivalOf(value) < arrivalOf(kept);
   if ((isEarlier && !hasSameNames(kept, value)) || !foldMeasures(kept, value, afterNames(value)))
     return false;
-  if (isEarlier) store<f64>(kept + lanesSize, arrivalOf(value));
+  if (isEarlier) store<f64>(kept + limbsSize, arrivalOf(value));
   return true;
 }
 
@@ -178,7 +178,7 @@ export function timesOf(tally: usize): f64 {
 function foldTally(kept: usize, tally: usize): usize {
   const times = valueOf(kept);
   store<f64>(times, timesOf(kept) + timesOf(tally));
-  return endFrame(kept, times, times + LANE_SIZE);
+  return endFrame(kept, times, times + LIMB_SIZE);
 }
 
 /** Folds neighbours that have one key, in place and as far as they fit. Returns the new end. */

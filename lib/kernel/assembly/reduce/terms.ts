@@ -1,14 +1,14 @@
-// A number as the lanes of a sum. It is read once, and never spelled.
+// A number as the limbs of a sum. It is read once, and never formatted.
 
 import {
   CellKind,
   DecimalMark,
-  LANE_DIGITS,
-  LANE_SIZE,
+  LIMB_DIGITS,
+  LIMB_SIZE,
   Measure,
   Observation,
   Problem,
-  SUM_LANES,
+  SUM_LIMBS,
 } from '../../protocol';
 import { atMost, byteAt, MINUS, POINT, ZERO } from '../bytes';
 import { digitsAt, isSummable, liesWithin, negative } from '../keys/decimal';
@@ -21,7 +21,7 @@ import { fail } from '../scratch';
 
 const BILLION: u64 = 1_000_000_000;
 
-/** A lane holds several such terms. */
+/** A limb holds several such terms. */
 const MAX_UNIT_DIGITS = 15;
 const DIGIT_ZEROS: u64 = 0x3030303030303030;
 
@@ -37,7 +37,7 @@ function eightDigits(digits: u64): u64 {
  * other, and any whose meaning is in doubt, to `putAnyTerm`. The field need not be trimmed.
  * @inline
  */
-export function putPlainTerm(lanes: usize, cell: Field): bool {
+export function putPlainTerm(limbs: usize, cell: Field): bool {
   const isNegative = byteAt(cell.start) == MINUS;
   const start = cell.start + <usize>isNegative;
   const length = <u32>(cell.end - start);
@@ -64,7 +64,7 @@ export function putPlainTerm(lanes: usize, cell: Field): bool {
   const fraction = ~((u64.MAX_VALUE << (4 * places)) << (4 * places));
   const units = eightDigits((load<u64>(start) ^ DIGIT_ZEROS) << (64 - 8 * whole));
   const billionths = 10 * eightDigits((load<u64>(start + whole + 1) ^ DIGIT_ZEROS) & fraction);
-  putLanes(lanes, cell, isNegative, units, billionths, 0);
+  putLimbs(limbs, cell, isNegative, units, billionths, 0);
   return true;
 }
 
@@ -82,46 +82,46 @@ export enum Term {
   TooLong,
 }
 
-/** Writes a field that is not empty to the lanes of a sum, if it fits them. */
-export function putAnyTerm(lanes: usize, i: i32): Term {
+/** Writes a field that is not empty to the limbs of a sum, if it fits them. */
+export function putAnyTerm(limbs: usize, i: i32): Term {
   if (!readSummable(i)) return Term.Failed;
-  if (!liesWithin(-2 * LANE_DIGITS, MAX_UNIT_DIGITS)) return Term.TooLong;
-  const billionths = digitsAt(-LANE_DIGITS, LANE_DIGITS);
-  putLanes(
-    lanes,
+  if (!liesWithin(-2 * LIMB_DIGITS, MAX_UNIT_DIGITS)) return Term.TooLong;
+  const billionths = digitsAt(-LIMB_DIGITS, LIMB_DIGITS);
+  putLimbs(
+    limbs,
     field(i),
     negative,
     digitsAt(0, MAX_UNIT_DIGITS),
     billionths,
-    digitsAt(-2 * LANE_DIGITS, LANE_DIGITS),
+    digitsAt(-2 * LIMB_DIGITS, LIMB_DIGITS),
   );
   return Term.Fits;
 }
 
-/** Writes the low digits of a product to its lane, and returns the carry. @inline */
-function putProduct(lanes: usize, lane: usize, product: u64): u64 {
-  store<f64>(lanes + lane * LANE_SIZE, <f64>(<i64>(product % BILLION)));
+/** Writes the low digits of a product to its limb, and returns the carry. @inline */
+function putProduct(limbs: usize, limb: usize, product: u64): u64 {
+  store<f64>(limbs + limb * LIMB_SIZE, <f64>(<i64>(product % BILLION)));
   return product / BILLION;
 }
 
 /** Long multiplication, with a billion as the base. */
-function putSquare(lanes: usize, units: u64, c: u64, d: u64): void {
+function putSquare(limbs: usize, units: u64, c: u64, d: u64): void {
   const a = units / BILLION;
   const b = units % BILLION;
-  let carry = putProduct(lanes, 7, d * d);
-  carry = putProduct(lanes, 6, carry + 2 * c * d);
-  carry = putProduct(lanes, 5, carry + 2 * b * d + c * c);
-  carry = putProduct(lanes, 4, carry + 2 * (a * d + b * c));
-  carry = putProduct(lanes, 3, carry + 2 * a * c + b * b);
-  carry = putProduct(lanes, 2, carry + 2 * a * b);
-  putProduct(lanes, 0, putProduct(lanes, 1, carry + a * a));
+  let carry = putProduct(limbs, 7, d * d);
+  carry = putProduct(limbs, 6, carry + 2 * c * d);
+  carry = putProduct(limbs, 5, carry + 2 * b * d + c * c);
+  carry = putProduct(limbs, 4, carry + 2 * (a * d + b * c));
+  carry = putProduct(limbs, 3, carry + 2 * a * c + b * b);
+  carry = putProduct(limbs, 2, carry + 2 * a * b);
+  putProduct(limbs, 0, putProduct(limbs, 1, carry + a * a));
 }
 
 /** @inline */
-function putLanes(lanes: usize, cell: Field, isNegative: bool, units: u64, billionths: u64, rest: u64): void {
+function putLimbs(limbs: usize, cell: Field, isNegative: bool, units: u64, billionths: u64, rest: u64): void {
   const factor = 1 - 2 * <i64>isNegative;
-  store<f64>(lanes, <f64>(factor * <i64>units));
-  store<f64>(lanes, <f64>(factor * <i64>billionths), LANE_SIZE);
-  store<f64>(lanes, <f64>(factor * <i64>rest), 2 * LANE_SIZE);
-  if (cell.measure == Measure.Squares) putSquare(lanes + SUM_LANES * LANE_SIZE, units, billionths, rest);
+  store<f64>(limbs, <f64>(factor * <i64>units));
+  store<f64>(limbs, <f64>(factor * <i64>billionths), LIMB_SIZE);
+  store<f64>(limbs, <f64>(factor * <i64>rest), 2 * LIMB_SIZE);
+  if (cell.measure == Measure.Squares) putSquare(limbs + SUM_LIMBS * LIMB_SIZE, units, billionths, rest);
 }

@@ -19,8 +19,8 @@ export class Field {
   /** The observations already reported. */
   observations: i32;
   measure: i32;
-  /** The first of its lanes in a summary. */
-  lane: u32;
+  /** The first of its limbs in a summary. */
+  limb: u32;
   /** For JSON: the step of the layout that has its value, or 0. */
   step: usize;
   /** For JSON: the fields are also a hash table of their paths. The first in this bucket, and the next in its own. */
@@ -83,13 +83,13 @@ export function beginFields(start: usize, keys: i32): void {
   hasOwnMarks = false;
 }
 
-export function addField(type: i32, flags: i32, cast: i32, measure: i32, lane: u32): void {
+export function addField(type: i32, flags: i32, cast: i32, measure: i32, limb: u32): void {
   const added = field(fieldCount++);
   added.type = type;
   added.flags = flags;
   added.cast = cast;
   added.measure = measure;
-  added.lane = lane;
+  added.limb = limb;
   added.isTallied = false;
   added.observations = 0;
 }

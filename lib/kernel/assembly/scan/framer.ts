@@ -21,7 +21,7 @@ import { putWholeNumber } from '../keys/decimal';
 import { putGnuKey } from '../keys/gnu';
 import { putHash } from '../keys/random';
 import { arrival, putMeasures, putSummary, talliesEnd } from '../reduce/measures';
-import { afterCell, arrivalOf, foldMeasures, isSummarizing, lanesSize, nameCount } from '../reduce/summary';
+import { afterCell, arrivalOf, foldMeasures, isSummarizing, limbsSize, nameCount } from '../reduce/summary';
 import {
   absorb,
   absorbedCount,
@@ -33,7 +33,7 @@ import {
 } from '../reduce/table';
 import { putGroupLength } from '../reduce/top';
 import { claim, fail, problem, resetSpace } from '../scratch';
-import { endsWithCr, isSpelling, spellRow } from '../spell/rows';
+import { endsWithCr, isFormatting, formatRow } from '../format/rows';
 import { field, fieldCount, keyCount } from './fields';
 import {
   inversionOf,
@@ -205,10 +205,10 @@ export function admits(end: usize): bool {
   return !checksUtf8 || isUtf8(recordStart, end) || <bool>fail(Problem.NotUtf8);
 }
 
-/** Replaces a row's cells by their spelling. The row is the payload or, if there is none, the fields. */
-function respell(cells: usize, cellsEnd: usize): usize {
+/** Replaces a row's cells by their formatted text. The row is the payload or, if there is none, the fields. */
+function formatCells(cells: usize, cellsEnd: usize): usize {
   if (payload != Payload.None) for (let i = keyCount; i < fieldCount; i++) cells = afterCell(cells);
-  let end = spellRow(cellsEnd, cells, cellsEnd);
+  let end = formatRow(cellsEnd, cells, cellsEnd);
   if (end && endsWithCr) end = put(end, CR);
   return end ? copy(cells, cellsEnd, end - cellsEnd) : 0;
 }
@@ -222,7 +222,7 @@ function keepFrame(end: usize): void {
 
 /** Keeps the frame, or rejects the record if `valueEnd` is 0. Returns whether the scan goes on. @inline */
 export function endRecord(keyEnd: usize, valueEnd: usize, next: usize): bool {
-  if (valueEnd && isSpelling()) valueEnd = respell(keyEnd, valueEnd);
+  if (valueEnd && isFormatting()) valueEnd = formatCells(keyEnd, valueEnd);
   if (!valueEnd) return reject(next);
   if (locates) {
     store<u32>(framesEnd, recordStart, FRAME_HEADER);
@@ -253,15 +253,15 @@ export function foldByNames(hash: u32): bool {
   // The last record of a limit gets a frame, since only `endRecord` ends a scan.
   if (!summary || recordCount + 1 >= maxRecords) return false;
   const kept = valueOf(summary);
-  const lanes = framesEnd;
-  const candidates = lanes + max<usize>(lanesSize, LEAST_FAST_MOVE);
+  const limbs = framesEnd;
+  const candidates = limbs + max<usize>(limbsSize, LEAST_FAST_MOVE);
   if (arrival() < arrivalOf(kept) || !claim(candidates, 0)) return false;
-  const tallies = putMeasures(lanes, candidates, summary + FRAME_HEADER, keyLength(summary));
-  if (!tallies || !foldMeasures(kept, lanes, candidates)) return false;
+  const tallies = putMeasures(limbs, candidates, summary + FRAME_HEADER, keyLength(summary));
+  if (!tallies || !foldMeasures(kept, limbs, candidates)) return false;
   if (talliesEnd > tallies) {
-    const end = moveDown(lanes, tallies, talliesEnd - tallies);
+    const end = moveDown(limbs, tallies, talliesEnd - tallies);
     while (framesEnd < end) keepFrame(framesEnd + frameSize(framesEnd));
-    if (unreduced == lanes) unreduced = end;
+    if (unreduced == limbs) unreduced = end;
   }
   if (++recordCount % LOOKUPS_AT_ONCE == 0) reduceFrames();
   return true;

@@ -149,7 +149,7 @@ export function unescapeFields(): bool {
 }
 
 /** Whether a string or a number is a null word. `spare` has room for a copy. */
-function spellsNull(start: usize, end: usize, spare: usize): bool {
+function isNullString(start: usize, end: usize, spare: usize): bool {
   if (byteAt(start) != QUOTE) return isNullWord(start, end);
   return isNullWord(spare, putUnescapedString(spare, start + 1, end - 1));
 }
@@ -169,7 +169,7 @@ export function putMembers(out: usize, at: usize, end: usize): usize {
       CellKind.Position,
     );
     const text = out + CELL_HEADER;
-    if (hasNullWords() && spellsNull(value, at, text)) out = endCell(out, text, CellKind.Missing);
+    if (hasNullWords() && isNullString(value, at, text)) out = endCell(out, text, CellKind.Missing);
     else out = endCell(out, putOneLine(text, value, at), CellKind.Compound);
   }
   return out;

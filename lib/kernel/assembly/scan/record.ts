@@ -14,7 +14,7 @@ import {
 } from '../../protocol';
 import { copy, count, firstLanes, invert, skipBlanks, trimBlanks } from '../bytes';
 import { reportObservation } from '../host';
-import { SPELLING_GROWTH } from '../keys/decimal';
+import { SHORTEST_FORM_GROWTH } from '../keys/decimal';
 import { setDecimalMark } from '../keys/formatted-number';
 import { keyObservation, putNamedKey, putWholeKey } from '../keys/named';
 import { isBucket, putBucketName } from '../keys/time';
@@ -148,7 +148,7 @@ export function isEmpty(i: i32): bool {
 /** No key is longer than this. @inline */
 export function keyBound(key: Field): u64 {
   const growth = key.type == KeyType.Natural || key.type == KeyType.GnuVersion ? 7 : 3;
-  return (<u64>(key.end - key.start) + SPELLING_GROWTH) * growth;
+  return (<u64>(key.end - key.start) + SHORTEST_FORM_GROWTH) * growth;
 }
 
 /** All ones for a descending key. @inline */
@@ -167,7 +167,7 @@ export function putWholeFieldKey(out: usize, i: i32): usize {
 /** Writes a field that is not empty as a key, where `keyBound` is claimed. @inline */
 export function putFieldKey(out: usize, i: i32): usize {
   const key = field(i);
-  const kind = key.flags & KeyFlag.AsSpelled && key.kind == CellKind.Number ? CellKind.Text : key.kind;
+  const kind = key.flags & KeyFlag.AsWritten && key.kind == CellKind.Number ? CellKind.Text : key.kind;
   const end = putNamedKey(out, key.start, key.end, kind, key.type);
   if (!end) return failAt(i);
   observe(i, keyObservation);

@@ -34,8 +34,8 @@ import {
   liesWithin,
   negative,
   putFixed,
-  putShortestSpelling,
-  SPELLING_GROWTH,
+  putShortestForm,
+  SHORTEST_FORM_GROWTH,
 } from '../keys/decimal';
 import { keyObservation, readNum } from '../keys/named';
 import { MAX_ISO_DATE, putIsoDate } from '../keys/time';
@@ -104,7 +104,7 @@ function putNumber(out: usize, start: usize, end: usize, kind: i32, word: i32): 
   if (cast == Cast.Number) {
     const hasComma = keyObservation == Observation.DecimalComma || keyObservation == Observation.GuessedComma;
     const copyEnd = putJsonNumber(out, start, end, hasComma ? COMMA : POINT);
-    return copyEnd ? copyEnd : putShortestSpelling(out);
+    return copyEnd ? copyEnd : putShortestForm(out);
   }
   const scale = word >> SCALE_SHIFT;
   const precision = (word >> PRECISION_SHIFT) & 0xff;
@@ -136,7 +136,7 @@ function putNamedType(cell: usize, start: usize, end: usize, kind: i32, word: i3
 }
 
 /** The most that a cell can grow by a cast. */
-export const TYPED_GROWTH: u32 = SPELLING_GROWTH + MAX_ISO_DATE;
+export const TYPED_GROWTH: u32 = SHORTEST_FORM_GROWTH + MAX_ISO_DATE;
 
 /** Casts text to a cell, where room is claimed. The text lies elsewhere. @inline */
 export function putTyped(cell: usize, start: usize, end: usize, word: i32): usize {

@@ -1,4 +1,4 @@
-// Spells one cell of CSV. Each function claims its room, and returns 0 if there is none.
+// Formats one cell of CSV. Each function claims its room, and returns 0 if there is none.
 
 import { CellKind, Quoting } from '../../protocol';
 import {
@@ -36,7 +36,7 @@ let hasQuoting = true;
 let backslashEscapes = false;
 let escapesFormulas = false;
 
-export function setCsvSpelling(
+export function setCsvFormatting(
   delimiter: u32,
   quoting: i32,
   newQuote: u32,
@@ -51,7 +51,7 @@ export function setCsvSpelling(
 }
 
 /** Whether a missing cell is `\N`, and not nothing. @inline */
-export function spellsMissing(): bool {
+export function marksMissing(): bool {
   return backslashEscapes;
 }
 
@@ -138,7 +138,7 @@ export function putCsvCell(
     kind = CellKind.Missing;
     end = start;
   }
-  if (kind == CellKind.Missing && spellsMissing())
+  if (kind == CellKind.Missing && marksMissing())
     return claim(out, 2) ? put(put(out, BACKSLASH), char('N')) : 0;
   const isString = kind == CellKind.Compound && byteAt(start) == QUOTE;
   if (isString || (kind == CellKind.Number && decimalComma)) {

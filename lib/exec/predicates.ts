@@ -15,9 +15,13 @@ import { calledOn, taken } from './callbacks.js';
 type FrameContext = RowContext & { start: number };
 
 /** Builds each row's object once, for all the steps and for the keys that the step after them computes. */
-export function sieveOf(space: Workspace, source: RowSource, steps: (BoundCall | BoundLimit)[]): RowFilter {
+export function rowFilterOf(
+  space: Workspace,
+  source: RowSource,
+  steps: (BoundCall | BoundLimit)[],
+): RowFilter {
   const reader = objectReaderOf(space, source, {});
-  const sieves = steps.map((step) => (step.op === 'limit' ? { count: step.count } : step));
+  const filters = steps.map((step) => (step.op === 'limit' ? { count: step.count } : step));
   const keys = new ComputedKeys();
   let current: [row: unknown, context: RowContext];
   return {
@@ -33,8 +37,8 @@ export function sieveOf(space: Workspace, source: RowSource, steps: (BoundCall |
           context.start = frame.start;
           return put(reader.read(frame, context), context);
         });
-      const kept = sieves.reduce(
-        (rows, sieve) => ('count' in sieve ? taken(rows, sieve) : calledOn(space, rows, sieve)),
+      const kept = filters.reduce(
+        (rows, filter) => ('count' in filter ? taken(rows, filter) : calledOn(space, rows, filter)),
         batch,
       );
       await kept((row, context) => {
@@ -46,7 +50,7 @@ export function sieveOf(space: Workspace, source: RowSource, steps: (BoundCall |
           setAside(space, error);
         }
       });
-      return sieves.every((sieve) => !('count' in sieve) || sieve.count > 0);
+      return filters.every((filter) => !('count' in filter) || filter.count > 0);
     },
   };
 }

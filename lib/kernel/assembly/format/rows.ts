@@ -1,4 +1,4 @@
-// The one row writer: spells a row of cells as CSV or as a JSON object.
+// The one row writer: formats a row of cells as CSV or as a JSON object.
 
 import {
   CELL_HEADER,
@@ -6,7 +6,7 @@ import {
   CellKind,
   FRAME_HEADER,
   POSITION_SIZE,
-  SPELLED_COLUMN_SIZE,
+  OUTPUT_COLUMN_SIZE,
   Syntax,
 } from '../../protocol';
 import { byteAt, COLON, COMMA, copy, isBlank, put, zero } from '../bytes';
@@ -14,11 +14,11 @@ import { frameSize, keyLength } from '../frame';
 import { putSeparator } from '../output';
 import { CLOSE_OBJECT, OPEN_OBJECT } from '../scan/json-syntax';
 import { claim, resetSpace } from '../scratch';
-import { outDelimiter, putCsvCell, spellsMissing } from './csv';
+import { outDelimiter, putCsvCell, marksMissing } from './csv';
 import { putJsonValue } from './json';
 
 let syntax: i32 = Syntax.Cells;
-/** Each of these has SPELLED_COLUMN_SIZE bytes, and their labels follow. */
+/** Each of these has OUTPUT_COLUMN_SIZE bytes, and their labels follow. */
 let columns: usize = 0;
 let columnCount: u32 = 0;
 /** For each position, the address of the current row's cell, or 0. Without them, cells keep the row's order. */
@@ -27,10 +27,10 @@ let slotCount: u32 = 0;
 export let endsWithCr = false;
 let continuesRow = false;
 
-export let spelledEnd: usize = 0;
+export let formattedEnd: usize = 0;
 
 /** With `Syntax.Cells`, rows stay as they are. In the row's order, `columns` are by position. */
-export function setSpelling(
+export function setFormatting(
   newSyntax: i32,
   start: usize,
   count: u32,
@@ -49,7 +49,7 @@ export function setSpelling(
 }
 
 /** @inline */
-export function isSpelling(): bool {
+export function isFormatting(): bool {
   return syntax != Syntax.Cells;
 }
 
@@ -77,7 +77,7 @@ function putMember(out: usize, column: usize, cell: usize): usize {
 /** Follows the cell with a delimiter. @inline */
 function putField(out: usize, cell: usize, decimalComma: bool, forcesQuotes: bool): usize {
   // Most cells of a sparse row are absent.
-  if (!cell && !forcesQuotes && !spellsMissing()) return claim(out, 1) ? put(out, outDelimiter) : 0;
+  if (!cell && !forcesQuotes && !marksMissing()) return claim(out, 1) ? put(out, outDelimiter) : 0;
   out = putCsvCell(out, kindOf(cell), cell + CELL_HEADER, endOf(cell), decimalComma, forcesQuotes);
   return out ? put(out, outDelimiter) : 0;
 }
@@ -101,7 +101,7 @@ function putObject(start: usize, cell: usize, end: usize): usize {
   let out = put(start, OPEN_OBJECT);
   if (slots) {
     fillSlots(cell, end);
-    for (let i: u32 = 0, column = columns; out && i < columnCount; i++, column += SPELLED_COLUMN_SIZE)
+    for (let i: u32 = 0, column = columns; out && i < columnCount; i++, column += OUTPUT_COLUMN_SIZE)
       out = putMember(out, column, cellFor(column));
   } else if (!columnCount) {
     for (; out && cell < end; cell = endOf(cell)) {
@@ -113,7 +113,7 @@ function putObject(start: usize, cell: usize, end: usize): usize {
   } else {
     for (let position: u32 = 0; out && cell < end; cell = endOf(cell)) {
       if (kindOf(cell) == CellKind.Position) position = load<u32>(cell, CELL_HEADER);
-      else if (position < columnCount) out = putMember(out, columns + SPELLED_COLUMN_SIZE * position++, cell);
+      else if (position < columnCount) out = putMember(out, columns + OUTPUT_COLUMN_SIZE * position++, cell);
     }
   }
   return out ? put(max(out - 1, start + 1), CLOSE_OBJECT) : 0;
@@ -127,23 +127,23 @@ function putCsvRow(start: usize, cell: usize, end: usize, quotesFirst: bool): us
     return out ? max(out - 1, start) : 0;
   }
   let column = columns;
-  const lastColumn = columns + SPELLED_COLUMN_SIZE * columnCount;
+  const lastColumn = columns + OUTPUT_COLUMN_SIZE * columnCount;
   if (cell < end && kindOf(cell) == CellKind.Verbatim) {
     if (!claim(out, endOf(cell) - cell)) return 0;
     out = put(copy(out, cell + CELL_HEADER, endOf(cell) - cell - CELL_HEADER), outDelimiter);
     // It stands for all columns before any position that follows it.
     if (endOf(cell) == end) return out - 1;
     const next = load<u32>(endOf(cell), CELL_HEADER);
-    while (column < lastColumn && load<u32>(column) < next) column += SPELLED_COLUMN_SIZE;
+    while (column < lastColumn && load<u32>(column) < next) column += OUTPUT_COLUMN_SIZE;
   }
   fillSlots(cell, end);
-  for (; out && column < lastColumn; column += SPELLED_COLUMN_SIZE)
+  for (; out && column < lastColumn; column += OUTPUT_COLUMN_SIZE)
     out = putField(out, cellFor(column), load<bool>(column, 4), quotesFirst && out == start);
   return out ? max(out - 1, start) : 0;
 }
 
 /** Writes the cells from `cells` to `end` as a row without its line ending. Returns 0 if there is no room. */
-export function spellRow(out: usize, cells: usize, end: usize): usize {
+export function formatRow(out: usize, cells: usize, end: usize): usize {
   if (syntax != Syntax.Csv) return putObject(out, cells, end);
   const rowEnd = putCsvRow(out, cells, end, false);
   if (continuesRow) return rowEnd;
@@ -152,15 +152,15 @@ export function spellRow(out: usize, cells: usize, end: usize): usize {
   return rowEnd ? putCsvRow(out, cells, end, true) : 0;
 }
 
-/** Spells the frames' values in the current layout, for as long as they fit. Returns where it stopped. */
-export function spellFrames(frame: usize, end: usize, out: usize, outEnd: usize): usize {
-  for (spelledEnd = out; frame < end; frame += frameSize(frame)) {
-    resetSpace(spelledEnd, outEnd);
-    const rowEnd = claim(spelledEnd, 0)
-      ? spellRow(spelledEnd, frame + FRAME_HEADER + keyLength(frame), frame + frameSize(frame))
+/** Formats the frames' values in the current layout, for as long as they fit. Returns where it stopped. */
+export function formatFrames(frame: usize, end: usize, out: usize, outEnd: usize): usize {
+  for (formattedEnd = out; frame < end; frame += frameSize(frame)) {
+    resetSpace(formattedEnd, outEnd);
+    const rowEnd = claim(formattedEnd, 0)
+      ? formatRow(formattedEnd, frame + FRAME_HEADER + keyLength(frame), frame + frameSize(frame))
       : 0;
     if (!rowEnd) break;
-    spelledEnd = putSeparator(rowEnd);
+    formattedEnd = putSeparator(rowEnd);
   }
   return frame;
 }

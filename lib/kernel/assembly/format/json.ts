@@ -1,4 +1,4 @@
-// Spells one value of JSON. Each function claims its room, and returns 0 if there is none.
+// Formats one value of JSON. Each function claims its room, and returns 0 if there is none.
 
 import { CellKind } from '../../protocol';
 import { atMost, BACKSLASH, byteAt, char, copy, equalTo, peek, put, QUOTE, SPACE } from '../bytes';
@@ -16,7 +16,7 @@ function putUnicodeEscape(out: usize, unit: u32): usize {
   return out;
 }
 
-/** As JSON.stringify spells it. */
+/** As JSON.stringify writes it. */
 function putEscape(out: usize, byte: u32): usize {
   for (let i = 0; i < ESCAPE_VALUES.length; i++) {
     if (byte == <u32>ESCAPE_VALUES.charCodeAt(i)) return put(put(out, BACKSLASH), ESCAPE_NAMES.charCodeAt(i));
