@@ -86,15 +86,20 @@ export function writeComputed(field: Field, given: unknown, place: Place, out: F
 
 /** Calls each function once for a row, however many fields have it. */
 export class ComputedKeys {
-  readonly #values = new Map<Compute, unknown>();
+  /** Each function's latest result, and the number of the row that it was for. */
+  readonly #results = new Map<Compute, { row: number; value: unknown }>();
+  #row = 0;
 
   nextRow(): void {
-    if (this.#values.size > 0) this.#values.clear();
+    this.#row++;
   }
 
   write(field: Field, compute: Compute, row: unknown, place: Place, out: FrameWriter): void {
-    if (!this.#values.has(compute)) this.#values.set(compute, compute(row, place));
-    writeComputed(field, this.#values.get(compute), place, out);
+    let result = this.#results.get(compute);
+    if (!result) this.#results.set(compute, (result = { row: -1, value: undefined }));
+    if (result.row !== this.#row) result.value = compute(row, place);
+    result.row = this.#row;
+    writeComputed(field, result.value, place, out);
   }
 }
 
@@ -183,9 +188,9 @@ export class ObjectEncoder {
     const out = this.frames;
     if (ref.kind === 'place') return this.#space.places.write(context, out);
     if (ref.kind === 'record') return this.#addRecord(row, context, field === REJECT_FIELD);
-    const path = this.#paths[i];
-    let value = ref.kind === 'computed' || path === WHOLE_ROW ? row : valueAt(row, path);
     if (ref.kind === 'computed') return this.#computed.write(field, ref.compute, row, placeIn(context), out);
+    const path = this.#paths[i];
+    let value = path === WHOLE_ROW ? row : valueAt(row, path);
     if (value !== undefined) this.present[i] = true;
     if (this.#nullWords.size > 0 && typeof value !== 'object' && this.#nullWords.has(String(value)))
       value = null;

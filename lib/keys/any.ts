@@ -150,12 +150,8 @@ export function readValue(input: ByteReader, shapes?: ShapeRegistry): unknown {
       for (let left = input.uint32(); left > 0; left--) array.push(readValue(input, shapes));
       return array;
     }
-    case Tag.Object: {
-      const { names, template } = readShape(input, shapes);
-      const object = { ...template };
-      for (let i = 0; i < names.length; i++) object[names[i]] = readValue(input, shapes);
-      return object;
-    }
+    case Tag.Object:
+      return readShape(input, shapes).build(readValue, input, shapes);
     case Tag.Cloned:
       // A Buffer in the result is a view of the bytes it came from, so those must be its own.
       return v8().deserialize(Buffer.from(input.slice(input.uint32())));

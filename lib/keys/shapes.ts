@@ -8,8 +8,35 @@ export interface Shape {
   /** The names as a JSON array. */
   text: string;
   bytes: Buffer;
-  /** Assigning to a copy of it is safe even for a member named __proto__. */
-  template: Record<string, unknown>;
+  /** Makes an object, with a call of `read` for each member in turn. */
+  build: Builder;
+}
+
+type Builder = (
+  read: (input: ByteReader, registry?: ShapeRegistry) => unknown,
+  input: ByteReader,
+  registry?: ShapeRegistry,
+) => object;
+
+/** Compiling takes as long as building this many objects without it. */
+const BUILT_BEFORE_COMPILING = 200;
+
+/** A literal makes an object several times as fast as assignments by name do. Only a computed __proto__ is a member. */
+function compiledBuilder(names: string[]): Builder {
+  const members = names.map(
+    (name) => `${name === '__proto__' ? '["__proto__"]' : JSON.stringify(name)}: read(input, registry)`,
+  );
+  return new Function('read', 'input', 'registry', `return { ${members.join(', ')} };`) as Builder;
+}
+
+function newShape(names: string[], text: string): Shape {
+  let built = 0;
+  const build: Builder = (read, input, registry) => {
+    if (++built === BUILT_BEFORE_COMPILING) shape.build = compiledBuilder(names);
+    return Object.fromEntries(names.map((name) => [name, read(input, registry)]));
+  };
+  const shape = { names, text, bytes: Buffer.from(text), build };
+  return shape;
 }
 
 const CACHED_SHAPE_BYTES = 4 * KiB;
@@ -51,12 +78,7 @@ function shapeOf(
   registry?: ShapeRegistry,
 ): Shape {
   const text = JSON.stringify(names);
-  const shape = registry?.find(text) ?? {
-    names,
-    text,
-    bytes: Buffer.from(text),
-    template: Object.fromEntries(names.map((name) => [name, null])),
-  };
+  const shape = registry?.find(text) ?? newShape(names, text);
   if (shape.bytes.length <= CACHED_SHAPE_BYTES) cache[slot] = shape;
   return shape;
 }
