@@ -22,6 +22,9 @@ const options = {
   partitions: 2,
 };
 
+const running = new Set();
+process.on('worker', (worker) => running.add(worker.once('exit', () => running.delete(worker))));
+
 /** The error of a run, which must leave nothing behind. */
 async function failureOf(job, more) {
   const error = await runJob(job, { ...options, ...more }).then(
@@ -29,7 +32,7 @@ async function failureOf(job, more) {
     (thrown) => thrown,
   );
   assert.deepEqual([fs.readdirSync(folder), descriptorsIn(folder)], [['in.txt'], []]);
-  assert.ok(!process.getActiveResourcesInfo().includes('MessagePort'));
+  assert.equal(running.size, 0);
   return error;
 }
 

@@ -172,3 +172,12 @@ tap.test('disorder is found wherever a batch ends', async (test) => {
   const large = ['b', 'a'].map((letter) => letter.repeat(2 ** 20));
   await test.rejects(mergeSorted([large]).toArray(), /item 2: it is out of order/);
 });
+
+tap.test('many objects of one shape keep their members, whatever these are named', async (t) => {
+  const names = ['n', '__proto__', 'constructor', '', '0', 'a"b\\', '});throw 1;({', '\u2028', '\ud800'];
+  const items = Array.from({ length: 1000 }, (_, n) =>
+    Object.fromEntries(names.map((name) => [name, name === 'n' ? 999 - n : { inner: n }])),
+  );
+  const sorted = await collect(items, sortStream({ by: 'n' }));
+  t.doesNotThrow(() => assert.deepEqual(sorted, items.toReversed()));
+});
