@@ -7,7 +7,10 @@ import typescript from 'typescript';
 import ts from 'typescript-eslint';
 
 // From the top down: a layer imports only from those after it. Operators know no format, either.
-const LAYERS = 'cli job rows exec plan expressions program streams operators formats cells io engine types keys kernel base'.split(' ');
+const LAYERS =
+  'cli job rows exec plan expressions program streams operators formats cells io engine types keys kernel base'.split(
+    ' ',
+  );
 
 const layerRules = LAYERS.map((layer, depth) => ({
   files: [`lib/${layer}/**/*.ts`],

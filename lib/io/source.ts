@@ -92,6 +92,18 @@ export class ByteSource {
     return this.#ahead;
   }
 
+  /**
+   * For a reader that leaves early: waits a moment for the end of a stream that has little left. A stream that is
+   * destroyed just before its end fails the `pipeline` that it is part of. An error in the unwanted rest is of no account.
+   */
+  async letEnd(): Promise<void> {
+    if (this.file || this.size !== undefined) return;
+    await this.peek(
+      (ahead) => ahead.length >= PIECE_SIZE,
+      () => true,
+    ).catch(() => {});
+  }
+
   /** Takes up to `size` of the bytes that `peek` gave. */
   take(size: number): Buffer {
     const taken = this.#ahead.subarray(0, size);

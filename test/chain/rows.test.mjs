@@ -378,6 +378,19 @@ tap.test('outputs', async (t) => {
   await t.rejects(read(createReadStream(join(folder, 'none'))).toArray(), { code: 'ENOENT' });
 });
 
+tap.test('a short stream is left to end, so that its pipeline succeeds', async (t) => {
+  async function* late() {
+    yield '{"n":1}\n{"n":2}\n';
+    await setTimeout(30);
+    yield '{"n":3}';
+  }
+  for (const first of [(rows) => rows.take(1), (rows) => rows.filter(() => true).take(1)])
+    t.strictSame(
+      await pipeline(late, new PassThrough(), (bytes) => first(read(bytes, { format: 'ndjson' })).toArray()),
+      [{ n: 1 }],
+    );
+});
+
 tap.test('chains and pipelines', async (t) => {
   const counts = schema({ key: types.text, value: types.any() });
   const words = csv('k\nb\na\nb\n').through(

@@ -199,6 +199,7 @@ export async function* scanText(
     // The caller has left early. A scan gives back its memory once its thread is done with it.
     for (const { chunk, scans } of pending)
       if (await scans.next().catch(() => undefined)) await scans.return(kernel.heap.free(chunk.region));
+    if (options.isPrompt && !eager) await input.source.letEnd();
   }
 
   if (chunk === 'too long') throw tooLong(plan, { ...placeIn(input), line: lineOfNextRecord(input) });
