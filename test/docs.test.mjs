@@ -37,13 +37,21 @@ function scratchFolder(t) {
   };
 }
 
+function leadsSomewhere(page, link) {
+  const [file, anchor] = link.split('#');
+  const path = file ? join(dirname(page), file) : page;
+  if (!existsSync(path) || !anchor) return existsSync(path);
+  const headings = readFileSync(path, 'utf8').match(/(?<=^#+ ).*/gm);
+  return headings.some((heading) => heading.toLowerCase().replaceAll(' ', '-') === anchor);
+}
+
 for (const page of ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)]) {
   if (!page.endsWith('.md')) continue;
   tap.test(page, async (t) => {
     const text = readFileSync(join(ROOT, page), 'utf8');
-    const links = [...text.matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, link]) => link);
+    const links = [...text.matchAll(/\]\((?!https?:)([^)]+)/g)].map(([, link]) => link);
     t.strictSame(
-      links.filter((link) => !existsSync(join(ROOT, dirname(page), link))),
+      links.filter((link) => !leadsSomewhere(join(ROOT, page), link)),
       [],
       'links lead somewhere',
     );
