@@ -84,7 +84,8 @@ export class Kernel {
 
   /** Runs the task on another thread if one is ready, and otherwise here and now. */
   run<T extends Task>(task: T): Promise<ResultOf<T>> {
-    return awaitedLater(this.threads.run(task) ?? Promise.resolve(this.local.run(task)));
+    const onThread = this.threads.run({ task, memorySize: this.heap.bytes.length });
+    return awaitedLater(onThread ?? Promise.resolve(this.local.run(task)));
   }
 
   /** Copies bytes into a new region. */

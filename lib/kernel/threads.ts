@@ -4,7 +4,7 @@ import { type Deferred, deferred } from '../base/async.js';
 import { message, option, SpillwayError } from '../base/errors.js';
 import { MiB } from '../base/options.js';
 import type { ResultOf, Task } from './tasks.js';
-import type { KernelSetup, WorkerSetup } from './worker.js';
+import type { KernelRequest, KernelSetup, WorkerSetup } from './worker.js';
 
 /** When threads are worth their cost. Tests lower these, so that small inputs take the threaded path. */
 export const threadPolicy = {
@@ -92,13 +92,13 @@ export class Threads {
   }
 
   /** Undefined while no thread is ready, so that the caller need not wait for one. */
-  run<T extends Task>(task: T): Promise<ResultOf<T>> | undefined {
+  run<T extends Task>(request: KernelRequest<T>): Promise<ResultOf<T>> | undefined {
     if (this.#failure) throw this.#failure;
     let best: Thread | undefined;
     for (const thread of this.#ofKernel)
       if ((thread.isReady || threadPolicy.waitsForStart) && thread.load < (best?.load ?? Infinity))
         best = thread;
-    return best?.ask(task) as Promise<ResultOf<T>> | undefined;
+    return best?.ask(request) as Promise<ResultOf<T>> | undefined;
   }
 
   /** The threads that pass each request to a module's `answer`. The first to ask sets their number and limits. */

@@ -11,6 +11,11 @@ export interface KernelSetup {
   valueBreaksTies: boolean;
 }
 
+export interface KernelRequest<T extends Task = Task> {
+  task: T;
+  memorySize: number;
+}
+
 export type WorkerSetup = (KernelSetup & { thread: number }) | { url: string };
 
 /** What a module at `url` exports. It gives its reply, and the buffers that move with that. */
@@ -28,6 +33,10 @@ if ('url' in setup) {
 } else {
   const instance = new Instance(setup.module, setup.memory, setup.thread);
   instance.setValueBreaksTies(setup.valueBreaksTies);
-  port.on('message', (task: Task) => port.postMessage(instance.run(task)));
+  port.on('message', ({ task, memorySize }: KernelRequest) => {
+    // V8 may show a thread the memory as it was before another thread grew it. Growing by nothing renews the view.
+    if (setup.memory.buffer.byteLength < memorySize) setup.memory.grow(0);
+    port.postMessage(instance.run(task));
+  });
 }
 port.postMessage('ready');
