@@ -30,7 +30,8 @@ export const command: StepCommand = {
   usage: 'diff [--on KEY,...] [OPTION]... OLD NEW',
   about: `Writes the rows that differ between two files, in any two formats and any order of rows and
 columns. _diff says added, removed or changed, and _changed names the columns. Values are
-compared as text. It exits with 0 if nothing differs, 1 if rows or columns do, and 2 for an error.
+compared as text, or by value where a file stores their type or --types names it.
+It exits with 0 if nothing differs, 1 if rows or columns do, and 2 for an error.
 --format, --encoding, --records and --skip may have a value for each side, as in --format json,csv.`,
   flags: {
     Matching: {

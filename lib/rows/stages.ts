@@ -19,7 +19,7 @@ import type { ShuffleOptions } from '../keys/random.js';
 import type { JoinKind } from '../operators/join/joining.js';
 import { type Selection, SELECTION_OPTIONS } from '../operators/sort.js';
 import type { Hooks, Plan, Resources, Sort, Values } from '../plan/nodes.js';
-import { groupStep, joinStep, type SortRequest, sortStep } from '../plan/steps.js';
+import { type GroupRequest, groupStep, joinStep, type SortRequest, sortStep } from '../plan/steps.js';
 import { formatToSort, type TextOrderOptions, textSortStep } from '../plan/text-sort.js';
 import { adopt, nameOf, objectStep, pullStep, type Source } from '../streams/pull.js';
 import { type Side, Stage, STAGE_OPTIONS, type Step } from '../streams/stage.js';
@@ -83,17 +83,20 @@ function fromSources<Out>(
 
 /* eslint-disable @typescript-eslint/no-explicit-any -- types do not flow through a pipeline */
 
+interface HookOptions<Item> {
+  /** For items that are not plain data: what to store of each, and how to make it again. */
+  encode?: ((item: Item) => unknown) | undefined;
+  decode?: ((stored: any) => Item) | undefined;
+}
+
 export interface SortOptions<Item = any>
-  extends Resources, KeyOptions, ShuffleOptions, Omit<Selection, 'per'> {
+  extends Resources, KeyOptions, HookOptions<Item>, ShuffleOptions, Omit<Selection, 'per'> {
   /** Specs such as `['user', 'ts:desc']`, and functions. Without it or `compare`, each item is its own key. */
   by?: Specs | RowKeys<Item> | undefined;
   /** With it, `limit` counts within each group of these keys, and they order the groups. */
   per?: Specs | RowKeys<Item> | undefined;
   compare?: ((a: Item, b: Item) => number) | undefined;
   reverse?: boolean | undefined;
-  /** For items that are not plain data: what to store of each, and how to make it again. */
-  encode?: ((item: Item) => unknown) | undefined;
-  decode?: ((stored: any) => Item) | undefined;
 }
 
 /** Objects in, equal plain copies out, sorted. Equal keys keep their order. */
@@ -119,7 +122,7 @@ export function mergeSorted<Item>(
   );
 }
 
-export interface GroupOptions<Item = any> extends Resources, KeyOptions {
+export interface GroupOptions<Item = any> extends Resources, KeyOptions, HookOptions<Item> {
   /** Specs such as `['city', 'ts:month']`, and functions. Without it, all items are one group. */
   by?: Specs | RowKeys<Item> | undefined;
   /** Such as `['count', 'total=sum:amount']`, or `{ total: 'sum:amount' }` with any folds among them. `count` by default. */
@@ -128,8 +131,8 @@ export interface GroupOptions<Item = any> extends Resources, KeyOptions {
 
 /** Objects in, and one out for each key, in key order: its keys, then `count`, `sum_amount` and so on. */
 export function groupStream<Item = any>(options: GroupOptions<Item> = {}): Transform {
-  checkOptions('groupStream', options, [...STEP_OPTIONS, 'by', 'agg']);
-  return objectStage(options, (input) => groupStep(input, options));
+  checkOptions('groupStream', options, [...STEP_OPTIONS, 'by', 'agg', 'encode', 'decode']);
+  return objectStage(options, (input) => groupStep(input, options as GroupRequest));
 }
 
 export interface JoinOptions<Item = any> extends Resources, KeyOptions, JoinKind {

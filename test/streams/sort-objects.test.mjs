@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import tap from 'tap';
-import { mergeSorted, mergeSortedText, Monitor, sortStream } from 'spillway';
+import { groupStream, mergeSorted, mergeSortedText, Monitor, sortStream } from 'spillway';
 import { releasingAll } from '../support/internals.mjs';
 import { orderBy, selected } from '../support/oracle.mjs';
 import { property, randomSource } from '../support/property.mjs';
@@ -180,4 +180,16 @@ tap.test('many objects of one shape keep their members, whatever these are named
   );
   const sorted = await collect(items, sortStream({ by: 'n' }));
   t.doesNotThrow(() => assert.deepEqual(sorted, items.toReversed()));
+});
+
+tap.test('a fold of groupStream gets a class as itself, with encode and decode', async (t) => {
+  const urls = ['https://b.example/1', 'https://a.example/2', 'https://b.example/3'].map(
+    (url) => new URL(url),
+  );
+  const paths = { init: () => '', step: (all, url) => all + url.pathname };
+  const hooks = { encode: (url) => url.href, decode: (href) => new URL(href) };
+  t.strictSame(await collect(urls, groupStream({ by: 'host', agg: { paths }, ...hooks })), [
+    { host: 'a.example', paths: '/2' },
+    { host: 'b.example', paths: '/1/3' },
+  ]);
 });
