@@ -55,7 +55,7 @@ export const cases = [
   ),
   groupCase(
     'flights',
-    'group --by carrier --agg count,sum:dep_delay --null NA',
+    'group --by carrier --agg count,sum:dep_delay',
     { given: 'flights' },
     delaysByCarrier,
     bothSql('flights'),

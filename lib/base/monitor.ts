@@ -55,15 +55,14 @@ export interface Warning {
   code:
     | 'MIXED_KEY'
     | 'MIXED_COLUMN'
-    | 'FORMATTED_NUMBERS'
-    | 'TEXT_AS_NUMBER'
+    | 'SHEET_ERROR'
+    | 'REPEATED_NAME'
     | 'TITLE_ROWS'
     | 'REPEATED_HEADER'
     | 'GUESSED_QUOTE'
     | 'NO_MATCHES'
     | 'LATE_MEMBER'
     | 'UNSHARED_COLUMNS'
-    | 'NOT_UTF8'
     | 'NO_EXECUTORS';
   message: string;
 }

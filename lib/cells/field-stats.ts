@@ -10,13 +10,15 @@ import {
 } from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
 import type { KeyRequest } from '../engine/rows.js';
-import { DecimalMark, Observation } from '../kernel/protocol.js';
+import type { Workspace } from '../engine/workspace.js';
+import type { Notation } from '../kernel/notation.js';
+import { DecimalMark, KeyType, Measure, Observation, Problem } from '../kernel/protocol.js';
 import { modifierHint } from '../keys/key-spec.js';
-import type { Notation } from '../keys/notation.js';
 import type { Field } from '../types/field.js';
-import { DECIMAL_ADVICE } from './problems.js';
+import { isNamed, notationOfColumn } from '../types/schema.js';
+import { keyTypeAfterGuess } from './field-plans.js';
+import { badField, DECIMAL_ADVICE } from './problems.js';
 
-const ANY_TEXT = Observation.Text | Observation.FormattedNumber;
 const ANY_COMMA = Observation.DecimalComma | Observation.GuessedComma;
 const ANY_POINT = Observation.DecimalPoint | Observation.GuessedPoint;
 
@@ -25,8 +27,24 @@ const CONTRADICTIONS = [
   [Observation.GuessedComma, Observation.DecimalPoint],
 ];
 
-function isMixed(seen: number): boolean {
-  return (seen & Observation.Number) !== 0 && (seen & ANY_TEXT) !== 0;
+const MIXED = Observation.Number | Observation.Text;
+const UNIT = /[A-Z]{0,3}\$|[\p{Sc}%]/u;
+
+/** Whether it matters which number or date the text is, and not only that equal text comes together. */
+function needsValue({ type, isOrdered, measure }: Field): boolean {
+  return type !== KeyType.Guessed || !!isOrdered || measure !== undefined;
+}
+
+/** The runs that have had the warning. */
+const sawSheetError = new WeakSet<object>();
+
+export function warnOfSheetError({ kernel, monitor }: Workspace, value: string, place: ErrorDetails): void {
+  if (!sawSheetError.has(kernel))
+    monitor.warn(
+      'SHEET_ERROR',
+      `${placeOf(place)}${value} and other errors of a spreadsheet are taken as empty`,
+    );
+  sawSheetError.add(kernel);
 }
 
 /** What each field has been seen to hold, over all inputs, and what to tell the user about that. */
@@ -35,6 +53,8 @@ export class FieldStats {
   readonly #monitor: Monitor;
   readonly #seen: number[];
   readonly #places: Map<Observation, ErrorDetails>[];
+  /** The sign of each field's first amount. */
+  readonly #units: (string | undefined)[] = [];
   readonly #ordersKeys: boolean;
   #describe: (() => Promise<Message>) | undefined;
 
@@ -47,24 +67,34 @@ export class FieldStats {
   }
 
   /** Observations must come in the order of the input. */
-  note(field: number, observation: Observation, place: () => ErrorDetails): void {
-    const before = this.#seen[field];
+  note(index: number, observation: Observation, place: () => ErrorDetails, value = ''): void {
+    const field = this.fields[index];
+    if (observation >= Observation.Amount) return this.#checkUnit(index, value, place);
+    const before = this.#seen[index];
     if (before & observation) return;
-    const seen = (this.#seen[field] |= observation);
-    if (observation !== Observation.Present) this.#places[field].set(observation, place());
-    if (observation === Observation.Present || !this.fields[field].raw)
-      this.fields[field].observe?.(observation, place);
-    this.#checkGuesses(field);
-    if (!this.#ordersKeys || isMixed(before) || !isMixed(seen)) return;
-    const { name } = this.fields[field];
-    const wayOut =
-      seen & Observation.Text
-        ? message`${name}:text or ${name}:natural orders all as text, and ${option('nulls')} names words that stand for no value`
-        : `${name}:num reads commas too`;
-    this.#monitor.warn(
-      'MIXED_KEY',
-      message`${placeOf(place())}the key ${show(name)} mixes numbers and text, which sort apart; ${wayOut}`,
-    );
+    const seen = (this.#seen[index] |= observation);
+    if (observation !== Observation.Present) this.#places[index].set(observation, place());
+    if (observation === Observation.Present || !field.raw) field.observe?.(observation, place);
+    if (needsValue(field)) this.#checkMarks(index);
+    const type = keyTypeAfterGuess(field);
+    if (observation === Observation.Ambiguous && field.isOrdered) {
+      const problem = type === KeyType.DateFirst ? Problem.AmbiguousDate : Problem.AmbiguousNumber;
+      throw badField(problem, field.name, value, notationOfColumn(field.column), place()).with({
+        rejectable: false,
+      });
+    }
+    if (!this.#ordersKeys || (observation & MIXED) === 0) return;
+    const { name, column } = field;
+    if (type === KeyType.Auto && (seen & MIXED) === MIXED)
+      this.#warn(
+        place,
+        message`the key ${show(name)} mixes numbers and text, which sort apart; ${name}:text or ${name}:natural orders all as text`,
+      );
+    else if (type !== KeyType.Auto && field.type === KeyType.Guessed && observation === Observation.Text)
+      this.#warn(
+        place,
+        message`the key ${show(name)} holds ${show(value)}, which sorts after its ${column.guess!.most}; if it stands for no value, give ${option('nulls', value)}`,
+      );
   }
 
   /** A field of whole numbers shows no mark. It follows the others only among semicolons, as a spreadsheet saves them. */
@@ -92,30 +122,41 @@ export class FieldStats {
     this.#describe = describe;
   }
 
-  /** Call it after the last record. If input was left unread, a field that has been empty may yet have come. */
+  /** Call it after the last record that is read. A merge that was cut short may have read only the empty keys that come first. */
   async conclude(file?: string, leftUnread = false): Promise<void> {
     if (!this.#describe) return;
-    for (const [field, { name, ref, nullsFirst, isShown }] of this.fields.entries()) {
-      const seen = this.#seen[field];
+    for (const [field, { name, ref, measure, nullsFirst }] of this.fields.entries()) {
       const isOptional = ref.kind === 'member' ? ref.isOptional : ref.kind !== 'column';
-      if (!this.has(field) && !isOptional && !(leftUnread && (nullsFirst || isShown))) {
-        const advice = await this.#describe();
-        throw inputError(`no record has the field ${show(name)}${modifierHint(name)}`, {
-          file,
-          field: name,
-          advice,
-        });
-      }
-      if (!this.#ordersKeys || seen !== (Observation.Present | Observation.FormattedNumber)) continue;
-      const problem = `the key ${show(name)} holds numbers with commas, which sort as text; use ${name}:num`;
-      this.#monitor.warn(
-        'FORMATTED_NUMBERS',
-        placeOf(this.#places[field].get(Observation.FormattedNumber)!) + problem,
-      );
+      if (this.has(field) || isOptional || measure === Measure.Shown || (leftUnread && nullsFirst)) continue;
+      const advice = (ref.kind === 'member' && ref.advice) || (await this.#describe());
+      throw inputError(`no record has the field ${show(name)}${modifierHint(name)}`, {
+        file,
+        field: name,
+        advice,
+      });
     }
   }
 
-  #checkGuesses(field: number): void {
+  #warn(place: () => ErrorDetails, text: Message): void {
+    this.#monitor.warn('MIXED_KEY', message`${placeOf(place())}${text}`);
+  }
+
+  /** A type that the user has named says that the signs are of no account. */
+  #checkUnit(index: number, value: string, place: () => ErrorDetails): void {
+    const field = this.fields[index];
+    const [unit] = UNIT.exec(value) ?? [];
+    const first = (this.#units[index] ??= unit);
+    if (first === unit || !needsValue(field) || isNamed(field.column)) return;
+    throw inputError(
+      `the field ${show(field.name)} holds ${show(value)}, but an earlier value has the sign ${first}`,
+      {
+        ...place(),
+        advice: message`convert them to one, or to pass over the signs give ${option('types', `${field.name}:num`)}`,
+      },
+    );
+  }
+
+  #checkMarks(field: number): void {
     for (const [guess, contrary] of CONTRADICTIONS) {
       const [place, other] = [guess, contrary].map((observation) => this.#places[field].get(observation));
       if (!place || !other) continue;

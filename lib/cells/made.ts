@@ -4,7 +4,6 @@ import { isUtf8 } from 'node:buffer';
 import { NO_BYTES, QUOTE, toLatin1 } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
-import { Monitor } from '../base/monitor.js';
 import type { Place } from '../engine/places.js';
 import type { RowSink, RowSource } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
@@ -224,7 +223,7 @@ export async function madeRows(space: Workspace, maker: Maker, options?: CellOpt
     if (!maker.hasObjects) return { record: maker.format(schema, row) };
     return {
       record: NO_BYTES,
-      item: new MemberReader(schema, new Monitor(), {}).readPayload(new CellReader(row).seek(0), {}),
+      item: new MemberReader(schema, {}).readPayload(new CellReader(row).seek(0), {}),
     };
   }
 

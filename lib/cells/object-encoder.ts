@@ -56,7 +56,7 @@ function writeKeyText(value: unknown, isDate: boolean, out: FrameWriter): CellKi
 export function writeField(field: Field, value: unknown, kept: KeptCell | undefined, out: FrameWriter): void {
   if (field.isShown) {
     if (value instanceof Date) noteType(field.column, value);
-    if (value === undefined || value === null || value === '')
+    if (((value === undefined || value === null) && kept?.raw === undefined) || value === '')
       out.cell(value === '' ? { kind: CellKind.Text, bytes: '' } : MISSING);
     else writeMember(value, kept, field.column, field.raw, out);
   } else if (kept && value !== null) {

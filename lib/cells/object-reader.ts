@@ -1,9 +1,8 @@
 // Rows of cells as objects.
 
 import { isUtf8 } from 'node:buffer';
-import { fromLatin1 } from '../base/bytes.js';
+import { decodeLatin1, fromLatin1, type Latin1 } from '../base/bytes.js';
 import { inputError, message, option, show, withoutStack } from '../base/errors.js';
-import type { Monitor } from '../base/monitor.js';
 import type { ObjectReader, RowContext, RowInfo } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader } from '../kernel/frames.js';
@@ -13,9 +12,10 @@ import { isJsValue } from '../types/cells.js';
 import { allFields, type Field, REJECT_FIELD, shown } from '../types/field.js';
 import { isIndex, isLossyJson, isShortest, keep, type KeptCell, readJsValue } from '../types/kept.js';
 import { memberNames } from '../types/names.js';
-import { checkType, type Column, type Schema } from '../types/schema.js';
+import { type Column, type Schema } from '../types/schema.js';
 import { decoderOf } from '../types/tree.js';
 import { invalidValue, notUtf8 } from './problems.js';
+import { isFatal } from './scanner.js';
 
 /** A member is only at fault once it is read, and may be replaced before that. */
 function setInvalid(object: object, name: string, error: unknown, context: RowContext): void {
@@ -45,68 +45,52 @@ interface Member {
   /** Whether it is left out where it is empty. */
   optional: boolean;
   decode(cell: CellReader): unknown;
-  /** Set if its column's type is in doubt. */
-  error?: unknown;
 }
 
-function membersOf(columns: Column[], monitor: Monitor, { asText }: ReaderOptions): Member[] {
+function membersOf(columns: Column[], { asText }: ReaderOptions): Member[] {
   return memberNames(columns).map(({ member, optional }, i) => {
     const column = columns[i];
     const decode =
       asText && column.parsing ? (cell: CellReader): string => cell.cellText() : decoderOf(column);
-    const known = { name: fromLatin1(member), column, optional, decode };
     if (!isUtf8(Buffer.from(member, 'latin1')) && column.ordinal) throw notUtf8({});
-    try {
-      if (!asText) checkType(column, monitor);
-      return known;
-    } catch (error) {
-      return { ...known, error };
-    }
+    return { name: fromLatin1(member), column, optional, decode };
   });
 }
 
+/** Whether the value alone would give the cell back. */
+function isRestored(cell: CellReader, { parsing }: Column, value: unknown): boolean {
+  switch (cell.cellKind) {
+    case CellKind.Number:
+      return isShortest(cell) && typeof value !== 'string';
+    case CellKind.Text:
+      // A day order that was guessed holds only for the file's own dates.
+      return typeof value === 'string' && parsing?.dayOrder === undefined;
+    case CellKind.Compound:
+      return typeof value === 'object' && value !== null && !isLossyJson(cell.cellBytes());
+    default:
+      return cell.cellKind === CellKind.Boolean;
+  }
+}
+
+/** `original` is the text that the cell was cast from, if that differs. */
 function keptOf(
   cell: CellReader,
   { name, column }: Member,
   value: unknown,
   keepsAll: boolean,
+  original?: Latin1,
 ): KeptCell | undefined {
-  const { cellKind } = cell;
   if (isJsValue(cell)) return readJsValue(cell)[1] && { ...readJsValue(cell)[1]!, name };
-  const { cast = Cast.Raw } = column.parsing ?? {};
-  if (
-    cellKind === CellKind.Number &&
-    !keepsAll &&
-    isShortest(cell) &&
-    cast !== Cast.CommaNumber &&
-    typeof value !== 'string'
-  )
-    return undefined;
-  if (cellKind === CellKind.Text && !keepsAll && typeof value === 'string') return undefined;
-  if (
-    cellKind === CellKind.Compound &&
-    !keepsAll &&
-    typeof value === 'object' &&
-    value &&
-    !isLossyJson(cell.cellBytes())
-  )
-    return undefined;
+  if (original === undefined && !keepsAll && isRestored(cell, column, value)) return undefined;
   const own = cell.cell();
-  const isGuessedNumber =
-    cellKind === CellKind.Number && (cast === Cast.PointNumber || cast === Cast.CommaNumber);
-  return keep(
-    name,
-    value,
-    own,
-    isGuessedNumber ? own.bytes.replace('.', cast === Cast.CommaNumber ? ',' : '.') : undefined,
-  );
+  const isGuessedNumber = own.kind === CellKind.Number && column.parsing?.cast === Cast.GuessedNumber;
+  return keep(name, value, own, original ?? (isGuessedNumber ? own.bytes : undefined));
 }
 
 /** Reads the cells of some columns into objects. Its cells are cast leniently. */
 export class MemberReader {
   readonly #members: Member[];
   readonly #byPosition: Member[] = [];
-  readonly #doubtful: Member[];
   readonly #source: Pick<RowInfo, 'asRejected'> | undefined;
   readonly #keepsCells: boolean;
   /** JavaScript would put some members first, so the order of all is kept. */
@@ -117,15 +101,9 @@ export class MemberReader {
   #rejectCell = 0;
 
   /** With a `source`, each row has a cell of `REJECT_FIELD` first. */
-  constructor(
-    { columns, open }: Schema,
-    monitor: Monitor,
-    options: ReaderOptions,
-    source?: Pick<RowInfo, 'asRejected'>,
-  ) {
-    const members = (this.#members = membersOf(columns, monitor, options));
+  constructor({ columns, open }: Schema, options: ReaderOptions, source?: Pick<RowInfo, 'asRejected'>) {
+    const members = (this.#members = membersOf(columns, options));
     for (const member of members) this.#byPosition[member.column.position] = member;
-    this.#doubtful = members.filter(({ error }) => error);
     this.#source = source;
     this.#keepsCells = !!options.keepsCells;
     this.#keepsAll = members.some(({ name }) => isIndex(name));
@@ -142,7 +120,7 @@ export class MemberReader {
       const member = this.#byPosition[frame.position];
       if (member) this.#read(frame, member, object, context);
     }
-    return this.#end(object, context);
+    return object;
   }
 
   /** For a row that has a field for each column. They are added to `object`, if it is given. */
@@ -154,7 +132,7 @@ export class MemberReader {
       const isAbsent = frame.cellKind === CellKind.Compound && frame.cellStart === frame.cellEnd;
       if (!isAbsent) this.#read(frame, this.#members[i], object, context);
     }
-    return this.#end(object, context);
+    return object;
   }
 
   #begin(frame: CellReader): Record<string, unknown> {
@@ -164,11 +142,30 @@ export class MemberReader {
   }
 
   #read(cell: CellReader, member: Member, object: Record<string, unknown>, context: RowContext): void {
+    if (cell.cellKind !== CellKind.Original) return this.#set(cell, member, object, context);
+    if (cell.isInvalid) return this.#addInvalid(cell, member, object, context);
+    const end = cell.unwrap();
+    this.#set(
+      cell,
+      member,
+      object,
+      context,
+      this.#keepsCells ? decodeLatin1(cell.bytes, cell.cellEnd, end) : undefined,
+    );
+    cell.cellEnd = end;
+  }
+
+  #set(
+    cell: CellReader,
+    member: Member,
+    object: Record<string, unknown>,
+    context: RowContext,
+    original?: Latin1,
+  ): void {
     const { name, optional, decode } = member;
     const isEmpty = cell.cellStart === cell.cellEnd;
-    if (isEmpty && (optional || (this.#template && cell.cellKind === CellKind.Missing && !this.#keepsAll)))
-      return;
-    if (cell.cellKind === CellKind.Invalid) return this.#addInvalid(cell, member, object, context);
+    const keeps = this.#keepsAll || original !== undefined;
+    if (isEmpty && (optional || (this.#template && cell.cellKind === CellKind.Missing && !keeps))) return;
     const value = isEmpty
       ? cell.cellKind === CellKind.Text
         ? ''
@@ -177,13 +174,14 @@ export class MemberReader {
     if (this.#template || name !== '__proto__') object[name] = value;
     else setMember(object, name, value);
     const kept =
-      this.#keepsCells && (!isEmpty || this.#keepsAll) && keptOf(cell, member, value, this.#keepsAll);
+      this.#keepsCells && (!isEmpty || keeps) && keptOf(cell, member, value, this.#keepsAll, original);
     if (kept) (context.kept ??= []).push(kept);
   }
 
   #addInvalid(cell: CellReader, { name, column }: Member, object: object, context: RowContext): void {
     const { file, line, item, once } = context;
-    const rejected = this.#source?.asRejected(
+    const source = isFatal(cell.bytes[cell.cellStart]) ? undefined : this.#source;
+    const rejected = source?.asRejected(
       new CellReader(cell.bytes).seek(cell.start).seekCell(this.#rejectCell),
     );
     const error = withoutStack(() =>
@@ -191,11 +189,6 @@ export class MemberReader {
     );
     setInvalid(object, name, error, context);
     context.invalid ??= error;
-  }
-
-  #end(object: object, context: RowContext): object {
-    for (const { name, error } of this.#doubtful) setInvalid(object, name, error, context);
-    return object;
   }
 }
 
@@ -212,7 +205,7 @@ export function objectReaderOf(
 ): ObjectReader {
   if (source.objectReader) return source.objectReader(!!options.keepsCells);
   const { takesRejects } = monitor;
-  const members = new MemberReader(source.schema, monitor, options, takesRejects ? source : undefined);
+  const members = new MemberReader(source.schema, options, takesRejects ? source : undefined);
   return {
     fields: [...(takesRejects ? [REJECT_FIELD] : []), ...allFields(source.schema).map(asValue)],
     read: (frame, context) => members.readFields(frame, context),
@@ -232,7 +225,6 @@ export function withMembers(
   const columns = fields.map(({ column }) => column);
   const members = new MemberReader(
     { columns, open: { origin: 'named' } },
-    monitor,
     { keepsCells },
     takesRejects ? source : undefined,
   );

@@ -14,13 +14,12 @@ import {
 } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader } from '../kernel/frames.js';
-import { CellKind, Payload } from '../kernel/protocol.js';
+import { Payload } from '../kernel/protocol.js';
 import { FRAMES } from '../kernel/tasks.js';
 import { PLACE_FIELD } from '../types/field.js';
 import type { Column } from '../types/schema.js';
 import { decoderOf } from '../types/tree.js';
 import { MemberReader, type ReaderOptions } from './object-reader.js';
-import { invalidValue } from './problems.js';
 
 export const ROWS_PER_TURN = 512;
 
@@ -79,7 +78,6 @@ function arrayOf(frame: CellReader, columns: Column[], asText = false): unknown[
   const cells: unknown[] = [];
   while (frame.nextCell()) {
     const column = columns[cells.length];
-    if (frame.cellKind === CellKind.Invalid) throw invalidValue(frame, column, {});
     cells.push(
       asText ? frame.cellText() : frame.cellStart === frame.cellEnd ? null : decoderOf(column)(frame),
     );
@@ -104,7 +102,7 @@ export function objectSink(
 
   function readerOf(schema: WrittenSchema): ObjectReader['read'] {
     if (arrays && schema.headerless) return (frame) => arrayOf(frame, schema.columns, asText);
-    const members = new MemberReader(schema, monitor, demand, passed);
+    const members = new MemberReader(schema, demand, passed);
     return (frame, context) => members.readPayload(frame, context);
   }
 

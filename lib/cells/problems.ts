@@ -13,10 +13,10 @@ import {
 } from '../base/errors.js';
 import { formatSize } from '../base/options.js';
 import type { CellReader } from '../kernel/frames.js';
+import type { Notation } from '../kernel/notation.js';
 import {
   DecimalMark,
   KeyFlag,
-  KeyType,
   MAX_JSON_DEPTH,
   MAX_NOTED_VALUE,
   MAX_SUMMED_DIGITS,
@@ -24,16 +24,13 @@ import {
   Problem,
   Syntax,
 } from '../kernel/protocol.js';
-import type { Dialect, FieldPlan, ScanPlan } from '../kernel/tasks.js';
-import { datePatterns } from '../keys/date-patterns.js';
-import { type Notation, notationOf } from '../keys/notation.js';
+import { type Dialect, fieldAt, type FieldPlan, type ScanPlan } from '../kernel/tasks.js';
+import { escapeName } from '../keys/key-spec.js';
 import { WHOLE_ROW } from '../keys/paths.js';
-import type { Column } from '../types/schema.js';
+import { type Column, notationOfColumn } from '../types/schema.js';
+import { isFatal } from './scanner.js';
 
 const SHOWN_BYTES = 1 << 20;
-
-/** Words that people write for a value that is missing. */
-export const USUAL_NULL = /^(?:#?n\/?a|null|none|nil|nan|\\n|--?|\?|\.)$/i;
 
 export const DECIMAL_ADVICE = message`say which with ${option('decimal', 'point')} or ${option('decimal', 'comma')}`;
 
@@ -123,67 +120,77 @@ function extremeComplaint(name: string, value: string, { flags }: FieldPlan): Co
 
 function numberComplaint(name: string, value: string, plan: Notation, field?: FieldPlan): Complaint {
   const { decimalMark } = plan;
-  if (/^[-\s(]*\p{Sc}|[\p{Sc}%]$/u.test(value))
-    return ['is not a plain number', 'save the column without its currency or percent sign'];
   const isStated = decimalMark === DecimalMark.Point || decimalMark === DecimalMark.Comma;
   if (isStated && /^\D?\d[\d.,]*[.,]\d+\D?$/.test(value))
-    return [message`is not a number with the decimal mark that ${option('decimal')} gives`];
-  return field?.measure === Measure.LeastNumber ? extremeComplaint(name, value, field) : ['is not a number'];
+    return [
+      message`is not a number with the decimal mark of its column`,
+      message`correct it, or see ${option('decimal')}`,
+    ];
+  return field?.measure === Measure.LeastNumber
+    ? extremeComplaint(name, value, field)
+    : ['is not a number', message`if it stands for no value, give ${option('nulls', value)}`];
 }
 
 function dateComplaint(value: string, plan: Notation): Complaint {
-  if (plan.datePatterns !== datePatterns(undefined))
+  if (plan.datePatterns !== undefined)
     return [message`is not a date as ${option('dateFormat')} spells it`, 'correct the one or the other'];
   // Counts since 1970 have had these lengths since 1973.
   const unit = ['epoch', 'epoch-ms', 'epoch-us', 'epoch-ns'][
     Math.floor((/^\d+(?=$|\.)/.exec(value)?.[0].length ?? 0) / 3) - 3
   ];
   if (unit) return ['is not a date', message`if it counts from 1970, give ${option('dateFormat', unit)}`];
-  return /^\d\d?[-/. ]\d\d?[-/. ]\d\d/.test(value)
-    ? [
-        'is not a date in a known order',
-        message`give the order with ${option('dateFormat', 'dmy')} or ${option('dateFormat', 'mdy')}`,
-      ]
-    : ['is not a date', message`give its spelling with ${option('dateFormat')}`];
+  return ['is not a date', message`give its spelling with ${option('dateFormat')}`];
+}
+
+export function asText(name: string): Message {
+  return message`${option('types', `${escapeName(name)}:text`)}`;
 }
 
 function complaintOf(
   problem: Problem,
   name: string,
   value: string,
-  plan: Notation,
+  notation: Notation,
   field?: FieldPlan,
 ): Complaint {
-  const isNullWord = USUAL_NULL.test(value);
-  const asNull = message`if it stands for no value, give ${option('nulls', value)}`;
   switch (problem) {
     case Problem.NotAValue:
       return ['is an object or an array', 'name a member of it, as in user.id or tags.0'];
     case Problem.AmbiguousNumber:
-      return ['could mean two numbers', DECIMAL_ADVICE];
+      return ['could mean two numbers', message`${DECIMAL_ADVICE}, or take it as text with ${asText(name)}`];
+    case Problem.AmbiguousDate:
+      if (notation.datePatterns !== undefined) return dateComplaint(value, notation);
+      return [
+        "could mean more than one date, since the column's values do not settle their order or their century",
+        message`give it with ${option('dateFormat', 'dmy')} or ${option('dateFormat', 'mdy')}, or take them as text with ${asText(name)}`,
+      ];
     case Problem.OutOfRange:
       return [`is infinite or spans more than ${MAX_SUMMED_DIGITS} digits`];
     case Problem.NotOfItsType:
       return [
-        'is not a number as others in that column are',
-        message`${asNull}, or else ${option('types', `${name}:text`)}`,
+        'does not fit the type that was guessed from the rows before it',
+        message`name the type, as in ${asText(name)}, or if the value stands for none give ${option('nulls', value)}`,
       ];
     case Problem.NotABoolean:
-      return ['is not true, false, yes, no, t, f, 1 or 0', isNullWord ? asNull : undefined];
+      return ['is not true, false, yes, no, t, f, 1 or 0'];
     case Problem.DoesNotFit:
       return [
         message`does not fit the type that ${option('types')} gives it`,
         'name a wider type, such as num',
       ];
     case Problem.NotADate:
-      if (!isNullWord) return dateComplaint(value, plan);
-      return [field?.type === KeyType.NumOrDate ? 'is neither a number nor a date' : 'is not a date', asNull];
+      return dateComplaint(value, notation);
     default:
-      return isNullWord ? ['is not a number', asNull] : numberComplaint(name, value, plan, field);
+      return numberComplaint(name, value, notation, field);
   }
 }
 
-/** `measured` is the field's own plan, if it is one of the values. */
+/** For a problem with one of a plan's fields or columns. */
+export function notationAt(plan: ScanPlan, field: number): Notation {
+  return { ...fieldAt(plan, field)?.notation, datePatterns: plan.datePatterns };
+}
+
+/** `planned` is the field's own plan, if it has one. */
 export function badField(
   problem: Problem,
   field: string,
@@ -194,23 +201,19 @@ export function badField(
 ): SpillwayError {
   if (field === WHOLE_ROW)
     return inputError(`${show(value)} has no order of its own; give by or compare`, place);
+  if (problem === Problem.NotUtf8) return notUtf8(place);
   const [what, advice] = complaintOf(problem, field, value, plan, planned);
-  return badInput(
-    message`the field ${show(field)} holds ${show(value)}, which ${what}`,
-    { ...place, field, value },
-    advice,
-  );
+  return inputError(message`the field ${show(field)} holds ${show(value)}, which ${what}`, {
+    ...{ ...place, field, value, advice },
+    rejectable: !isFatal(problem),
+  });
 }
 
-/** The error of a `CellKind.Invalid`. */
-export function invalidValue(
-  cell: CellReader,
-  { name, notation }: Column,
-  place: ErrorDetails,
-): SpillwayError {
+/** The error of a `CellKind.Original` that has a problem. */
+export function invalidValue(cell: CellReader, column: Column, place: ErrorDetails): SpillwayError {
   const { bytes, cellStart, cellEnd } = cell;
   const value = bytes.toString('utf8', cellStart + 1, Math.min(cellEnd, cellStart + MAX_NOTED_VALUE));
-  return badField(bytes[cellStart], name, value, notation ?? notationOf({}), place);
+  return badField(bytes[cellStart], column.name, value, notationOfColumn(column), place);
 }
 
 export function badRecord(

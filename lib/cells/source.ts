@@ -19,25 +19,20 @@ import {
 } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader, ProblemReader } from '../kernel/frames.js';
-import {
-  Cast,
-  CAST_MASK,
-  KeyType,
-  MARK_SHIFT,
-  Measure,
-  Observation,
-  Payload,
-  Syntax,
-} from '../kernel/protocol.js';
+import type { Notation } from '../kernel/notation.js';
+import { Cast, CAST_MASK, KeyType, Measure, Observation, Payload, Syntax } from '../kernel/protocol.js';
 import { fieldAt, type ScanPlan, type Span } from '../kernel/tasks.js';
 import { isDateType, needsCollator } from '../keys/key-spec.js';
-import { type KeyOptions, type Notation, notationOf, nullWordsOf } from '../keys/notation.js';
+import { type KeyOptions, notationOf, nullWordsOf } from '../keys/notation.js';
 import { columnOf, type Field, isHidden } from '../types/field.js';
-import type { Column } from '../types/schema.js';
+import { isDateGuess } from '../types/guess.js';
+import { type Column, notationOfColumn, type Schema } from '../types/schema.js';
 import { castOfColumn, fieldPlans } from './field-plans.js';
-import { FieldStats } from './field-stats.js';
-import { badField } from './problems.js';
-import { recordStartOf, scanSpan } from './scanner.js';
+import { FieldStats, warnOfSheetError } from './field-stats.js';
+import { unguessedFields, withGuesses } from './guesser.js';
+import { badField, notationAt } from './problems.js';
+import { type CellBatch, sampleCells } from './sample.js';
+import { isFatal, recordStartOf, scanSpan } from './scanner.js';
 
 /** The kernel's scratch space, and the keys and index of small rows. */
 const LEAST_CAPACITY = 1024;
@@ -51,12 +46,7 @@ export interface CellRequest extends Pick<
   fields: Field[];
 }
 
-/** Frames for `Syntax.Cells`: the key has a cell for each field, and the value is the payload. */
-export interface CellBatch {
-  /** They last until the next batch is asked for. */
-  frames: Buffer;
-  bytesRead: number;
-}
+export type { CellBatch };
 
 export type ReadCells = (request: CellRequest) => Promise<Batches<CellBatch>>;
 
@@ -73,24 +63,36 @@ function rawField(field: Field, { fidelity = 'text' }: RowForm, listsObjects: bo
   return { ...field, raw: field.cast === 'lenient' ? 'objects' : field.isShown ? fidelity : 'text' };
 }
 
-function notationFor({ notation }: Column, options: KeyOptions): Notation {
+/** What the options say of a column, before any guess. */
+function givenNotation({ notation }: Column, options: KeyOptions): Notation {
   const own = notationOf(options);
   return {
-    datePatterns: (options.dateFormat === undefined && notation?.datePatterns) || own.datePatterns,
+    datePatterns: own.datePatterns ?? notation?.datePatterns,
     decimalMark: (options.decimal === undefined && notation?.decimalMark) || own.decimalMark,
     timeZone: own.timeZone ?? notation?.timeZone,
   };
 }
 
+function notationFor(column: Column, options: KeyOptions): Notation {
+  const given = givenNotation(column, options);
+  const found = notationOfColumn(column, given);
+  return options.decimal === undefined ? found : { ...found, decimalMark: given.decimalMark };
+}
+
+/** It changes when a member is added, which may have a cast of its own, and when a guess is revised. */
+function revisionOf({ columns }: Schema): number {
+  return columns.reduce((sum, { parsing }) => sum + 1 + (parsing?.revision ?? 0), 0);
+}
+
 /** One scan reads all its dates in one way. */
 function notationOfDates([first, ...others]: Column[], options: KeyOptions): Notation {
   if (!first) return {};
-  const notation = notationFor(first, options);
+  const notation = givenNotation(first, options);
   const other = others.find((column) => {
-    const { datePatterns, timeZone } = notationFor(column, options);
+    const { datePatterns, timeZone } = givenNotation(column, options);
     return datePatterns !== notation.datePatterns || timeZone !== notation.timeZone;
   });
-  if (!other) return notation;
+  if (!other) return { datePatterns: notation.datePatterns, timeZone: notation.timeZone };
   throw optionError(
     message`the dates in ${show(first.name)} and ${show(other.name)} have different formats or zones, so one step cannot read both; name the type of one with ${option('types')}`,
   );
@@ -120,20 +122,20 @@ function planOf(
   } = request;
   const all = [...keys, ...fields];
   const names = all.map(({ name }) => name);
-  const planned = fieldPlans(request, schema, monitor);
+  const planned = fieldPlans(request, schema, (column) => notationFor(column, options));
   const dates: Column[] = [];
-  const castsDate = (cast = 0): boolean => (cast & CAST_MASK) >= Cast.Date;
+  const castsDate = (cast = 0): boolean =>
+    (cast & CAST_MASK) >= Cast.Date || isDateGuess({ cast: cast & CAST_MASK });
   [...planned.keys, ...planned.values].forEach((field, i) => {
     const column = columnOf(schema, all[i]) ?? all[i].column;
     if (isHidden(all[i])) field.type = KeyType.Text;
-    field.decimalMark = notationFor(column, options).decimalMark;
     if (isDateType(field.type) || castsDate(field.cast)) dates.push(column);
   });
   const casts: number[] = [];
   for (const column of payload === Payload.Cells ? schema.columns : []) {
-    const cast = castOfColumn(column, request, monitor);
+    const cast = castOfColumn(column, request, notationFor(column, options));
     if (cast === Cast.Raw) continue;
-    casts[firstPosition + column.position] = cast | (notationFor(column, options).decimalMark! << MARK_SHIFT);
+    casts[firstPosition + column.position] = cast;
     names[all.length + firstPosition + column.position] = column.name;
     if (castsDate(cast)) dates.push(column);
   }
@@ -176,7 +178,8 @@ async function* scanCells(
       const { problem, field, recordStart } = note;
       const [value, place] = [note.value(), placeAt(recordStart)];
       const explain: Explain = () =>
-        badField(problem, names[field], value, plan, place, fieldAt(plan, field));
+        badField(problem, names[field], value, notationAt(plan, field), place, fieldAt(plan, field));
+      if (isFatal(problem)) throw explain(NO_BYTES);
       if (!plan.skipsBadRecords) throw explain(NO_BYTES).with({ rejectable: !monitor.takesRejects });
       const { record, item } = info.asRejected(traceAt(recordStart, 1));
       monitor.reject(record, explain, item);
@@ -185,8 +188,11 @@ async function* scanCells(
 
   try {
     for await (const scan of scanSpan(kernel, task)) {
-      for (const { field, observation, recordStart } of scan.observations)
-        if (observation !== Observation.Present) stats.note(field, observation, () => placeAt(recordStart));
+      for (const { field, observation, recordStart, value } of scan.observations) {
+        if (observation === Observation.SheetError) warnOfSheetError(space, value, placeAt(recordStart));
+        else if (observation !== Observation.Present)
+          stats.note(field, observation, () => placeAt(recordStart), value);
+      }
       const locate: RowBatch['locate'] = (index) => ({
         place: placeAt(recordStartOf(kernel, task, scan, index)),
       });
@@ -209,7 +215,7 @@ export function cellSource(
   read: ReadCells,
   options: CellOptions = {},
 ): RowSource {
-  async function scan(request: ScanRequest): Promise<Scan> {
+  function readFor(request: ScanRequest, listsObjects: boolean): Promise<Batches<CellBatch>> {
     const {
       keys = [],
       fields = [],
@@ -221,16 +227,37 @@ export function cellSource(
       streams,
       capacity,
     } = request;
-    const all = [...keys, ...fields];
-    const listsObjects = !!info.holdsObjects && fidelity === 'objects';
-    const cells = await read({
+    return read({
       ...{ payload, fidelity, isSelfNamed, firstPosition, eager, streams, capacity },
-      fields: [...all.map((field) => rawField(field, request, listsObjects)), ...traceFields(space.monitor)],
+      fields: [
+        ...[...keys, ...fields].map((field) => rawField(field, request, listsObjects)),
+        ...traceFields(space.monitor),
+      ],
       needsUtf8: request.needsUtf8 || needsCollator(keys),
     });
-    const stats = new FieldStats(all, space.monitor, request);
+  }
+
+  async function guessed(
+    request: ScanRequest,
+    cells: Batches<CellBatch>,
+  ): Promise<[ScanRequest, Batches<CellBatch>['inputs']]> {
+    const wanted = unguessedFields(request, options.dateFormat !== undefined);
+    if (wanted.length === 0 || request.limit === 0) return [request, cells.inputs];
+    const [guesses, inputs] = await sampleCells(space.kernel, cells.inputs, {
+      ...{ request, wanted, nullWords: nullWordsOf(options).join('\n') },
+      notationOf: ({ column }) => givenNotation(column, options),
+    });
+    return [withGuesses(request, guesses), inputs];
+  }
+
+  async function scan(given: ScanRequest): Promise<Scan> {
+    const listsObjects = !!info.holdsObjects && given.fidelity === 'objects';
+    const cells = await readFor(given, listsObjects);
+    const [request, inputs] = await guessed(given, cells);
+    const { keys = [], fields = [] } = request;
+    const stats = new FieldStats([...keys, ...fields], space.monitor, request);
     let planned = planOf(space, info, request, options);
-    let width = info.schema.columns.length;
+    let revision = revisionOf(info.schema);
     let left = request.limit ?? Infinity;
 
     async function* scanned(batches: AsyncGenerator<CellBatch>): AsyncGenerator<RowBatch> {
@@ -238,8 +265,7 @@ export function cellSource(
       for await (const { frames, bytesRead } of batches) {
         space.monitor.advance(bytesRead);
         if (frames.length === 0) continue;
-        // A new member may have a cast of its own.
-        if (width < (width = info.schema.columns.length)) planned = planOf(space, info, request, options);
+        if (revision < (revision = revisionOf(info.schema))) planned = planOf(space, info, request, options);
         const plan = { ...planned.plan, listsObjects, maxRecords: left };
         for await (const batch of scanCells(space, info, { ...planned, plan, request, stats }, frames)) {
           yield batch;
@@ -249,7 +275,7 @@ export function cellSource(
     }
 
     return {
-      inputs: mapInputs(cells.inputs, scanned),
+      inputs: mapInputs(inputs, scanned),
       finish: (leftUnread) => cells.finish(leftUnread || left === 0),
       hasDecimalComma: (field) =>
         stats.hasDecimalComma(keys.length + field, notationFor(fields[field].column, options)) ||

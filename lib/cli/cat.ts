@@ -27,7 +27,7 @@ whose name asks for another format, each record leaves as the bytes it came in.`
     Resources: PLAN_FLAGS,
   },
   examples: [
-    'spillway cat --to ndjson --null NA flights.csv.gz',
+    'spillway cat --to ndjson flights.csv.gz',
     'spillway cat --to table --limit 20 --select city,total=amount sales.csv',
     `spillway cat --where 'city == "Oslo"' --set 'gross=amount * 1.25' sales.csv`,
     'spillway cat --records data.items -o items.csv response.json',

@@ -1,4 +1,4 @@
-import { optionError, show, SpillwayError } from '../base/errors.js';
+import { inputError, optionError, show, SpillwayError } from '../base/errors.js';
 import { guessTable } from '../formats/guess.js';
 import { binaryFormatOf, checkReadOptions, formatCalled, formatNamedBy } from '../formats/registry.js';
 import { fileSource } from '../io/file-source.js';
@@ -116,9 +116,10 @@ async function isRandomTable(args: Arguments, letters: string, [source]: ByteSou
   if (format) return format !== 'ndjson';
   const guess = args.has('no-header') ? 'lines' : await guessTable(source);
   if (guess === 'unsure' && !args.has('header'))
-    say(
-      `spillway: warning: ${source.name} is taken as lines, so a header would not stay on top; say which is meant with --format csv or --format lines`,
-    );
+    throw inputError('its first line may or may not be a header, which would have to stay on top', {
+      file: source.name,
+      advice: 'say which with --header or --no-header',
+    });
   return guess === 'table';
 }
 
@@ -190,7 +191,6 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
       sort: { value: 'WORD', help: SORT_WORDS.join(', ') },
       stable: { short: 's', help: 'keep the order of lines with equal keys' },
       'zero-terminated': { short: 'z', help: 'lines end with NUL' },
-      header: { help: 'keep the first line on top' },
       'random-source': { value: 'FILE', refusal: 'use --seed' },
       'compress-program': { value: 'PROGRAM', refusal: 'use --compress' },
       debug: { refusal: '--stats shows the counters' },
@@ -216,6 +216,7 @@ end in .gz, .zst, .br or .deflate. A BUCKET of time is year, month, week, day, h
     Output: OUTPUT_FLAGS,
     Input: {
       ...INPUT_FLAGS,
+      header: { help: 'keep the first line on top, also if it looks like data' },
       'files0-from': { value: 'FILE', help: 'read the names of the inputs, each ended by a NUL' },
     },
     Resources: {

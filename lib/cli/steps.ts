@@ -70,7 +70,6 @@ function checkPlace({ name, command, args }: GivenStep, isFirst: boolean, isLast
     throw optionError(`${name} after then takes the rows of the step before, and not ${args.operands[0]}`);
   const forInput = given([
     ...Object.keys(INPUT_FLAGS).filter((flag) => flag !== 'rejects'),
-    'header',
     'files0-from',
     'merge',
   ]);

@@ -23,7 +23,7 @@ export interface RowForm {
   fields?: Field[];
   /** Says which columns get their types. By default, none does. */
   casts?(column: Column): boolean;
-  /** Whether a cell that fails its cast is `CellKind.Invalid`, and no error yet. */
+  /** Whether a cell that fails its cast is `CellKind.Original`, and no error yet. */
   isLenient?: boolean;
   fidelity?: Fidelity;
   /** Whether bytes that are not UTF-8 would make the output invalid. */

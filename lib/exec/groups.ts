@@ -41,11 +41,7 @@ export function groupedRows(
     const space = trunk.branch(sorting.ordering);
     const reader = objectReaderOf(space, source, { keepsCells });
     const decoded = options.decode && guarded('decode', options.decode);
-    const keyReader = new MemberReader(
-      { columns: keys.map((key) => columnOfKey(key, keys)) },
-      space.monitor,
-      {},
-    );
+    const keyReader = new MemberReader({ columns: keys.map((key) => columnOfKey(key, keys)) }, {});
     const labels = keys.map((key) => (bucketOf(key.type) ? labelOf(key) : asValue(key)));
     const form: RowForm = {
       payload: Payload.None,

@@ -8,6 +8,7 @@ import { Workspace } from '../engine/workspace.js';
 import type { Binder } from '../plan/bind-keys.js';
 import { bind } from '../plan/bind.js';
 import type { Bound } from '../plan/bound.js';
+import type { Demand } from '../plan/demand.js';
 import { explained } from '../plan/explain.js';
 import { type Plan, type Resources, stepsOf } from '../plan/nodes.js';
 import { ANY, type DataType, isNumeric, NUM, typeName, typeOfValue } from '../types/data-type.js';
@@ -31,8 +32,8 @@ function sortsIn(step: Plan): number {
 export interface Run<Result> {
   /** These come before the plan's own. */
   resources?: Resources;
-  /** Whether `finish` needs the types of the rows. */
-  typed: boolean;
+  /** What `finish` needs of the rows. By default, all their types. */
+  demand?: Demand;
   /** If false, binding runs none of the user's code. */
   peeks?: boolean;
   finish(space: Workspace, rows: Bound): Promise<Result>;
@@ -41,7 +42,7 @@ export interface Run<Result> {
 /** However it ends, it has closed its files and stopped its threads. */
 export async function runPlan<Result>(
   plan: Plan,
-  { resources = {}, typed, peeks = true, finish }: Run<Result>,
+  { resources = {}, demand = { typed: 'all' }, peeks = true, finish }: Run<Result>,
 ): Promise<Result> {
   const steps = stepsOf(plan);
   const all = [resources, ...steps.flatMap((step) => ('resources' in step && step.resources) || [])];
@@ -73,7 +74,7 @@ export async function runPlan<Result>(
   try {
     return await Promise.race([
       aborted.promise,
-      space.use(async () => finish(space, await bind(binder, plan, typed))),
+      space.use(async () => finish(space, await bind(binder, plan, demand))),
     ]);
   } finally {
     await space.close();
@@ -83,7 +84,6 @@ export async function runPlan<Result>(
 export function runToObjects(plan: Plan, put: (row: unknown) => Wait, resources?: Resources): Promise<void> {
   return runPlan(plan, {
     resources,
-    typed: true,
     finish: (space, rows) => finalObjects(space, rows)((row) => put(row)),
   });
 }
@@ -91,7 +91,6 @@ export function runToObjects(plan: Plan, put: (row: unknown) => Wait, resources?
 export function explainPlan(plan: Plan, resources?: Resources): Promise<string> {
   return runPlan(plan, {
     resources,
-    typed: true,
     peeks: false,
     finish: async (_space, rows) => explained(rows),
   });
@@ -135,5 +134,5 @@ export function schemaOfPlan(plan: Plan): Promise<ColumnInfo[]> {
       type: typeName(columns[i].type),
     }));
   }
-  return runPlan(plan, { typed: true, finish });
+  return runPlan(plan, { finish });
 }

@@ -21,7 +21,7 @@ import type { Selected } from '../types/names.js';
 import { keyTypeOf } from '../types/schema.js';
 import { operandOf } from './lower.js';
 import { runPlan } from './run.js';
-import { type Destination, needsTypes, writingOf } from './write.js';
+import { type Destination, demandOfOutput, writingOf } from './write.js';
 
 export interface FolderOptions {
   /** Writes `KEY=VALUE/part-00000.csv` in place of `VALUE.csv`. */
@@ -105,7 +105,7 @@ export function runToFolder(
     await files.end();
     return space.monitor.counters;
   }
-  return runPlan(plan, { resources, typed: !!hive || needsTypes(destination), finish });
+  return runPlan(plan, { resources, demand: demandOfOutput(destination), finish });
 }
 
 function isEmptyFolder(path: string): boolean {

@@ -12,6 +12,7 @@ import type { Write } from '../io/source.js';
 import { cat } from '../operators/cat.js';
 import { makerOfObjects } from '../plan/bind-keys.js';
 import { asObjects, type Bound, isLines } from '../plan/bound.js';
+import type { Demand } from '../plan/demand.js';
 import type { Plan, Resources } from '../plan/nodes.js';
 import { parseTypes } from '../types/named-types.js';
 import { firstRows, sourceOf, writeRows } from './lower.js';
@@ -29,10 +30,10 @@ export interface Writing {
   options: OutputOptions;
 }
 
-/** Whether the output's format has types, for all that can be told before the input is open. */
-export function needsTypes({ to, format = to, name }: Destination): boolean {
-  const written = format ?? formatNamedBy(name);
-  return written !== undefined && !formatCalled(written).isUntyped;
+/** What the output's format needs, for all that can be told before the input is open. A binary one is of no use in part. */
+export function demandOfOutput({ to, format = to, name }: Destination): Demand {
+  const { isUntyped, binary } = formatCalled(format ?? formatNamedBy(name) ?? 'csv');
+  return { typed: isUntyped ? [] : 'all', rows: binary && Infinity };
 }
 
 /** The first object decides between lines and JSON. Lines have no columns, and strings are no rows of CSV. */
@@ -118,5 +119,5 @@ export function runToBytes(
     await end?.();
     return space.monitor.counters;
   }
-  return runPlan(plan, { resources, typed: needsTypes(destination), finish });
+  return runPlan(plan, { resources, demand: demandOfOutput(destination), finish });
 }

@@ -9,12 +9,15 @@ import { eachFrame } from '../cells/object-sink.js';
 import type { RowInfo } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { type CellReader, FrameWriter } from '../kernel/frames.js';
+import type { Specs } from '../keys/key-spec.js';
+import type { KeyOptions } from '../keys/notation.js';
 import type { Assigned, RowFilter } from '../operators/filter.js';
 import { writeCell } from '../types/cells.js';
-import type { NamedType } from '../types/named-types.js';
+import { parseTypes } from '../types/named-types.js';
 import type { Schema } from '../types/schema.js';
-import type { Expression, Getter } from './expression.js';
-import { asVariable, Scope } from './scope.js';
+import { compile, type Getter } from './compile.js';
+import type { Expression } from './expression.js';
+import { Scope } from './scope.js';
 
 interface Bound {
   expression: Expression;
@@ -30,15 +33,22 @@ export class Evaluation {
   readonly #bound: Bound[];
   #source!: RowInfo;
 
-  /** `types` may name the columns that the expressions add. */
-  constructor(space: Workspace, schema: Schema, expressions: Expression[], types: NamedType[]) {
-    const scope = (this.#scope = new Scope(space.monitor, schema));
+  /** The options are the input's, whose `types` may also name the columns that the expressions add. `laterNames` are for advice. */
+  constructor(
+    space: Workspace,
+    schema: Schema,
+    expressions: Expression[],
+    options: KeyOptions & { types?: Specs | undefined },
+    laterNames: string[] = [],
+  ) {
+    const scope = (this.#scope = new Scope(space, schema, options, laterNames));
+    const types = parseTypes(options.types);
     this.#space = space;
     this.#bound = expressions.map((expression, i) => {
-      const evaluate = expression.compile(scope);
+      const compiled = compile(expression, scope);
       // Only those of the first are sure to be tried before anything else that could fail.
-      if (i === 0) scope.addConditions(expression);
-      return { expression, evaluate, result: scope.assign(expression, types) };
+      if (i === 0) scope.addConditions(compiled);
+      return { expression, evaluate: compiled.evaluate, result: scope.assign(expression, compiled, types) };
     });
   }
 
@@ -69,7 +79,7 @@ export class Evaluation {
         const { evaluate, result } = this.#bound[i];
         const value = evaluate();
         if (typeof value === 'function' || isThenable(value)) throw notAValue(value);
-        if (result) result.value = checked(asVariable(value));
+        if (result) result.value = checked(value === null || value !== value ? undefined : value);
         else if (!value) return false;
       }
       return true;
@@ -82,7 +92,9 @@ export class Evaluation {
     const { places, monitor } = this.#space;
     const place = places.read(this.#scope.cellAt(0));
     const isOfEmpty = cause instanceof TypeError && / of undefined/.test(cause.message);
-    const advice = isOfEmpty ? 'an empty value is undefined, so write ?. in place of the dot' : undefined;
+    const advice = isOfEmpty
+      ? "an empty value is undefined, so write ?. in place of the dot, or row['a.b'] for a name that has one"
+      : undefined;
     const explain: Explain = () =>
       cause instanceof SpillwayError
         ? cause.with(place)
@@ -92,7 +104,8 @@ export class Evaluation {
             advice,
             rejectable: true,
           });
-    if (!monitor.takesRejects) throw explain(NO_BYTES);
+    const isFatal = cause instanceof SpillwayError && cause.facts.details.rejectable === false;
+    if (isFatal || !monitor.takesRejects) throw explain(NO_BYTES);
     const { record, item } = this.#source.asRejected(this.#scope.cellAt(1));
     monitor.reject(record, explain, item);
     return false;

@@ -2,40 +2,50 @@
 
 import { isUtf8 } from 'node:buffer';
 import { NO_BYTES } from '../base/bytes.js';
-import { message, option, show } from '../base/errors.js';
-import type { Monitor } from '../base/monitor.js';
+import { type Message, message, option, optionError, show } from '../base/errors.js';
 import { asValue } from '../cells/object-reader.js';
 import { invalidValue, notUtf8 } from '../cells/problems.js';
 import { type ObjectReader, traceFields } from '../engine/rows.js';
+import type { Workspace } from '../engine/workspace.js';
 import { CellReader } from '../kernel/frames.js';
-import { Cast, CellKind } from '../kernel/protocol.js';
+import { CellKind, KeyFlag } from '../kernel/protocol.js';
 import { looseName } from '../keys/key-spec.js';
+import { type KeyOptions, notationOf } from '../keys/notation.js';
 import type { Assigned } from '../operators/filter.js';
 import { isTemporal } from '../types/data-type.js';
-import { type Field, isHidden, resolve } from '../types/field.js';
+import { type Field, resolve, withFlag } from '../types/field.js';
 import { type NamedType, withType } from '../types/named-types.js';
 import { columnsNamed, findColumn } from '../types/names.js';
-import { checkType, type Column, columnNamed, inherited, isNamed, type Schema } from '../types/schema.js';
+import { type Column, columnNamed, inherited, isNamed, type Schema } from '../types/schema.js';
+import { ValueReader } from '../types/single-value.js';
 import { decoderOf } from '../types/tree.js';
-import { type Bindings, type Expression, type Getter, ROW, type Variable } from './expression.js';
+import type { Binding, Bindings, Compiled, Getter } from './compile.js';
+import { Converter, isEmpty } from './conversions.js';
+import type { Expression } from './expression.js';
+import { ANY_VALUE, type Operand, operandOf } from './operand.js';
+import { ROW } from './syntax.js';
 
 /** Globals that records also have as members. One that a record lacks must be empty, and not this process's own. */
 const HOST_OBJECT = /^(?:process|performance|navigator|crypto|console|global|\w+Storage)$/;
 
-export function asVariable(value: unknown): unknown {
-  return value === null || value === '' || value !== value ? undefined : value;
+function asVariable(value: unknown): unknown {
+  return isEmpty(value) ? undefined : value;
 }
 
 export class Scope implements Bindings {
   /** The columns that `--set` has given so far, in the order of their first. */
   readonly results = new Map<string, Assigned>();
-  readonly #monitor: Monitor;
+  readonly converter: Converter;
   readonly #schema: Schema;
   /** Of a closed schema. */
   readonly #columns: Set<string>;
   /** They begin with `traceFields`. */
   readonly #fields: Field[];
-  readonly #getters = new Map<string, Getter>();
+  readonly #bindings = new Map<string, Binding>();
+  /** What is known of each of `results`. */
+  readonly #operands = new Map<string, Operand>();
+  /** The names that only a later step has. */
+  readonly #laterNames: string[];
   /** Whether a column that has been named has a decimal comma. */
   #hasComma = false;
   #readsRecord = false;
@@ -44,76 +54,100 @@ export class Scope implements Bindings {
   /** Where the current row's cell for each field starts. */
   readonly #starts: number[] = [];
 
-  constructor(monitor: Monitor, schema: Schema) {
-    this.#monitor = monitor;
+  constructor(space: Workspace, schema: Schema, options: KeyOptions, laterNames: string[]) {
+    this.converter = new Converter(ValueReader.ownedBy(space), notationOf(options));
     this.#schema = schema;
+    this.#laterNames = laterNames;
     this.#columns = new Set(schema.open ? [] : schema.columns.map(({ name }) => name));
-    this.#fields = traceFields(monitor);
+    this.#fields = traceFields(space.monitor);
   }
 
-  /** Gives nothing for a name that is left to JavaScript. */
-  variable(name: string, { isDeclared, mayBeGlobal, isNumeric }: Variable): Getter | undefined {
+  variable(
+    name: string,
+    { isDeclared, mayBeGlobal }: { isDeclared: boolean; mayBeGlobal: boolean },
+  ): Binding | undefined {
     const { open } = this.#schema;
     const isGlobal = mayBeGlobal && name in globalThis && !(open && HOST_OBJECT.test(name));
     if (this.results.has(name) || this.#columns.has(name) || !(isGlobal || isDeclared))
-      return this.member(name, isNumeric && !isDeclared);
+      return this.member(name);
     if (!open || name === 'undefined') return undefined;
-    const member = this.member(name, false, true);
-    return isGlobal ? () => member() ?? Reflect.get(globalThis, name) : member;
+    const { get } = this.member(name, true);
+    return { kind: 'any', get: isGlobal ? () => get() ?? Reflect.get(globalThis, name) : get };
   }
 
-  member(given: string, isNumeric = false, isOptional = false): Getter {
+  member(given: string, isOptional = false): Binding {
     const name = this.#exactName(given);
     const result = this.results.get(name);
-    if (result) return () => result.value;
-    if (!this.#schema.open && !this.#columns.has(name))
+    if (result) return { ...this.#operands.get(name)!, get: () => result.value };
+    const advice = this.#adviceFor(name);
+    if (!this.#schema.open && !this.#columns.has(name)) {
+      if (advice) throw optionError(message`the input has no column ${show(name)}; ${advice}`);
       findColumn([...this.#columns, ...this.results.keys()], name, {});
-    if (!this.#getters.has(name))
-      this.#getters.set(name, this.#getterOf(resolve(this.#schema, name), isNumeric, isOptional));
-    return this.#getters.get(name)!;
+    }
+    if (!this.#bindings.has(name)) {
+      const field = resolve(this.#schema, name);
+      this.#bindings.set(
+        name,
+        this.#bind(this.#schema.open ? { ...field, ref: { kind: 'member', isOptional, advice } } : field),
+      );
+    }
+    return this.#bindings.get(name)!;
+  }
+
+  dottedColumn([root, ...rest]: string[]): string | undefined {
+    const name = this.#exactName(root);
+    if (this.#schema.open || this.results.has(name)) return undefined;
+    if (this.#columns.has(name) && this.member(name).kind === 'any') return undefined;
+    return rest
+      .map((_, i) => this.#exactName([root, ...rest.slice(0, i + 1)].join('.')))
+      .findLast((each) => this.#columns.has(each));
+  }
+
+  /** In an open schema, it is an error if no record has the path, as for a member. */
+  at(path: string[]): Operand {
+    const root = this.#bindings.get(path[0])?.field;
+    if (!root || this.results.has(path[0]) || !this.#schema.open || operandOf(root.column).kind !== 'any')
+      return ANY_VALUE;
+    const field = resolve(this.#schema, path.join('.'));
+    this.#fields.push({ ...field, raw: 'text' });
+    return { kind: 'any', column: field.column };
   }
 
   /** A column that is itself named `row` wins where that is not indexed. */
-  row(isBare: boolean): Getter {
+  row(isBare: boolean): Binding {
     if (isBare && this.#columns.has(ROW)) return this.member(ROW);
     this.#readsRecord = !!this.#schema.open;
     const getters = [...new Set([...this.#columns, ...this.results.keys()])].map(
-      (name) => [name, this.member(name)] as const,
+      (name) => [name, this.member(name).get] as const,
     );
-    return () => {
+    const get = (): unknown => {
       const row = Object.create(null) as Record<string, unknown>;
       const whole = this.#record?.();
       if (this.#record && (typeof whole !== 'object' || Array.isArray(whole))) return whole;
       for (const [name, value] of Object.entries(whole ?? {})) row[name] = asVariable(value);
-      for (const [name, get] of getters) row[name] = get();
+      for (const [name, own] of getters) row[name] = own();
       return isBare && ROW in row ? row[ROW] : row;
     };
+    return { kind: 'any', get };
   }
 
   /** For `--set`: gives the column that holds its result, which later expressions then read. */
-  assign({ names, target }: Expression, types: NamedType[]): Assigned | undefined {
+  assign({ names, target }: Expression, { kind, column }: Operand, types: NamedType[]): Assigned | undefined {
     if (target === undefined) return undefined;
     // As in City=city.toUpperCase(), another spelling of a column that is read names a new one.
     const isVariant = names.some((used) => used !== target && looseName(used) === looseName(target));
     const name = isVariant ? target : this.#exactName(target);
     if (!this.results.has(name))
       this.results.set(name, { column: this.#columnFor(name, types), value: undefined });
+    this.#operands.set(name, { kind: kind === 'string' && !column ? 'any' : kind, column });
     this.results.get(name)!.column.decimalComma = this.#hasComma;
     return this.results.get(name);
   }
 
-  /** Each has a field of its own, since the scan tries them in the order of the fields. A global or a Date ends them. */
-  addConditions({ conditions }: Expression): void {
-    for (const [name, condition] of conditions) {
-      const field = this.#fields.find((each) => each.name === this.#exactName(name) && !isHidden(each));
-      if (
-        !field ||
-        (field.ref.kind === 'member' && field.ref.isOptional) ||
-        (isNamed(field.column) && isTemporal(field.column.type))
-      )
-        return;
-      this.#fields.push({ ...field, condition });
-    }
+  /** Each has a field of its own, since the scan tries them in the order of the fields. */
+  addConditions({ conditions }: Compiled): void {
+    for (const [{ field }, condition] of conditions)
+      this.#fields.push({ ...withFlag(field!, KeyFlag.NullWords), condition });
   }
 
   /** Call it once, when all names are bound. `reader` is asked for only if an expression reads a whole record. */
@@ -149,55 +183,45 @@ export class Scope implements Bindings {
   /** A type that is named for a column of the input says how to read that, and a result may well have another. */
   #columnFor(name: string, types: NamedType[]): Column {
     const { columns, open } = this.#schema;
-    const column = { ...columnNamed(name, 0), notation: (open ?? columns[0])?.notation };
+    const column = {
+      ...columnNamed(name, 0),
+      notation: (open ?? columns[0])?.notation,
+      isAlias: !this.#columns.has(name),
+    };
     const replaced =
-      this.#columns.has(name) || this.#getters.has(name) ? resolve(this.#schema, name).column : undefined;
+      this.#columns.has(name) || this.#bindings.has(name) ? resolve(this.#schema, name).column : undefined;
     if (replaced) return isNamed(replaced) ? inherited(replaced) : column;
     const type = types.findLast(([named]) => looseName(named) === looseName(name))?.[1];
     return type ? withType(column, type) : column;
   }
 
-  #getterOf(field: Field, isNumeric: boolean, isOptional: boolean): Getter {
-    const { column } = field;
-    const decode = decoderOf(column);
-    const index =
-      this.#fields.push(asValue(isOptional ? { ...field, ref: { kind: 'member', isOptional } } : field)) - 1;
-    let hasWarned = false;
-    checkType(column, this.#monitor);
-    if (isNumeric && column.parsing?.cast === Cast.Text) this.#warnOfText(column);
-    this.#hasComma ||= column.parsing?.cast === Cast.CommaNumber || !!column.decimalComma;
-    return () => {
+  #adviceFor(name: string): Message | undefined {
+    if (columnsNamed(this.#laterNames, name).length === 0) return undefined;
+    return message`${option('where')} and ${option('set')} come before the step that makes it, so put them after, as in: then cat ${option('where')} …`;
+  }
+
+  #bind(given: Field): Binding {
+    const { column, ref } = given;
+    const field = asValue(given);
+    const index = this.#fields.push(field) - 1;
+    const decodeOther = decoderOf(column);
+    const isDate = isNamed(column) && isTemporal(column.type);
+    const decode = (cell: CellReader): unknown =>
+      isDate && cell.cellKind === CellKind.Text
+        ? this.converter.namedDate(cell.cellText())
+        : decodeOther(cell);
+    this.#hasComma ||= !!column.decimalComma;
+    const get = (): unknown => {
       const cell = this.cellAt(index);
+      if (cell.isInvalid) throw invalidValue(cell, column, {});
+      if (cell.cellKind === CellKind.Original) cell.unwrap();
       if (cell.cellStart === cell.cellEnd) return undefined;
-      if (cell.cellKind === CellKind.Invalid) throw invalidValue(cell, column, {});
       const value = decode(cell);
-      if (typeof value !== 'string') return asVariable(value);
-      if (cell.cellKind === CellKind.Number && !hasWarned) hasWarned = this.#warnOfDigits(column, value);
-      if (
-        cell.cellKind === CellKind.Text &&
-        value.includes('\ufffd') &&
-        !isUtf8(cell.bytes.subarray(cell.cellStart, cell.cellEnd))
-      )
-        throw notUtf8({});
+      const isDamaged =
+        typeof value === 'string' && cell.cellKind === CellKind.Text && value.includes('\ufffd');
+      if (isDamaged && !isUtf8(cell.bytes.subarray(cell.cellStart, cell.cellEnd))) throw notUtf8({});
       return asVariable(value);
     };
-  }
-
-  /** JavaScript would quietly join it to a number, or find it neither less nor greater. */
-  #warnOfText({ name }: Column): void {
-    const advice = message`to read it as numbers, give ${option('types', `${name}:num`)}, or else put quotes around what it is compared with`;
-    this.#monitor.warn(
-      'TEXT_AS_NUMBER',
-      message`the column ${show(name)} is text, as its first 1,000 rows show, but is used as a number or a boolean; ${advice}`,
-    );
-  }
-
-  /** JavaScript would quietly round it, or join it to a number. */
-  #warnOfDigits({ name }: Column, value: string): true {
-    this.#monitor.warn(
-      'TEXT_AS_NUMBER',
-      `the column ${show(name)} holds ${value}, which an expression gets as a string, since a number would round it; for arithmetic, pass it to Number()`,
-    );
-    return true;
+    return { ...operandOf(column), get, field: ref.kind === 'member' && ref.isOptional ? undefined : field };
   }
 }

@@ -16,8 +16,8 @@ export interface FileSource extends RowSource {
   readonly options: OpenOptions;
   /** The first that is not empty, if they are text. */
   readonly text?: TextInput | undefined;
-  /** For text that has no types: guesses them from the first rows, unless the user has named those of all `names`. */
-  guess?(names?: string[]): Promise<void>;
+  /** For text that has no types: guesses those of some columns, or of all. It waits for no more than `rows` of a stream. */
+  guess?(names?: string[], rows?: number): Promise<void>;
   /** For an open schema: whether the first rows seem to have a member. */
   hasMember?(path: string): Promise<boolean>;
   /** For a format whose records begin as JavaScript values: gives them without a scan. */
@@ -30,11 +30,11 @@ export interface TextReader {
   open(space: Workspace, files: TextFiles): FileSource | Promise<FileSource>;
 }
 
-/** Whole records of a file. The bookmark is plain JSON, and tells the format's reader how to begin there. */
+/** Whole records of a file. The bookmark is plain JSON, and tells the format's reader how to begin there, unless that is the start. */
 export interface FileRange {
   start: number;
   end: number;
-  bookmark: object;
+  bookmark?: object;
 }
 
 /** A file that is to be cut into ranges of about `splitSize`. */

@@ -8,8 +8,8 @@ import { TEXT_OPTIONS, type TextOptions } from './text/options.js';
 export interface ReadOptions
   extends TextOptions, Pick<KeyOptions, 'dateFormat' | 'decimal' | 'tz'>, SequenceClasses {
   /**
-   * Types of columns, such as `'zip:text,qty:int32,at:date'`. With it, the other columns of CSV are numbers
-   * or text as their first 1,000 rows show, and an empty cell is null. Without it, every cell of CSV is a string.
+   * Types of columns, such as `'zip:text,qty:int32,at:date'`. With it, the other columns of CSV get the
+   * types that are guessed from their first rows, and an empty cell is null. Without it, every cell of CSV is a string.
    */
   types?: Specs | undefined;
   /** For `lines`, and for Text in a SequenceFile: gives the bytes as they are, in place of a string. */

@@ -10,6 +10,7 @@ const PIECE_SIZE = 64 * KiB;
 
 /** A small file takes a small piece, or many files would make garbage faster than it is collected. */
 const LEAST_PIECE = KiB;
+const ROOM_GROWTH = 4;
 /** How long a look ahead waits for more than it needs. */
 const PATIENCE_MS = 200;
 
@@ -46,6 +47,8 @@ export class ByteSource {
   /** A source that waits its turn, or has had it, holds as little as it can, since there may be very many. */
   #supply: ByteSupply | undefined;
   #ahead = NO_BYTES;
+  /** The buffer that a long look ahead lies in. It has room after the bytes ahead, and before them once some are taken. */
+  #room: Buffer | undefined;
   /** Reused, since the start of a large record comes back after every chunk. */
   #unread: ByteWriter | undefined;
   #ended = false;
@@ -81,15 +84,24 @@ export class ByteSource {
       }
       if (await this.#arriving) continue;
       // Past the first piece it doubles, so that a long look ahead takes linear time.
-      const piece = clamp(this.size ?? PIECE_SIZE, LEAST_PIECE, PIECE_SIZE);
-      const more = Buffer.allocUnsafe(Math.max(piece, this.#ahead.length));
-      let count = await this.#readSupply(more);
-      while (more.length > PIECE_SIZE && count < more.length && !this.#ended) {
-        count += await this.#readSupply(more.subarray(count));
-      }
-      this.#ahead = Buffer.concat([this.#ahead, more.subarray(0, count)]);
+      const { length } = this.#ahead;
+      do await this.#extend(length);
+      while (length > PIECE_SIZE && this.#ahead.length < 2 * length && !this.#ended);
     }
     return this.#ahead;
+  }
+
+  /** Another reader of the bytes ahead. They are held, and stay unread here. */
+  preview(): ByteSource {
+    let at = 0;
+    const read = async (target: Buffer): Promise<number> => {
+      while (at === this.#ahead.length && !this.#ended)
+        if (!(await this.#arriving)) await this.#extend(target.length);
+      const count = copyBytes(this.#ahead.subarray(at, at + target.length), target, 0);
+      at += count;
+      return count;
+    };
+    return new ByteSource(this.name, { read, close() {} });
   }
 
   /**
@@ -108,11 +120,18 @@ export class ByteSource {
   take(size: number): Buffer {
     const taken = this.#ahead.subarray(0, size);
     this.#ahead = this.#ahead.subarray(size);
+    if (this.#ahead.length === 0) [this.#ahead, this.#room] = [NO_BYTES, undefined];
     return taken;
   }
 
   /** Puts a copy of the bytes back in front. What `peek` and `take` gave lasts only until then. */
   unread(bytes: Buffer): void {
+    const at = this.#offsetInRoom();
+    if (at >= bytes.length && this.#ahead.length > 0)
+      return void (this.#ahead = this.#room!.subarray(
+        at - bytes.length,
+        copyBytes(bytes, this.#room!, at - bytes.length) + this.#ahead.length,
+      ));
     if (this.#ahead.length > 0) return void (this.#ahead = Buffer.concat([bytes, this.#ahead]));
     (this.#unread ??= new ByteWriter()).append(bytes);
     this.#ahead = this.#unread.take();
@@ -132,7 +151,29 @@ export class ByteSource {
     this.#ended = true;
     this.#ahead = NO_BYTES;
     this.#supply?.close();
-    this.#supply = this.#unread = this.#piece = undefined;
+    this.#supply = this.#room = this.#unread = this.#piece = undefined;
+  }
+
+  /** Where the bytes ahead start in the room, or -1 if they lie elsewhere. */
+  #offsetInRoom(): number {
+    return this.#ahead.buffer === this.#room?.buffer ? this.#ahead.byteOffset : -1;
+  }
+
+  /** Reads once more, up to about `size` bytes, onto the end of those ahead. */
+  async #extend(size: number): Promise<void> {
+    const { length } = this.#ahead;
+    const more = Math.max(size, clamp(this.size ?? PIECE_SIZE, LEAST_PIECE, PIECE_SIZE));
+    let at = this.#offsetInRoom();
+    if (at < 0 || at + length + more > this.#room!.length) {
+      // Pages that are never written take no memory, so a large room costs less than copying often.
+      this.#room = Buffer.allocUnsafeSlow(
+        length > PIECE_SIZE ? ROOM_GROWTH * (length + more) : length + more,
+      );
+      this.#ahead.copy(this.#room, (at = 0));
+    }
+    const room = this.#room!;
+    const count = await this.#readSupply(room.subarray(at + length, at + length + more));
+    this.#ahead = room.subarray(at, at + length + count);
   }
 
   async #arrivesBy(deadline: number): Promise<boolean> {
@@ -168,25 +209,39 @@ function bytesOf(chunk: unknown): Uint8Array {
 }
 
 /** Takes the chunks as it is read. `close` is called when the source is closed. */
-export function chunkSource(name: string | undefined, chunks: Chunks, close = (): void => {}): ByteSource {
+export function chunkSource(
+  name: string | undefined,
+  chunks: Chunks,
+  close = (): void => {},
+  size?: number,
+): ByteSource {
   const iterator = (async function* () {
     yield* chunks;
   })();
   let rest: Uint8Array = NO_BYTES;
-  return new ByteSource(name, {
-    async read(target) {
-      while (rest.length === 0) {
-        const { done, value } = await iterator.next();
-        if (done) return 0;
-        rest = bytesOf(value);
-      }
-      const count = copyBytes(rest.subarray(0, target.length), target, 0);
-      rest = rest.subarray(count);
-      return count;
+  return new ByteSource(
+    name,
+    {
+      async read(target) {
+        while (rest.length === 0) {
+          const { done, value } = await iterator.next();
+          if (done) return 0;
+          rest = bytesOf(value);
+        }
+        const count = copyBytes(rest.subarray(0, target.length), target, 0);
+        rest = rest.subarray(count);
+        return count;
+      },
+      close() {
+        iterator.return().catch(() => {});
+        close();
+      },
     },
-    close() {
-      iterator.return().catch(() => {});
-      close();
-    },
-  });
+    size,
+  );
+}
+
+/** Bytes that are all there, as those of a file are. */
+export function bufferSource(name: string | undefined, bytes: Uint8Array): ByteSource {
+  return chunkSource(name, [bytes], undefined, bytes.length);
 }

@@ -10,7 +10,6 @@ import { counterOf } from '../streams/context.js';
 import type { RecordStep } from '../streams/parse.js';
 import type { Field } from '../types/field.js';
 import { knownOf } from '../types/members.js';
-import { parseTypes } from '../types/named-types.js';
 
 /** A member may be in only some splits. So tasks count who had it, and the check waits for the whole run. */
 const HAD = '\0had ';
@@ -38,12 +37,7 @@ export function expressionStep(flags: ExpressionFlag[] = []): RecordStep | undef
     }
     // The mapper counts the records that it gets.
     const rows = { ...scannedBy(file, scan), isDerived: true };
-    const filter = new Evaluation(
-      space,
-      knownOf(file.schema),
-      expressions,
-      parseTypes(file.options.types),
-    ).filterFor(rows);
+    const filter = new Evaluation(space, knownOf(file.schema), expressions, file.options).filterFor(rows);
     const required = filter.fields.filter(({ ref }) => ref.kind === 'member' && !ref.isOptional);
     const noted = (field: Field): Field => ({
       ...field,

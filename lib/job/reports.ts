@@ -80,7 +80,7 @@ export class Reporter {
 }
 
 /** Each task that meets these reports them. */
-const ONCE_A_RUN: Warning['code'][] = ['REPEATED_HEADER', 'GUESSED_QUOTE', 'TEXT_AS_NUMBER'];
+const ONCE_A_RUN: Warning['code'][] = ['REPEATED_HEADER', 'GUESSED_QUOTE', 'SHEET_ERROR', 'REPEATED_NAME'];
 
 /** Passes reports on to the caller's monitor. */
 export class Tally {

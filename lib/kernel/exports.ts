@@ -1,8 +1,16 @@
-// What the WebAssembly module exports, as assembly/index.ts lists it. Only instance.ts calls these.
+// What the WebAssembly module exports, as assembly/index.ts lists it.
 
-import type { DecimalMark, Layout, Measure, NumberFold, NumberType, Quoting, Syntax } from './protocol.js';
+import type { Layout, Measure, NumberFold, NumberType, Quoting, Syntax } from './protocol.js';
 
-export interface Exports {
+/** Of assembly/scan/single-value.ts. */
+export interface SingleValue {
+  traitsOfValue(start: number, end: number): number;
+  instantOfValue(start: number, end: number): number;
+  putNumberOfValue(out: number, start: number, end: number): number;
+  nanoseconds: { value: number };
+}
+
+export interface Exports extends SingleValue {
   staticEnd(): number;
   count(start: number, end: number, byte: number): number;
   checksum(start: number, end: number): number;
@@ -20,13 +28,13 @@ export interface Exports {
   addToMerge(start: number, last: number): void;
   finishMerge(out: number): number;
   beginFields(table: number, keys: number): void;
-  addField(type: number, flags: number, cast: number, measure: Measure, limb: number): void;
+  addField(type: number, flags: number, cast: number, notation: number, measure: Measure, limb: number): void;
   setColumns(column: number, offset: number, endColumn: number, endOffset: number): void;
   setCondition(outcomes: number, number: number, text: number, textEnd: number): void;
-  setOwnMark(mark: DecimalMark): void;
   setPath(start: number, end: number): void;
-  setDatePatterns(start: number, end: number): void;
-  setDecimalMark(mark: DecimalMark): void;
+  setDatePatterns(start: number, end: number, areUsual: boolean): void;
+  setGuessStates(start: number): void;
+  beginSingleValue(notation: number, space: number, spaceEnd: number): void;
   setLimits(recordSize: number, records: number, skipBadRecords: boolean, checksUtf8: boolean): void;
   setPayload(payload: number, suffix: number, ifEmpty: number): void;
   setLocating(enabled: boolean): void;

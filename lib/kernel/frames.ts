@@ -187,6 +187,25 @@ export class CellReader extends FrameReader {
     return false;
   }
 
+  /** Whether it is a `CellKind.Original` that its cast could not read. */
+  get isInvalid(): boolean {
+    return this.cellKind === CellKind.Original && this.bytes[this.cellStart] !== Problem.None;
+  }
+
+  /**
+   * Makes a `CellKind.Original` look like its cast cell or, if `asText` or if it has none, like its text. Gives the end
+   * of the whole, which `cellEnd` must be again before the next cell is asked for.
+   */
+  unwrap(asText = false): number {
+    const end = this.cellEnd;
+    const { isInvalid } = this;
+    this.cellEnd = this.cellStart + 1;
+    if (!isInvalid) this.nextCell();
+    if (isInvalid || asText)
+      [this.cellKind, this.cellStart, this.cellEnd] = [CellKind.Text, this.cellEnd, end];
+    return end;
+  }
+
   cellText(): string {
     return decodeUtf8(this.bytes, this.cellStart, this.cellEnd);
   }

@@ -1,13 +1,16 @@
 // What the kernel asks of JavaScript: Unicode case, floating point, time zones, and taking notes.
 
 import { isUtf8 } from 'node:buffer';
-import type { Observation } from './protocol.js';
+import { MAX_NOTED_VALUE, type Observation } from './protocol.js';
 import { TimeZone } from './time-zone.js';
 
 export interface ObservationNote {
+  /** In a scan that guesses, a set of `Trait`s. */
   observation: Observation;
   field: number;
   recordStart: number;
+  /** The start of the value. */
+  value: string;
 }
 
 const DECIMAL = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?/i;
@@ -40,8 +43,9 @@ export class Host {
       Buffer.from(memory.buffer, start >>> 0, (end - start) >>> 0);
     let bytes: Uint8Array = new Uint8Array(0);
     this.imports = {
-      reportObservation: (observation, field, recordStart) => {
-        this.observations.push({ observation, field, recordStart: recordStart >>> 0 });
+      reportObservation: (observation, field, recordStart, start, end) => {
+        const value = slice(start, end).toString('utf8', 0, MAX_NOTED_VALUE);
+        this.observations.push({ observation, field, recordStart: recordStart >>> 0, value });
       },
       foldCase: (start, end, out) => {
         const text = slice(start, end);

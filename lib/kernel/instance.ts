@@ -3,11 +3,11 @@
 
 import { copyBytes, QUOTE } from '../base/bytes.js';
 import { type Blocks, readBlocks, type ReadFault } from './blocks.js';
-import type { Exports } from './exports.js';
+import type { Exports, SingleValue } from './exports.js';
 import { Host } from './host.js';
+import { type Notation, packNotation, USUAL_DATE_PATTERNS } from './notation.js';
 import {
   Cast,
-  DecimalMark,
   FIELD_SIZE,
   INDEX_ENTRY,
   LIMB_SIZE,
@@ -244,6 +244,13 @@ export class Instance {
     this.#exports.indexFrames(start, end, count);
   }
 
+  /** Makes ready to read one value. The notation's patterns lie in `patterns`, and `space` is for temporary bytes. */
+  singleValue(notation: Notation, patterns: Span, space: Span): SingleValue {
+    this.#setDates(notation, patterns.start, patterns.end);
+    this.#exports.beginSingleValue(packNotation(notation), space.start, space.end);
+    return this.#exports;
+  }
+
   run<T extends Task>(task: T): ResultOf<T>;
   run(task: Task): ScanResult | LookupResult | LoadedWindow[] | number {
     switch (task.op) {
@@ -398,6 +405,12 @@ export class Instance {
     this.#exports.setCsvFormatting(dialect.delimiter, ...quotingOf(dialect), escapeFormulas);
   }
 
+  #setDates({ datePatterns, timeZone }: Notation, patterns: number, patternsEnd: number): void {
+    this.#exports.setDatePatterns(patterns, patternsEnd, datePatterns === undefined);
+    if (timeZone) this.#host.useTimeZone(timeZone);
+    this.#exports.setTimeZone(timeZone !== undefined);
+  }
+
   #loadPlan(plan: ScanPlan, table: number): void {
     const kernel = this.#exports;
     const fields = [...plan.keys, ...(plan.values ?? [])];
@@ -411,15 +424,15 @@ export class Instance {
     for (const field of fields) {
       const { column = 0, offset = 0, endColumn = NONE, endOffset = 0 } = field;
       const { cast = Cast.Raw, measure = Measure.None, limb = 0 } = field;
-      kernel.addField(field.type, field.flags, cast, measure, limb);
+      kernel.addField(field.type, field.flags, cast, packNotation(field.notation ?? {}), measure, limb);
       kernel.setColumns(column, offset, endColumn, endOffset);
       kernel.setPath(...placeText(field.path));
-      if (field.decimalMark !== undefined) kernel.setOwnMark(field.decimalMark);
       const { outcomes, number = 0, text } = field.condition ?? {};
       if (outcomes) kernel.setCondition(outcomes, number, ...placeText(text));
     }
     this.#setDialect(plan);
-    kernel.setDatePatterns(...placeText(plan.datePatterns));
+    this.#setDates(plan, ...placeText(plan.datePatterns ?? USUAL_DATE_PATTERNS));
+    kernel.setGuessStates(plan.guessStates ?? 0);
     kernel.setNullWords(...placeText(plan.nullWords));
     kernel.setCsvHeader(...placeText(plan.header, 'latin1'));
     const columns = plan.columns ? place(new Uint8Array(plan.columns.buffer))[0] : 0;
@@ -428,9 +441,6 @@ export class Instance {
     const bounds = Uint32Array.from([end, ...constants.map((text) => placeText(text)[1])]);
     kernel.setConstants(place(new Uint8Array(bounds.buffer))[0], constants.length);
     kernel.setCellTypes(columns, plan.columns?.length ?? 0);
-    kernel.setDecimalMark(plan.decimalMark ?? DecimalMark.Unknown);
-    if (plan.timeZone) this.#host.useTimeZone(plan.timeZone);
-    kernel.setTimeZone(plan.timeZone !== undefined);
     this.#setReduction(plan.reduction);
     kernel.setLimits(
       plan.maxRecordSize,

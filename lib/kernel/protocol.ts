@@ -14,7 +14,7 @@ export const INDEX_ENTRY = 16;
 export const PADDING = 64;
 
 /** The size of one entry in a scanner's table of fields. */
-export const FIELD_SIZE = 104;
+export const FIELD_SIZE = 112;
 
 /** A scanner's work space for the structure of a block: where its cells end, or the layout of its records. */
 export const STRUCTURE_SIZE = 16384;
@@ -50,8 +50,8 @@ export enum CellKind {
   Position,
   /** The first cells of a CSV row, as they are to be written. */
   Verbatim,
-  /** Text that a lenient cast could not read: `| problem: u8 | text |`. */
-  Invalid,
+  /** Text that a lenient cast has changed or could not read: `| problem: u8 | the cast cell, if there is no problem | text |`. */
+  Original,
 }
 
 export const POSITION_SIZE = 4;
@@ -67,9 +67,13 @@ export enum Cast {
   Raw,
   // The casts of guessed types change only cells of text.
   Text,
-  /** Written as a JSON number, or so but for a decimal comma. */
-  PointNumber,
-  CommaNumber,
+  /** From here on, but for `String`, the usual null words are missing. */
+  NullableText,
+  GuessedNumber,
+  GuessedBoolean,
+  /** To ISO 8601: a day, or a time without a zone. */
+  GuessedDate,
+  GuessedInstant,
   // The casts of named types change cells of any kind.
   String,
   /** From any notation that `KeyType.Num` reads. */
@@ -87,13 +91,16 @@ export enum Cast {
  * A plan gives a cast as a word with its parameters, which only the casts above `Text` have. Each cell of a CSV row has
  * two words in `ScanPlan.columns`: its position, and its cast.
  *
- *     | scale: 8 bits | precision: 8 | unused: 1 | decimal mark: 2 | lenient: 1 | cast: 4 |
+ *     | notation: 8 bits | scale: 8 | precision: 8 | unused: 3 | lenient: 1 | cast: 4 |
  */
 export const CAST_MASK = 15;
 export const LENIENT = 16;
-export const MARK_SHIFT = 5;
 export const PRECISION_SHIFT = 8;
 export const SCALE_SHIFT = 16;
+export const NOTATION_SHIFT = 24;
+
+/** A notation is `| day order: 2 bits | decimal mark: 2 |`. */
+export const DAY_ORDER_SHIFT = 2;
 
 /**
  * One column of a formatted row:
@@ -172,6 +179,15 @@ export enum KeyType {
   NumOrText,
   /** As `Value`, but text that is a date orders by its instant, before other text. */
   DateOrText,
+  /**
+   * These three are for a guessed type. Its values come first in either direction, and any other text after them.
+   * Numbers and dates are equal only if their text is.
+   */
+  NumFirst,
+  DateFirst,
+  BooleanFirst,
+  /** Stands for the type that a guess will give. In a scan that guesses, a field of this type is only looked at. */
+  Guessed,
   /** Plain text, for a collator to order. */
   Locale,
   GnuText,
@@ -208,6 +224,10 @@ export enum KeyFlag {
   Random = 512,
   /** A JSON number counts as the text that it came as, and not as its shortest spelling. */
   AsWritten = 1024,
+  /** The usual null words, such as NA, are empty. */
+  NullWords = 2048,
+  /** Text that is not UTF-8 is a problem. */
+  Utf8 = 4096,
 }
 
 export const GROUP_LENGTH_SIZE = 4;
@@ -293,6 +313,8 @@ export enum Comparison {
   Equal = 2,
   Greater = 4,
   Empty = 8,
+  /** No outcome: it says that the constant is an instant, in seconds since 1970. */
+  OfInstants = 16,
 }
 
 /** The results that the kernel can write itself. */
@@ -349,6 +371,68 @@ export enum DecimalMark {
   Point,
 }
 
+/** For dates such as 01/02/2026. */
+export enum DayOrder {
+  Unknown,
+  DayFirst,
+  MonthFirst,
+}
+
+/** What a value looks like. A guess counts the values of each look. */
+export enum Look {
+  Number,
+  /** A number whose groups, by space or point, could as well be those of a phone number or an address. */
+  Grouped,
+  /** It spells a number, but is one such as 007 or 12E3. */
+  Code,
+  /** A number with a currency or percent sign. */
+  Amount,
+  Boolean,
+  YesOrNo,
+  /** It has a day, and is not all digits. */
+  Date,
+  Text,
+  NullWord,
+}
+
+/** What a guess notes of a value beside its look, which has the bit `1 << look`. */
+export enum Trait {
+  /** It can have only this decimal mark. */
+  Point = 1 << 9,
+  Comma = 1 << 10,
+  /** As in 1.234 and 1,234, whose mark may divide thousands. */
+  DoubtfulPoint = 1 << 11,
+  DoubtfulComma = 1 << 12,
+  PointGroups = 1 << 13,
+  Fraction = 1 << 14,
+  /** Any number but a whole one that starts with a plus. */
+  Quantity = 1 << 15,
+  /** Its sign is not that of the first amount. */
+  OtherUnit = 1 << 16,
+  Time = 1 << 17,
+  Zone = 1 << 18,
+  /** Its day and month are numbers, whose order no pattern gives. */
+  NeedsOrder = 1 << 19,
+  /** It is no date in the other order. One with a year of two digits has both. */
+  DayFirst = 1 << 20,
+  MonthFirst = 1 << 21,
+  /** It is a number of JSON or JavaScript, and no text. */
+  Typed = 1 << 22,
+}
+
+/**
+ * All that the kernel keeps of a column that is guessed, in words:
+ *
+ *     | a count for each look | values, less null words | traits | the first amount's sign |
+ */
+export const GUESS_WORDS = 12;
+export const GUESS_VALUES = 9;
+export const GUESS_TRAITS = 10;
+export const GUESS_UNIT = 11;
+
+/** A guess looks no further at a column whose first values, this many, are all plain text or all typed numbers. */
+export const CONCLUSIVE_VALUES = 1000;
+
 /** Why a record was not framed. */
 export enum Problem {
   None,
@@ -365,11 +449,13 @@ export enum Problem {
   AmbiguousNumber,
   OutOfRange,
   NotADate,
+  /** It would be a date, if the order of its day and month or its century were known. */
+  AmbiguousDate,
   NotABoolean,
   /** A number has too many digits for its named type. */
   DoesNotFit,
   NotUtf8,
-  /** A cell is not a number as those at the top of its column are. */
+  /** A cell lacks the type that was guessed for its column. */
   NotOfItsType,
   /** The array itself is broken, so no later record can be found. */
   BrokenArray,
@@ -388,13 +474,13 @@ export const MAX_NOTED_VALUE = 400;
 /** A field of CSV whose column is this or more is a constant of the plan, or empty if there is no such constant. */
 export const FIRST_CONSTANT = 1 << 30;
 
-/** What a field was seen to hold or, from `RepeatedHeader` to `QuotedRows`, a row to be. Each is reported once in a scan. */
+/** What a field was seen to hold or, from `RepeatedHeader` to `SheetError`, a row to be. Each is reported once in a scan. */
 export enum Observation {
   Present = 1,
   Number = 2,
   Text = 4,
-  /** Text that `KeyType.Num` would read as a number. */
-  FormattedNumber = 8,
+  /** Text that would be a number or a date of its key, if its notation were settled. */
+  Ambiguous = 8,
   /** A number that can have only this decimal mark. */
   DecimalPoint = 16,
   DecimalComma = 32,
@@ -405,6 +491,11 @@ export enum Observation {
   /** Under `Quoting.Guessed`: a quote that its line does not close was taken as text, or else as quoting. */
   PlainQuote = 512,
   QuotedRows = 1024,
+  /** A cell such as #DIV/0! was taken as empty. */
+  SheetError = 2048,
   /** Under `KeyType.NumOrDate`, where any other value is a `Number`. */
-  Date = 2048,
+  Date = 4096,
+  /** The scan's first number with a currency or percent sign, and the first with another. */
+  Amount = 8192,
+  OtherAmount = 16384,
 }

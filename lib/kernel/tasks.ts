@@ -3,8 +3,8 @@
 import { type Latin1, NO_BYTES } from '../base/bytes.js';
 import type { Blocks, ReadFault } from './blocks.js';
 import type { ObservationNote } from './host.js';
+import { type Notation, USUAL_DATE_PATTERNS } from './notation.js';
 import {
-  type DecimalMark,
   FIELD_SIZE,
   HISTOGRAM_SIZE,
   INDEX_ENTRY,
@@ -32,7 +32,7 @@ export function sizeOf({ start, end }: Span): number {
   return end - start;
 }
 
-/** A comparison with a number, or with text that is not empty. The scan may drop a record that fails it. */
+/** A comparison with a number, an instant, or text that is not empty. The scan may drop a record that fails it. */
 export interface Condition {
   /** A set of `Comparison`s. */
   outcomes: number;
@@ -54,9 +54,9 @@ export interface FieldPlan {
   /** For a field that is not a key: a `Cast` with its parameters. */
   cast?: number;
   condition?: Condition;
-  /** In place of the plan's. Either all fields have one, or none. */
-  decimalMark?: DecimalMark;
-  /** For a field of a summary, and the first of its limbs. */
+  /** Its zone and its patterns must be the plan's. */
+  notation?: Notation;
+  /** For a field of a summary, and the first of its limbs. In a scan that guesses, `limb` is the number of its state. */
   measure?: Measure;
   limb?: number;
 }
@@ -185,7 +185,7 @@ export interface TableUse {
 }
 
 /** How to turn text into frames. */
-export interface ScanPlan extends Dialect {
+export interface ScanPlan extends Dialect, Pick<Notation, 'timeZone' | 'datePatterns'> {
   keys: FieldPlan[];
   /** Each is a cell at the start of a frame's value. */
   values?: FieldPlan[];
@@ -212,10 +212,9 @@ export interface ScanPlan extends Dialect {
   seed?: number;
   /** For tests: reads every record as it would an irregular one. */
   isCareful?: boolean;
-  decimalMark?: DecimalMark;
-  timeZone?: string;
-  /** These two have one on each line. */
-  datePatterns?: string;
+  /** Makes it a scan that guesses: the address of `GUESS_WORDS` for each column. */
+  guessStates?: number;
+  /** One on each line. */
   nullWords?: string;
   maxRecordSize: number;
   /** The scan stops with this record. */
@@ -388,7 +387,15 @@ export function formattingSize({ columns, positions = 0 }: Formatting): number {
 
 /** The bytes at the start of a scan's work space, which hold the structure of a block and then the plan. */
 export function planSize(plan: ScanPlan): number {
-  const { keys, values = [], datePatterns = '', nullWords = '', header = '', columns, formatting } = plan;
+  const {
+    keys,
+    values = [],
+    datePatterns = USUAL_DATE_PATTERNS,
+    nullWords = '',
+    header = '',
+    columns,
+    formatting,
+  } = plan;
   const { constants = [] } = plan;
   const fields = [...keys, ...values];
   const text =

@@ -4,7 +4,7 @@ import { decodeLatin1, decodeUtf8, type Latin1 } from '../base/bytes.js';
 import { optionError, show } from '../base/errors.js';
 import { FRAME_HEADER, KeyType, NULL_FIRST, NULL_LAST } from '../kernel/protocol.js';
 import { inTurn } from './composites.js';
-import { isDateType, type KeySpec, needsCollator, type Specs } from './key-spec.js';
+import { type KeySpec, needsCollator } from './key-spec.js';
 import { type KeyOptions, notationOf, nullWordsOf } from './notation.js';
 import type { Order } from './type.js';
 
@@ -60,12 +60,10 @@ function byCollator({ compare }: Intl.Collator, descending: boolean): Order<stri
 }
 
 /** Checks the options, also against all the fields that are read. */
-export function checkKeyOptions(fields: KeySpec[], options: KeyOptions & { types?: Specs }): void {
-  const { locale, dateFormat, types } = options;
+export function checkKeyOptions(fields: KeySpec[], options: KeyOptions): void {
+  const { locale } = options;
   notationOf(options);
   nullWordsOf(options);
-  if (dateFormat !== undefined && types === undefined && !fields.some(({ type }) => isDateType(type)))
-    throw optionError('a date format applies to keys of that type, such as day:date');
   if (locale !== undefined && !needsCollator(fields))
     throw optionError('locale applies to keys of that type, such as name:locale');
 }

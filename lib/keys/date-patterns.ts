@@ -3,24 +3,7 @@
 // A time and a zone may follow a pattern without being named in it.
 
 import { optionError, show } from '../base/errors.js';
-
-/** Notation with one meaning. */
-const UNAMBIGUOUS = [
-  '%Y%_%m%_%d',
-  '%Y%m%d',
-  '%Y%m%d%H%M%S',
-  '%Y-W%V-%u',
-  '%YW%V%u',
-  '%Y-%j',
-  '%Y%_%m',
-  '%Y',
-  '%d%_%b%_%Y',
-  '%b%_%d%_%Y',
-  '%Y%_%b%_%d',
-  '%a%_%d%_%b%_%Y',
-  '%a%_%b%_%d%_%Y',
-  '%b%_%Y',
-];
+import { USUAL_DATE_PATTERNS } from '../kernel/notation.js';
 
 const NAMED_FORMATS = new Map([
   ['epoch', ['%s']],
@@ -105,8 +88,7 @@ function checkMonth(format: string, pattern: string): void {
   if (count('Yy') > 0 && count('d') > 0 && count('mb') === 0) throw wrong('a year and a day, but no month');
 }
 
-export function datePatterns(format: string | undefined): string {
-  if (format === undefined) return UNAMBIGUOUS.join('\n');
+export function datePatterns(format: string): string {
   const patterns = NAMED_FORMATS.get(format.toLowerCase()) ?? [
     format.includes('%') ? fromStrftime(format) : fromTokens(format),
   ];
@@ -119,6 +101,6 @@ export function datePatterns(format: string | undefined): string {
   // Another column may be in ISO 8601, unless the format gives such spellings another meaning.
   return [
     ...patterns,
-    ...(patterns[0].includes('%Y%d') || /%Y.%d/.test(patterns[0]) ? [] : UNAMBIGUOUS),
+    ...(patterns[0].includes('%Y%d') || /%Y.%d/.test(patterns[0]) ? [] : [USUAL_DATE_PATTERNS]),
   ].join('\n');
 }

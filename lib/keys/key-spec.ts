@@ -168,8 +168,12 @@ export function typeWordOf(type: KeyType): string | undefined {
   return [...TYPES, ...BUCKETS].find(([, each]) => each === type)?.[0];
 }
 
+/** Whether a key of this type may read its values as dates. */
 export function isDateType(type: KeyType): boolean {
-  return (type >= KeyType.NumOrDate && type <= KeyType.Minute) || type === KeyType.DateOrText;
+  return (
+    (type >= KeyType.NumOrDate && type <= KeyType.Minute) ||
+    [KeyType.DateOrText, KeyType.DateFirst, KeyType.Guessed].includes(type)
+  );
 }
 
 /** A name that was not found may end in a misspelt modifier. */

@@ -2,8 +2,8 @@
 
 import { message, option, optionError, show } from '../base/errors.js';
 import { checkChoice } from '../base/options.js';
+import type { Notation } from '../kernel/notation.js';
 import { DecimalMark } from '../kernel/protocol.js';
-import type { ScanPlan } from '../kernel/tasks.js';
 import { TimeZone } from '../kernel/time-zone.js';
 import { datePatterns } from './date-patterns.js';
 import { splitAt } from './key-spec.js';
@@ -44,8 +44,6 @@ function checkTimeZone(tz: string): string {
 }
 
 /** The options as a scan takes them. */
-export type Notation = Pick<ScanPlan, 'datePatterns' | 'decimalMark' | 'timeZone'>;
-
 export function notationOf({ dateFormat, decimal, tz }: KeyOptions, delimiter?: number): Notation {
   let decimalMark = delimiter === ';'.charCodeAt(0) ? DecimalMark.LikelyComma : DecimalMark.Unknown;
   if (decimal !== undefined) {
@@ -53,7 +51,7 @@ export function notationOf({ dateFormat, decimal, tz }: KeyOptions, delimiter?: 
       checkChoice('decimal', decimal, ['point', 'comma']) === 'point' ? DecimalMark.Point : DecimalMark.Comma;
   }
   return {
-    datePatterns: datePatterns(dateFormat),
+    datePatterns: dateFormat === undefined ? undefined : datePatterns(dateFormat),
     decimalMark,
     timeZone: tz === undefined ? tz : checkTimeZone(tz),
   };

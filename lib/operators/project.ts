@@ -25,7 +25,7 @@ export function projectionOf(input: Schema, selected: Selected[]): Projection {
   if (input.columns.length === 0 && !input.open) return { fields, schema: input };
   const columns = inOrder(
     selected.map(({ alias }, i) =>
-      alias === undefined ? fields[i].column : renamed(fields[i].column, alias),
+      alias === undefined ? fields[i].column : { ...renamed(fields[i].column, alias), isAlias: true },
     ),
   );
   const headerless = input.headerless && selected.every(({ field, alias = field }) => alias === field);

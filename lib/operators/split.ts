@@ -102,10 +102,11 @@ export async function split(
     return see ? afterPreview(space, see, files) : files;
   }
   const [form, writer] = passThrough(space, source, { ...sink, open }, false);
-  const names = keys.map((key) => {
+  const names = keys.map((key): Field => {
     const label = labelOf(key);
     const isCast = plan.typesNames || isNamed(key.column);
-    return isCast || !key.column.parsing ? label : { ...label, isShown: false };
+    if (!key.column.parsing) return label;
+    return isCast && form.casts?.(key.column) ? { ...label, cast: 'strict' } : { ...label, isShown: false };
   });
   const runs = await sortIntoRuns(
     space,

@@ -14,7 +14,16 @@ import type { Order } from '../keys/type.js';
 import type { AggregateSpec } from '../operators/group/aggregates.js';
 import type { SortPlan } from '../operators/sort.js';
 import { typeOfValue } from '../types/data-type.js';
-import { allFields, asGroup, bindKey, type Field, resolve, typedKey, withFlag } from '../types/field.js';
+import {
+  allFields,
+  asGroup,
+  bindKey,
+  type Field,
+  ordered,
+  resolve,
+  typedKey,
+  withFlag,
+} from '../types/field.js';
 import { columnsNamed } from '../types/names.js';
 import { type Bound, isLines, type Sorting } from './bound.js';
 import type { Sort } from './nodes.js';
@@ -93,8 +102,8 @@ export async function bindAggregates(
   for (const spec of specs) {
     const key = spec.field && (await meant(binder, rows, spec.field));
     const field = key && { ...resolve(rows.schema, key.name), type: key.type };
-    const isOrdered = /^(min|max)$/.test(spec.verb) && field?.type === KeyType.Auto;
-    bound.push([spec, isOrdered ? await withSeenType(binder, rows, field) : field]);
+    const isByColumn = /^(min|max)$/.test(spec.verb) && field?.type === KeyType.Auto;
+    bound.push([spec, isByColumn ? await withSeenType(binder, rows, field) : field]);
   }
   return bound;
 }
@@ -141,7 +150,7 @@ export async function bindSort(
   const per = asGroup(await bindKeys(binder, rows, step.per));
   const own = [...(await bindKeys(binder, rows, step.by)), ...(whole ? wholeRowKeys(rows, whole) : [])];
   if (step.isRandom && own.length > 0) own[0] = withFlag(own[0], KeyFlag.Random);
-  const keys = [...per, ...own];
+  const keys = [...per, ...(step.isRandom ? own : own.map(ordered))];
   const groupOrder = orderOfKeys(per, options);
   const seed = seedOf(step, step.isRandom);
   const plan: SortPlan = {

@@ -14,14 +14,16 @@ import { joinedSchema, leftColumnsOf, rightColumnsOf } from '../operators/join/c
 import { Joining } from '../operators/join/joining.js';
 import type { KeyPair } from '../operators/pairs.js';
 import { projectionOf } from '../operators/project.js';
-import { bindKey, withFlag } from '../types/field.js';
+import { bindKey, ordered, resolve, withFlag } from '../types/field.js';
+import { takesNullWords } from '../types/guess.js';
 import { knownOf } from '../types/members.js';
 import { parseTypes, unmatchedNames } from '../types/named-types.js';
 import { findColumn } from '../types/names.js';
 import { afterCast, type Column, columnNamed, inOrder, isNamed, type Schema } from '../types/schema.js';
 import { bindAggregates, type Binder, bindKeys, bindPair, bindSort, groupSorting } from './bind-keys.js';
 import { afterCallback, asObjects, type Bound, type BoundRead, isLines } from './bound.js';
-import { asWritten, matched, matchedTime } from './match-keys.js';
+import { type Demand, demandOf, typedFor } from './demand.js';
+import { asWritten, inUtf8, matched, matchedTime } from './match-keys.js';
 import {
   type Diff,
   type Evaluate,
@@ -36,14 +38,21 @@ import {
   type Split,
   stepsOf,
 } from './nodes.js';
-import { type Demand, demandOf, rewritten } from './rewrites.js';
+import { rewritten } from './rewrites.js';
 
-async function bindRead({ space }: Binder, step: Read, { typed, ...demand }: Demand): Promise<BoundRead> {
+async function bindRead({ space }: Binder, step: Read, demand: Demand): Promise<BoundRead> {
+  const { names: wanted, mentions, keepsTitles, typed, rows } = demand;
   const sources = step.sources(space);
   space.own(() => sources.forEach((each) => each.close()));
-  const source = await openFiles(space, sources, { ...demand, ...step.options });
+  const source = await openFiles(space, sources, {
+    names: wanted,
+    mentions,
+    keepsTitles,
+    isCopied: !wanted && typed !== 'all',
+    ...step.options,
+  });
   const { schema, options, text } = source;
-  await source.guess?.(typed === 'all' ? undefined : typed);
+  await source.guess?.(typed === 'all' ? undefined : typed, rows);
   const names = sources.map(({ name }) => name);
   const format = source.format ?? options.format ?? formatNamedBy(names[0]) ?? 'csv';
   const precedent = { format, text, options, hasInput: source.format !== undefined };
@@ -77,14 +86,21 @@ function madeSchema({ columns, open, headerless }: Schema, once: Place['once']):
 }
 
 async function bindSides(binder: Binder, step: Join | Diff, later: Demand): Promise<Bound> {
-  // The right comes first, since it says whether the left's types matter. The left may be a slow stream.
+  // The right comes first, since it says whether the left's keys need their types. The left may be a slow stream.
+  // All the right's types may be needed, since the left's format is that of the output, and is not known yet.
   const right = withColumns(
     await bindStep(binder, step.right, { ...demandOf(step, later, 1), typed: 'all' }),
   );
+  const demand = demandOf(step, later);
   const isText = !hasTypedCells(right.schema) && !right.schema.columns.some(isNamed);
-  const input = withColumns(
-    await bindStep(binder, step.input, { ...demandOf(step, later), ...(!isText && { typed: 'all' }) }),
-  );
+  const keepsNullWords = step.on.some(([, { name, compute }]) => {
+    const { guess } = compute ? {} : resolve(right.schema, name).column;
+    return guess?.hasNullWords && !takesNullWords(guess);
+  });
+  const keys = step.on.map(([key]) => key);
+  const typed =
+    isText && !keepsNullWords ? demand.typed : step.op === 'diff' ? 'all' : typedFor(keys, demand.typed);
+  const input = withColumns(await bindStep(binder, step.input, { ...demand, typed }));
   const sides = [input, right];
   const { options, reading } = optionsOf(step.options, input);
   // The output has the format of the first side that is not empty.
@@ -110,7 +126,7 @@ async function bindSides(binder: Binder, step: Join | Diff, later: Demand): Prom
       step.time.map((key, side) => bindKey(sides[side].schema, key)),
       options,
     );
-  const joining = new Joining(on, time, { ...step, ...options });
+  const joining = new Joining(on.map(inUtf8), time, { ...step, ...options });
   const [left] = leftColumnsOf(input.schema, joining);
   const schema = joining.filters
     ? input.schema
@@ -118,7 +134,7 @@ async function bindSides(binder: Binder, step: Join | Diff, later: Demand): Prom
   return { ...step, ...shared, joining, schema: madeSchema(schema, 'joined') };
 }
 
-function bindEvaluate({ space }: Binder, step: Evaluate, input: Bound): Bound {
+function bindEvaluate({ space }: Binder, step: Evaluate, input: Bound, { laterNames }: Demand): Bound {
   const { schema, precedent } = input;
   if (precedent?.format === 'lines' && precedent.hasInput)
     throw optionError(
@@ -126,7 +142,7 @@ function bindEvaluate({ space }: Binder, step: Evaluate, input: Bound): Bound {
     );
   // An empty input has no columns to find, and no rows.
   if (!schema.open && schema.columns.length === 0) return input;
-  const evaluation = new Evaluation(space, schema, step.expressions, parseTypes(precedent?.options.types));
+  const evaluation = new Evaluation(space, schema, step.expressions, precedent?.options ?? {}, laterNames);
   return {
     ...step,
     input,
@@ -172,7 +188,9 @@ async function bindKeyed(
   }
   const sorting = groupSorting(
     keys,
-    step.op === 'groups' ? await bindKeys(binder, input, step.orderBy) : [],
+    step.op === 'groups'
+      ? await bindKeys(binder, input, step.orderBy).then((fields) => fields.map(ordered))
+      : [],
     options,
   );
   const grouped = { ...shared, sorting, keys, isObjects: true };
@@ -199,7 +217,7 @@ async function bindStep(binder: Binder, step: Plan, later: Demand): Promise<Boun
   const { schema, precedent, isObjects } = input;
   switch (step.op) {
     case 'evaluate':
-      return bindEvaluate(binder, step, input);
+      return bindEvaluate(binder, step, input, later);
     case 'filter':
     case 'limit':
       return { ...step, input, schema, precedent, isObjects };
@@ -245,9 +263,9 @@ function checkNamedTypes(steps: Bound[]): void {
   }
 }
 
-/** `typed` says whether whoever takes the rows needs their types. */
-export async function bind(binder: Binder, plan: Plan, typed: boolean): Promise<Bound> {
-  const bound = await bindStep(binder, rewritten(plan), { typed: typed ? 'all' : [] });
+/** `demand` is that of whoever takes the rows. */
+export async function bind(binder: Binder, plan: Plan, demand: Demand): Promise<Bound> {
+  const bound = await bindStep(binder, rewritten(plan), demand);
   checkNamedTypes(stepsOf(bound));
   return bound;
 }

@@ -6,7 +6,6 @@ import type { Ordering } from '../engine/workspace.js';
 import type { Evaluation } from '../expressions/evaluation.js';
 import type { FileSource } from '../formats/format.js';
 import type { Precedent } from '../formats/sinks.js';
-import { Cast } from '../kernel/protocol.js';
 import type { KeyOptions } from '../keys/notation.js';
 import type { Diffing } from '../operators/diff/diffing.js';
 import type { Grouping } from '../operators/group/grouping.js';
@@ -102,18 +101,13 @@ export function isLines({ precedent, isObjects, schema }: BoundRows): boolean {
 
 /** The schema of what JavaScript gives back. A member most likely still has the type of the column that it is named after. */
 export function afterCallback({ columns, open }: Schema): Schema {
-  const decimalComma =
-    open?.decimalComma ||
-    columns.some((column) => column.decimalComma || column.parsing?.cast === Cast.CommaNumber);
-  const members = memberNames(columns).map(({ member }, i): Column => {
-    const { parsing, ...column } = inherited(columns[i]);
-    // The callback has met any doubt about the type.
-    return {
-      ...renamed(column, fromLatin1(member)),
-      parsing: parsing && { cast: parsing.cast },
-      decimalComma,
-    };
-  });
+  const decimalComma = open?.decimalComma || columns.some((column) => column.decimalComma);
+  // The values may be others now, so their order needs a guess of its own.
+  const members = memberNames(columns).map(({ member }, i): Column => ({
+    ...renamed(inherited(columns[i]), fromLatin1(member)),
+    guess: undefined,
+    decimalComma,
+  }));
   const { notation } = open ?? columns.find(({ type }) => !isTemporal(type)) ?? columns[0] ?? {};
   return {
     columns: inOrder(members),

@@ -1,8 +1,11 @@
 // A bound plan as text: a step on each line, with the columns that it gives.
 
+import { Cast, DayOrder, DecimalMark } from '../kernel/protocol.js';
 import { type KeySpec, typeWordOf } from '../keys/key-spec.js';
 import type { KeyPair } from '../operators/pairs.js';
 import { typeName } from '../types/data-type.js';
+import { takesNullWords } from '../types/guess.js';
+import type { Column } from '../types/schema.js';
 import type { Bound } from './bound.js';
 
 function keyText({ name, type, descending }: Pick<KeySpec, 'name' | 'type' | 'descending'>): string {
@@ -79,9 +82,30 @@ function wordsOf(step: Bound): (string | string[] | false | undefined)[] {
   }
 }
 
+/** What a guess found, beyond the type. */
+function remarkOn({ type, guess }: Column): string {
+  if (!guess) return '';
+  const remarks = [
+    type.kind === 'text' &&
+      guess.most !== 'text' &&
+      (guess.most === 'nothing'
+        ? 'no value yet'
+        : `${guess.cast === Cast.Text ? 'looks like ' : ''}${guess.most}`),
+    guess.decimalMark === DecimalMark.Comma && 'decimal comma',
+    guess.dayOrder && (guess.dayOrder === DayOrder.DayFirst ? 'dmy' : 'mdy'),
+    guess.hasNullWords && takesNullWords(guess) && 'null words',
+  ].filter(Boolean);
+  return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
+}
+
 function linesOf(step: Bound): string[] {
   const { columns, open } = step.schema;
-  const listed = [...columns.map(({ name, type }) => `${name}:${typeName(type)}`), ...(open ? ['...'] : [])];
+  const listed = [
+    ...columns.map(
+      (column) => `${column.name}:${typeName(column.type)}${step.op === 'read' ? remarkOn(column) : ''}`,
+    ),
+    ...(open ? ['...'] : []),
+  ];
   const line = `${wordsOf(step).flat().filter(Boolean).join(' ')}  [${listed.join(', ')}]`.replace(
     /\p{Cc}/gu,
     ' ',

@@ -22,19 +22,38 @@ function sharedType(columns: Column[]): KeyType {
     return KeyType.DateOrText;
   if (typed.some((column) => isNamed(column) && column.type.kind === 'text')) return KeyType.Text;
   const [left, right] = columns.map(keyTypeOf);
-  if (left === KeyType.Boolean || right === KeyType.Boolean)
+  if (
+    typed.some(
+      (column) =>
+        column.type.kind === 'bool' &&
+        (isNamed(column) || columns.some(({ guess }) => guess?.most === 'booleans')),
+    )
+  )
     return mayAllBe(({ kind }) => kind === 'bool' || kind === 'text') ? KeyType.Boolean : KeyType.Auto;
-  return left === right ? left : KeyType.Auto;
+  return left === right && left !== KeyType.Guessed ? left : KeyType.Auto;
 }
 
 /** `fields` are the pair's, each bound to its own side. */
 export function matched([spec]: KeySpec[], fields: Field[]): KeyPair {
   const type = spec.type === KeyType.Auto ? sharedType(fields.map(({ column }) => column)) : spec.type;
-  return fields.map((field) => ({ ...field, type, flags: 0 })) as KeyPair;
+  return fields.map((field) => ({
+    ...field,
+    type,
+    flags: spec.type === KeyType.Auto ? KeyFlag.NullWords : 0,
+  })) as KeyPair;
 }
 
-/** In a diff, keys that compare as text are equal only if they are written alike. */
-export function asWritten(pair: KeyPair): KeyPair {
+/** In a join, bytes of another encoding would quietly match nothing. */
+export function inUtf8(pair: KeyPair): KeyPair {
+  return pair.map((key) =>
+    key.column.origin === 'stored' || key.ref.kind === 'computed' ? key : withFlag(key, KeyFlag.Utf8),
+  ) as KeyPair;
+}
+
+/** In a diff, keys that compare as text are equal only if they are written alike. Between two files of text, null words are too. */
+export function asWritten(given: KeyPair): KeyPair {
+  const isText = given.every(({ column }) => column.origin === 'guessed');
+  const pair = isText ? (given.map((key) => ({ ...key, flags: 0 })) as KeyPair) : given;
   const [{ type, ref }] = pair;
   const isByValue = [
     KeyType.Num,

@@ -13,7 +13,7 @@ import { isIterable, numberedObjects } from '../exec/object-streams.js';
 import { checkReadOptions } from '../formats/registry.js';
 import type { OpenOptions } from '../formats/text/input.js';
 import { sourcesAt } from '../io/file-source.js';
-import { type ByteSource, chunkSource } from '../io/source.js';
+import { bufferSource, type ByteSource, chunkSource } from '../io/source.js';
 import type { Plan, Read, Resources, Through, Values } from '../plan/nodes.js';
 import { nameOf, type Source } from '../streams/pull.js';
 import { claim, holdErrors } from './single-use.js';
@@ -25,7 +25,7 @@ export type ReadInput =
 function byteSources(space: Workspace, input: ReadInput, name: string | undefined): ByteSource[] {
   if (typeof input === 'string' || input instanceof URL)
     return sourcesAt([input instanceof URL ? fileURLToPath(input) : input]);
-  if (input instanceof Uint8Array) return [chunkSource(name, [input])];
+  if (input instanceof Uint8Array) return [bufferSource(name, input)];
   const open = claim(input as AsyncIterable<Uint8Array>, (release) => space.own(release));
   async function* chunks(): AsyncGenerator<Uint8Array> {
     yield* open();

@@ -1,15 +1,17 @@
 // Values as text, in which equal values of any two formats are the same.
 
 import { inspect } from 'node:util';
-import { type Latin1, toLatin1 } from '../base/bytes.js';
+import { fromLatin1, type Latin1, toLatin1 } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
 import type { CellReader } from '../kernel/frames.js';
-import { CellKind } from '../kernel/protocol.js';
+import type { Notation } from '../kernel/notation.js';
+import { Cast, CellKind, Look } from '../kernel/protocol.js';
 import { cellOfValue, isJsValue } from './cells.js';
+import { hasLook, type Parsing, takesNullWords } from './guess.js';
 import { isJson } from './json.js';
 import { readJsValue } from './kept.js';
 import { digitsOf } from './numbers.js';
-import { parseTimestamp } from './time.js';
+import type { ValueReader } from './single-value.js';
 import { type Value, valueIn, valueOfJson } from './tree.js';
 
 /** What makes two values of a column equal. */
@@ -18,10 +20,11 @@ export interface Equality {
   readsJson?: boolean;
   /** Numbers are equal by value, also within nested values, where a null member is then as good as none. */
   numbers?: 'exact' | 'double';
-  /** Text is a number too, with this decimal mark. */
-  mark?: '.' | ',';
-  /** Text in ISO 8601 is equal by its instant. */
+  /** Text that is a date is equal by its instant. */
   dates?: boolean;
+  /** Set if text is equal by what its guessed type makes of it. */
+  parsing?: Parsing | undefined;
+  notation?: Notation | undefined;
 }
 
 function normalNumber(text: Latin1, precision: Equality['numbers']): Latin1 | undefined {
@@ -61,9 +64,21 @@ function plainValueIn(cell: CellReader): Value {
   }
 }
 
-/** It is empty if the cell has no value. */
-export function textOfCell(cell: CellReader, equality: Equality = {}): Latin1 {
-  const { readsJson, numbers, mark, dates } = equality;
+function textOfGuessed(bytes: Latin1, equality: Equality, reader: ValueReader): Latin1 {
+  const { numbers, dates, parsing, notation = {} } = equality;
+  const text = fromLatin1(bytes);
+  const isTyped = !!parsing && parsing.cast < Cast.String && takesNullWords(parsing);
+  if (isTyped && (text.trim() === '' || hasLook(reader.traitsOf(text, notation), Look.NullWord))) return '';
+  if (dates) return reader.instantOf(text, notation)?.toString().concat(' ns') ?? bytes;
+  if (parsing?.cast === Cast.GuessedBoolean) return bytes.trim().toLowerCase();
+  const number =
+    numbers && parsing?.cast === Cast.GuessedNumber ? reader.numberOf(text, notation) : undefined;
+  return number === undefined ? bytes : (normalNumber(number, numbers) ?? bytes);
+}
+
+/** It is empty if the cell has no value. An equality with `dates` or `parsing` needs a reader. */
+export function textOfCell(cell: CellReader, equality: Equality = {}, reader?: ValueReader): Latin1 {
+  const { readsJson, dates, parsing } = equality;
   let value = isJsValue(cell) ? plainValueIn(cell) : valueIn(cell);
   const { kind, bytes } = value;
   if (kind === CellKind.Missing) return '';
@@ -74,6 +89,5 @@ export function textOfCell(cell: CellReader, equality: Equality = {}): Latin1 {
   )
     value = valueOfJson(bytes);
   if (!isText || value.items) return normalJson(value, equality);
-  if (dates) return parseTimestamp(bytes)?.toString().concat(' ns') ?? bytes;
-  return (mark && normalNumber(bytes.trim().replace(mark, '.'), numbers)) ?? bytes;
+  return dates || parsing ? textOfGuessed(bytes, equality, reader!) : bytes;
 }

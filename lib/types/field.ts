@@ -1,6 +1,6 @@
 // Fields: what a step reads of each row. This is the one place where a name finds its column.
 
-import type { ErrorDetails } from '../base/errors.js';
+import type { ErrorDetails, Message } from '../base/errors.js';
 import { KeyFlag, KeyType, type Measure, type Observation } from '../kernel/protocol.js';
 import type { Condition } from '../kernel/tasks.js';
 import { bucketOf, type Compute, type KeySpec } from '../keys/key-spec.js';
@@ -14,7 +14,7 @@ export type Ref =
   /** `index` counts the columns of a closed schema. */
   | { kind: 'column'; index: number; path?: string }
   /** A member of an open schema, by the field's name, which may be a path. It is an error if no row has it. */
-  | { kind: 'member'; isOptional?: boolean }
+  | { kind: 'member'; isOptional?: boolean; advice?: Message }
   | { kind: 'computed'; compute: Compute }
   /** The hidden columns: the record as it came, and its place in the input. */
   | { kind: 'record' }
@@ -35,11 +35,13 @@ export interface Field extends Omit<KeySpec, 'asName' | 'compute'> {
   ref: Ref;
   /** What is known of its values. */
   column: Column;
-  /** A set of `KeyFlag`s, beside those that its order gives. */
+  /** A set of `KeyFlag`s, beside those that its order gives. `NullWords` applies only if its column takes them. */
   flags?: number;
   /** Whether its value goes on as a cell. Otherwise the kernel reads it, as a key or a number. */
   isShown?: boolean;
-  /** Has it cast whatever the request says. A lenient cast gives `CellKind.Invalid` in place of an error. */
+  /** Whether its order is what the user asked for, and not only a way to bring equal values together. */
+  isOrdered?: boolean;
+  /** Has it cast whatever the request says. A lenient cast gives `CellKind.Original` in place of an error. */
   cast?: 'strict' | 'lenient';
   /** Set while a later scan is yet to read it, which wants the cell as it stands. */
   raw?: Fidelity;
@@ -115,7 +117,15 @@ export function bindKey(schema: Schema, { name, type, descending, nullsFirst, co
 export function typedKey(field: Field, type = KeyType.Auto): Field {
   if (type !== KeyType.Auto) return { ...field, type };
   const isNamedText = isNamed(field.column) && field.column.type.kind === 'text';
-  return { ...field, type: keyTypeOf(field.column), flags: isNamedText ? KeyFlag.AsWritten : 0 };
+  return {
+    ...field,
+    type: keyTypeOf(field.column),
+    flags: isNamedText ? KeyFlag.AsWritten : KeyFlag.NullWords,
+  };
+}
+
+export function ordered(field: Field): Field {
+  return { ...field, isOrdered: true };
 }
 
 export function withFlag(field: Field, flag: KeyFlag): Field {

@@ -63,6 +63,24 @@ export function parseJson(text: string, mayHaveLongInteger = true): unknown {
   return mayHaveLongInteger && LONG_INTEGER.test(text) ? assemble(text) : value;
 }
 
+const STRING_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity/g;
+
+/** For a record that the kernel has taken, which may have Python's NaN and Infinity. Gives it as strict JSON too. */
+export function parseRecord(text: string, mayHaveLongInteger: boolean): [value: unknown, strict: string] {
+  try {
+    return [parseJson(text, mayHaveLongInteger), text];
+  } catch {
+    const rewritten = (infinite: (word: string) => string): string =>
+      text.replace(STRING_OR_NOT_FINITE, (word) =>
+        word[0] === '"' ? word : word === 'NaN' ? 'null' : infinite(word),
+      );
+    return [
+      parseJson(rewritten((word) => word.replace('Infinity', '1e999'))),
+      rewritten((word) => `"${word}"`),
+    ];
+  }
+}
+
 export function jsonOfCell(cell: CellReader): unknown {
   return parseJson(cell.cellText(), hasLongDigitRun(cell.bytes, cell.cellStart, cell.cellEnd));
 }

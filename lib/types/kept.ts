@@ -8,6 +8,7 @@ import { readValue, writeValue } from '../keys/any.js';
 import { isPlainObject } from '../keys/json.js';
 import { cellOfValue, valueOfCell, writeCell } from './cells.js';
 import type { Fidelity } from './field.js';
+import { isDateGuess, type Parsing } from './guess.js';
 import { stringifyJson, stringifyMember } from './json.js';
 import type { Column } from './schema.js';
 import { valueOfJson } from './tree.js';
@@ -63,8 +64,13 @@ export function isIndex(name: string | undefined): boolean {
 }
 
 /** The cells of all members of a JSON object, if any needs keeping. */
-export function keptOfJson(json: string, object: unknown): KeptCell[] | undefined {
-  if (!isLossyJson(json) || typeof object !== 'object' || object === null || Array.isArray(object))
+export function keptOfJson(json: string, object: unknown, isLossy = false): KeptCell[] | undefined {
+  if (
+    !(isLossy || isLossyJson(json)) ||
+    typeof object !== 'object' ||
+    object === null ||
+    Array.isArray(object)
+  )
     return undefined;
   const { names, items } = valueOfJson(toLatin1(json));
   return names!.map(fromLatin1).flatMap((name, i) => {
@@ -128,6 +134,15 @@ function textOf(value: unknown): string | undefined {
   return kind === CellKind.Text ? fromLatin1(bytes) : undefined;
 }
 
+/** Whether a guessed cast could take the value's text for something that it is not. */
+function mayBeMiscast(value: unknown, parsing: Parsing): boolean {
+  if (parsing.cast === Cast.Text) return value === '';
+  const readsDatesAlike = isDateGuess(parsing) && parsing.dayOrder === undefined;
+  return (
+    parsing.cast < Cast.String && !(readsDatesAlike && typeof value === 'string' && /^[^#]*\d/.test(value))
+  );
+}
+
 /** Writes the cell of a member. Throws a `Mismatch` for a value that the fidelity cannot keep. */
 export function writeMember(
   value: unknown,
@@ -145,8 +160,7 @@ export function writeMember(
   } else if (kept) {
     out.cell(kept.raw === undefined ? kept.cell : { kind: CellKind.Text, bytes: kept.raw });
   } else {
-    const isCast = parsing && parsing.cast < Cast.String && (parsing.cast !== Cast.Text || value === '');
-    const text = isCast ? textOf(value) : undefined;
+    const text = parsing && mayBeMiscast(value, parsing) ? textOf(value) : undefined;
     // As JSON, the text is safe from the cast that is meant for the file's own.
     if (text === undefined) writeCell(value, out);
     else out.cell({ kind: CellKind.Compound, bytes: toLatin1(JSON.stringify(text)) });

@@ -83,6 +83,18 @@ export function otherColumns(
   return inputError(`${problem}: it ${differences.flat().join(', and ')}`, { file, advice });
 }
 
+/** Of two with the same name, the later gets a number. Blank names stay as they are. */
+export function distinctNames(names: string[]): string[] {
+  const taken = new Set(names);
+  const counts = new Map<string, number>();
+  return names.map((name) => {
+    let count = (counts.get(name) ?? 0) + 1;
+    while (count > 1 && taken.has(`${name}_${count}`)) count++;
+    counts.set(name, count);
+    return count === 1 || name.trim() === '' ? name : `${name}_${count}`;
+  });
+}
+
 /**
  * The columns as members of an object. Of two with the same name, the later gets a number. One without a name
  * goes by its number, and is `optional`: it is left out where it is empty.

@@ -5,6 +5,11 @@ import { MAX_SHORT_NUMBER } from '../kernel/protocol.js';
 const NUMBER = /^(-?)(\d+)(?:\.(\d+))?(?:e([-+]?\d+))?$/i;
 const SHORT_INTEGER = /^-?\d{1,15}$/;
 const MAX_DOUBLE_DIGITS = 17;
+/** As far as `toPrecision` goes. */
+const MAX_PRINTED_DIGITS = 100;
+
+/** As numpy saves a float, whatever its width. */
+const NUMPY_FLOAT = /^-?\d\.\d{18}e[-+]\d\d\d?$/;
 
 /** What JSON has no number for. */
 export const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
@@ -25,6 +30,13 @@ export function digitsOf(text: string): Digits | undefined {
   while (end > start && all[end - 1] === '0') end--;
   const exponent = start === end ? 0 : Number(power) - fraction.length + all.length - end;
   return { sign, digits: all.slice(start, end), exponent };
+}
+
+/** Orders two numbers that have one nearest double, and so one sign. */
+export function compareDigits(a: Digits, b: Digits): number {
+  const magnitudes = a.digits.length + a.exponent - (b.digits.length + b.exponent);
+  const order = Math.sign(magnitudes) || Number(a.digits > b.digits) - Number(a.digits < b.digits);
+  return a.sign ? -order : order;
 }
 
 /** The number times ten to the `scale`, if that is whole and has at most `precision` digits. */
@@ -50,11 +62,14 @@ export function fitsDouble(text: string): boolean {
   const value = Number(text);
   if (
     (text.length <= MAX_SHORT_NUMBER && Math.abs(value) > 1e-300 && Math.abs(value) < 1e300) ||
-    String(value) === text
+    String(value) === text ||
+    (NUMPY_FLOAT.test(text) && value !== 0)
   )
     return Number.isFinite(value);
   const given = digitsOf(text);
-  if (!given || given.digits.length > MAX_DOUBLE_DIGITS || !Number.isFinite(value)) return false;
+  // A long integer is more likely an id, whose digits must all come back.
+  const most = /[.e]/i.test(text) ? MAX_PRINTED_DIGITS : MAX_DOUBLE_DIGITS;
+  if (!given || given.digits.length > most || !Number.isFinite(value)) return false;
   return [String(value), value.toPrecision(given.digits.length || 1)].some((printed) => {
     const { digits, exponent } = digitsOf(printed)!;
     return digits === given.digits && exponent === given.exponent;

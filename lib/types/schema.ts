@@ -1,12 +1,11 @@
 // Columns, and the schemas that they make up.
 
 import { type Latin1, toLatin1 } from '../base/bytes.js';
-import { type ErrorDetails, type ErrorFacts, inputError, type Message } from '../base/errors.js';
-import type { Monitor } from '../base/monitor.js';
+import type { ErrorDetails } from '../base/errors.js';
+import type { Notation } from '../kernel/notation.js';
 import { KeyType } from '../kernel/protocol.js';
-import { datePatterns } from '../keys/date-patterns.js';
-import type { Notation } from '../keys/notation.js';
 import { ANY, type DataType, isNumeric, isTemporal } from './data-type.js';
+import type { Guess, Parsing } from './guess.js';
 
 /** Where a column's type comes from. */
 export type Origin =
@@ -14,18 +13,10 @@ export type Origin =
   | 'stored'
   /** The `types` option. */
   | 'named'
-  /** The look of the text. Keys and comparisons do not rely on it. */
+  /** The look of the text. */
   | 'guessed'
   /** It was stored or named, but a step since may have brought values of other types. */
   | 'inherited';
-
-/** How cells, as their file wrote them, get the column's type. It is plain JSON. */
-export interface Parsing {
-  cast: number;
-  /** A guess may be in doubt. That is reported only when a step needs the type. */
-  error?: ErrorFacts;
-  warning?: Message;
-}
 
 export interface Column {
   name: string;
@@ -37,6 +28,10 @@ export interface Column {
   origin: Origin;
   notation?: Notation;
   parsing?: Parsing;
+  /** What its values look like, once a step has needed that. For CSV, it is the parsing too. */
+  guess?: Guess;
+  /** Whether the user gave it its name. */
+  isAlias?: boolean;
   /** What to call it, if its name is blank, in a format that needs one. */
   ordinal?: string;
   /** Whether the numbers that were computed for it are written with a decimal comma, where the format allows one. */
@@ -90,7 +85,7 @@ export function afterCast(column: Column): Column {
   return {
     ...column,
     parsing: undefined,
-    notation: { ...column.notation, datePatterns: datePatterns(undefined) },
+    notation: { ...column.notation, datePatterns: undefined },
   };
 }
 
@@ -102,7 +97,7 @@ export function inherited(column: Column): Column {
 /** How a key without a type of its own orders the column. */
 export function keyTypeOf(column: Column): KeyType {
   const { type, origin } = column;
-  if (origin === 'guessed') return KeyType.Auto;
+  if (origin === 'guessed' || type.kind === 'json') return KeyType.Guessed;
   if (isTemporal(type)) return origin === 'inherited' ? KeyType.DateOrText : KeyType.Date;
   if (isNumeric(type)) return isNamed(column) ? KeyType.Num : KeyType.Auto;
   if (type.kind === 'bool' && isNamed(column)) return KeyType.Boolean;
@@ -112,9 +107,11 @@ export function keyTypeOf(column: Column): KeyType {
   return origin === 'inherited' ? KeyType.Value : KeyType.Text;
 }
 
-/** Reports any doubt about the column's type, for a step that is about to rely on it. */
-export function checkType({ parsing }: Column, monitor: Monitor): void {
-  if (parsing?.error) throw inputError(parsing.error.problem, parsing.error.details);
-  if (parsing?.warning) monitor.warn('FORMATTED_NUMBERS', parsing.warning);
-  delete parsing?.warning;
+/** How the column's cells write their numbers and dates: as the options say, and as a guess has found. */
+export function notationOfColumn({ notation, parsing, guess }: Column, given = notation): Notation {
+  return {
+    ...given,
+    decimalMark: guess?.decimalMark ?? parsing?.decimalMark ?? given?.decimalMark,
+    dayOrder: guess?.dayOrder ?? parsing?.dayOrder,
+  };
 }

@@ -52,9 +52,9 @@ tap.test('records that are only filtered and sorted keep their bytes', async (t)
   t.equal(await written(steps(reordered)), 'k,n\n"a",2\n"b,c",3\n');
 });
 
-tap.test('CSV gives typed objects, and a column is judged only when it is read', async (t) => {
+tap.test('CSV gives typed objects, and a named type is checked only when its member is read', async (t) => {
   const input = 'zip,n,late,at\n007,1.5,NA,2026-03-01\n100,,3,\n';
-  t.strictSame(await csv(input, { nulls: 'NA', types: 'at:date' }).toArray(), [
+  t.strictSame(await csv(input, { types: 'at:date' }).toArray(), [
     { zip: '007', n: 1.5, late: null, at: new Date('2026-03-01') },
     { zip: '100', n: null, late: 3, at: null },
   ]);
@@ -69,21 +69,19 @@ tap.test('CSV gives typed objects, and a column is judged only when it is read',
   t.strictSame(await rows.join(csv('zip,x\n007,1\n'), { on: 'zip' }).select('x', 'zip').toArray(), [
     { x: 1, zip: '007' },
   ]);
-  const doubt = { file: 'a.csv', line: 2, message: /"late" is numbers but for "NA".* give nulls: 'NA'/ };
-  await t.rejects(rows.filter(({ late }) => late > 1).toArray(), doubt);
-  await t.rejects(rows.toArray(), doubt);
 
   const long = `k,n\n${'a,1\n'.repeat(1000)}b,x\n`;
+  const types = 'n:num';
   t.equal(
     (
-      await csv(long)
+      await csv(long, { types })
         .filter((row) => row.k === 'a' && row.n > 0)
         .toArray()
     ).length,
     1000,
   );
   await t.rejects(
-    csv(long)
+    csv(long, { types })
       .sort({ by: 'k:desc' })
       .map(({ n }) => n)
       .toArray(),
@@ -99,7 +97,10 @@ tap.test('CSV gives typed objects, and a column is judged only when it is read',
     const monitor = new Monitor({
       onReject: ({ record, error }) => rejected.push(`${error.line} ${record}`),
     });
-    t.strictSame([(await step(csv(long, { monitor })).toArray()).length, rejected], [1000, ['1002 b,x\n']]);
+    t.strictSame(
+      [(await step(csv(long, { types, monitor })).toArray()).length, rejected],
+      [1000, ['1002 b,x\n']],
+    );
   }
 });
 
@@ -490,7 +491,7 @@ tap.test('a bad row is set aside alone, and counts in no group', async (t) => {
     from([{ a: 'x' }], { monitor })
       .group({ agg: { sum: 'sum:a', count } })
       .toArray(),
-    /item 1: .*is not a number$/,
+    /item 1: .*is not a number; [^,]*, give nulls: 'x'$/,
   );
 
   function* reused(row = {}) {
@@ -521,8 +522,8 @@ tap.test('what would be written wrongly is an error, and a doubt is a warning', 
     [{ b: null }],
   );
   t.strictSame(await csv('Amount \n1\n').select('amount').toArray(), [{ amount: 1 }]);
-  const [[warning]] = await Promise.all([once(process, 'warning'), csv('k,n\na,"1,200.50"\n').toArray()]);
-  t.match(warning, { code: 'SPILLWAY_FORMATTED_NUMBERS', message: /types: 'n:num'/ });
+  const [[warning]] = await Promise.all([once(process, 'warning'), csv('n\n1\n#REF!\n').toArray()]);
+  t.match(warning, { code: 'SPILLWAY_SHEET_ERROR', message: /a\.csv:3: #REF!/ });
 });
 
 tap.test('a Transform may end early, and an abort does not wait for a sink to end', async (t) => {

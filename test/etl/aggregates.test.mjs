@@ -204,7 +204,7 @@ tap.test('no records give a count of 0', async (t) => {
 });
 
 tap.test('mistakes are named', async (t) => {
-  t.match((await group('--agg max:d', 'd\n2026-03-01\n')).stderr, /stdin:2: .*max:d:date/);
+  t.match((await group('--agg max:d', 'd\nMar 2026\n')).stderr, /stdin:2: .*max:d:date/);
   t.match((await group('--agg median:n', 'n\n1\nInfinity\n')).stderr, /stdin:3: .*is infinite/);
   t.match(await group('--by k --agg list:n --max-record 1K', `k,n\na,1\n${'big,12345\n'.repeat(200)}`), {
     code: 2,

@@ -123,15 +123,17 @@ tap.test('objects keep the types of their keys and values', async (t) => {
   ]);
   const rejected = [];
   const monitor = new Monitor({ onReject: ({ item }) => rejected.push(item) });
-  t.strictSame(await collect([{ n: 1 }, { n: NaN }], groupStream({ agg: 'sum:n', monitor })), [{ sum_n: 1 }]);
-  t.strictSame(rejected, [{ n: NaN }]);
+  t.strictSame(await collect([{ n: 1 }, { n: NaN }, { n: 'x' }], groupStream({ agg: 'sum:n', monitor })), [
+    { sum_n: 1 },
+  ]);
+  t.strictSame(rejected, [{ n: 'x' }]);
 });
 
 tap.test('mistakes are named', async (t) => {
-  const cwd = folderWith(t, { 'a.csv': 'k,n\na,1\na,n/a\n' });
+  const cwd = folderWith(t, { 'a.csv': 'k,n\na,1\na,many\n' });
   t.match(await spillway('group --by k --agg sum:n a.csv', { cwd }), {
     code: 2,
-    stderr: /a\.csv:3: the field "n" holds "n\/a"/,
+    stderr: /a\.csv:3: the field "n" holds "many"/,
   });
   t.match(await spillway('group --by k --agg sum:n a.csv --rejects bad', { cwd }), {
     code: 0,

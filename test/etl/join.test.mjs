@@ -136,7 +136,7 @@ tap.test('sides may differ in format and dialect', async (t) => {
     ['--on k --escape-formulas', 'k,=v\n1,=a\n', 'k,w\n1,@b\n', "k,'=v,w\n1,'=a,'@b\n"],
     ['--on k', 'v, "k"\n1, "a, b"\n2,  c\n', 'k\nc\n"a, b"\n', 'v,k\n1,"a, b"\n2,c\n'],
     ['--on k --how anti', 'v, k\n1, a\n2, c\n', 'k\nc\n', 'v, k\n1, a\n'],
-    ['--on k', '{"k":1}\n', 'k,m,m,\n1,a,b,c\n', '{"k":1,"m":"a","m_right":"b","4":"c"}\n'],
+    ['--on k', '{"k":1}\n', 'k,m,m,\n1,a,b,c\n', '{"k":1,"m":"a","m_2":"b","4":"c"}\n'],
     ['--on 1=2 --no-header', '1,a\n', 'b,1\n', '1,a,b\n'],
     ['--on k --how semi', 'k,v\r\n"1" ,a\r\n1,"b"\r\n', 'k\n1\n1\n', 'k,v\r\n1,"b"\r\n'],
     ['--on k --how left', 'k,v\n1,a\n', '', 'k,v\n1,a\n'],
@@ -157,7 +157,7 @@ tap.test('mistakes are named', async (t) => {
     stderr: /right:1: there is no column "k"/,
   });
   t.match(await joinFiles('--on k', 'k\na\nö\n', Buffer.from('k\na\nö\n', 'latin1')), {
-    code: 0,
+    code: 2,
     stderr: /right:3: .*--encoding/,
   });
   await t.rejects(

@@ -101,7 +101,7 @@ tap.test('reads of zstd that end early, or in damage, free their windows', async
       await read('${cwd}/long.csv.zst', { types: 'k:num' }).take(1).toArray();
       await read('${cwd}/damaged.csv.zst').toArray().catch(() => {});
     }
-    console.log(await read('${cwd}/long.csv.zst').take(1).toArray());`;
+    console.log(await read('${cwd}/long.csv.zst', { types: 'k:num' }).take(1).toArray());`;
   t.has(await run([process.execPath, '--input-type=module', '-e', script], { cwd: ROOT }), {
     stdout: '[ { k: 1 } ]\n',
     stderr: '',

@@ -6,6 +6,7 @@ import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import tap from 'tap';
 import { formatStream } from 'spillway';
+import { cases } from '../support/cases.mjs';
 import { folderWith, shell, spillway } from '../support/command.mjs';
 import { inProcess } from '../support/internals.mjs';
 import { orderBy } from '../support/oracle.mjs';
@@ -108,19 +109,6 @@ for (const from of FORMATS) {
   }
 }
 
-/** Each case is the arguments, the files or standard input, and the output or a pattern for the error. */
-function cases(name, list) {
-  tap.test(name, async (t) => {
-    for (const [args, input, expected] of list) {
-      const files = typeof input === 'string' ? { in: input } : input;
-      const paths = typeof input === 'string' ? ['in'] : [];
-      const result = await spillway([...args.split(' '), ...paths], { cwd: folderWith(t, files) });
-      if (typeof expected === 'string') t.has(result, { code: 0, stdout: expected, stderr: '' }, args);
-      else t.match(result, { code: 2, stdout: /^$/, stderr: expected }, args);
-    }
-  });
-}
-
 const many = (count, line) => line.repeat(count);
 
 cases('CSV columns have the types that their first rows show', [
@@ -130,15 +118,8 @@ cases('CSV columns have the types that their first rows show', [
     '{"a":"007","b":1.50,"c":null,"d":"x"}\n{"a":"1","b":-2e3,"c":null,"d":null}\n',
   ],
   ['cat --to ndjson', 'a;b\n1,50;2.5\n1,234;3\n', '{"a":1.50,"b":2.5}\n{"a":1.234,"b":3}\n'],
-  ['cat --to ndjson', 'a;b\n1.234;x\n', /in:2: .*two numbers.*--decimal/],
-  ['cat --to ndjson', 'a,b\n1,x\nNA,y\n', /in:3: .*"a" is numbers but for "NA".*--null NA.*--types a:text/],
-  ['cat --to ndjson --select b', 'a,b\n1,x\nNA,y\n', '{"b":"x"}\n{"b":"y"}\n'],
-  [
-    'sort --by a --to ndjson',
-    `a\n${many(1000, '1\n')}x\n`,
-    /in:1002: .*"a" holds "x".*--null x.*--types a:text/,
-  ],
-  ['cat --to ndjson --limit 1', `a\n${many(999, '1\n')}x\n`, '{"a":"1"}\n'],
+  ['cat --to ndjson', 'a;b\n1.234;x\n', '{"a":"1.234","b":"x"}\n'],
+  ['cat --to ndjson --limit 1', `a\n${many(5000, '1\n')}x\n`, '{"a":"1"}\n'],
   [
     'cat --to ndjson --types a:num,b:text,c:date --date-format dmy',
     'a,b,c\n"1,234.5",1,1/2/2026\n+03,2,1/2/2026 10:30+02\n',
@@ -151,7 +132,7 @@ cases('CSV columns have the types that their first rows show', [
   [
     'group --by y --agg first:n,count:z --to ndjson',
     'y,n,z\n2026,1.0,NA\n2026,2,1\n',
-    '{"y":2026,"first_n":1.0,"count_z":2}\n',
+    '{"y":2026,"first_n":1.0,"count_z":1}\n',
   ],
   [
     'join --on k --how full --to ndjson a b',

@@ -253,14 +253,12 @@ tap.test('a file under the wrong name is read as what it is, and a remark is nam
     'single.tsv': 'name\nDoe, J\nRoe, K\n',
     'array.ndjson': '[\n {"a": 1,\n  "b": 2}\n]\n',
     'remark.ndjson': '// x\n{"a":1}\n',
-    'formatted.csv': 'n\n(4)\n"1,200.5"\n',
   });
   const converted = (name) => spillway(`cat --to ndjson ${name}`, { cwd });
   for (const name of ['commas.tsv', 'array.ndjson'])
     t.equal((await converted(name)).stdout, '{"a":1,"b":2}\n', name);
   t.equal((await converted('single.tsv')).stdout, '{"name":"Doe, J"}\n{"name":"Roe, K"}\n');
   t.match((await converted('remark.ndjson')).stderr, /:1: .*--comment \/\//);
-  t.match(await converted('formatted.csv'), { stdout: /"\(4\)"/, stderr: /:2: .*stays text.*--types n:num/ });
 });
 
 tap.test('extra cells are bad input in every command, unless they are empty', async (t) => {

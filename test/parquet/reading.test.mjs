@@ -316,11 +316,13 @@ tap.test('a sort without keys knows Parquet by its first bytes', async (t) => {
   t.strictSame(await rowsOf((await spillway('sort', { stdin })).bytes), [{ id: 9 }, { id: 10 }]);
 });
 
-tap.test('an expression warns once of a decimal that it gets as a string', async (t) => {
+tap.test('an expression compares long decimals exactly', async (t) => {
   const stdin = parquet({ m: [decimal(18, 3), [123456789012345678n, 123456789012345679n]] });
-  const { stdout, stderr } = await spillway('cat --where m>0 --to csv', { stdin });
-  t.equal(stdout, 'm\n123456789012345.678\n123456789012345.679\n');
-  t.match(stderr, /^spillway: warning: the column "m" holds 123456789012345.678, .*Number\(\)\n$/);
+  for (const where of ['m>"123456789012345.678"', 'm=="123456789012345.679"&&m+1>0'])
+    t.has(await spillway(`cat --where ${where} --to csv`, { stdin }), {
+      stdout: 'm\n123456789012345.679\n',
+      stderr: '',
+    });
 });
 
 tap.test('binary orders by its bytes', async (t) => {

@@ -155,12 +155,6 @@ tap.test('from JSON, objects are structs and arrays lists, unless their values d
 tap.test('a value that does not fit names its line and the way out', async (t) => {
   const numbers = '{"n":1}\n'.repeat(1000);
   for (const [input, options, message] of [
-    [`n\n${'1\n'.repeat(1000)}x\n`, {}, /^in:1002: .*types: 'n:text'/],
-    [
-      `${numbers}{"n":"x"}\n`,
-      {},
-      /^in:1001: the column "n" holds "x", which is of another type .*types: 'n:text'/,
-    ],
     [`n\n1\n${'1'.repeat(39)}\n`, {}, /^in:3: .* no number type of Parquet can hold exactly/],
     ['{"n":"soon"}\n', { types: 'n:date' }, /^in:1: .* is not a date/],
     ['{"n":1}\n{"s":"\\ud800"}\n', {}, /^in:2: the column "s" .* not valid Unicode/],
@@ -169,10 +163,10 @@ tap.test('a value that does not fit names its line and the way out', async (t) =
   ])
     await t.rejects(converted(input, options), { code: 'ERR_SPILLWAY_INPUT', message });
   t.strictSame(typesOf(await converted(`${numbers}{"n":"x"}\n`, { types: 'n:text' })), { n: 'UTF8' });
-  for (const stdin of ['{"n":1}\n{"n":"x"}\n', '{"n":"NaN"}\n{"n":true}\n'])
+  for (const stdin of [`${numbers}{"n":"x"}\n`, '{"n":"NaN"}\n{"n":true}\n'])
     t.match(await spillway('cat --to parquet', { stdin }), {
       code: 0,
-      stderr: /stdin:2: .* written as text/,
+      stderr: /stdin:(2|1001): .* written as text/,
     });
 });
 

@@ -11,6 +11,7 @@ const counted = (noun, { length } = []) => length > 0 && `${noun}: ${length}`;
 
 function noteScan({ plan, out, output, tables }) {
   const { syntax, keys, values = [], payload, formatting } = plan;
+  if (plan.guessStates) return note(`guess ${Syntax[syntax]}`);
   note(
     `scan ${Syntax[syntax]}`,
     counted('keys', keys),

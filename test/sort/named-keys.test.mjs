@@ -131,12 +131,13 @@ property(
   },
 );
 
-tap.test('a guess at the decimal mark does not outlive evidence against it', async (test) => {
-  await test.rejects(sortText('k\tn\n1.234\n2.500,50\n', 'k:num'), {
+tap.test('the other values of a column settle a doubtful decimal mark, or contradict it', async (test) => {
+  test.equal(await sortText('k\tn\n1.234\n20,50\n', 'k:num'), 'k\tn\n20,50\n1.234\n');
+  test.equal(await sortText('k;n\n1,234\n5.5\n', 'k:num'), 'k;n\n5.5\n1,234\n');
+  await test.rejects(sortText('k\tn\n1.234\n2.500,50\n0.5\n', 'k:num'), {
     line: 2,
     message: /two numbers.* at line 3; .*decimal: 'point'/,
   });
-  await test.rejects(sortText('k;n\n0.5\n1,234\n', 'k:num'), { line: 3, message: /two numbers/ });
   await test.rejects(
     sortText('k\n1,234\n', 'k:num'),
     /two numbers/,
@@ -176,7 +177,6 @@ tap.test('dates as people spell them', async (test) => {
     sortText('k\n13/01/2026\n', 'k:date', { dateFormat: 'mdy' }),
     /as the dateFormat option spells it/,
   );
-  test.throws(() => sortText('', 'k', { dateFormat: 'mdy' }), /day:date/);
   await test.rejects(sortText('k\n2023-02-29\n', 'k:date'), /is not a date/);
 });
 

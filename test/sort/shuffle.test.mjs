@@ -131,7 +131,7 @@ tap.test('the command', async (t) => {
     ['id,k\n1,"x\ny"\n2,b\n3,c\n', /^id,k\n(\d,("x\ny"|b|c)\n){3}$/, /^$/],
     ['[\n{"a":1},\n{"a":2}\n]\n', /^\[\n\{"a":\d\},\n\{"a":\d\}\n\]\n$/, /^$/],
     ['1,a\n2,b\n3,c\n', /^[23]/, /^$/],
-    ['name,city\nAnn,Oslo\nBo,Lima\n', /^[AB]/, /stdin is taken as lines.*--format csv/],
+    ['name,city\nAnn,Oslo\nBo,Lima\n', /^$/, /stdin: .*may not be a header.*--header or --no-header/],
   ];
   for (const [stdin, stdout, stderr] of piped)
     t.match(await sort('--shuffle --seed 1', stdin), { stdout, stderr }, stdin);

@@ -45,8 +45,10 @@ property(
   tap,
   'mergeSorted equals a sort of its inputs in turn',
   { runs: 25, ...settings, inputs: fc.constantFrom(1, 3, 40) },
-  async ({ seed, count, by, memory, selection, inputs }) => {
+  async ({ seed, count, by: given, memory, selection, inputs }) => {
     const random = randomSource(seed);
+    // A merge has only the first value to guess by, so it would take a mixed key for one of numbers.
+    const by = given.map((spec) => spec.replace('mixed', 'mixed:text'));
     const compare = orderBy(by);
     const lists = random.list(inputs, () =>
       objectsOf(random, random.below(1 + (2 * count) / inputs)).sort(compare),

@@ -1,148 +1,129 @@
-// Guesses the types of CSV columns from the first rows.
+// Guesses the types of CSV columns from the top of their files, and goes on looking where that top was not enough.
 
-import { NO_BYTES } from '../../base/bytes.js';
-import { type ErrorDetails, message, type Message, option, placeOf, show } from '../../base/errors.js';
-import { MiB } from '../../base/options.js';
-import { DECIMAL_ADVICE, USUAL_NULL } from '../../cells/problems.js';
-import type { PartitionColumn } from '../../io/partitions.js';
-import type { Kernel } from '../../kernel/kernel.js';
-import { Cast } from '../../kernel/protocol.js';
-import type { ScanPlan } from '../../kernel/tasks.js';
-import type { KeyOptions } from '../../keys/notation.js';
-import { NUM, TEXT } from '../../types/data-type.js';
-import type { Parsing } from '../../types/schema.js';
-import { type Guess, terminated, type TextInput } from '../text/input.js';
-import { rowsOf } from './header.js';
+import { Guesser, SAMPLE_BYTES } from '../../cells/guesser.js';
+import { badField } from '../../cells/problems.js';
+import type { Workspace } from '../../engine/workspace.js';
+import type { ObservationNote } from '../../kernel/host.js';
+import { Cast, DecimalMark, Problem } from '../../kernel/protocol.js';
+import { type FieldPlan, type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
+import { isNumeric, isTemporal } from '../../types/data-type.js';
+import { type Guess, guessOf, readsAlike } from '../../types/guess.js';
+import { type Column, isNamed } from '../../types/schema.js';
+import type { TextFiles } from '../text/files.js';
+import type { TextInput } from '../text/input.js';
+import { sampleText } from '../text/sample.js';
+import type { Review } from '../text/scan.js';
 
-/** How many rows decide. Fewer do if they are very long. */
-export const TYPED_ROWS = 1000;
-const MAX_SAMPLE_BYTES = 16 * MiB;
-
-const POINT_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/i;
-const COMMA_NUMBER = /^-?(?:0|[1-9]\d*)(?:,\d+)?(?:e[-+]?\d+)?$/i;
-/** Its mark may as well divide thousands. */
-const DOUBTFUL_NUMBER = /^-?[1-9]\d{0,2}[.,]\d{3}$/;
-
-/** With groups of thousands, or a minus as accounts and typographers write it. */
-const FORMATTED_NUMBER = /^[-\u2212(]?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[.,'\u2019\s]\d{3})+)(?:[.,]\d+)?[-)]?$/;
-
-/** A cell that is not empty. */
-export interface SampledCell {
-  text: string;
-  place: ErrorDetails;
-}
-
-/** Each of up to `count` rows from the top, as its cells. They stay unread. */
-export async function sampleCells(
-  kernel: Kernel,
+/** How to scan one input for some columns. */
+export type Locate = (
   input: TextInput,
-  count: number,
-  plan: Partial<ScanPlan>,
-): Promise<(SampledCell | undefined)[][]> {
-  const { source, dialect } = input;
-  const endOfLines = (bytes: Buffer, lines: number): number => {
-    let end = 0;
-    while (lines-- > 0 && (end = bytes.indexOf(dialect.terminator, end) + 1) > 0);
-    return end;
-  };
-  // Some lines are no rows. How many are read depends only on the text, and not on how it arrives.
-  for (let lines = count; ; lines *= 2) {
-    const ahead = await source.peek(
-      (bytes) => bytes.length > MAX_SAMPLE_BYTES || endOfLines(bytes, lines) > 0,
+  columns: Column[],
+) => [plan: Omit<ScanPlan, 'keys' | 'payload' | 'skipsBadRecords'>, keys: Partial<FieldPlan>[]];
+
+function isStated({ notation }: Column): boolean {
+  return (notation?.decimalMark ?? 0) >= DecimalMark.Comma;
+}
+
+/** Whether a column has a named type, but no option says how it writes its numbers or its dates. */
+export function lacksNotation(column: Column): boolean {
+  const { type, notation } = column;
+  return (
+    isNamed(column) && (isNumeric(type) ? !isStated(column) : isTemporal(type) && !notation?.datePatterns)
+  );
+}
+
+/** The column takes its type from the guess, and keeps that object, so that it sees any revision. */
+export function adopt(column: Column, guess: Guess): void {
+  if (isNamed(column)) column.parsing = { ...guess, cast: column.parsing!.cast };
+  else Object.assign(column, { guess, parsing: guess, type: guess.type });
+}
+
+export class ColumnGuesses {
+  readonly #space: Workspace;
+  readonly #locate: Locate;
+  readonly #guesser: Guesser;
+  /** By position: all that has been noted so far, in the order of the input. */
+  readonly #traits: number[] = [];
+  /** The columns whose guess may still change. */
+  #watched: Column[] = [];
+  /** How many more bytes would have been part of a file's sample, where a stream gave less. */
+  #unsampled = 0;
+
+  constructor(space: Workspace, width: number, locate: Locate) {
+    this.#space = space;
+    this.#locate = locate;
+    this.#guesser = new Guesser(space.kernel, width);
+    space.own(() => this.#guesser.close());
+  }
+
+  /** `others` are only looked at for their decimal marks. It waits for no more than `rows` of a stream. */
+  async sample(files: TextFiles, columns: Column[], others: Column[], rows: number): Promise<void> {
+    const guesser = this.#guesser;
+    const all = [...columns, ...others];
+    const open = (): Column[] => all.filter(({ position }) => guesser.isOpen(position));
+    const isWhole = await sampleText(this.#space, files, rows, {
+      see: (input, text, maxRecords) => this.#see(input, open(), text, maxRecords).records,
+      wantsMore: () => open().length > 0,
+    });
+    const guesses = all.map(({ position, notation }) => guesser.guess(position, notation!));
+    const shows = (mark: DecimalMark): boolean =>
+      guesses.some(({ cast, decimalMark }) => cast === Cast.GuessedNumber && decimalMark === mark);
+    // Whole numbers show no mark. Among semicolons, they most likely have that of the other columns.
+    const ofWhole =
+      shows(DecimalMark.Point) && !shows(DecimalMark.Comma) ? DecimalMark.Point : DecimalMark.Comma;
+    columns.forEach((column, i) => {
+      const { cast, decimalMark = column.notation!.decimalMark } = guesses[i];
+      const mark = decimalMark === DecimalMark.LikelyComma ? ofWhole : decimalMark;
+      if (!isNamed(column) && cast === Cast.GuessedNumber) column.decimalComma = mark === DecimalMark.Comma;
+      adopt(column, guesses[i]);
+      this.#traits[column.position] = guesser.traitsOf(column.position);
+    });
+    this.#unsampled = isWhole ? 0 : SAMPLE_BYTES;
+    this.watch(columns);
+  }
+
+  /** Has `review` look at those of the columns that need it. */
+  watch(columns: Column[]): void {
+    this.#watched = columns.filter(
+      ({ guess, position }) =>
+        guess && (guess.most === 'nothing' || (this.#unsampled > 0 && this.#guesser.isOpen(position))),
     );
-    const end = endOfLines(ahead.subarray(0, MAX_SAMPLE_BYTES), lines);
-    const isAll = end === 0 && ahead.length <= MAX_SAMPLE_BYTES;
-    const region = kernel.store(ahead.subarray(0, end || MAX_SAMPLE_BYTES));
-    const wholeRows = isAll ? ahead.length : kernel.local.lastBoundary(dialect, region) - region.start;
-    kernel.heap.free(region);
-    const sample = wholeRows > 0 ? terminated(ahead.subarray(0, wholeRows), input) : NO_BYTES;
-    const rows = await rowsOf(kernel, sample, dialect, { ...plan, maxRecords: count });
-    if (rows.length < count && end > 0) continue;
+  }
 
-    let { line } = input;
-    let counted = 0;
-    return rows.map(({ start, cells }) => {
-      for (; counted < start; counted++) line += Number(sample[counted] === dialect.terminator);
-      const place = { file: source.name, line };
-      return cells
-        .map((cell) => cell.replace(/^[ \t\n]+|[ \t\n]+$/g, ''))
-        .map((text) => (text === '' ? undefined : { text, place }));
-    });
+  /**
+   * Sees each chunk before its scan. A column that has had no value gets its type from the first. In a stream, a value
+   * that would have given a file another type revises the guess if no earlier cell shows the difference, and is else a fault.
+   */
+  review(input: TextInput, text: Span): (Pick<Review, 'fault'> & { isRevised: boolean }) | undefined {
+    const watched = this.#watched;
+    if (watched.length === 0) return undefined;
+    let isRevised = false;
+    for (const note of this.#see(input, watched, text, Infinity).observations) {
+      const column = watched[note.field];
+      if (!column) continue;
+      const guess = column.guess!;
+      const isFirst = guess.most === 'nothing';
+      if (!isFirst && note.recordStart - text.start >= this.#unsampled) continue;
+      const traits = (this.#traits[column.position] |= note.observation);
+      const next = guessOf({ traits }, column.notation!);
+      if (!isFirst && !readsAlike(guess, next)) return { isRevised, fault: faultOf(column, note) };
+      // Without counts, a guess knows less of text than the sample did.
+      const most = next.most === 'text' && !isFirst ? guess.most : next.most;
+      Object.assign(guess, next, { most, revision: (guess.revision ?? 0) + 1 });
+      isRevised = true;
+    }
+    this.#unsampled -= sizeOf(text);
+    this.watch(watched);
+    return { isRevised };
+  }
+
+  #see(input: TextInput, columns: Column[], text: Span, maxRecords: number): ReturnType<Guesser['see']> {
+    const [plan, keys] = this.#locate(input, columns);
+    const numbered = keys.map((key, i) => ({ ...key, limb: columns[i].position }));
+    return this.#guesser.see({ ...plan, maxRecords }, numbered, text);
   }
 }
 
-type Mark = NonNullable<KeyOptions['decimal']>;
-
-/** What the options and the file's delimiter say of decimal marks. */
-export interface Marks {
-  stated: Mark | undefined;
-  likely: Mark;
-}
-
-function markOf(text: string): Mark | undefined {
-  return text.includes(',') ? 'comma' : text.includes('.') ? 'point' : undefined;
-}
-
-const TEXT_GUESS: Guess = { type: TEXT, parsing: { cast: Cast.Text } };
-
-function inDoubt(doubt: Omit<Parsing, 'cast'>): Guess {
-  return { type: TEXT, parsing: { cast: Cast.Text, ...doubt } };
-}
-
-/** The column's decimal mark if it is numbers, or `'whole'` if they show none. */
-function judge(name: string, cells: SampledCell[], { stated, likely }: Marks): Mark | 'whole' | Guess {
-  const words = cells.filter(({ text }) => USUAL_NULL.test(text));
-  const values = cells.filter(({ text }) => !USUAL_NULL.test(text));
-  const marked = values.filter(({ text }) => markOf(text));
-  const witness = marked.find(({ text }) => !DOUBTFUL_NUMBER.test(text)) ?? marked.at(0);
-  const mark = stated ?? (witness && markOf(witness.text));
-  const pattern = mark === 'comma' ? COMMA_NUMBER : POINT_NUMBER;
-  const invalid = values.find(({ text }) => !pattern.test(text));
-  const staysText = (problem: string, { place }: SampledCell): Guess => {
-    const advice = message`to read it as numbers, give ${option('types', `${name}:num`)}`;
-    return inDoubt({
-      warning: message`${placeOf(place)}the column ${show(name)} stays text, since ${problem}; ${advice}`,
-    });
-  };
-  const fails = (problem: string, { text: value, place }: SampledCell, advice: Message): Guess =>
-    inDoubt({
-      error: {
-        problem: `the column ${show(name)} ${problem}`,
-        details: { ...place, field: name, value, advice },
-      },
-    });
-
-  if (invalid && values.every(({ text }) => FORMATTED_NUMBER.test(text)))
-    return staysText(`JSON cannot spell ${show(invalid.text)}`, invalid);
-  if (invalid || values.length === 0) return TEXT_GUESS;
-  if (!stated && witness && mark !== likely && DOUBTFUL_NUMBER.test(witness.text)) {
-    if (mark === 'point')
-      return fails(`holds ${show(witness.text)}, which could mean two numbers`, witness, DECIMAL_ADVICE);
-    return staysText(`${show(witness.text)} could mean two numbers`, witness);
-  }
-  if (words.length === 0) return mark ?? 'whole';
-  const nulls = [...new Set(words.map((word) => word.text))].join();
-  const advice = message`if that stands for no value, give ${option('nulls', nulls)}, or else ${option('types', `${name}:text`)}`;
-  return fails(`is numbers but for ${show(words[0].text)}`, words[0], advice);
-}
-
-export function guessTypes(columns: [name: string, cells: SampledCell[]][], marks: Marks): Guess[] {
-  const kinds = columns.map((column) => judge(...column, marks));
-  // Whole numbers show no mark. Among semicolons, those further down most likely have the other columns'.
-  const hasPoints = marks.likely === 'point' || (kinds.includes('point') && !kinds.includes('comma'));
-  const ofWhole = marks.stated ?? (hasPoints ? 'point' : 'comma');
-  return kinds.map((kind) => {
-    if (typeof kind === 'object') return kind;
-    return {
-      type: NUM,
-      parsing: {
-        cast: (kind === 'whole' ? ofWhole : kind) === 'comma' ? Cast.CommaNumber : Cast.PointNumber,
-      },
-    };
-  });
-}
-
-/** For the column of a `K=VALUE` folder. */
-export function guessOfFolder({ type }: PartitionColumn): Guess {
-  return type === 'integer' ? { type: NUM, parsing: { cast: Cast.PointNumber } } : TEXT_GUESS;
+function faultOf({ name }: Column, { recordStart, value }: ObservationNote): Review['fault'] {
+  return { recordStart, error: (place) => badField(Problem.NotOfItsType, name, value, {}, place) };
 }

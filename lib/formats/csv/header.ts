@@ -6,7 +6,7 @@ import { CellReader } from '../../kernel/frames.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import { Payload } from '../../kernel/protocol.js';
 import type { Dialect, ScanPlan, Span } from '../../kernel/tasks.js';
-import { columnsNamed } from '../../types/names.js';
+import { columnsNamed, distinctNames } from '../../types/names.js';
 
 const SPACE = 0x20;
 
@@ -28,12 +28,7 @@ export interface CsvLayout {
 }
 
 /** The sample is whole lines. Rows that are not well formed are left out. */
-export async function rowsOf(
-  kernel: Kernel,
-  sample: Buffer,
-  dialect: Dialect,
-  more?: Partial<ScanPlan>,
-): Promise<SampleRow[]> {
+async function rowsOf(kernel: Kernel, sample: Buffer, dialect: Dialect): Promise<SampleRow[]> {
   const input = kernel.store(sample);
   const plan: ScanPlan = {
     ...dialect,
@@ -42,7 +37,6 @@ export async function rowsOf(
     locates: true,
     maxRecordSize: sample.length,
     skipsBadRecords: true,
-    ...more,
   };
   const rows: SampleRow[] = [];
   for await (const { frames } of scanSpan(kernel, { plan, input, capacity: 4096 + 2 * sample.length })) {
@@ -93,7 +87,8 @@ function continuesData(rows: SampleRow[], index: number): boolean {
 }
 
 export function hasColumns(row: SampleRow | undefined, names: string[]): boolean {
-  return !!row && names.every((name) => columnsNamed(row.cells, name).length > 0);
+  const columns = distinctNames(row?.cells ?? []);
+  return !!row && names.every((name) => columnsNamed(columns, name).length > 0);
 }
 
 function layoutOf(dialect: Dialect, rows: SampleRow[], names: string[]): CsvLayout {

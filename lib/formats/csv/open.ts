@@ -1,12 +1,14 @@
 // Opens CSV: settles its line ending and its dialect, and reads its header.
 
 import { CR, fromLatin1, type Latin1, LF, QUOTE, TAB, toLatin1 } from '../../base/bytes.js';
-import { placeOf } from '../../base/errors.js';
+import { inputError, message, option, placeOf, show } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
 import { tooLong, unclosedQuote } from '../../cells/problems.js';
 import { Quoting, Syntax } from '../../kernel/protocol.js';
 import type { Dialect } from '../../kernel/tasks.js';
-import { columnsNamed, findColumn } from '../../types/names.js';
+import { notationOf } from '../../keys/notation.js';
+import { parseTypes } from '../../types/named-types.js';
+import { columnsNamed, distinctNames, findColumn } from '../../types/names.js';
 import {
   type OpenOptions,
   placeIn,
@@ -18,6 +20,7 @@ import {
 } from '../text/input.js';
 import { csvDelimiterByte, quotingFor } from '../text/options.js';
 import { lineEndingOf, SAMPLE_BYTES, SAMPLE_ROWS, sampleEnd } from '../text/sniff.js';
+import { dataCellOf, mayBeData } from './first-row.js';
 import { type CsvLayout, findCsvLayout, hasColumns } from './header.js';
 
 export const DELIMITERS = [...Buffer.from(',;\t|')];
@@ -64,13 +67,18 @@ function skipEmptyRows(reading: Reading, input: TextInput, size: number): void {
   reading.monitor.counters.emptyRows += input.line - line;
 }
 
+function namesToFind({ names = [], mentions = [] }: OpenOptions): string[] {
+  return [...names, ...mentions];
+}
+
 async function layoutIn(
   { kernel }: Reading,
   input: TextInput,
   sample: Buffer,
   options: OpenOptions,
 ): Promise<CsvLayout | undefined> {
-  const { delimiter, header = true, names = [], backslash, comment } = options;
+  const { delimiter, header = true, backslash, comment } = options;
+  const names = namesToFind(options);
   input.lineEnding = lineEndingOf(sample);
   const terminator = (input.dialect.terminator = input.lineEnding === '\r' ? CR : LF);
   const dialectOf = (delimiter: number): Dialect => ({
@@ -94,10 +102,28 @@ async function layoutIn(
 }
 
 /** Whether the options say that this row is the first of the table, and it does not look like a title. */
-function needsNoSearch({ rows: [row] }: CsvLayout, { header, skip, names = [] }: OpenOptions): boolean {
+function needsNoSearch({ rows: [row] }: CsvLayout, options: OpenOptions): boolean {
+  const { header, skip } = options;
   if (header === false) return true;
+  if (header === undefined && mayBeData(row)) return false;
   const isFull = row.filled === row.cells.length && row.filled > 1;
-  return hasColumns(row, names) && (skip !== undefined || (isFull && header === true));
+  return hasColumns(row, namesToFind(options)) && (skip !== undefined || (isFull && header === true));
+}
+
+function checkIsHeader(
+  { kernel }: Reading,
+  input: TextInput,
+  { rows, header }: CsvLayout,
+  options: OpenOptions,
+): void {
+  const named = [...namesToFind(options), ...parseTypes(options.types).map(([name]) => name)];
+  if (options.header || options.isCopied || named.some((name) => hasColumns(rows[header], [name]))) return;
+  const cell = dataCellOf(kernel, rows.slice(header), notationOf(options, input.dialect.delimiter));
+  if (cell === undefined) return;
+  throw inputError(`the first row has ${show(cell)}, and reads as data and not as a header`, {
+    ...placeIn(input),
+    advice: message`give ${option('header', false)}, or ${option('header', true)} if it does name the columns`,
+  });
 }
 
 function takeHeader(
@@ -120,16 +146,21 @@ function takeHeader(
   input.guessedTitles = header > 0;
 
   const place = placeIn(input);
-  if (!union) for (const name of names) findColumn(cells, name, place);
+  checkIsHeader(reading, input, layout, options);
+  const columns = distinctNames(cells);
+  if (!union) for (const name of names) findColumn(columns, name, place);
   const above = rows[header - 1];
   const looksLikeData = above?.end === start && above.filled >= filled;
-  if (header > 0 && (names.length === 0 || looksLikeData))
+  if (header > 0 && (namesToFind(options).length === 0 || looksLikeData))
     reading.monitor.warn(
       'TITLE_ROWS',
       `${placeOf(place)}this is taken as the header, and the rows above it as titles`,
     );
   input.header = terminated(take(reading, input, end - start), input).toString('latin1');
-  input.columns = cellBytes;
+  input.columns = distinctNames(cellBytes);
+  input.repeatedNames = cells.flatMap((cell, i): [string, string][] =>
+    columns[i] === cell ? [] : [[cell, columns[i]]],
+  );
 }
 
 /** Gives the options with the delimiter that a `sep=` line names, unless they have one. */
@@ -154,10 +185,12 @@ export function columnNamesOf({ columns, dialect }: TextInput): Latin1[] {
 export const readCsvHeader: ReadHeader = async (reading, input, given) => {
   const inFolders = input.partition.map(({ name }) => name);
   const { columns = [] } = given;
-  const names = [...(given.names ?? []), ...columns].filter(
-    (name) => columnsNamed(inFolders, name).length === 0,
-  );
-  const options = await takeSeparatorLine(reading, input, { ...given, names });
+  const isOwn = (name: string): boolean => columnsNamed(inFolders, name).length === 0;
+  const options = await takeSeparatorLine(reading, input, {
+    ...given,
+    names: [...(given.names ?? []), ...columns].filter(isOwn),
+    mentions: given.mentions?.filter(isOwn),
+  });
   // One row may be enough, and then a slow stream is not held up.
   let rows = given.delimiter === undefined ? SAMPLE_ROWS : 1;
   for (let sample; (sample = await peekRows(input, options, rows)).length > 0; rows = SAMPLE_ROWS) {

@@ -47,7 +47,8 @@ export function csvSink(context: SinkContext, delimiter: number): RowSink {
       if (!schema) return recordWriter(context, like!);
       const { columns, headerless } = schema;
       const top = like ? [like.bom, like.separatorLine] : [];
-      if (!headerless && columns.length > 0)
+      const hasHeader = !headerless || (!like && columns.some(({ isAlias }) => isAlias));
+      if (hasHeader && columns.length > 0)
         top.push(
           space.kernel.formattedText(
             headerFrame(columns),

@@ -5,26 +5,33 @@ import { fromLatin1, type Latin1, toLatin1 } from '../../base/bytes.js';
 import { type ErrorDetails, type Message, message, option, show } from '../../base/errors.js';
 import { castOfColumn, fieldPlans } from '../../cells/field-plans.js';
 import type { FieldStats } from '../../cells/field-stats.js';
+import { SAMPLE_ROWS } from '../../cells/guesser.js';
 import { notUtf8 } from '../../cells/problems.js';
 import type { Scan, ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { partitionText } from '../../io/partitions.js';
-import { Cast, FIRST_CONSTANT, Observation, Payload } from '../../kernel/protocol.js';
-import type { Formatting } from '../../kernel/tasks.js';
-import { nullWordsOf } from '../../keys/notation.js';
+import type { Notation } from '../../kernel/notation.js';
+import { Cast, DecimalMark, FIRST_CONSTANT, Observation, Payload } from '../../kernel/protocol.js';
+import type { Formatting, Span } from '../../kernel/tasks.js';
 import { TEXT } from '../../types/data-type.js';
 import type { Field } from '../../types/field.js';
+import type { Guess } from '../../types/guess.js';
 import { parseTypes, withNamedTypes } from '../../types/named-types.js';
 import { columnsNamed, findColumn, matchKeys, otherColumns } from '../../types/names.js';
-import { type Column, columnNamed, renamed, type Schema } from '../../types/schema.js';
+import {
+  type Column,
+  columnNamed,
+  isNamed,
+  notationOfColumn,
+  renamed,
+  type Schema,
+} from '../../types/schema.js';
 import type { TextFiles } from '../text/files.js';
-import type { Guess, TextInput } from '../text/input.js';
+import type { TextInput } from '../text/input.js';
 import { type FormatPlan, TextSource } from '../text/source.js';
-import { guessOfFolder, guessTypes, sampleCells, type SampledCell, TYPED_ROWS } from './guess.js';
+import { adopt, ColumnGuesses, lacksNotation, type Locate } from './guess.js';
 import { columnNamesOf } from './open.js';
 import { csvFormatting } from './sink.js';
-
-const SEMICOLON = 0x3b;
 
 /** The column of a field that one file lacks. No plan has that many constants. */
 const ABSENT = 2 * FIRST_CONSTANT - 1;
@@ -37,6 +44,7 @@ function namesOf(input: TextInput): Latin1[] {
 export class CsvSource extends TextSource {
   schema: Schema;
   readonly #positions = new Map<string, number>();
+  #guesses: ColumnGuesses | undefined;
 
   private constructor(space: Workspace, files: TextFiles) {
     super(space, files);
@@ -51,6 +59,7 @@ export class CsvSource extends TextSource {
     const { columns, place } = source.schema;
     const { length } = columns;
     if (union) for await (const input of files.previews()) source.#addColumns(input);
+    source.#warnOfRepeatedNames();
     source.keepsRecords = columns.length === length && files.first!.partition.length === 0;
     for (const name of asked) {
       const index = findColumn(
@@ -64,14 +73,37 @@ export class CsvSource extends TextSource {
     return source;
   }
 
-  async guess(names?: string[]): Promise<void> {
-    const { columns } = this.schema;
-    const first = this.files.first!;
-    const untyped = columns.filter(({ parsing }) => !parsing);
-    const untypedNames = untyped.map(({ name }) => name);
-    if (!(names ?? untypedNames).some((name) => columnsNamed(untypedNames, name).length > 0)) return;
-    first.guesses ??= await this.#guesses(untyped);
-    for (const column of untyped) Object.assign(column, structuredClone(first.guesses[column.position]));
+  async guess(names?: string[], rows = SAMPLE_ROWS): Promise<void> {
+    const { files, schema } = this;
+    const { columns } = schema;
+    const allNames = columns.map(({ name }) => name);
+    const needed = names && new Set(names.flatMap((name) => columnsNamed(allNames, name)));
+    const mayWait = rows === Infinity || !files.hasStream;
+    const wanted = columns.filter((column, i) =>
+      isNamed(column) ? mayWait && lacksNotation(column) : (needed?.has(i) ?? true),
+    );
+    if (wanted.length === 0 || this.#guesses) return;
+    const guesses = (this.#guesses = new ColumnGuesses(this.space, columns.length, this.#locate));
+    const first = files.first!;
+    if (first.guesses) {
+      for (const column of wanted) {
+        const { guess, decimalComma } = structuredClone(first.guesses[column.position]);
+        if (guess) adopt(Object.assign(column, { decimalComma }), guess);
+      }
+      return guesses.watch(wanted);
+    }
+    const isAmongSemicolons = this.notationIn(first).decimalMark === DecimalMark.LikelyComma;
+    const others = isAmongSemicolons ? columns.filter((column) => !wanted.includes(column)) : [];
+    await guesses.sample(files, wanted, others, rows);
+    // The names of all folders are known, and so is whether they are all integers or dates.
+    for (const { name, type } of first.partition) {
+      const column = wanted.find((each) => each.name === name && each.guess);
+      if (column && type === 'text') adopt(column, { ...column.guess!, type: TEXT, cast: Cast.Text });
+    }
+    first.guesses = columns.map(({ guess, parsing, decimalComma }) => ({
+      guess: guess ?? (parsing as Guess),
+      decimalComma,
+    }));
   }
 
   override async scan(request: ScanRequest): Promise<Scan> {
@@ -84,20 +116,14 @@ export class CsvSource extends TextSource {
   protected plan(input: TextInput, request: ScanRequest, stats: FieldStats): FormatPlan {
     const { keys = [], fields = [], payload, firstPosition = 0 } = request;
     const { schema, options } = this;
-    const { monitor } = this.space;
-    const positions = this.#positionsIn(input);
-    const constants = input.partition.map((column) => partitionText(column, input.source.name));
-    const ownCount = positions.length - constants.length;
-    function columnFor({ ref }: Field): number {
-      if (ref.kind !== 'column') return ABSENT;
-      const column = input.columns || constants.length > 0 ? positions.indexOf(ref.index) : ref.index;
-      if (column < 0) return ABSENT;
-      return constants.length > 0 && column >= ownCount ? FIRST_CONSTANT + column - ownCount : column;
-    }
+    const { positions, constants, columnAt } = this.#layoutOf(input);
+    const columnFor = ({ ref }: Field): number => (ref.kind === 'column' ? columnAt(ref.index) : ABSENT);
+    const given = this.notationIn(input);
+    const notationOf = (column: Column): Notation => notationOfColumn(column, given);
     // A column of the header exists even if every row is too short for it, or is dropped before it is read.
     if (input.columns || fields.some(({ condition }) => condition)) stats.noteAllPresent();
 
-    const planned = fieldPlans(request, schema, monitor);
+    const planned = fieldPlans(request, schema, notationOf);
     const plan: FormatPlan = {
       keys: planned.keys.map((key, i) => ({ ...key, column: columnFor(keys[i]) })),
       values: planned.values.map((value, i) => ({ ...value, column: columnFor(fields[i]) })),
@@ -108,7 +134,9 @@ export class CsvSource extends TextSource {
     if (!input.columns && options.arrays && options.types === undefined) return { ...plan, width: undefined };
     if (payload === Payload.Cells || (payload !== Payload.None && !isAlike)) {
       const castOf = (position: number): number =>
-        payload === Payload.Cells ? castOfColumn(schema.columns[position], request, monitor) : Cast.Raw;
+        payload === Payload.Cells
+          ? castOfColumn(schema.columns[position], request, notationOf(schema.columns[position]))
+          : Cast.Raw;
       if (input.dialect.width)
         plan.columns = Uint32Array.from(
           positions.flatMap((position) => [firstPosition + position, castOf(position)]),
@@ -120,6 +148,10 @@ export class CsvSource extends TextSource {
       if (fields.filter(({ cast }) => cast === 'lenient').length < positions.length) plan.width = undefined;
     }
     return plan;
+  }
+
+  protected override review(input: TextInput, text: Span): ReturnType<ColumnGuesses['review']> {
+    return this.#guesses?.review(input, text);
   }
 
   protected async describe({ dialect }: TextInput): Promise<Message> {
@@ -149,6 +181,22 @@ export class CsvSource extends TextSource {
       );
   }
 
+  #warnOfRepeatedNames(): void {
+    const { names = [], mentions = [] } = this.options;
+    const { repeatedNames = [], source } = this.files.first!;
+    const columns = this.schema.columns.map(({ name }) => name);
+    const used = [...names, ...mentions].flatMap((name) =>
+      columnsNamed(columns, name).map((i) => columns[i]),
+    );
+    const [name, second] = repeatedNames.find(([first]) => used.includes(first)) ?? [];
+    if (name !== undefined)
+      this.warnOnce(
+        'REPEATED_NAME',
+        { file: source.name },
+        `${show(name)} is the first column of that name; the second is ${show(second)}`,
+      );
+  }
+
   #addColumns(input: TextInput): void {
     const { columns } = this.schema;
     const notation = this.notationIn(this.files.first);
@@ -165,6 +213,33 @@ export class CsvSource extends TextSource {
       });
     });
   }
+
+  /** `columnAt` gives the column that a scan of the input has for a position in the schema. */
+  #layoutOf(input: TextInput): {
+    positions: number[];
+    constants: string[];
+    columnAt(position: number): number;
+  } {
+    const positions = this.#positionsIn(input);
+    const constants = input.partition.map((column) => partitionText(column, input.source.name));
+    const ownCount = positions.length - constants.length;
+    const columns = new Map(positions.map((position, column) => [position, column]));
+    function columnAt(position: number): number {
+      const column = input.columns || constants.length > 0 ? columns.get(position) : position;
+      if (column === undefined) return ABSENT;
+      return constants.length > 0 && column >= ownCount ? FIRST_CONSTANT + column - ownCount : column;
+    }
+    return { positions, constants, columnAt };
+  }
+
+  readonly #locate: Locate = (input, columns) => {
+    const { constants, columnAt } = this.#layoutOf(input);
+    const notation = this.notationIn(this.files.first);
+    return [
+      { ...this.basePlan(input), constants, header: this.#repeatedHeaderOf(input) },
+      columns.map(({ position }) => ({ column: columnAt(position), notation })),
+    ];
+  };
 
   /** The position in the schema of each of the input's columns. */
   #positionsIn(input: TextInput): number[] {
@@ -217,48 +292,5 @@ export class CsvSource extends TextSource {
   #repeatedHeaderOf({ header, dialect }: TextInput): Latin1 | undefined {
     const skips = !this.files.options.keepRepeatedHeader && (dialect.width ?? 0) > 1;
     return skips ? header.replace(/[\r\n]+$/, '') : undefined;
-  }
-
-  /** By position. Only `columns` are sampled. */
-  async #guesses(columns: Column[]): Promise<Guess[]> {
-    const { dialect, partition } = this.files.first!;
-    const samples = await this.#sample(columns);
-    const guesses = guessTypes(
-      this.schema.columns.map(({ name, position }) => [name, samples.get(position) ?? []]),
-      {
-        stated: this.options.decimal,
-        likely: dialect.delimiter === SEMICOLON && dialect.width !== 1 ? 'comma' : 'point',
-      },
-    );
-    guesses.splice(
-      columnNamesOf(this.files.first!).length,
-      partition.length,
-      ...partition.map(guessOfFolder),
-    );
-    return guesses;
-  }
-
-  /** The cells of each column in the first rows that have it, which may be in several files. */
-  async #sample(columns: Column[]): Promise<Map<number, SampledCell[]>> {
-    const samples = new Map(columns.map(({ position }) => [position, [] as SampledCell[]]));
-    const rowsLeft = new Map(columns.map(({ position }) => [position, TYPED_ROWS]));
-    const nullWords = nullWordsOf(this.files.options).join('\n');
-    if (columns.length === 0) return samples;
-    for await (const input of this.files.previews()) {
-      const positions = this.#positionsIn(input);
-      const count = positions.reduce((most, position) => Math.max(most, rowsLeft.get(position) ?? 0), 0);
-      if (count === 0) continue;
-      const rows = await sampleCells(this.space.kernel, input, count, {
-        nullWords,
-        header: this.#repeatedHeaderOf(input),
-      });
-      positions.forEach((position, i) => {
-        const taken = rows.slice(0, rowsLeft.get(position) ?? 0);
-        samples.get(position)?.push(...taken.flatMap((row) => row[i] ?? []));
-        if (taken.length > 0) rowsLeft.set(position, rowsLeft.get(position)! - taken.length);
-      });
-      if ([...rowsLeft.values()].every((left) => left === 0)) break;
-    }
-    return samples;
   }
 }

@@ -1,14 +1,22 @@
 // Opens JSON: one record on each line, or the elements of one array.
 
 import { CR, LF } from '../../base/bytes.js';
-import { inputError, message, show } from '../../base/errors.js';
+import { inputError, message, option, show } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
 import { AS_NDJSON, commentAdvice } from '../../cells/problems.js';
 import { chunkSource } from '../../io/source.js';
 import { Syntax } from '../../kernel/protocol.js';
 import { isJson } from '../../types/json.js';
-import { placeIn, type ReadHeader, type Reading, take, type TextInput } from '../text/input.js';
+import {
+  type OpenOptions,
+  placeIn,
+  type ReadHeader,
+  type Reading,
+  take,
+  type TextInput,
+} from '../text/input.js';
 import { SAMPLE_BYTES } from '../text/sniff.js';
+import { onOneLine } from './spread.js';
 import { inspectDocument, recordsAt } from './wrapped.js';
 
 const JSON_SPACE = [...Buffer.from(' \t\r\n')];
@@ -18,25 +26,29 @@ export const INSPECTED_BYTES = 64 * KiB;
 
 const isText = (byte: number): boolean => !JSON_SPACE.includes(byte);
 
-/** An object that spans lines is valid JSON, but each of its lines would be a bad record. */
-async function checkRecordsAreLines(input: TextInput, firstLine: Buffer): Promise<void> {
+/** An object in which an array has objects, and that nothing follows at the start of a line. */
+const LONE_DOCUMENT = /^(?=[^]*\[\s*\{)(?![^]*\}\s*\n\{)/;
+
+/** Whether the first record spans lines. One document around an array of objects is more likely meant for those. */
+async function spansLines(input: TextInput, firstLine: Buffer, { format }: OpenOptions): Promise<boolean> {
   const text = firstLine.toString().trim();
-  if (!text.startsWith('{') || isJson(text)) return;
-  const ahead = (await input.source.peek(({ length }) => length >= INSPECTED_BYTES)).subarray(
-    0,
-    INSPECTED_BYTES,
+  if (!text.startsWith('{') || isJson(text)) return false;
+  const ahead = await input.source.peek(
+    ({ length }) => length >= INSPECTED_BYTES,
+    (bytes) => bytes.includes('\n}'),
   );
-  if (!ahead.subarray(firstLine.length).some(isText)) return;
-  const { isValid, advice = 'put each record on one line, as jq -c does, or all of them in one array' } =
-    await inspectDocument(ahead);
-  if (isValid)
-    throw inputError('this JSON object spans several lines, but each line must be a record', {
-      ...placeIn(input),
-      advice,
-    });
+  const start = ahead.subarray(0, INSPECTED_BYTES);
+  if (!start.subarray(firstLine.length).some(isText)) return false;
+  const { isValid, advice } = await inspectDocument(start);
+  if (!advice || format !== undefined || !LONE_DOCUMENT.test(start.toString('latin1')))
+    return isValid || text === '{';
+  throw inputError('this is one JSON object, which spans several lines', {
+    ...placeIn(input),
+    advice: message`${advice}; if it is a record itself, give ${option('format', 'ndjson')}`,
+  });
 }
 
-async function openLines(input: TextInput): Promise<void> {
+async function openLines(input: TextInput, options: OpenOptions): Promise<void> {
   const ahead = await input.source.peek(
     (bytes) =>
       (bytes.includes(LF, bytes.findIndex(isText)) && bytes.some(isText)) || bytes.length > SAMPLE_BYTES,
@@ -45,7 +57,10 @@ async function openLines(input: TextInput): Promise<void> {
   input.dialect.syntax = Syntax.Ndjson;
   if (ahead[lineEnd - 1] === CR) input.lineEnding = '\r\n';
   else if (lineEnd < 0 && ahead.includes('}\r{')) [input.dialect.terminator, input.lineEnding] = [CR, '\r'];
-  if (lineEnd >= 0) await checkRecordsAreLines(input, ahead.subarray(0, lineEnd));
+  if (lineEnd < 0 || !(await spansLines(input, ahead.subarray(0, lineEnd), options))) return;
+  const { source } = input;
+  input.source = chunkSource(source.name, onOneLine(source), () => source.close());
+  input.lineEnding = '\n';
 }
 
 async function openArray(reading: Reading, input: TextInput): Promise<boolean> {
@@ -73,11 +88,12 @@ async function openArray(reading: Reading, input: TextInput): Promise<boolean> {
   return true;
 }
 
-export const readJsonHeader: ReadHeader = async (reading, input, { records }) => {
+export const readJsonHeader: ReadHeader = async (reading, input, options) => {
+  const { records } = options;
   if (records) {
     const { source } = input;
     input.source = chunkSource(source.name, recordsAt(source, records, input.line), () => source.close());
     input.format = 'json';
   }
-  return input.format === 'json' ? openArray(reading, input) : openLines(input).then(() => true);
+  return input.format === 'json' ? openArray(reading, input) : openLines(input, options).then(() => true);
 };

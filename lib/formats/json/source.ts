@@ -4,6 +4,7 @@ import { decodeLatin1, fromLatin1, LF, sameBytes } from '../../base/bytes.js';
 import { type Message, message, show } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
 import { fieldPlans } from '../../cells/field-plans.js';
+import { Guesser, SAMPLE_ROWS, unguessedFields, withGuesses } from '../../cells/guesser.js';
 import { withMembers } from '../../cells/object-reader.js';
 import { rescanned } from '../../cells/source.js';
 import type { ObjectReader, RowInfo, Scan, ScanRequest } from '../../engine/rows.js';
@@ -13,12 +14,14 @@ import { CellReader } from '../../kernel/frames.js';
 import { CellKind, Payload, POSITION_SIZE, Syntax } from '../../kernel/protocol.js';
 import { nullWordsOf } from '../../keys/notation.js';
 import { fieldOf, isHidden, RECORD_FIELD } from '../../types/field.js';
-import { hasLongDigitRun, loadJsonParser, parseJson } from '../../types/json.js';
+import { hasLongDigitRun, loadJsonParser, parseRecord } from '../../types/json.js';
 import { keptOfJson } from '../../types/kept.js';
 import { MAX_MEMBERS, Members } from '../../types/members.js';
 import { parseTypes, withNamedTypes } from '../../types/named-types.js';
+import { notationOfColumn } from '../../types/schema.js';
 import type { TextFiles } from '../text/files.js';
 import type { TextInput } from '../text/input.js';
+import { sampleText } from '../text/sample.js';
 import type { TextBatch } from '../text/scan.js';
 import { type FormatPlan, TextSource } from '../text/source.js';
 import { INSPECTED_BYTES } from './open.js';
@@ -75,8 +78,9 @@ export class JsonSource extends TextSource {
     return afterNames.some((rest) => /^\s*:/.test(rest));
   }
 
-  override async scan(request: ScanRequest): Promise<Scan> {
-    if (request.fields?.some(isHidden)) await loadJsonParser();
+  override async scan(given: ScanRequest): Promise<Scan> {
+    if (given.fields?.some(isHidden)) await loadJsonParser();
+    const request = await this.#guessed(given);
     if (request.payload !== Payload.Cells) return super.scan(request);
     // The kernel casts cells by their positions, which members get only after its scan.
     if (request.casts && (this.#namesAll || this.schema.known.columns.length > 0))
@@ -87,7 +91,7 @@ export class JsonSource extends TextSource {
 
   protected plan(input: TextInput, request: ScanRequest): FormatPlan {
     const { keys = [], fields = [] } = request;
-    const planned = fieldPlans(request, this.schema, this.space.monitor);
+    const planned = fieldPlans(request, this.schema, notationOfColumn);
     this.checkTerminator(input);
     return {
       keys: planned.keys.map((key, i) => ({ ...key, path: keys[i].name })),
@@ -135,14 +139,36 @@ export class JsonSource extends TextSource {
     }
   }
 
+  /** Strings stay strings. They are guessed only for how they order, and for how they write a number or a date. */
+  async #guessed(request: ScanRequest): Promise<ScanRequest> {
+    const wanted = unguessedFields(request);
+    if (wanted.length === 0) return request;
+    const notation = this.notationIn(this.files.first);
+    const guesser = new Guesser(this.space.kernel, wanted.length);
+    const keys = wanted.map(({ name }, limb) => ({ path: name, limb, notation }));
+    await sampleText(
+      this.space,
+      this.files,
+      request.limit ?? (request.eager || request.streams ? SAMPLE_ROWS : Infinity),
+      {
+        see: (input, text, maxRecords) =>
+          guesser.see({ ...this.basePlan(input), constants: folderMembers(input), maxRecords }, keys, text)
+            .records,
+        wantsMore: () => keys.some(({ limb }) => guesser.isOpen(limb)),
+      },
+    );
+    const guesses = new Map(wanted.map((field, i) => [field, guesser.guess(i, notation)]));
+    guesser.close();
+    return withGuesses(request, guesses);
+  }
+
   #objectReader(keepsCells: boolean): ObjectReader {
     const read: ObjectReader['read'] = (frame, context) => {
       frame.nextCell();
       const json = frame.cellText();
-      const value = this.#withoutNullWords(
-        parseJson(json, hasLongDigitRun(frame.bytes, frame.cellStart, frame.cellEnd)),
-      );
-      if (keepsCells) context.kept = keptOfJson(json, value);
+      const [value, strict] = parseRecord(json, hasLongDigitRun(frame.bytes, frame.cellStart, frame.cellEnd));
+      this.#clearNullWords(value);
+      if (keepsCells) context.kept = keptOfJson(strict, value, strict !== json);
       return value;
     };
     const named = this.schema.known.columns.map((column) =>
@@ -155,11 +181,10 @@ export class JsonSource extends TextSource {
   }
 
   /** A top-level member that is a null word becomes null. */
-  #withoutNullWords(value: unknown): unknown {
-    if (this.#nullWords.size === 0 || typeof value !== 'object' || value === null) return value;
+  #clearNullWords(value: unknown): void {
+    if (this.#nullWords.size === 0 || typeof value !== 'object' || value === null) return;
     for (const [name, member] of Object.entries(value))
       if (typeof member !== 'object' && this.#nullWords.has(String(member)))
         Object.defineProperty(value, name, { value: null });
-    return value;
   }
 }

@@ -49,7 +49,7 @@ class LinesSource extends TextSource {
     const nameOf = ({ header }: TextInput): string => fromLatin1(header).trimEnd();
     if (looseName(nameOf(input)) !== looseName(nameOf(this.files.first!)))
       throw this.files.mismatch(input, (each) => `the header ${show(nameOf(each))}`);
-    return { ...fieldPlans(request, this.schema, this.space.monitor), keys: request.lineKeys ?? [] };
+    return { ...fieldPlans(request, this.schema, () => ({})), keys: request.lineKeys ?? [] };
   }
 
   protected async describe(): Promise<Message> {

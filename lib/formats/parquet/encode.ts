@@ -31,6 +31,8 @@ export interface WrittenColumn {
   field: Field;
   /** Of its cell in a row. */
   position: number;
+  /** Whether its guessed type did not hold, so that each cell is the text that the file had. */
+  isWidened?: boolean;
 }
 
 export interface EncodeTask {
@@ -146,11 +148,17 @@ export function encodeGroup(task: EncodeTask): EncodedGroup | InvalidCell {
   frame.end = frames.length;
   const out = new writer.ByteWriter(frames.length >> 2);
   const chunks: ColumnChunk[] = [];
-  for (const [column, { field }] of columns.entries()) {
+  for (const [column, { field, isWidened }] of columns.entries()) {
     const parse = cellParser(field);
     const data = new Array<unknown>(rows);
     for (let row = 0; row < rows; row++) {
-      const cell = starts[column][row] ? frame.seekCell(starts[column][row]) : undefined;
+      let cell = starts[column][row] ? frame.seekCell(starts[column][row]) : undefined;
+      if (
+        cell?.cellKind === CellKind.Original &&
+        cell.unwrap(isWidened) &&
+        frame.cellKind === CellKind.Missing
+      )
+        cell = undefined;
       try {
         data[row] = parse(cell);
       } catch (error) {

@@ -6,10 +6,10 @@ import { inputError, message, option, placeOf, show, type SpillwayError } from '
 import type { Monitor } from '../../base/monitor.js';
 import type { Place } from '../../engine/places.js';
 import type { CellReader } from '../../kernel/frames.js';
-import { CellKind } from '../../kernel/protocol.js';
+import { Cast, CellKind } from '../../kernel/protocol.js';
 import { escapeName } from '../../keys/key-spec.js';
 import { type DataType, isNumeric, isTemporal } from '../../types/data-type.js';
-import { EARLY_ROWS } from '../../types/members.js';
+import { isDateGuess } from '../../types/guess.js';
 import { memberNames } from '../../types/names.js';
 import { type Column, isNamed, type Schema } from '../../types/schema.js';
 import { type Value, valueIn } from '../../types/tree.js';
@@ -25,7 +25,7 @@ import {
   STRING,
   timestampType,
 } from './schema.js';
-import { Kind, scalar, ValueStats } from './value-stats.js';
+import { DateStats, Kind, scalar, ValueStats } from './value-stats.js';
 import { InvalidValue, parserOf } from './values.js';
 
 const UNITS = ['MICROS', 'NANOS'] as const;
@@ -59,14 +59,20 @@ function scalarTypesOf(type: DataType): ScalarType[] {
 /** The types that a column may have without a look at its values, the best first. */
 function candidatesOf(column: Column): Field[] {
   const { name, type } = column;
-  // The values show text and booleans well enough, and may be of other kinds.
-  const isShown = !isNamed(column) && ['text', 'bool'].includes(type.kind);
+  // The values show text, booleans and guessed types well enough, and may be of other kinds.
+  const isShown = !isNamed(column) && (['text', 'bool'].includes(type.kind) || !!column.parsing);
   const general = isShown
     ? []
     : scalarTypesOf(type).map((each) => ({ ...scalar(each, isNamed(column)), name }));
   if (!type.native) return general;
   // A callback may have given values that the stored form cannot hold, such as instants for days.
   return [...writableForms(type.native as Field), ...(column.origin === 'inherited' ? general : [])];
+}
+
+/** Whether the column's strings are dates if all look so: those of JSON and of objects, and those that a guess has made ISO 8601. */
+function mayHaveDates({ type, origin, parsing, guess }: Column): boolean {
+  if (parsing) return isDateGuess(parsing) || (origin === 'guessed' && (!guess || guess.most === 'nothing'));
+  return type.kind === 'json' || (type.kind === 'text' && origin === 'stored' && !type.native);
 }
 
 function refusal(
@@ -102,13 +108,19 @@ export function invalidCellError(
   return refusal(name, value, 'does not fit the type that the column has', place);
 }
 
+interface SurveyState {
+  stats: ValueStats;
+  dates: DateStats | undefined;
+  candidates: [Field, (value: Value) => unknown][];
+}
+
 class ColumnSurvey {
   readonly column: Column;
   /** Whether its type is known without a look at its values. */
   readonly isSettled: boolean;
   readonly #isPart: boolean;
   /** A column of objects has a type only once it has had a value, so these wait until then. */
-  #begun: { stats: ValueStats; candidates: [Field, (value: Value) => unknown][] } | undefined;
+  #begun: SurveyState | undefined;
 
   constructor(column: Column, isPart: boolean) {
     const { type, origin } = (this.column = column);
@@ -118,17 +130,20 @@ class ColumnSurvey {
   }
 
   get field(): FieldType & Pick<Field, 'isRequired' | 'id'> {
-    const { stats, candidates } = this.#state;
+    const { stats, dates, candidates } = this.#state;
+    const { type } = this.column;
     if (candidates.length > 0) return candidates[0][0];
-    if (stats.isEmpty && this.column.type.kind === 'bool') return scalar({ type: 'BOOLEAN' });
+    if (stats.isEmpty && (type.kind === 'bool' || isTemporal(type))) return scalar(scalarTypesOf(type)[0]);
+    if (stats.kinds === Kind.Text && dates?.type) return scalar(dates.type);
     return stats.kinds === 0 && isNumeric(this.column.type) ? scalar({ type: 'DOUBLE' }) : stats.type;
   }
 
   tryPlain(cell: CellReader): boolean {
-    return (
-      cell.cellKind === CellKind.Missing ||
-      (this.#state.candidates.length === 0 && this.#state.stats.tryPlain(cell))
-    );
+    if (cell.cellKind === CellKind.Missing) return true;
+    const { stats, dates, candidates } = this.#state;
+    if (candidates.length > 0 || !stats.tryPlain(cell)) return false;
+    if (dates?.isOpen && cell.cellKind === CellKind.Text) dates.add(cell.cellBytes());
+    return true;
   }
 
   /** Says what is wrong with a value, if anything is. `'mixed'` is for one of another kind than the earlier. */
@@ -138,6 +153,7 @@ class ColumnSurvey {
     const { stats } = state;
     const wasMixed = stats.isMixed;
     stats.add(value);
+    if (value.kind === CellKind.Text && state.dates?.isOpen) state.dates.add(value.bytes);
     if (state.candidates.length > 0)
       state.candidates = state.candidates.filter(([, parse]) => fits(parse, value));
     if (state.candidates.length > 0) return undefined;
@@ -148,10 +164,11 @@ class ColumnSurvey {
     return 'no number type of Parquet can hold exactly beside the others';
   }
 
-  get #state(): { stats: ValueStats; candidates: [Field, (value: Value) => unknown][] } {
+  get #state(): SurveyState {
     const { column } = this;
     return (this.#begun ??= {
       stats: new ValueStats(!this.#isPart || column.type.kind === 'int64'),
+      dates: !this.#isPart && mayHaveDates(column) ? new DateStats() : undefined,
       candidates: candidatesOf(column).map((field) => [field, parserOf({ ...field, isRequired: false })]),
     });
   }
@@ -172,7 +189,6 @@ export class Survey {
   readonly #columns: ColumnSurvey[];
   /** By position: the columns whose values are needed. */
   readonly #open: ColumnSurvey[][] = [];
-  #rows = 0;
 
   constructor(schema: Schema, monitor: Monitor, isPart = false) {
     this.#schema = schema;
@@ -188,15 +204,16 @@ export class Survey {
 
   /** The frame is at the row's own cells. `place` is asked for only if it is needed. */
   add(frame: CellReader, place: () => Place): void {
-    this.#rows++;
     while (frame.nextValue()) {
       const columns = this.#open[frame.position];
+      const end = frame.cellKind === CellKind.Original ? frame.unwrap() : frame.cellEnd;
       for (let i = 0; columns && i < columns.length; i++) {
         if (columns[i].tryPlain(frame)) continue;
         const value = valueIn(frame);
         const problem = columns[i].add(value);
         if (problem) this.#report(columns[i].column.name, fromLatin1(value.bytes), problem, place());
       }
+      frame.cellEnd = end;
     }
   }
 
@@ -213,13 +230,17 @@ export class Survey {
           id: this.#schema.native ? field.id : undefined,
         },
         position,
+        isWidened:
+          !!column.parsing &&
+          column.parsing.cast > Cast.NullableText &&
+          field.kind === 'scalar' &&
+          field.type === STRING,
       };
     });
   }
 
   #report(name: string, value: string, problem: string, place: Place): void {
     if (problem !== 'mixed') throw refusal(name, value, problem, place);
-    if (this.#rows > EARLY_ROWS) throw refusal(name, value, 'is of another type than those before it', place);
     this.#monitor.warn(
       'MIXED_COLUMN',
       `${placeOf(place)}the column ${show(name)} has values of several types, so it is written as text, or as JSON if any is nested`,

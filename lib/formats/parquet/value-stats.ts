@@ -5,8 +5,17 @@ import type { CellReader } from '../../kernel/frames.js';
 import { CellKind, MAX_SHORT_NUMBER } from '../../kernel/protocol.js';
 import { MAX_DECIMAL_DIGITS } from '../../types/data-type.js';
 import { digitsOf, fitsDouble, NOT_FINITE, unscaled } from '../../types/numbers.js';
+import { parseDay } from '../../types/time.js';
 import type { Value } from '../../types/tree.js';
-import { decimalType, type FieldType, JSON_TEXT, type ScalarType, STRING } from './schema.js';
+import {
+  DATE,
+  decimalType,
+  type FieldType,
+  JSON_TEXT,
+  type ScalarType,
+  STRING,
+  timestampType,
+} from './schema.js';
 
 /** An object with more members is data rather than a struct, and one this deep is past what readers take. Both stay JSON. */
 const MAX_MEMBERS = 1000;
@@ -24,6 +33,43 @@ export enum Kind {
 
 export function scalar(type: ScalarType, takesAnyKind = false): FieldType {
   return { kind: 'scalar', type, takesAnyKind };
+}
+
+const ISO_DATE =
+  /^\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.(\d{1,9}))?)?(Z|[-+](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/;
+const DAY_LENGTH = 10;
+/** The whole years that 64 bits of nanoseconds reach. */
+const [FIRST_NANO_YEAR, LAST_NANO_YEAR] = ['1678', '2262'];
+
+/** Whether all strings so far are dates in ISO 8601, and which type holds them. */
+export class DateStats {
+  #areDates = true;
+  #hasTime = false;
+  #hasZone = false;
+  #lacksZone = false;
+  #needsNanos = false;
+  #fitsNanos = true;
+
+  get isOpen(): boolean {
+    return this.#areDates;
+  }
+
+  add(text: Latin1): void {
+    const parts = ISO_DATE.exec(text);
+    if (!parts || parseDay(text.slice(0, DAY_LENGTH)) === undefined) return void (this.#areDates = false);
+    const [, fraction = '', zone] = parts;
+    this.#hasTime ||= text.length > DAY_LENGTH;
+    this.#hasZone ||= zone !== undefined;
+    this.#lacksZone ||= zone === undefined;
+    this.#needsNanos ||= fraction.length > 6 && !fraction.endsWith('000'.slice(9 - fraction.length));
+    this.#fitsNanos &&= text > FIRST_NANO_YEAR && text < LAST_NANO_YEAR;
+  }
+
+  get type(): ScalarType | undefined {
+    if (!this.#areDates || this.#hasZone === this.#lacksZone || (this.#needsNanos && !this.#fitsNanos))
+      return undefined;
+    return this.#hasTime ? timestampType(this.#needsNanos ? 'NANOS' : 'MICROS', this.#hasZone) : DATE;
+  }
 }
 
 /** What the values in one place of the rows have been. */

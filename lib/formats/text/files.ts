@@ -1,10 +1,17 @@
 import { inputError, type Message, type SpillwayError } from '../../base/errors.js';
 import { Monitor } from '../../base/monitor.js';
+import { MiB } from '../../base/options.js';
 import { totalSize } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { reopened } from '../../io/file-source.js';
 import type { ByteSource } from '../../io/source.js';
 import { type OpenOptions, openText, type ReadHeader, type Reading, type TextInput } from './input.js';
+
+const MAX_HELD_FILE = MiB;
+
+function isStream({ file, size }: ByteSource): boolean {
+  return !(file ?? size);
+}
 
 /** Sources of text that are read as one, and so must agree in format. */
 export class TextFiles {
@@ -28,7 +35,7 @@ export class TextFiles {
   ) {
     this.#space = space;
     this.sources = sources;
-    this.hasStream = !sources.every(({ file, size }) => file ?? size);
+    this.hasStream = sources.some(isStream);
     this.options = options;
     this.#readHeader = readHeader;
     this.first = first;
@@ -79,14 +86,23 @@ export class TextFiles {
     this.#opened.delete(source);
   }
 
-  /** Each input, to peek at. A file is opened for the moment; a stream, which cannot be again, stays open. */
-  async *previews(): AsyncGenerator<TextInput> {
+  /**
+   * Each input from its first record, to be read without using it up. A file is opened for the moment. A stream, which
+   * cannot be again, stays open and holds what was read; so does an open file that is small or would be decompressed twice.
+   */
+  async *previews(): AsyncGenerator<TextInput & { isStream: boolean }> {
     const unreported = { kernel: this.#space.kernel, monitor: new Monitor() };
     for (const source of this.sources) {
-      const copy = this.#opened.has(source) ? undefined : reopened(source);
+      const copy =
+        this.#opened.has(source) && (source.size ?? 0) < MAX_HELD_FILE ? undefined : reopened(source);
       try {
         const input = await (copy ? this.#openLater(unreported, copy) : this.open(source));
-        if (input) yield input;
+        if (input)
+          yield {
+            ...input,
+            source: copy ? input.source : input.source.preview(),
+            isStream: isStream(source),
+          };
       } finally {
         copy?.close();
       }

@@ -31,8 +31,6 @@ const SIGNATURES: [RegExp, string, Message][] = [
 /** What opening needs of a workspace. */
 export type Reading = Pick<Workspace, 'kernel' | 'monitor'>;
 
-export type Guess = Pick<Column, 'type' | 'parsing'>;
-
 /** A source whose format and dialect are known. */
 export interface TextInput {
   /** At the first record. */
@@ -52,12 +50,14 @@ export interface TextInput {
   header: Latin1;
   /** Whether any of `titles` was only guessed to be one. */
   guessedTitles?: boolean;
-  /** The header's cells. */
+  /** The header's cells, of which the second with one name is NAME_2. */
   columns?: Latin1[];
+  /** Each name that the header repeats, and what it became. */
+  repeatedNames?: [string, string][];
   /** The columns that the file's folders give it. For CSV, only those that its header lacks. */
   partition: Partition;
   /** For CSV: what was guessed of each column, before the file was cut. */
-  guesses?: Guess[];
+  guesses?: Pick<Column, 'guess' | 'decimalComma'>[];
   /** The white space before the first element of a JSON array. */
   indent?: string;
 }
@@ -70,6 +70,10 @@ export interface OpenOptions extends TableOptions, ReadOptions {
   bookmark?: object;
   /** Columns by which to know a CSV header. */
   names?: string[];
+  /** More of those, from expressions. Where the header lacks one, the expression has the better message. */
+  mentions?: string[];
+  /** Whether the records are only copied, so that it does not matter if the header is one of them. */
+  isCopied?: boolean;
   /** Whether rows of CSV without a header are to be arrays. Without `types`, those may have any length. */
   arrays?: boolean;
   /** Whether `titles` are wanted. There may be any number of skipped lines. */

@@ -1,10 +1,10 @@
 // Turns one input into frames: reads chunks, keeps the threads busy with them, and reports in order.
 
 import { isUtf8 } from 'node:buffer';
-import { type ErrorDetails, inputError } from '../../base/errors.js';
+import { type ErrorDetails, inputError, type SpillwayError } from '../../base/errors.js';
 import type { Explain } from '../../base/monitor.js';
 import { clamp, KiB } from '../../base/options.js';
-import { asRejected, badField, badRecord, tooLong } from '../../cells/problems.js';
+import { asRejected, badField, badRecord, notationAt, tooLong } from '../../cells/problems.js';
 import {
   growthOf,
   isFatal,
@@ -48,7 +48,16 @@ export interface TextScan extends Pick<
   /** The name of each of the plan's fields, and then of each column. */
   names: string[];
   /** A field of -1 is the row itself. */
-  observe(field: number, observation: Observation, place: () => ErrorDetails): void;
+  observe(field: number, observation: Observation, place: () => ErrorDetails, value: string): void;
+  /** Sees each chunk before it is scanned, in order. */
+  review(text: Span): Review;
+}
+
+export interface Review {
+  /** For this chunk and the later ones. */
+  plan?: ScanPlan;
+  /** The scan ends before this record, with its error, unless no more rows are wanted by then. */
+  fault?: { recordStart: number; error(place: ErrorDetails): SpillwayError };
 }
 
 /** Fastest when asked about addresses in rising order. */
@@ -79,8 +88,8 @@ async function report(
   scan: SpanScan,
   placeAt: PlaceAt,
 ): Promise<void> {
-  for (const { field, observation, recordStart } of scan.observations)
-    observe(field, observation, () => placeAt(recordStart));
+  for (const { field, observation, recordStart, value } of scan.observations)
+    observe(field, observation, () => placeAt(recordStart), value);
   const note = new ProblemReader(space.kernel.heap.slice(scan.problems));
   for (let i = 0; note.next(); i++) {
     const { problem, field } = note;
@@ -90,7 +99,7 @@ async function report(
     const explain: Explain = (kept) =>
       field < 0
         ? badRecord(problem, kept, plan, place)
-        : badField(problem, names[field], value, plan, place, fieldAt(plan, field));
+        : badField(problem, names[field], value, notationAt(plan, field), place, fieldAt(plan, field));
     if (isFatal(problem) || !plan.skipsBadRecords) throw explain(record);
     space.monitor.reject(asRejected(plan, record), explain);
     if (i % REJECTS_PER_TURN === 0) await space.checkpoint();
@@ -178,7 +187,9 @@ export async function* scanText(
         continue;
       }
       if (typeof chunk === 'string') break;
-      const text = { start: chunk.start, end: chunk.end };
+      const { plan: revised, fault } = options.review(chunk);
+      if (revised) plan = { ...revised, maxRecords: plan.maxRecords };
+      const text = { start: chunk.start, end: fault?.recordStart ?? chunk.end };
       const checked =
         options.needsUtf8 && !isUtf8(kernel.heap.slice(text)) ? { ...plan, checksUtf8: true } : plan;
       const request = {
@@ -191,8 +202,9 @@ export async function* scanText(
       };
       pending.push({ chunk, request, scans: scanSpan(kernel, request) });
       // A chunk that outgrew its room holds a huge record, and one of those at a time is enough.
-      const allowed = sizeOf(chunk) > fullCapacity ? 0 : tasks - 1;
+      const allowed = fault || sizeOf(chunk) > fullCapacity ? 0 : tasks - 1;
       while (pending.length > allowed) yield* finishOldest();
+      if (fault && plan.maxRecords !== 0) throw fault.error(placeIn(input));
     }
     while (pending.length > 0) yield* finishOldest();
   } finally {

@@ -1,36 +1,28 @@
-import { isUtf8 } from 'node:buffer';
 import { fromLatin1 } from '../../base/bytes.js';
-import { type ErrorDetails, type Message, message, option, placeOf, show } from '../../base/errors.js';
+import { type ErrorDetails, type Message, message, placeOf, show } from '../../base/errors.js';
 import type { Warning } from '../../base/monitor.js';
 import { KiB } from '../../base/options.js';
-import { FieldStats } from '../../cells/field-stats.js';
+import { FieldStats, warnOfSheetError } from '../../cells/field-stats.js';
 import { mapInputs, type Scan, type ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { ByteSource } from '../../io/source.js';
 import { CellReader } from '../../kernel/frames.js';
-import type { Observation } from '../../kernel/protocol.js';
-import type { ScanPlan } from '../../kernel/tasks.js';
+import type { Notation } from '../../kernel/notation.js';
+import { Observation } from '../../kernel/protocol.js';
+import type { ScanPlan, Span } from '../../kernel/tasks.js';
 import { needsCollator } from '../../keys/key-spec.js';
-import { type Notation, notationOf, nullWordsOf } from '../../keys/notation.js';
+import { notationOf, nullWordsOf } from '../../keys/notation.js';
 import type { Schema } from '../../types/schema.js';
 import type { FileSource } from '../format.js';
 import type { TextFiles } from './files.js';
 import type { OpenOptions, TextInput } from './input.js';
 import { maxRecordSize } from './options.js';
-import { scanText, type TextBatch, type TextScan } from './scan.js';
+import { type Review, scanText, type TextBatch, type TextScan } from './scan.js';
 
 const DESCRIBED_BYTES = 64 * KiB;
 
 /** What a format adds to the plan that all text shares. */
 export type FormatPlan = Pick<ScanPlan, 'keys'> & Partial<ScanPlan>;
-
-/** Where the first line is that is not UTF-8. */
-function placeOfBadText(bytes: Buffer, terminator: number, { text, placeAt }: TextBatch): ErrorDetails {
-  let start = 0;
-  for (let end; (end = bytes.indexOf(terminator, start)) >= 0 && isUtf8(bytes.subarray(start, end));)
-    start = end + 1;
-  return placeAt(text.start + start);
-}
 
 /** What the sources of all formats of text have in common. */
 export abstract class TextSource implements FileSource {
@@ -91,11 +83,24 @@ export abstract class TextSource implements FileSource {
   /** Sees each batch before it is passed on. */
   protected complete?(batch: TextBatch, request: ScanRequest): void;
 
+  /** Sees each chunk before it is scanned. `isRevised` says that the plan must be made again. */
+  protected review?(
+    input: TextInput,
+    text: Span,
+  ): (Pick<Review, 'fault'> & { isRevised: boolean }) | undefined;
+
   protected observeRow?(observation: Observation, place: ErrorDetails): void;
 
   protected notationIn(input: TextInput | undefined): Notation {
     // One column has no delimiter to go by.
     return notationOf(this.options, input?.dialect.width === 1 ? undefined : input?.dialect.delimiter);
+  }
+
+  /** What any scan of the input starts from. */
+  protected basePlan(input: TextInput): Omit<ScanPlan, 'keys' | 'payload' | 'skipsBadRecords'> {
+    const { datePatterns, timeZone } = this.notationIn(input);
+    const nullWords = nullWordsOf(this.options).join('\n');
+    return { ...input.dialect, datePatterns, timeZone, nullWords, maxRecordSize: input.maxRecordSize };
   }
 
   protected warnOnce(code: Warning['code'], place: ErrorDetails, text: Message): void {
@@ -120,7 +125,6 @@ export abstract class TextSource implements FileSource {
       const input = left.rows === 0 ? undefined : await files.open(source);
       if (!input) return;
       for await (const batch of scanText(space, input, this.#scanOf(input, request, stats, left.rows))) {
-        if (request.keySuffixes) this.#checkJoinEncoding(batch, input);
         if (batch.records > 0 && !stats.hasRecords) {
           const text = Buffer.from(space.kernel.heap.slice(batch.text).subarray(0, DESCRIBED_BYTES));
           stats.noteRecords(() => this.describe(input, text));
@@ -136,22 +140,19 @@ export abstract class TextSource implements FileSource {
   }
 
   #scanOf(input: TextInput, request: ScanRequest, stats: FieldStats, maxRecords?: number): TextScan {
-    const { options } = this.files;
     const { payload, formatting, keySuffixes, seed } = request;
-    const { dialect, maxRecordSize, columns } = input;
-    const plan: ScanPlan = {
-      ...dialect,
-      ...this.notationIn(input),
-      ...{ payload, formatting, keySuffixes, seed, maxRecordSize, maxRecords },
+    const { dialect, columns } = input;
+    const planOf = (): ScanPlan => ({
+      ...this.basePlan(input),
+      ...{ payload, formatting, keySuffixes, seed, maxRecords },
       reduction: request.tables?.reduction,
-      nullWords: nullWordsOf(options).join('\n'),
       skipsBadRecords: this.space.monitor.takesRejects,
       ...this.plan(input, request, stats),
-    };
+    });
     const numbers = Array.from({ length: dialect.width ?? 0 }, (_, i) => String(i + 1));
     return {
       ...request,
-      plan,
+      plan: planOf(),
       // Other bytes mostly pass through unharmed, but a collator would take different ones for the same.
       needsUtf8: request.needsUtf8 || needsCollator(request.keys ?? []),
       isPrompt: request.streams && this.files.hasStream,
@@ -161,8 +162,15 @@ export abstract class TextSource implements FileSource {
         ...(columns?.map(fromLatin1) ?? numbers),
         ...input.partition.map(({ name }) => name),
       ],
-      observe: (field, observation, place) =>
-        field < 0 ? this.observeRow?.(observation, place()) : stats.note(field, observation, place),
+      observe: (field, observation, place, value) => {
+        if (field >= 0) stats.note(field, observation, place, value);
+        else if (observation === Observation.SheetError) warnOfSheetError(this.space, value, place());
+        else this.observeRow?.(observation, place());
+      },
+      review: (text) => {
+        const { isRevised, fault } = this.review?.(input, text) ?? {};
+        return { fault, plan: isRevised ? planOf() : undefined };
+      },
     };
   }
 
@@ -174,15 +182,5 @@ export abstract class TextSource implements FileSource {
     for (const frame = new CellReader(kernel.heap.slice(frames)); frame.next();)
       for (let i = 0; i <= last; i++)
         if (frame.nextCell() && fields[i].ref.kind === 'place') places.anchor(frame, start);
-  }
-
-  #checkJoinEncoding(batch: TextBatch, { dialect }: TextInput): void {
-    const bytes = this.space.kernel.heap.slice(batch.text);
-    if (this.#warned.has('NOT_UTF8') || isUtf8(bytes)) return;
-    this.warnOnce(
-      'NOT_UTF8',
-      placeOfBadText(bytes, dialect.terminator, batch),
-      message`the text is not UTF-8, so its keys may not match; name its encoding with ${option('encoding')}`,
-    );
   }
 }

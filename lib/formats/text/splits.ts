@@ -14,12 +14,14 @@ const CHUNK_SIZE = 256 * KiB;
  */
 export async function* textSplits(
   space: Workspace,
-  { size, splitSize, monitor, open }: Cutting,
+  { source, size, splitSize, monitor, open }: Cutting,
 ): AsyncGenerator<FileRange> {
   const { heap, local } = space.kernel;
   const { counters } = space.monitor;
   const rows = await open();
   const input = rows.text;
+  // Text that its reader rewrites has other offsets than its file.
+  if (input && input.source !== source) return yield { start: 0, end: size };
   monitor.counters.bytesRead += counters.bytesRead;
   monitor.counters.emptyRows += counters.emptyRows;
   if (!input) return;

@@ -146,6 +146,11 @@ export function skipDigits(start: usize, end: usize): usize {
   return end;
 }
 
+export function hasDigit(at: usize, end: usize): bool {
+  while (at < end && !isDigit(byteAt(at))) at++;
+  return at < end;
+}
+
 /** @inline */
 export function skipBlanks(start: usize, end: usize): usize {
   if (byteAt(start) > SPACE) return start;

@@ -1,6 +1,13 @@
 // Calls back into JavaScript. See ../host.ts.
 
-export declare function reportObservation(observation: i32, field: i32, recordStart: usize): void;
+/** The value that it is about lies from `start` to `end`. */
+export declare function reportObservation(
+  observation: i32,
+  field: i32,
+  recordStart: usize,
+  start: usize,
+  end: usize,
+): void;
 
 /** Writes the text without case to `out`, and returns its end. At most three times as long. */
 export declare function foldCase(start: usize, end: usize, out: usize): usize;

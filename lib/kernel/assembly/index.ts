@@ -4,8 +4,7 @@
 export { count } from './bytes';
 export { checksum } from './checksum';
 export { compareFrames, largestListed, listFrames, setValueBreaksTies } from './frame';
-export { setDatePatterns } from './keys/date';
-export { setDecimalMark } from './keys/formatted-number';
+export { nanoseconds, setDatePatterns } from './keys/date';
 export { setSeed } from './keys/random';
 export { setTimeZone } from './keys/time';
 export {
@@ -21,6 +20,7 @@ export {
 } from './lookup';
 export { addToMerge, beginMerge, finishMerge } from './merge';
 export { numberValues, rankKeys } from './numbering';
+export { recordStart } from './observations';
 export { emit, emitAll, setLayout } from './output';
 export { addToSort, beginSort, finishSort } from './radix';
 export { findEntries, foldNumbers, foundCount, frameKeys } from './reduce/combine';
@@ -32,7 +32,8 @@ export { setTop, trimmedCount, trimSorted } from './reduce/top';
 export { scanCells, setCellTypes } from './scan/cells';
 export { scanCsv, setCsvColumns, setCsvHeader } from './scan/csv';
 export { lastCsvBoundary, setCsvDialect, setCsvQuoting } from './scan/csv-syntax';
-export { addField, beginFields, setColumns, setCondition, setOwnMark, setPath } from './scan/fields';
+export { addField, beginFields, setColumns, setCondition, setPath } from './scan/fields';
+export { setGuessStates } from './scan/guess';
 export {
   beginScan,
   emptyRows,
@@ -48,8 +49,9 @@ export {
 export { setConstants } from './scan/constants';
 export { arrayClosed, lastArrayBoundary, scanJsonArray, scanNdjson } from './scan/json';
 export { scanLines } from './scan/lines';
-export { beginLines, beginLog, notesEnd, recordStart, setComment } from './scan/record';
-export { setNullWords } from './scan/values';
+export { beginLines, beginLog, notesEnd, setComment } from './scan/record';
+export { setNullWords } from './scan/null-words';
+export { beginSingleValue, instantOfValue, putNumberOfValue, traitsOfValue } from './scan/single-value';
 export { fastRecords, setStructure } from './scratch';
 export { setCsvFormatting } from './format/csv';
 export { setFormatting, formattedEnd, formatFrames } from './format/rows';

@@ -5,7 +5,14 @@ import { looseName } from '../../keys/key-spec.js';
 import type { Equality } from '../../types/cell-text.js';
 import { type DataType, isNumeric, isTemporal, TEXT, typeName } from '../../types/data-type.js';
 import { columnOf } from '../../types/field.js';
-import { afterCast, type Column, columnNamed, inherited, type Schema } from '../../types/schema.js';
+import {
+  afterCast,
+  type Column,
+  columnNamed,
+  inherited,
+  notationOfColumn,
+  type Schema,
+} from '../../types/schema.js';
 import type { KeyPair } from '../pairs.js';
 
 export enum Side {
@@ -40,6 +47,10 @@ export function pairColumns([old, current]: Schema[], on: KeyPair[] = []): Colum
   return [...pairs, ...[...unpaired].map((column): ColumnPair => [undefined, column])];
 }
 
+function isParsedAlike({ parsing: a }: Column, { parsing: b }: Column): boolean {
+  return a?.cast === b?.cast && a?.decimalMark === b?.decimalMark && a?.dayOrder === b?.dayOrder;
+}
+
 /** Where the sides differ in type, the column is text, unless both are numbers. Each number must then show its own mark. */
 function merged(pair: ColumnPair): Column {
   const [first, second] = pair.flatMap((column) => (column ? afterCast(column) : []));
@@ -47,18 +58,20 @@ function merged(pair: ColumnPair): Column {
     !second ||
     (typeName(first.type) === typeName(second.type) &&
       first.origin === second.origin &&
-      first.parsing?.cast === second.parsing?.cast)
+      isParsedAlike(first, second))
   )
     return first.origin === 'stored' ? inherited(first) : first;
   const [parsing, other] = [first, second].flatMap((column) => column.parsing ?? []);
-  const areNumbers = [first, second].every(({ type }) => isNumeric(type) || type.kind === 'json');
+  const areAll = (test: (type: DataType) => boolean): boolean =>
+    [first, second].every(({ type }) => test(type) || type.kind === 'json');
   if (!parsing) return inherited(first);
-  if (!areNumbers) return { ...first, type: TEXT, origin: 'guessed', parsing: { cast: Cast.Text } };
-  const notation = other && { ...first.notation, decimalMark: DecimalMark.Unknown };
+  const column = { ...inherited(first), guess: undefined };
+  if (!other && (areAll(isNumeric) || areAll(({ kind }) => kind === 'bool'))) return { ...column, parsing };
+  if (!areAll(isNumeric)) return { ...column, type: TEXT, origin: 'guessed', parsing: { cast: Cast.Text } };
+  const [mark, otherMark = mark] = [parsing, other].flatMap(({ decimalMark }) => decimalMark ?? []);
   return {
-    ...inherited(first),
-    parsing: other ? { cast: Cast.Number } : parsing,
-    notation: notation ?? first.notation,
+    ...column,
+    parsing: { cast: Cast.GuessedNumber, decimalMark: mark === otherMark ? mark : DecimalMark.Unknown },
   };
 }
 
@@ -85,12 +98,8 @@ export function equalitiesOf(pair: ColumnPair, readsJson: boolean): Equality[] {
     readsJson,
     dates,
     numbers: numbers ? (isDouble ? 'double' : 'exact') : undefined,
-    mark:
-      numbers && column?.parsing && isNumeric(column.type)
-        ? column.parsing.cast === Cast.CommaNumber
-          ? ','
-          : '.'
-        : undefined,
+    parsing: typed.length > 0 ? column?.parsing : undefined,
+    notation: column && notationOfColumn(column),
   }));
 }
 

@@ -8,6 +8,7 @@ import { type CellReader, MISSING } from '../../kernel/frames.js';
 import { CELL_HEADER, CellKind, PLACE_SIZE } from '../../kernel/protocol.js';
 import { type Equality, textOfCell } from '../../types/cell-text.js';
 import type { Schema } from '../../types/schema.js';
+import { ValueReader } from '../../types/single-value.js';
 import { RowBuffer } from '../output.js';
 import { DiffColumns, Side } from './columns.js';
 import type { Change, Differences, Diffing } from './diffing.js';
@@ -50,12 +51,14 @@ export class DiffRows {
   readonly #counts: Differences;
   readonly #rows: RowBuffer;
   readonly #keepsPlaces: boolean;
+  readonly #reader: ValueReader;
 
   /** Both sides have been read, so their columns are known. */
   constructor(space: Workspace, sides: Schema[], sink: RowSink, { on, found }: Diffing) {
     this.columns = new DiffColumns(sides, on);
     this.#cells = [new Cells(this.columns, Side.Old), new Cells(this.columns, Side.New)];
     this.#counts = found;
+    this.#reader = ValueReader.ownedBy(space);
     this.#rows = new RowBuffer(space, sink.open(this.columns.schema));
     this.#keepsPlaces = sink.form.fields !== undefined;
   }
@@ -115,6 +118,6 @@ export class DiffRows {
 
   #textAt(side: Side, frame: CellReader, position: number, equality?: Equality): Latin1 {
     const start = this.#cells[side].starts[position];
-    return start ? textOfCell(frame.seekCell(start), equality) : '';
+    return start ? textOfCell(frame.seekCell(start), equality, this.#reader) : '';
   }
 }

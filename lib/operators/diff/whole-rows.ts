@@ -12,6 +12,7 @@ import { listColumns } from '../../keys/key-spec.js';
 import { type Equality, textOfCell } from '../../types/cell-text.js';
 import { allFields, type Field, fieldOf, unordered } from '../../types/field.js';
 import { afterCast, type Column, isNamed, type Schema } from '../../types/schema.js';
+import { ValueReader } from '../../types/single-value.js';
 import { type ColumnPair, equalitiesOf, hasTypedCells, mixesFormats, pairColumns, SIDES } from './columns.js';
 
 export interface KeyedSide {
@@ -59,12 +60,13 @@ function keyedRows(
   spool: Spool,
   compared: Map<number, [number, Equality]>,
 ): RowSource {
+  const reader = ValueReader.ownedBy(space);
   function writeRowKey(frame: CellReader, out: FrameWriter): void {
     // Of two members with one name, the last counts.
     const texts = new Map<number, Latin1>();
     for (frame.seek(frame.start).nextCell(); frame.nextValue();) {
       const [number, equality] = compared.get(frame.position) ?? [];
-      if (equality) texts.set(number!, textOfCell(frame, equality));
+      if (equality) texts.set(number!, textOfCell(frame, equality, reader));
     }
     const cell = out.beginCell();
     for (const [number, bytes] of [...texts].sort(([a], [b]) => a - b)) {

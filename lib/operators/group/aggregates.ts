@@ -1,7 +1,8 @@
 // Aggregates, as `--agg` and `agg` write them: [NAME=]FUNCTION[:FIELD[:TYPE]]
 
 import { optionError, show } from '../../base/errors.js';
-import { KeyType, Measure, ResultKind } from '../../kernel/protocol.js';
+import { isLeastNumber } from '../../cells/field-plans.js';
+import { KeyFlag, KeyType, Measure, ResultKind } from '../../kernel/protocol.js';
 import type { ResultPlan } from '../../kernel/tasks.js';
 import { collatorOf } from '../../keys/collation.js';
 import {
@@ -14,7 +15,7 @@ import {
 } from '../../keys/key-spec.js';
 import type { KeyOptions } from '../../keys/notation.js';
 import { ANY, type DataType, isNumeric, NUM, TEXT } from '../../types/data-type.js';
-import { type Field, shown, typedKey, unordered } from '../../types/field.js';
+import { type Field, ordered, shown, typedKey, unordered, withFlag } from '../../types/field.js';
 import { type Column, columnNamed, renamed } from '../../types/schema.js';
 import {
   type Accumulator,
@@ -69,10 +70,14 @@ const MAX_PERCENT_PLACES = 5;
 
 const TYPED_FUNCTIONS = ['min', 'max', 'distinct'];
 
+function withoutNullWords(field: Field): Field {
+  return withFlag(field, KeyFlag.NullWords);
+}
+
 function count(field: Field): Recipe {
   return {
     measure: Measure.Count,
-    field: unordered(field),
+    field: withoutNullWords(unordered(field)),
     type: COUNT,
     create: ({ totals }, measured) => ({ finish: (out) => writeCount(totals.countOf(measured), out) }),
     inKernel: { kind: ResultKind.Count },
@@ -110,7 +115,7 @@ function candidate(measure: Measure, field: Field): Recipe {
 
 function extreme(descending: boolean): AggregateFunction {
   return (given, { locale }) => {
-    const field = typedKey(given, given.type);
+    const field = ordered(typedKey(given, given.type));
     // A type with digits of its own keeps them: the least of 1.10 and 1.20 is 1.10.
     const { origin, type } = field.column;
     if (field.type === KeyType.Auto && origin !== 'guessed' && ['decimal', 'num'].includes(type.kind))
@@ -127,9 +132,11 @@ function extreme(descending: boolean): AggregateFunction {
 /** Without a type, values differ when their text does, as the keys of groups do. */
 function distinct(given: Field): Recipe {
   const field = typedKey(given, given.type);
+  const isByText =
+    [KeyType.Auto, KeyType.Guessed, KeyType.Locale].includes(field.type) && field.column.type.kind !== 'bool';
   return {
     measure: Measure.Tally,
-    field: field.type === KeyType.Auto || field.type === KeyType.Locale ? unordered(field) : field,
+    field: isByText ? { ...unordered(field), flags: field.flags } : field,
     type: COUNT,
     create: () => new DistinctCount(),
     inKernel: { kind: ResultKind.Distinct },
@@ -140,7 +147,7 @@ function list(field: Field): Recipe {
   return {
     measure: Measure.List,
     // A list is JSON in any output, so its items need their types.
-    field: { ...shown(field), cast: 'strict' },
+    field: { ...withoutNullWords(shown(field)), cast: 'strict' },
     type: { kind: 'list', item: field.column.origin === 'stored' ? field.column.type : ANY },
     create: (group, measured) => new List(group, measured, field.name),
   };
@@ -154,8 +161,8 @@ const FUNCTIONS = new Map<string, AggregateFunction>([
   ['median', quantile(5, 1)],
   ['min', extreme(false)],
   ['max', extreme(true)],
-  ['first', (field) => candidate(Measure.First, shown(field))],
-  ['last', (field) => candidate(Measure.Last, shown(field))],
+  ['first', (field) => candidate(Measure.First, withoutNullWords(shown(field)))],
+  ['last', (field) => candidate(Measure.Last, withoutNullWords(shown(field)))],
   ['distinct', distinct],
   ['list', list],
 ]);
@@ -214,9 +221,10 @@ export function aggregateOf(
   options: KeyOptions,
 ): Aggregate {
   const name = nameOfAggregate({ ...spec, field });
+  const isAlias = spec.alias !== undefined;
   if (!field) {
     return {
-      column: () => columnNamed(name, 0, COUNT),
+      column: () => ({ ...columnNamed(name, 0, COUNT), isAlias }),
       create: ({ totals }) => ({ finish: (out) => writeCount(totals.records, out) }),
       result: { kind: ResultKind.Count, source: 0 },
     };
@@ -226,12 +234,17 @@ export function aggregateOf(
   const source = recipe.measure >= Measure.First ? measured.candidate : measured.limb;
   const { type } = recipe;
   // The least of numbers is written as the kernel reads it, whichever kind of cell it was.
-  const isNumber = recipe.measure === Measure.LeastNumber && !isNumeric(field.column.type);
+  const isNumber =
+    !isNumeric(field.column.type) &&
+    (recipe.measure === Measure.LeastNumber ||
+      (!!field.column.guess && isLeastNumber({ ...recipe.field, measure: recipe.measure })));
   return {
-    column: () =>
-      type || isNumber
+    column: () => ({
+      ...(type || isNumber
         ? columnNamed(name, 0, type ?? NUM)
-        : renamed(measures.fields[measured.field].column, name),
+        : renamed(measures.fields[measured.field].column, name)),
+      isAlias,
+    }),
     picksFrom: type ? undefined : field,
     measured,
     create: (group) => recipe.create(group, measured),

@@ -30,6 +30,7 @@ export function columnOfKey(key: Field, keys: Field[]): Column {
     type: key.type === KeyType.Day ? { kind: 'date' } : TEXT,
     origin: 'guessed',
     parsing: undefined,
+    guess: undefined,
     notation: { timeZone: column.notation?.timeZone },
   };
 }

@@ -47,7 +47,7 @@ export class Measures {
 
   add(measure: Measure, spec: Field): Measured {
     const { fields, layout } = this;
-    const identity = JSON.stringify([measure, spec.name, spec.type, spec.descending]);
+    const identity = JSON.stringify([measure, spec.name, spec.type, spec.descending, spec.flags]);
     if (this.#known.has(identity)) return this.#known.get(identity)!;
     const measured = { field: fields.length, limb: layout.limbs, candidate: layout.candidates };
     this.#known.set(identity, measured);

@@ -1,7 +1,7 @@
 // Reads dates. A date matches one of a list of strptime-like patterns, and may be followed by
 // a time and a zone in any usual spelling. ../../../keys/date-patterns.ts makes the list.
 
-import { Problem } from '../../protocol';
+import { DayOrder, Problem, Trait } from '../../protocol';
 import {
   byteAt,
   char,
@@ -25,12 +25,17 @@ import {
 } from '../bytes';
 import { fail } from '../scratch';
 import { daysBefore, mondayOf, SECONDS_IN_DAY, YEAR_BIAS } from './calendar';
+import { isoDays, isoForm, isoNanoseconds, isoSeconds, ISO_DAY, ISO_ZONE, readIso } from './iso-date';
+import { dayOrder } from './notation';
 
 const MONTHS = 'janfebmaraprmayjunjulaugsepoctnovdec';
 const UNSET = -1;
+export const NO_FORM: u32 = 0xf0;
 
 let patterns: usize = 0;
 let patternsEnd: usize = 0;
+/** Whether the patterns are only those that have one meaning. */
+let hasUsualPatterns = false;
 
 // The text being read, and what has been read from it.
 let at: usize = 0;
@@ -48,6 +53,10 @@ let zoneOffset = 0;
 export let seconds: i64 = 0;
 export let nanoseconds = 0;
 export let hasZone = false;
+/** Whether it has a day, and any time is set off as people write one. Otherwise it may well be a code, such as 2026-123. */
+export let isEvident = false;
+/** Of ./iso-date, or else NO_FORM. */
+export let form: u32 = 0;
 
 // The text that those are of, if it was short. A bucket is read for its key and for its name, and logs repeat dates.
 let knownLength: usize = 0;
@@ -55,7 +64,8 @@ let knownHead = i8x16.splat(0);
 let knownTail = i8x16.splat(0);
 
 /** One pattern on each line. */
-export function setDatePatterns(start: usize, stop: usize): void {
+export function setDatePatterns(start: usize, stop: usize, areUsual: bool): void {
+  hasUsualPatterns = areUsual;
   patterns = start;
   patternsEnd = stop;
   knownLength = 0;
@@ -204,8 +214,12 @@ function readDirective(directive: u32, packed: bool): void {
 /** What may follow a pattern that names a day or an hour: a time, if it had none, and a zone. */
 function readTail(): void {
   if (hour == UNSET && at < end && byteAt(at) != PLUS && toLower(byteAt(at)) != char('z')) {
+    const mark = toLower(byteAt(at));
     if (!accept(char('t')) && !accept(COLON)) skipSeparators();
     hour = readInteger(1, 2, 24);
+    const isSetOff = mark == SPACE || mark == COMMA || mark == COLON;
+    isEvident =
+      mark == char('t') || (isSetOff && (peek(at, end) == COLON || toLower(byteAt(end - 1)) == char('m')));
     if (accept(COLON) || isDigit(peek(at, end))) {
       seconds += readInteger(2, 2, 59) * 60;
       if (accept(COLON) || isDigit(peek(at, end))) readSeconds();
@@ -233,13 +247,19 @@ function daysSince1970(): i32 {
   return days;
 }
 
-function matches(pattern: usize, patternEnd: usize): bool {
-  valid = true;
+function beginMatch(start: usize): void {
+  at = start;
+  valid = isEvident = true;
   hasZone = false;
   year = 1970;
   month = 1;
   day = dayOfYear = week = hour = UNSET;
   seconds = nanoseconds = zoneOffset = 0;
+  form = NO_FORM;
+}
+
+function matches(start: usize, pattern: usize, patternEnd: usize): bool {
+  beginMatch(start);
   let afterDirective = false;
   while (pattern < patternEnd && valid) {
     const byte = byteAt(pattern++);
@@ -255,9 +275,16 @@ function matches(pattern: usize, patternEnd: usize): bool {
     readDirective(directive, afterDirective || beforeDirective);
     afterDirective = directive != char('_');
   }
+  return endMatch();
+}
+
+function endMatch(): bool {
   if (day == UNSET && dayOfYear == UNSET && hour == UNSET) expect(at == end);
   else if (valid) readTail();
-  if (day == UNSET) day = 1;
+  if (day == UNSET) {
+    day = 1;
+    isEvident = false;
+  }
   expect(month > 0 && day > 0);
   // 24:00 is the end of a day, and no time follows it.
   expect(hour < 24 || (seconds == 0 && nanoseconds == 0));
@@ -265,13 +292,50 @@ function matches(pattern: usize, patternEnd: usize): bool {
   return valid;
 }
 
+/** As in 31/12/2025 or 12.31.2025. With `isShort`, the year has two digits, and the month may be a word. */
+function matchesInOrder(start: usize, order: i32, isShort: bool): bool {
+  beginMatch(start);
+  readDirective(order == DayOrder.DayFirst ? char('d') : char('m'), false);
+  const separator = peek(at++, end);
+  expect(separator == char('/') || separator == POINT || separator == MINUS);
+  const isWord = isShort && isLetter(peek(at, end));
+  readDirective(order != DayOrder.DayFirst ? char('d') : isWord ? char('b') : char('m'), false);
+  expect(accept(separator) && isDigit(peek(at, end)));
+  readDirective(isShort ? char('y') : char('Y'), false);
+  return valid && endMatch() && isEvident;
+}
+
+/** For text that `readDate` has refused: the `Trait`s that it has as a date of unknown order, or 0 if it is none. */
+export function traitsOfOrder(start: usize, stop: usize): i32 {
+  if (!isDigit(byteAt(start))) return 0;
+  knownLength = 0;
+  end = stop;
+  const isMonthFirst = matchesInOrder(start, DayOrder.MonthFirst, false);
+  const isDayFirst = matchesInOrder(start, DayOrder.DayFirst, false);
+  // The order that the user's format gives is not up to a guess.
+  if (hasUsualPatterns && isDayFirst) return Trait.NeedsOrder | (isMonthFirst ? 0 : Trait.DayFirst);
+  if (hasUsualPatterns && isMonthFirst && matchesInOrder(start, DayOrder.MonthFirst, false))
+    return Trait.NeedsOrder | Trait.MonthFirst;
+  const isDate =
+    isDayFirst ||
+    isMonthFirst ||
+    matchesInOrder(start, DayOrder.DayFirst, true) ||
+    matchesInOrder(start, DayOrder.MonthFirst, true);
+  return isDate ? Trait.NeedsOrder | Trait.DayFirst | Trait.MonthFirst : 0;
+}
+
 /** Whether the last date named a day, and no time in it. */
 export function isWholeDay(): bool {
   return hour == UNSET && seconds % SECONDS_IN_DAY == 0 && nanoseconds == 0;
 }
 
-/** Returns false, having failed, if the text matches no pattern. */
-export function readDate(start: usize, stop: usize): bool {
+function matchesAnyPattern(start: usize): bool {
+  for (let pattern = patterns, patternEnd = pattern; pattern < patternsEnd; pattern = patternEnd + 1)
+    if (matches(start, pattern, (patternEnd = find(pattern, patternsEnd, LF)))) return true;
+  return false;
+}
+
+function readByPatterns(start: usize, stop: usize): bool {
   const length = stop - start;
   const head = v128.and(v128.load(start), firstLanes(length));
   const tail = v128.and(v128.load(start, 16), firstLanes(length - min<usize>(length, 16)));
@@ -279,16 +343,32 @@ export function readDate(start: usize, stop: usize): bool {
   if (knownLength && length == knownLength && !differs) return true;
   knownLength = 0;
   end = stop;
-  for (let pattern = patterns; pattern < patternsEnd;) {
-    const patternEnd = find(pattern, patternsEnd, LF);
-    at = start;
-    if (matches(pattern, patternEnd)) {
-      if (length <= 32) knownLength = length;
-      knownHead = head;
-      knownTail = tail;
-      return true;
-    }
-    pattern = patternEnd + 1;
-  }
-  return <bool>fail(Problem.NotADate);
+  // None of the usual patterns starts with two short numbers.
+  const needsOrder = hasUsualPatterns && startsWithShortNumbers(start, stop);
+  if (needsOrder && dayOrder != DayOrder.Unknown && matchesInOrder(start, dayOrder, false)) return true;
+  if (needsOrder || !matchesAnyPattern(start))
+    return <bool>(
+      fail(hasUsualPatterns && traitsOfOrder(start, stop) ? Problem.AmbiguousDate : Problem.NotADate)
+    );
+  if (length <= 32) knownLength = length;
+  knownHead = head;
+  knownTail = tail;
+  return true;
+}
+
+function startsWithShortNumbers(start: usize, stop: usize): bool {
+  const firstEnd = skipDigits(start, stop);
+  return firstEnd > start && firstEnd - start <= 2 && isDigit(peek(firstEnd + 1, stop));
+}
+
+/** Returns false, having failed, if the text is no date. */
+export function readDate(start: usize, stop: usize): bool {
+  if (!hasUsualPatterns || !readIso(start, stop)) return readByPatterns(start, stop);
+  knownLength = 0;
+  form = isoForm;
+  seconds = <i64>isoDays * SECONDS_IN_DAY + isoSeconds;
+  nanoseconds = isoNanoseconds;
+  hour = form == ISO_DAY ? UNSET : 0;
+  hasZone = (form & ISO_ZONE) != 0;
+  return (isEvident = true);
 }

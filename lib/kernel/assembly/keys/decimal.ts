@@ -16,6 +16,7 @@ import {
   char,
   copy,
   firstLanes,
+  isDigit,
   MINUS,
   peek,
   PLUS,
@@ -54,7 +55,7 @@ let text: usize = 0;
 let textEnd: usize = 0;
 
 /** Whether that is known to be the shortest spelling. */
-export let isShortest = false;
+let isShortest = false;
 
 /** @inline */
 export function sign(): i32 {
@@ -114,6 +115,26 @@ export function readNumber(start: usize, end: usize): bool {
   const tidyEnd = stop == end && (!withPoint || (last == stop && first < last));
   isShortest = plain && tidyStart && tidyEnd && mark != PLUS && !(negative && first == last);
   return stop == end || (toLower(byteAt(stop)) == char('e') && readExponent(stop + 1, end));
+}
+
+/** Whether the last number was read from this very text, which is its shortest spelling. @inline */
+export function isShortestAt(start: usize, end: usize): bool {
+  return isShortest && text == start && textEnd == end;
+}
+
+/** Whether the text that `readNumber` accepted is a code, such as 007 or 12E3, more likely than a number. */
+export function isCode(): bool {
+  const digits = text + <usize>!isDigit(byteAt(text));
+  if (byteAt(digits) == ZERO && digits + 1 < point) return true;
+  return peek(point, textEnd) == char('E') && digits == text && isDigit(peek(point + 1, textEnd));
+}
+
+const DIGITS = memory.data<u8>([0x30, 0x31]);
+
+/** Reads 0 or 1. */
+export function readBit(bit: i32): usize {
+  readNumber(DIGITS + bit, DIGITS + bit + 1);
+  return textEnd;
 }
 
 /** Of the text that `readNumber` accepted. @inline */
@@ -244,4 +265,21 @@ export function putFixed(out: usize, scale: i32): usize {
     out = put(out, ZERO + <u32>digitsAt(power, 1));
   }
   return out;
+}
+
+/**
+ * For the usual number, of up to sixteen bytes and as JSON writes it without an exponent: how many digits follow its
+ * point. For any other text, -1. It reads no number. @inline
+ */
+export function placesOfPlain(start: usize, end: usize): i32 {
+  start += <usize>(byteAt(start) == MINUS);
+  const length = <i32>(end - start);
+  if (<u32>(length - 1) >= 16) return -1;
+  const others =
+    ~i8x16.bitmask(atMost(i8x16.sub(v128.load(start), i8x16.splat(<i8>ZERO)), 9)) | (1 << length);
+  const whole = ctz(others);
+  if (!whole || (whole > 1 && byteAt(start) == ZERO)) return -1;
+  if (whole == length) return 0;
+  const places = length - whole - 1;
+  return places && byteAt(start + whole) == POINT && ctz(others & (others - 1)) == length ? places : -1;
 }

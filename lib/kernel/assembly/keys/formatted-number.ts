@@ -19,6 +19,7 @@ import {
 } from '../bytes';
 import { borrow, fail } from '../scratch';
 import { hasPoint, readNumber } from './decimal';
+import { decimalMark, setDecimalMark } from './notation';
 
 const APOSTROPHE: u32 = 0x27;
 // Little-endian UTF-8.
@@ -27,23 +28,24 @@ const NARROW_NO_BREAK_SPACE: u32 = 0xaf80e2;
 const MINUS_SIGN: u32 = 0x9288e2;
 const RIGHT_QUOTE: u32 = 0x9980e2;
 
-export let decimalMark: i32 = DecimalMark.Unknown;
-
 /** What the last number showed of the decimal mark, or 0. */
 export let markObservation: i32 = 0;
 
-export function setDecimalMark(mark: i32): void {
-  decimalMark = mark;
+/** What divided the thousands of the last number: a comma, a point, a space, an apostrophe, or 0. */
+export let groupSeparator: u32 = 0;
+
+/** The length of the space at `at`, which may be one that does not break, or 0. */
+export function spaceLength(at: usize, end: usize): usize {
+  if (peek(at, end) == SPACE) return 1;
+  if (at + 2 <= end && load<u16>(at) == NO_BREAK_SPACE) return 2;
+  return at + 3 <= end && (load<u32>(at) & 0xffffff) == NARROW_NO_BREAK_SPACE ? 3 : 0;
 }
 
 /** The length of the separator of thousands at `at`, or 0. */
 function separatorLength(at: usize, end: usize): usize {
   const byte = peek(at, end);
-  if (byte == COMMA || byte == POINT || byte == SPACE || byte == APOSTROPHE) return 1;
-  if (at + 2 >= end) return 0;
-  const bytes = load<u32>(at) & 0xffffff;
-  if ((bytes & 0xffff) == NO_BREAK_SPACE) return 2;
-  return bytes == NARROW_NO_BREAK_SPACE || bytes == RIGHT_QUOTE ? 3 : 0;
+  if (byte == COMMA || byte == POINT || byte == APOSTROPHE) return 1;
+  return at + 2 < end && (load<u32>(at) & 0xffffff) == RIGHT_QUOTE ? 3 : spaceLength(at, end);
 }
 
 function mayBeDecimalMark(byte: u32): bool {
@@ -84,6 +86,8 @@ function readGrouped(start: usize, end: usize): usize {
     integerEnd = leadEnd;
     markObservation = separator == COMMA ? Observation.GuessedComma : Observation.GuessedPoint;
   }
+  if (integerEnd > leadEnd)
+    groupSeparator = separator < 0x80 ? separator : spaceLength(leadEnd, end) ? SPACE : APOSTROPHE;
   const mark = peek(integerEnd, end);
   const hasMark = mark == COMMA || mark == POINT;
   if (!markObservation && (hasMark || separator == COMMA || separator == POINT)) {
@@ -107,6 +111,7 @@ function readGrouped(start: usize, end: usize): usize {
 
 /** Reads the number into ./decimal. Returns 0, having failed, unless it has exactly one meaning. */
 export function readFormattedNumber(start: usize, end: usize): usize {
+  groupSeparator = 0;
   // Most numbers are plain, and only a point before three digits may divide thousands.
   if (decimalMark != DecimalMark.Comma && byteAt(end - 4) != POINT && readNumber(start, end)) {
     markObservation = hasPoint() ? Observation.DecimalPoint : 0;
@@ -126,4 +131,13 @@ export function readFormattedNumber(start: usize, end: usize): usize {
   if (from >= to || byteAt(from) == MINUS || byteAt(from) == PLUS) return fail(Problem.NotANumber);
   const signed = borrow(to - from + 1);
   return signed ? readGrouped(signed, copy(put(signed, MINUS), from, to - from)) : 0;
+}
+
+/** As `readFormattedNumber`, with this mark in place of the column's. */
+export function readWithMark(start: usize, end: usize, mark: i32): bool {
+  const own = decimalMark;
+  setDecimalMark(mark);
+  const read = readFormattedNumber(start, end);
+  setDecimalMark(own);
+  return read != 0;
 }

@@ -1,24 +1,37 @@
 // The keys of `--by`. Each starts with a byte between NULL_FIRST and NULL_LAST, also when inverted.
 
-import { CELL_HEADER, CELL_KIND_BITS, CellKind, KeyType, Observation, Problem } from '../../protocol';
-import { byteAt, char, COMMA, compareBytes, copy, find, put, skipBlanks, trimBlanks } from '../bytes';
-import { borrow, fail, problem } from '../scratch';
-import { putBoolean } from './boolean';
 import {
-  isShortest,
+  CELL_HEADER,
+  CELL_KIND_BITS,
+  CellKind,
+  DecimalMark,
+  KeyType,
+  Observation,
+  Problem,
+} from '../../protocol';
+import { byteAt, char, compareBytes, copy, put, skipBlanks, trimBlanks } from '../bytes';
+import { borrow, fail, problem } from '../scratch';
+import { clearUnit, strippedEnd, stripUnit } from './amount';
+import { form, NO_FORM, traitsOfOrder } from './date';
+import {
+  isShortestAt,
   putDecimal,
   putShortestForm,
   putWholeNumber,
+  readBit,
   readNumber,
   SHORTEST_FORM_GROWTH,
 } from './decimal';
-import { markObservation, readFormattedNumber } from './formatted-number';
+import { markObservation, readFormattedNumber, readWithMark } from './formatted-number';
 import { putBinary, putCaselessText, putNaturalText, putText } from './text';
-import { putBucket, putDate } from './time';
+import { isOnZonedClock, putBucket, putDate } from './time';
+import { isUsualNull, NOT_A_BOOLEAN, readBoolean, readTrueOrFalse } from './words';
 
 /** Above the first byte of every number. */
 const DATE_CLASS: u32 = 0xef;
 const TEXT_CLASS: u32 = 0xf0;
+/** For text that lacks a guessed type. It is above every other class, also an inverted one, and is never inverted itself. */
+export const REST_CLASS: u32 = 0xfe;
 
 /** Follows a number. One less or one more says that its text sorts before or after that spelling. */
 const SHORTEST: u32 = 2;
@@ -37,25 +50,61 @@ function putTextOrder(out: usize, start: usize, end: usize): usize {
   return order ? putText(put(out, order < 0 ? SHORTEST - 1 : SHORTEST + 1), start, end) : put(out, SHORTEST);
 }
 
+/** The number that was read from this text, which only the same text equals. @inline */
+function putWrittenNumber(out: usize, start: usize, end: usize): usize {
+  out = putDecimal(out);
+  return isShortestAt(start, end) ? put(out, SHORTEST) : putTextOrder(out, start, end);
+}
+
 /** @inline */
 function putAuto(out: usize, start: usize, end: usize): usize {
   const lead = byteAt(start);
   if (lead <= char('9') || lead == char('I')) {
     const from = skipBlanks(start, end);
     const to = trimBlanks(from, end);
-    if (from < to && readNumber(from, to)) {
-      keyObservation = Observation.Number;
-      out = putDecimal(out);
-      return isShortest && to - from == end - start ? put(out, SHORTEST) : putTextOrder(out, start, end);
-    }
-    const formatted =
-      find(from, to, COMMA) < to &&
-      (readFormattedNumber(from, to) != 0 || problem == Problem.AmbiguousNumber);
-    keyObservation = formatted ? Observation.FormattedNumber : Observation.Text;
-  } else {
-    keyObservation = Observation.Text;
+    keyObservation = Observation.Number;
+    if (from < to && readNumber(from, to)) return putWrittenNumber(out, start, end);
   }
+  keyObservation = Observation.Text;
   return putText(put(out, TEXT_CLASS), start, end);
+}
+
+/** For a guessed type: a key that comes after its values. `type` is the key's. */
+function putRest(out: usize, start: usize, end: usize, type: i32): usize {
+  const from = skipBlanks(start, end);
+  const to = trimBlanks(from, end);
+  if (from == to || isUsualNull(from, to)) keyObservation = 0;
+  else if (type == KeyType.DateFirst)
+    keyObservation = traitsOfOrder(from, to) ? Observation.Ambiguous : Observation.Text;
+  else {
+    const isNumber =
+      type == KeyType.NumFirst &&
+      (problem == Problem.AmbiguousNumber ||
+        readWithMark(from, to, DecimalMark.Point) ||
+        readWithMark(from, to, DecimalMark.Comma));
+    keyObservation = isNumber ? Observation.Ambiguous : Observation.Text;
+  }
+  clearUnit();
+  return putText(put(out, REST_CLASS), start, end);
+}
+
+/** @inline */
+function putGuessedKey(out: usize, start: usize, end: usize, type: i32): usize {
+  const from = skipBlanks(start, end);
+  const to = trimBlanks(from, end);
+  if (from == to) return putRest(out, start, end, type);
+  if (type == KeyType.NumFirst) {
+    if (readNum(from, to, CellKind.Text)) return putWrittenNumber(out, start, end);
+    if (problem == Problem.NoRoom) return 0;
+  } else if (type == KeyType.DateFirst) {
+    const dateEnd = putDate(out, from, to);
+    const isGiven = form != NO_FORM && to - from == end - start && !isOnZonedClock();
+    if (dateEnd) return isGiven ? put(dateEnd, form) : putText(put(dateEnd, NO_FORM), start, end);
+  } else {
+    const value = readTrueOrFalse(from, to);
+    if (value != NOT_A_BOOLEAN) return put(out, TEXT_CLASS + value);
+  }
+  return putRest(out, start, end, type);
 }
 
 /** An empty cell comes last, so the row whose next cell is in the earlier column comes first, and the end after any. */
@@ -69,13 +118,26 @@ function putSparseRow(out: usize, at: usize, end: usize): usize {
   return out ? put(out, MORE_CELLS + 1) : 0;
 }
 
-/** Reads a cell of `KeyType.Num` into ./decimal. A JSON number has no local spelling. @inline */
+function readAmount(start: usize, end: usize): usize {
+  const stripped = problem == Problem.NotANumber ? stripUnit(start, end) : 0;
+  return stripped ? readFormattedNumber(stripped, strippedEnd) : 0;
+}
+
+/** Reads a cell of `KeyType.Num` into ./decimal, and any sign into ./amount. A JSON number has no local spelling. @inline */
 export function readNum(start: usize, end: usize, kind: i32): usize {
   keyObservation = 0;
   if (kind == CellKind.Number) return readNumber(start, end) ? end : fail(Problem.NotANumber);
-  const read = readFormattedNumber(start, end);
+  let read = readFormattedNumber(start, end);
+  if (!read) read = readAmount(start, end);
   keyObservation = markObservation;
   return read;
+}
+
+/** Reads a cell of `KeyType.Boolean` into ./decimal, as 1 or 0. */
+export function readBooleanNumber(start: usize, end: usize): usize {
+  const value = readBoolean(start, end);
+  keyObservation = 0;
+  return value == NOT_A_BOOLEAN ? 0 : readBit(value);
 }
 
 function putNumOrDate(out: usize, start: usize, end: usize, kind: i32): usize {
@@ -105,10 +167,10 @@ export function putWholeKey(
   type: i32,
   inversion: u64,
 ): usize {
-  if ((type != KeyType.Auto && type != KeyType.Num) || kind == CellKind.Compound) return 0;
+  if ((type > KeyType.Num && type != KeyType.NumFirst) || kind == CellKind.Compound) return 0;
   if (!(out = putWholeNumber(out, start, end, inversion))) return 0;
   keyObservation = type == KeyType.Auto ? Observation.Number : 0;
-  return type == KeyType.Auto ? put(out, SHORTEST ^ (<u32>inversion)) : out;
+  return type == KeyType.Num ? out : put(out, SHORTEST ^ (<u32>inversion));
 }
 
 /** The cell is not empty. @inline */
@@ -123,9 +185,10 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
       type == KeyType.Auto ||
       type == KeyType.Value ||
       type == KeyType.NumOrText ||
+      type == KeyType.NumFirst ||
       type == KeyType.DateOrText
     ) {
-      keyObservation = Observation.Number;
+      if (type != KeyType.NumFirst) keyObservation = Observation.Number;
       return put(putDecimal(out), SHORTEST);
     }
     const formatting = borrow(end - start + SHORTEST_FORM_GROWTH);
@@ -144,10 +207,12 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
       return putNaturalText(put(out, TEXT_CLASS), start, end);
     case KeyType.Binary:
       return putBinary(put(out, TEXT_CLASS), start, end);
-    case KeyType.Boolean: {
-      const next = putBoolean(put(out, TEXT_CLASS), start, end);
-      return next ? put(next, 0) : 0;
-    }
+    case KeyType.Boolean:
+      return readBooleanNumber(start, end) ? putDecimal(out) : 0;
+    case KeyType.NumFirst:
+    case KeyType.DateFirst:
+    case KeyType.BooleanFirst:
+      return putGuessedKey(out, start, end, type);
     case KeyType.NumOrText:
       return putNumOrText(out, start, end);
     case KeyType.DateOrText:

@@ -20,8 +20,13 @@ export function isBucket(type: i32): bool {
 }
 
 /** Of the date that was read last. @inline */
-function instant(): i64 {
-  return hasTimeZone && !hasZone ? seconds - offsetOfWallTime(<f64>seconds) : seconds;
+export function instant(): i64 {
+  return isOnZonedClock() ? seconds - offsetOfWallTime(<f64>seconds) : seconds;
+}
+
+/** Whether two times on the clock may be that one instant, as they are where the clock skips an hour. @inline */
+export function isOnZonedClock(): bool {
+  return hasTimeZone && !hasZone;
 }
 
 /** @inline */
@@ -93,15 +98,23 @@ export function putBucketName(out: usize, start: usize, end: usize, bucket: i32)
   return readCalendarDate(start, end) ? putTime(out, bucketStart(bucket), bucket) : 0;
 }
 
+function putTimestamp(out: usize, time: i64): usize {
+  out = putPadded(put(putTime(out, time, KeyType.Minute), COLON), <i32>((time % 60) + 60) % 60, 2);
+  if (!nanoseconds) return out;
+  const digits = nanoseconds % 1000 ? 9 : nanoseconds % 1_000_000 ? 6 : 3;
+  return putPadded(put(out, POINT), nanoseconds, 9) - 9 + digits;
+}
+
 /** Formats a date in ISO 8601: as an instant in UTC or, if it has no time and needs none, as a day. */
 export function putIsoDate(out: usize, start: usize, end: usize, needsTime: bool): usize {
   if (!readCalendarDate(start, end)) return 0;
-  if (!needsTime && isWholeDay()) return putTime(out, seconds, KeyType.Day);
-  const time = instant();
-  out = putPadded(put(putTime(out, time, KeyType.Minute), COLON), <i32>((time % 60) + 60) % 60, 2);
-  if (nanoseconds) {
-    const digits = nanoseconds % 1000 ? 9 : nanoseconds % 1_000_000 ? 6 : 3;
-    out = putPadded(put(out, POINT), nanoseconds, 9) - 9 + digits;
-  }
-  return put(out, char('Z'));
+  return !needsTime && isWholeDay()
+    ? putTime(out, seconds, KeyType.Day)
+    : put(putTimestamp(out, instant()), char('Z'));
+}
+
+/** As `putIsoDate`, for a date that has no zone and gets none. */
+export function putLocalDate(out: usize, start: usize, end: usize): usize {
+  if (!readCalendarDate(start, end) || hasZone) return 0;
+  return isWholeDay() ? putTime(out, seconds, KeyType.Day) : putTimestamp(out, seconds);
 }

@@ -18,17 +18,10 @@ import {
 import { copy, moveDown, putBigEndian } from '../bytes';
 import { endFrame } from '../frame';
 import { isSummable, putDecimal, putShortestForm } from '../keys/decimal';
+import { setNotation } from '../keys/notation';
+import { recordStart } from '../observations';
 import { field, fieldCount, keyCount } from '../scan/fields';
-import {
-  failAt,
-  isEmpty,
-  keyBound,
-  observe,
-  putFieldCell,
-  putFieldKey,
-  recordStart,
-  useMarkOf,
-} from '../scan/record';
+import { failAt, isEmpty, keyBound, observe, putFieldCell, putFieldKey } from '../scan/record';
 import { endCell } from '../scan/values';
 import { borrow, claim, fail } from '../scratch';
 import { putJsonValue } from '../format/json';
@@ -103,7 +96,7 @@ function putTallies(out: usize, key: usize, length: usize, limbs: usize): usize 
   for (let i = keyCount + <i32>nameCount; i < fieldCount; i++) {
     const cell = field(i);
     if (!cell.isTallied) continue;
-    useMarkOf(cell);
+    setNotation(cell.notation);
     // Each tally needs its entry in the index too.
     if (!borrow(INDEX_ENTRY) || !claim(out + FRAME_HEADER, keyBound(cell) + length)) return 0;
     const value = putBigEndian<u16>(copy(out + FRAME_HEADER, key, length), <u16>(i - keyCount));
@@ -137,8 +130,7 @@ export function putMeasures(limbs: usize, out: usize, key: usize, length: usize)
     const isSum = measure == Measure.Sum || measure == Measure.Squares;
     store<f64>(count, 1);
     cell.isTallied = false;
-    useMarkOf(cell);
-    if (isSum && putPlainTerm(count + LIMB_SIZE, cell)) continue;
+    if (isSum && cell.type == KeyType.Num && putPlainTerm(count + LIMB_SIZE, cell)) continue;
     if (!putOtherMeasure(count, i, isSum)) return 0;
     hasTallies = hasTallies || cell.isTallied;
   }

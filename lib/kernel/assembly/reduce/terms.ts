@@ -3,6 +3,7 @@
 import {
   CellKind,
   DecimalMark,
+  KeyType,
   LIMB_DIGITS,
   LIMB_SIZE,
   Measure,
@@ -11,12 +12,13 @@ import {
   SUM_LIMBS,
 } from '../../protocol';
 import { atMost, byteAt, MINUS, POINT, ZERO } from '../bytes';
+import { clearUnit } from '../keys/amount';
 import { digitsAt, isSummable, liesWithin, negative } from '../keys/decimal';
-import { decimalMark } from '../keys/formatted-number';
-import { keyObservation, readNum } from '../keys/named';
+import { readBooleanNumber, readNum } from '../keys/named';
+import { decimalMark, setNotation } from '../keys/notation';
 import { Field, field } from '../scan/fields';
-import { failAt, observe } from '../scan/record';
-import { isNullWord } from '../scan/values';
+import { failAt, observeValue } from '../scan/record';
+import { isNullWord } from '../scan/null-words';
 import { fail } from '../scratch';
 
 const BILLION: u64 = 1_000_000_000;
@@ -52,6 +54,7 @@ export function putPlainTerm(limbs: usize, cell: Field): bool {
   if (hasPoint) {
     if (byteAt(start + whole) != POINT || <u32>ctz(others & (others - 1)) != length) return false;
     if (cell.kind != CellKind.Number) {
+      setNotation(cell.notation);
       if (decimalMark == DecimalMark.Comma) return false;
       const isDoubtful = places == 3 && whole <= 3 && byteAt(start) != ZERO;
       if (isDoubtful && decimalMark == DecimalMark.LikelyComma) return false;
@@ -71,8 +74,13 @@ export function putPlainTerm(limbs: usize, cell: Field): bool {
 /** Reads a field that is not empty into ../keys/decimal. Returns false, having failed, unless it can be summed. */
 export function readSummable(i: i32): bool {
   const cell = field(i);
-  if (!readNum(cell.start, cell.end, cell.kind)) return <bool>failAt(i);
-  observe(i, keyObservation);
+  clearUnit();
+  const isRead =
+    cell.type == KeyType.Boolean
+      ? readBooleanNumber(cell.start, cell.end)
+      : readNum(cell.start, cell.end, cell.kind);
+  if (!isRead) return <bool>failAt(i);
+  observeValue(i);
   return isSummable() || <bool>(fail(Problem.OutOfRange) | failAt(i));
 }
 

@@ -1,8 +1,8 @@
 // Objects, and rows that an operator has passed on. They arrive as cells, and are ordered by the same code as files.
 
-import { CELL_HEADER, CELL_KIND_BITS, CellKind, FRAME_HEADER, MARK_SHIFT, Payload } from '../../protocol';
+import { CELL_HEADER, CELL_KIND_BITS, CellKind, FRAME_HEADER, NOTATION_SHIFT, Payload } from '../../protocol';
 import { frameSize, keyLength } from '../frame';
-import { setDecimalMark } from '../keys/formatted-number';
+import { setNotation } from '../keys/notation';
 import { afterCell } from '../reduce/summary';
 import { claim } from '../scratch';
 import { field, fieldCount } from './fields';
@@ -17,7 +17,7 @@ import {
   putKeys,
 } from './framer';
 import { failOn } from './record';
-import { appliesTo, putCast, TYPED_GROWTH } from './values';
+import { appliesTo, castBound, putCast } from './values';
 
 /** For `Payload.Cells`: a cast for each position. */
 let types: usize = 0;
@@ -34,9 +34,9 @@ function putTypedCells(out: usize, cell: usize, end: usize): usize {
     next = afterCell(cell);
     const kind = load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1);
     const word = position < typeCount ? load<i32>(types + 4 * position) : 0;
-    setDecimalMark((word >> MARK_SHIFT) & 3);
+    setNotation(word >> NOTATION_SHIFT);
     if (!appliesTo(word, kind)) out = putBytes(out, cell, next);
-    else if (!claim(out, next - cell + TYPED_GROWTH)) return 0;
+    else if (!claim(out, castBound(next - cell, word))) return 0;
     else if (!(out = putCast(out, cell + CELL_HEADER, next, kind, word)))
       return failOn(fieldCount + position, cell + CELL_HEADER, next);
     position = kind == CellKind.Position ? load<u32>(cell, CELL_HEADER) : position + 1;

@@ -1,12 +1,20 @@
 // The comparisons that a `--where` starts with, tried before a record is framed. JavaScript still sees every record
 // that stays, so these need only be right where they are sure.
 
-import { Cast, CAST_MASK, CellKind, Comparison, MAX_SHORT_NUMBER } from '../../protocol';
+import { Cast, CAST_MASK, CellKind, Comparison, DecimalMark, MAX_SHORT_NUMBER } from '../../protocol';
 import { byteAt, COMMA, isDigit, MINUS, POINT, sameBytes, ZERO } from '../bytes';
+import { nanoseconds, readDate } from '../keys/date';
+import { decimalMark } from '../keys/notation';
+import { instant } from '../keys/time';
 import { conditionsEnd, Field, field, firstCondition } from './fields';
 import { isEmpty } from './record';
 
 const UNSURE = 0;
+
+/** @inline */
+function compare(value: f64, constant: f64): i32 {
+  return value < constant ? Comparison.Less : value > constant ? Comparison.Greater : Comparison.Equal;
+}
 
 /** For a short number as JSON spells it, with this decimal mark and no exponent. @inline */
 function compareNumber(cell: Field, mark: u32): i32 {
@@ -25,26 +33,32 @@ function compareNumber(cell: Field, mark: u32): i32 {
     } else if (byte != mark || scale || at == first || at + 1 == end) return UNSURE;
     else scale = 1;
   }
-  const value = <f64>(isNegative ? -digits : digits) / <f64>max(scale, 1);
-  return value < cell.number ? Comparison.Less : value > cell.number ? Comparison.Greater : Comparison.Equal;
+  return compare(<f64>(isNegative ? -digits : digits) / <f64>max(scale, 1), cell.number);
+}
+
+/** A Date has only milliseconds, so a fraction of the constant's own second is left to JavaScript. */
+function compareDate(cell: Field): i32 {
+  if (cell.kind != CellKind.Text || !readDate(cell.start, cell.end)) return UNSURE;
+  const outcome = compare(<f64>instant(), cell.number);
+  return outcome == Comparison.Equal && nanoseconds ? UNSURE : outcome;
 }
 
 /** @inline */
 function outcomeOf(i: i32): i32 {
   const cell = field(i);
   if (isEmpty(i)) return Comparison.Empty;
+  if (cell.outcomes & Comparison.OfInstants) return compareDate(cell);
+  const cast = cell.cast & CAST_MASK;
   const length = cell.textEnd - cell.text;
   if (length) {
-    if (cell.kind != CellKind.Text || (cell.cast > Cast.Text && cell.cast != Cast.String)) return UNSURE;
+    if (cell.kind != CellKind.Text || (cast > Cast.Text && cast != Cast.String)) return UNSURE;
     return cell.end - cell.start == length && sameBytes(cell.start, cell.text, length)
       ? Comparison.Equal
       : Comparison.Less;
   }
-  const hasComma = (cell.cast & CAST_MASK) == Cast.CommaNumber;
-  const cast = cell.cast & CAST_MASK;
-  if (cast >= Cast.String || (!hasComma && cast != Cast.PointNumber && cell.kind != CellKind.Number))
-    return UNSURE;
-  return compareNumber(cell, hasComma ? COMMA : POINT);
+  if (cell.kind == CellKind.Number) return cast < Cast.String ? compareNumber(cell, POINT) : UNSURE;
+  const hasComma = decimalMark == DecimalMark.Comma || decimalMark == DecimalMark.LikelyComma;
+  return cast == Cast.GuessedNumber ? compareNumber(cell, hasComma ? COMMA : POINT) : UNSURE;
 }
 
 /** Tries the conditions in turn, as `&&` would, as far as the first that it is not sure of. @inline */

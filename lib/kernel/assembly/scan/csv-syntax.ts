@@ -20,8 +20,9 @@ import {
   SPACE,
   TAB,
 } from '../bytes';
+import { observeRow } from '../observations';
 import { borrow } from '../scratch';
-import { observeRow, startsComment } from './record';
+import { startsComment } from './record';
 
 // What `findRowEnd` returns in place of a position.
 export const INCOMPLETE: usize = 0;

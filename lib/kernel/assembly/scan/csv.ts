@@ -5,12 +5,15 @@ import {
   CellKind,
   Cast,
   FIRST_CONSTANT,
+  NOTATION_SHIFT,
   Observation,
   Payload,
   POSITION_SIZE,
   Problem,
 } from '../../protocol';
 import { byteAt, copy, count, CR, find, isBlank, put, sameBytes, skipBlanks } from '../bytes';
+import { setNotation } from '../keys/notation';
+import { observeRow, recordStart } from '../observations';
 import { nameCount } from '../reduce/summary';
 import { hashBytes, prefetch } from '../reduce/table';
 import { borrow, claim, countFastRecord, fail, structure } from '../scratch';
@@ -46,8 +49,8 @@ import {
   reject,
   table,
 } from './framer';
-import { failOn, observeRow, recordStart, startsComment } from './record';
-import { endCell, putTyped, TYPED_GROWTH } from './values';
+import { failOn, startsComment } from './record';
+import { castBound, endCell, putTyped } from './values';
 
 /** Little-endian. */
 const BOM: u32 = 0xbfbbef;
@@ -154,16 +157,23 @@ function putPosition(out: usize, position: u32): usize {
   return endCell(out, out + CELL_HEADER + POSITION_SIZE, CellKind.Position);
 }
 
+/** Makes ready for a cell and its position. @inline */
+function claimCell(out: usize, length: usize, word: i32): bool {
+  setNotation(word >> NOTATION_SHIFT);
+  return claim(out, castBound(length, word) + 2 * CELL_HEADER + POSITION_SIZE);
+}
+
 function putCells(out: usize): usize {
   const present = width ? min(cellCount, width) : cellCount;
   // A short row gets the typed cells that it lacks.
   for (let column: u32 = 0, position: u32 = 0; column < present || isTyped(column); column++, position++) {
     if (column >= present) readCell(rowEnd, rowEnd);
     else if (!readColumn(column)) return 0;
-    if (!claim(out, cellEnd - cellStart + 2 * CELL_HEADER + POSITION_SIZE + TYPED_GROWTH)) return 0;
+    const word = columns ? load<i32>(columns + 8 * column, 4) : Cast.Raw;
+    if (!claimCell(out, cellEnd - cellStart, word)) return 0;
     const wanted = columns ? load<u32>(columns + 8 * column) : position;
     if (wanted != position) out = putPosition(out, (position = wanted));
-    out = putTyped(out, cellStart, cellEnd, columns ? load<i32>(columns + 8 * column, 4) : Cast.Raw);
+    out = putTyped(out, cellStart, cellEnd, word);
     if (!out) return failOn(fieldCount + column, cellStart, cellEnd);
   }
   return constantCount ? putConstants(out) : out;
@@ -173,8 +183,8 @@ function putConstants(out: usize): usize {
   for (let i: u32 = 0; i < constantCount; i++) {
     const start = startOfConstant(i);
     const end = endOfConstant(i);
-    if (!claim(out, end - start + 2 * CELL_HEADER + POSITION_SIZE + TYPED_GROWTH)) return 0;
     const words = columns + 8 * (width + i);
+    if (!claimCell(out, end - start, load<i32>(words, 4))) return 0;
     out = putTyped(putPosition(out, load<u32>(words)), start, end, load<i32>(words, 4));
     if (!out) return failOn(fieldCount + width + i, start, end);
   }

@@ -19,7 +19,7 @@ export class Field {
   /** The observations already reported. */
   observations: i32;
   measure: i32;
-  /** The first of its limbs in a summary. */
+  /** The first of its limbs in a summary or, in a scan that guesses, the number of its state. */
   limb: u32;
   /** For JSON: the step of the layout that has its value, or 0. */
   step: usize;
@@ -41,8 +41,9 @@ export class Field {
   number: f64;
   text: usize;
   textEnd: usize;
-  /** Under `hasOwnMarks`. */
-  decimalMark: i32;
+  notation: i32;
+  /** The sign of its first amount. */
+  unit: u32;
   /** Under `KeyFlag.EndsGroup`: that of the current record. */
   groupLength: usize;
 
@@ -66,8 +67,6 @@ export let keyCount: i32 = 0;
 /** The fields that have conditions follow each other. */
 export let firstCondition: i32 = 0;
 export let conditionsEnd: i32 = 0;
-/** Whether every field has a decimal mark of its own, as those of joined rows may. */
-export let hasOwnMarks = false;
 
 /** @inline */
 export function field(i: i32): Field {
@@ -80,14 +79,14 @@ export function beginFields(start: usize, keys: i32): void {
   fieldCount = 0;
   keyCount = keys;
   firstCondition = conditionsEnd = 0;
-  hasOwnMarks = false;
 }
 
-export function addField(type: i32, flags: i32, cast: i32, measure: i32, limb: u32): void {
+export function addField(type: i32, flags: i32, cast: i32, notation: i32, measure: i32, limb: u32): void {
   const added = field(fieldCount++);
   added.type = type;
   added.flags = flags;
   added.cast = cast;
+  added.notation = notation;
   added.measure = measure;
   added.limb = limb;
   added.isTallied = false;
@@ -118,10 +117,4 @@ export function setCondition(outcomes: i32, number: f64, text: usize, textEnd: u
   added.textEnd = textEnd;
   if (!conditionsEnd) firstCondition = fieldCount - 1;
   conditionsEnd = fieldCount;
-}
-
-/** Applies to the field that was added last. */
-export function setOwnMark(mark: i32): void {
-  field(fieldCount - 1).decimalMark = mark;
-  hasOwnMarks = true;
 }

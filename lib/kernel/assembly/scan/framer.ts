@@ -20,6 +20,7 @@ import { endFrame, frameSize, keyLength, valueOf } from '../frame';
 import { putWholeNumber } from '../keys/decimal';
 import { putGnuKey } from '../keys/gnu';
 import { putHash } from '../keys/random';
+import { recordStart, setRecordStart } from '../observations';
 import { arrival, putMeasures, putSummary, talliesEnd } from '../reduce/measures';
 import { afterCell, arrivalOf, foldMeasures, isSummarizing, limbsSize, nameCount } from '../reduce/summary';
 import {
@@ -35,6 +36,7 @@ import { putGroupLength } from '../reduce/top';
 import { claim, fail, problem, resetSpace } from '../scratch';
 import { endsWithCr, isFormatting, formatRow } from '../format/rows';
 import { field, fieldCount, keyCount } from './fields';
+import { guessStates, noteFields } from './guess';
 import {
   inversionOf,
   isEmpty,
@@ -44,8 +46,6 @@ import {
   putFieldKey,
   putRecordCell,
   putWholeFieldKey,
-  recordStart,
-  setRecordStart,
   setRecordText,
 } from './record';
 
@@ -148,6 +148,10 @@ function putGroupLengths(out: usize): usize {
 /** Writes the named keys, and returns their end. */
 export function putKeys(): usize {
   const first = framesEnd + FRAME_HEADER;
+  if (guessStates) {
+    noteFields();
+    return first;
+  }
   let out = first + (locates ? 8 : 0);
   let hasGroups = false;
   let hashed: usize = 0;
@@ -224,6 +228,7 @@ function keepFrame(end: usize): void {
 export function endRecord(keyEnd: usize, valueEnd: usize, next: usize): bool {
   if (valueEnd && isFormatting()) valueEnd = formatCells(keyEnd, valueEnd);
   if (!valueEnd) return reject(next);
+  if (guessStates) return dropRecord();
   if (locates) {
     store<u32>(framesEnd, recordStart, FRAME_HEADER);
     store<u32>(framesEnd, next, FRAME_HEADER + 4);

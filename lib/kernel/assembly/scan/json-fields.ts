@@ -19,7 +19,8 @@ import {
   skipValue,
   stringEscaped,
 } from './json-syntax';
-import { endCell, hasNullWords, isNullWord } from './values';
+import { hasNullWords, isNullWord } from './null-words';
+import { endCell } from './values';
 
 /** With more fields than this, a member finds its own by hash, or time would grow with fields × members. */
 const MOST_COMPARED = 8;

@@ -1,4 +1,4 @@
-// Steps over JSON values, checking them as RFC 8259 requires. A function that returns a position
+// Steps over JSON values, checking them as RFC 8259 requires, but for Python's NaN and Infinity. A function that returns a position
 // returns 0, having failed, when the text is not valid.
 
 import { MAX_JSON_DEPTH, Problem } from '../../protocol';
@@ -22,6 +22,7 @@ import {
   PLUS,
   POINT,
   put,
+  putWord,
   QUOTE,
   skipDigits,
   SPACE,
@@ -42,9 +43,19 @@ export const ESCAPE_VALUES = '"\\/\b\f\n\r\t';
 const TRUE: u32 = 0x65757274;
 const ALSE: u32 = 0x65736c61;
 export const NULL: u32 = 0x6c6c756e;
+const NAN: u32 = 0x4e614e;
+const INFINITY: u64 = 0x7974696e69666e49;
 
 /** Whether the last string had an escape. */
 export let stringEscaped = false;
+
+/** Set by a value that has NaN or Infinity in it. */
+export let hasNotFinite = false;
+
+/** @inline */
+export function clearNotFinite(): void {
+  hasNotFinite = false;
+}
 
 export function invalid(): usize {
   return fail(Problem.InvalidJson);
@@ -124,6 +135,31 @@ function skipWord(at: usize, end: usize, word: u32): usize {
   return at + 4 <= end && load<u32>(at) == word ? at + 4 : invalid();
 }
 
+/** The end of NaN, Infinity or -Infinity, or 0. */
+function endOfNotFinite(at: usize, end: usize): usize {
+  if (at + 3 <= end && (load<u32>(at) & 0xffffff) == NAN) return at + 3;
+  at += <usize>(peek(at, end) == MINUS);
+  return at + 8 <= end && load<u64>(at) == INFINITY ? at + 8 : 0;
+}
+
+function skipNotFinite(at: usize, end: usize): usize {
+  if (!(at = endOfNotFinite(at, end))) return invalid();
+  hasNotFinite = true;
+  return at;
+}
+
+/** Copies a valid value as strict JSON, in which NaN is null and Infinity a string. It may grow by a third. */
+export function putFinite(out: usize, at: usize, end: usize): usize {
+  for (let next = at; at < end; at = next) {
+    if (!(next = endOfNotFinite(at, end))) {
+      next = byteAt(at) == QUOTE ? skipString(at, end) : at + 1;
+      out = copy(out, at, next - at);
+    } else if (byteAt(at) == char('N')) out = putWord(out, 'null');
+    else out = put(copy(put(out, QUOTE), at, next - at), QUOTE);
+  }
+  return out;
+}
+
 /** From a member's name to its end. @inline */
 export function skipName(at: usize, end: usize): usize {
   return peek(at, end) == QUOTE ? skipString(at, end) : invalid();
@@ -163,10 +199,10 @@ function skipCompound(at: usize, end: usize, depth: i32): usize {
 export function skipValue(at: usize, end: usize, depth: i32): usize {
   const byte = peek(at, end);
   if (byte == QUOTE) return skipString(at, end);
-  if (byte <= char('9')) return skipNumber(at, end);
   if (opensCompound(byte)) return skipCompound(at, end, depth);
   if (byte == char('f')) return skipWord(at + 1, end, ALSE);
-  return skipWord(at, end, byte == char('t') ? TRUE : NULL);
+  const next = byte <= char('9') ? skipNumber(at, end) : skipWord(at, end, byte == char('t') ? TRUE : NULL);
+  return next ? next : skipNotFinite(at, end);
 }
 
 function putUtf8(out: usize, code: u32): usize {

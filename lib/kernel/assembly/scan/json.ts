@@ -2,7 +2,7 @@
 
 import { Observation, Payload, Problem } from '../../protocol';
 import { BACKSLASH, byteAt, COMMA, equalTo, findEither, findLineEnd, peek, QUOTE } from '../bytes';
-import { claim, fail, problem } from '../scratch';
+import { borrow, claim, fail, problem } from '../scratch';
 import { failsCondition } from './conditions';
 import { constantCount } from './constants';
 import { conditionsEnd, field, fieldCount } from './fields';
@@ -23,12 +23,15 @@ import { extendedEnd, withConstants } from './json-constants';
 import { pickFields, putMembers, unescapeFields } from './json-fields';
 import { beginJsonScan, findFields } from './json-layout';
 import {
+  clearNotFinite,
   CLOSE_ARRAY,
   CLOSE_OBJECT,
+  hasNotFinite,
   invalid,
   OPEN_OBJECT,
   opensCompound,
   putCompact,
+  putFinite,
   skipSpace,
 } from './json-syntax';
 import { observe, setRecordText, startsComment } from './record';
@@ -44,17 +47,29 @@ function putPayload(out: usize, start: usize, end: usize): usize {
   return claim(out, end - start) ? putCompact(out, start, end) : 0;
 }
 
+/** The layout may point into the record that it was learned from, so it must never see a copy. `start` is 0 if there was no room. */
+function pickFromCopy(start: usize, end: usize): bool {
+  return start != 0 && pickFields(skipSpace(start, end), end) != 0 && unescapeFields();
+}
+
 /** Frames the record from `start` to `end`, whose fields have been found unless it is not `valid`. */
 function frameRecord(start: usize, end: usize, next: usize, valid: bool): bool {
   let isRead = valid && admits(end);
   if (isRead && constantCount) {
     const extended = withConstants(start, end);
-    // The layout may point into the record that it was learned from, so it must never see a copy.
-    isRead =
-      extended == start ||
-      (extended != 0 && pickFields(skipSpace(extended, extendedEnd), extendedEnd) != 0 && unescapeFields());
+    isRead = extended == start || pickFromCopy(extended, extendedEnd);
     setRecordText((start = extended), (end = extendedEnd));
   }
+  if (isRead && hasNotFinite) {
+    const finite = borrow(2 * <u64>(end - start));
+    const finiteEnd = finite ? putFinite(finite, start, end) : 0;
+    isRead = pickFromCopy(finite, finiteEnd);
+    if (payload != Payload.Record) {
+      start = finite;
+      end = finiteEnd;
+    }
+  }
+  clearNotFinite();
   if (isRead && conditionsEnd && failsCondition()) {
     // A member that only dropped records have is no misspelling.
     for (let i = 0; i < fieldCount; i++) if (field(i).end) observe(i, Observation.Present);

@@ -12,20 +12,19 @@ import {
   PLACE_SIZE,
   Problem,
 } from '../../protocol';
-import { copy, count, firstLanes, invert, skipBlanks, trimBlanks } from '../bytes';
+import { byteAt, copy, count, firstLanes, invert, isUtf8, put, skipBlanks, trimBlanks } from '../bytes';
 import { reportObservation } from '../host';
+import { clearUnit, unit } from '../keys/amount';
 import { SHORTEST_FORM_GROWTH } from '../keys/decimal';
-import { setDecimalMark } from '../keys/formatted-number';
-import { keyObservation, putNamedKey, putWholeKey } from '../keys/named';
+import { keyObservation, putNamedKey, putWholeKey, REST_CLASS } from '../keys/named';
+import { setNotation } from '../keys/notation';
 import { isBucket, putBucketName } from '../keys/time';
-import { claim, problem } from '../scratch';
-import { Field, field, hasOwnMarks } from './fields';
-import { appliesTo, endCell, isNullWord, putCast, TYPED_GROWTH } from './values';
+import { beginObservations, NO_FIELD, recordStart } from '../observations';
+import { claim, fail, problem } from '../scratch';
+import { Field, field } from './fields';
+import { isNullWord, standsForNothing } from './null-words';
+import { appliesTo, endCell, putCast, castBound } from './values';
 
-const NO_FIELD = -1;
-
-/** Where the last record that was looked at starts. */
-export let recordStart: usize = 0;
 /** What a field of `KeyType.Record` gets. */
 let textStart: usize = 0;
 let textEnd: usize = 0;
@@ -40,8 +39,6 @@ let logEnd: usize = 0;
 let commentPrefix = i8x16.splat(0);
 /** A bit for each byte of the prefix. */
 let commentMask = 0;
-/** The observations of rows that have been reported. */
-let rowObservations = 0;
 
 // What the record failed on.
 let failedField: i32 = NO_FIELD;
@@ -52,13 +49,8 @@ let failedEnd: usize = 0;
 export function beginLog(start: usize, end: usize): void {
   notesEnd = start;
   logEnd = end;
-  rowObservations = 0;
+  beginObservations();
   failedField = NO_FIELD;
-}
-
-/** @inline */
-export function setRecordStart(start: usize): void {
-  recordStart = start;
 }
 
 /** @inline */
@@ -86,16 +78,22 @@ export function startsComment(at: usize, end: usize): bool {
   return (i8x16.bitmask(matches) & commentMask) == commentMask;
 }
 
-export function observeRow(observation: i32): void {
-  if (!(rowObservations & observation)) reportObservation(observation, NO_FIELD, recordStart);
-  rowObservations |= observation;
-}
-
 /** An observation of 0 is none. @inline */
 export function observe(i: i32, observation: i32): void {
   if ((field(i).observations & observation) == observation) return;
   field(i).observations |= observation;
-  reportObservation(observation, i, recordStart);
+  reportObservation(observation, i, recordStart, field(i).start, field(i).end);
+}
+
+function observeAmount(i: i32): void {
+  if (!(field(i).observations & Observation.Amount)) field(i).unit = unit;
+  observe(i, unit == field(i).unit ? Observation.Amount : Observation.OtherAmount);
+}
+
+/** Follows the reading of a field as a key or a number, before which the unit was cleared. @inline */
+export function observeValue(i: i32): void {
+  observe(i, keyObservation);
+  if (unit) observeAmount(i);
 }
 
 /** Says which field or column the problem is in, and what that holds. */
@@ -127,21 +125,20 @@ export function noteProblem(next: usize): bool {
   return true;
 }
 
-/** Comes before a field's text is read as a number. @inline */
-export function useMarkOf(cell: Field): void {
-  if (hasOwnMarks) setDecimalMark(cell.decimalMark);
-}
-
-/** Whether the field has no value. Blanks around a number or a date are dropped. @inline */
+/** Whether the field has no value. Blanks around a number or a date are dropped, and its notation is set. @inline */
 export function isEmpty(i: i32): bool {
   const cell = field(i);
-  useMarkOf(cell);
+  setNotation(cell.notation);
   if (cell.end) observe(i, Observation.Present);
   if (cell.type >= KeyType.Num && cell.type <= KeyType.Minute) {
     cell.start = skipBlanks(cell.start, cell.end);
     cell.end = trimBlanks(cell.start, cell.end);
   }
-  if (isNullWord(cell.start, cell.end)) cell.clear();
+  if (
+    isNullWord(cell.start, cell.end) ||
+    (cell.flags & KeyFlag.NullWords && standsForNothing(cell.start, cell.end))
+  )
+    cell.clear();
   return cell.kind == CellKind.Missing || cell.start == cell.end;
 }
 
@@ -168,11 +165,17 @@ export function putWholeFieldKey(out: usize, i: i32): usize {
 export function putFieldKey(out: usize, i: i32): usize {
   const key = field(i);
   const kind = key.flags & KeyFlag.AsWritten && key.kind == CellKind.Number ? CellKind.Text : key.kind;
+  if (key.flags & KeyFlag.Utf8 && !isUtf8(key.start, key.end)) return fail(Problem.NotUtf8) | failAt(i);
+  clearUnit();
   const end = putNamedKey(out, key.start, key.end, kind, key.type);
   if (!end) return failAt(i);
-  observe(i, keyObservation);
+  observeValue(i);
   if (key.type == KeyType.NumOrDate && keyObservation != Observation.Date) observe(i, Observation.Number);
-  if (key.flags & KeyFlag.Descending) invert(out, end);
+  if (key.flags & KeyFlag.Descending) {
+    const isRest = byteAt(out) == REST_CLASS;
+    invert(out, end);
+    if (isRest) put(out, REST_CLASS);
+  }
   return end;
 }
 
@@ -180,7 +183,7 @@ export function putFieldKey(out: usize, i: i32): usize {
 export function putFieldCell(out: usize, i: i32): usize {
   const cell = field(i);
   const text = out + CELL_HEADER;
-  if (!claim(text, cell.end - cell.start + TYPED_GROWTH)) return 0;
+  if (!claim(text, castBound(cell.end - cell.start, cell.cast))) return 0;
   const isPlain = cell.type == KeyType.Text;
   if (isEmpty(i)) return endCell(out, text, isPlain && cell.cast == Cast.Raw ? cell.kind : CellKind.Missing);
   if (isPlain && (cell.cast <= Cast.Text || !appliesTo(cell.cast, cell.kind)))

@@ -1,4 +1,4 @@
-// What the text of a cell means: nothing, if it is one of the user's null words, or a value of its column's type.
+// Casts the text of a cell to its column's type.
 
 import {
   Cast,
@@ -6,6 +6,7 @@ import {
   CELL_HEADER,
   CELL_KIND_BITS,
   CellKind,
+  DecimalMark,
   JS_VALUE,
   LENIENT,
   Observation,
@@ -19,62 +20,34 @@ import {
   COMMA,
   copy,
   find,
-  LF,
   POINT,
   put,
+  putWord,
   QUOTE,
   sameBytes,
   skipBlanks,
   trimBlanks,
 } from '../bytes';
-import { putBoolean } from '../keys/boolean';
+import { clearUnit, unit } from '../keys/amount';
+import { isEvident } from '../keys/date';
 import {
   digitsAt,
+  isCode,
   isSummable,
   liesWithin,
   negative,
+  placesOfPlain,
   putFixed,
   putShortestForm,
   SHORTEST_FORM_GROWTH,
 } from '../keys/decimal';
 import { keyObservation, readNum } from '../keys/named';
-import { MAX_ISO_DATE, putIsoDate } from '../keys/time';
+import { decimalMark } from '../keys/notation';
+import { MAX_ISO_DATE, putIsoDate, putLocalDate } from '../keys/time';
+import { NOT_A_BOOLEAN, readBoolean, readTrueOrFalse } from '../keys/words';
 import { fail, problem } from '../scratch';
 import { skipNumber } from './json-syntax';
-
-let nullWords: usize = 0;
-let nullWordsEnd: usize = 0;
-/** A bit for each length that a null word has, modulo 64. */
-let nullLengths: u64 = 0;
-
-/** One word on each line. */
-export function setNullWords(start: usize, end: usize): void {
-  nullWords = start;
-  nullWordsEnd = end;
-  nullLengths = 0;
-  for (let word = start, wordEnd = start; word < end; word = wordEnd + 1) {
-    wordEnd = find(word, end, LF);
-    nullLengths |= (<u64>1) << (wordEnd - word);
-  }
-}
-
-/** @inline */
-export function hasNullWords(): bool {
-  return nullLengths != 0;
-}
-
-function matchesNullWord(start: usize, length: usize): bool {
-  for (let word = nullWords, wordEnd = word; word < nullWordsEnd; word = wordEnd + 1) {
-    wordEnd = find(word, nullWordsEnd, LF);
-    if (wordEnd - word == length && sameBytes(word, start, length)) return true;
-  }
-  return false;
-}
-
-/** @inline */
-export function isNullWord(start: usize, end: usize): bool {
-  return ((nullLengths >> (end - start)) & 1) != 0 && matchesNullWord(start, end - start);
-}
+import { isNullWord, standsForNothing } from './null-words';
 
 /** Completes a cell whose bytes were written from `cell + CELL_HEADER` to `end`. @inline */
 export function endCell(cell: usize, end: usize, kind: i32): usize {
@@ -101,59 +74,110 @@ function putNumber(out: usize, start: usize, end: usize, kind: i32, word: i32): 
   if (!readNum(start, end, kind)) return 0;
   if (!isSummable()) return fail(Problem.OutOfRange);
   const cast = word & CAST_MASK;
-  if (cast == Cast.Number) {
+  if (cast <= Cast.Number) {
     const hasComma = keyObservation == Observation.DecimalComma || keyObservation == Observation.GuessedComma;
     const copyEnd = putJsonNumber(out, start, end, hasComma ? COMMA : POINT);
     return copyEnd ? copyEnd : putShortestForm(out);
   }
-  const scale = word >> SCALE_SHIFT;
+  const scale = (word >> SCALE_SHIFT) & 0xff;
   const precision = (word >> PRECISION_SHIFT) & 0xff;
   const fits =
     cast == Cast.Decimal ? liesWithin(-scale, precision - scale) : fitsInteger(cast == Cast.Int32 ? 32 : 64);
   return fits ? putFixed(out, scale) : fail(Problem.DoesNotFit);
 }
 
-/** Follows a cast that failed on this text. */
-function putInvalid(cell: usize, start: usize, end: usize, word: i32): usize {
-  if (!(word & LENIENT) || problem == Problem.NoRoom) return 0;
-  return endCell(cell, copy(put(cell + CELL_HEADER, problem), start, end - start), CellKind.Invalid);
+/** @inline */
+function putBoolean(out: usize, value: i32): usize {
+  return value == NOT_A_BOOLEAN ? 0 : putWord(out, value ? 'true' : 'false');
 }
 
-/** The text is not empty, and the cast is above `Cast.String`. */
-function putNamedType(cell: usize, start: usize, end: usize, kind: i32, word: i32): usize {
+/** Returns the end of the value's plain form, or 0. The text is not empty, and has no blanks around it. */
+function putGuessedType(out: usize, start: usize, end: usize, cast: i32): usize {
+  if (cast == Cast.GuessedBoolean) return putBoolean(out, readTrueOrFalse(start, end));
+  if (cast == Cast.GuessedNumber) {
+    clearUnit();
+    const numberEnd = putNumber(out, start, end, CellKind.Text, cast);
+    return unit || isCode() ? 0 : numberEnd;
+  }
+  const dateEnd =
+    cast == Cast.GuessedDate ? putLocalDate(out, start, end) : putIsoDate(out, start, end, true);
+  return isEvident ? dateEnd : 0;
+}
+
+/** As `putGuessedType`. */
+function putNamedType(out: usize, start: usize, end: usize, kind: i32, word: i32): usize {
+  const cast = word & CAST_MASK;
+  if (cast >= Cast.Date) return putIsoDate(out, start, end, cast == Cast.Timestamp);
+  return cast == Cast.Boolean
+    ? putBoolean(out, readBoolean(start, end))
+    : putNumber(out, start, end, kind, word);
+}
+
+/** @inline */
+function kindAfter(cast: i32): i32 {
+  if (cast == Cast.GuessedBoolean || cast == Cast.Boolean) return CellKind.Boolean;
+  return cast == Cast.GuessedNumber || (cast >= Cast.Number && cast <= Cast.Decimal)
+    ? CellKind.Number
+    : CellKind.Text;
+}
+
+/** Returns the cell's end or, having failed, 0. */
+function putValue(cell: usize, start: usize, end: usize, kind: i32, word: i32): usize {
   const text = cell + CELL_HEADER;
   const cast = word & CAST_MASK;
-  let textEnd: usize;
-  if (cast >= Cast.Date) textEnd = putIsoDate(text, start, end, cast == Cast.Timestamp);
-  else
-    textEnd = cast == Cast.Boolean ? putBoolean(text, start, end) : putNumber(text, start, end, kind, word);
-  if (!textEnd) return putInvalid(cell, start, end, word);
-  return endCell(
-    cell,
-    textEnd,
-    cast >= Cast.Date ? CellKind.Text : cast == Cast.Boolean ? CellKind.Boolean : CellKind.Number,
-  );
+  if (standsForNothing(start, end)) return endCell(cell, text, CellKind.Missing);
+  if (cast == Cast.NullableText) return endCell(cell, copy(text, start, end - start), CellKind.Text);
+  start = skipBlanks(start, end);
+  end = trimBlanks(start, end);
+  if (isNullWord(start, end)) return endCell(cell, text, CellKind.Missing);
+  fail(Problem.None);
+  const textEnd =
+    cast > Cast.String ? putNamedType(text, start, end, kind, word) : putGuessedType(text, start, end, cast);
+  if (textEnd) return endCell(cell, textEnd, kindAfter(cast));
+  return cast > Cast.String || problem == Problem.NoRoom ? 0 : fail(Problem.NotOfItsType);
 }
 
-/** The most that a cell can grow by a cast. */
-export const TYPED_GROWTH: u32 = SHORTEST_FORM_GROWTH + MAX_ISO_DATE;
+/** A lenient cast keeps the text that it fails on. That of a guessed type also keeps any that it changes. */
+function putLeniently(cell: usize, start: usize, end: usize, kind: i32, word: i32): usize {
+  const first = cell + CELL_HEADER;
+  const length = end - start;
+  const valueEnd = putValue(cell, start, end, kind, word);
+  if (!valueEnd)
+    return problem == Problem.NoRoom
+      ? 0
+      : endCell(cell, copy(put(first, problem), start, length), CellKind.Original);
+  if ((word & CAST_MASK) > Cast.String || (valueEnd - first == length && sameBytes(first, start, length)))
+    return valueEnd;
+  memory.copy(first + 1, cell, valueEnd - cell);
+  return endCell(cell, copy(put(first, Problem.None) + (valueEnd - cell), start, length), CellKind.Original);
+}
 
-/** Casts text to a cell, where room is claimed. The text lies elsewhere. @inline */
+/** No text of this length is longer once it is cast. @inline */
+export function castBound(length: usize, word: i32): u64 {
+  return <u64>length * (word & LENIENT ? 2 : 1) + SHORTEST_FORM_GROWTH + MAX_ISO_DATE + 2 * CELL_HEADER;
+}
+
+/** Whether it is a number that JSON would write the same, and whose point can be nothing but a decimal mark. @inline */
+function isPlainNumber(start: usize, end: usize): bool {
+  const places = placesOfPlain(start, end);
+  return !places || (places > 0 && (decimalMark == DecimalMark.Point || decimalMark == DecimalMark.Unknown));
+}
+
+/** @inline */
+function putConverted(cell: usize, start: usize, end: usize, kind: i32, word: i32): usize {
+  return word & LENIENT ? putLeniently(cell, start, end, kind, word) : putValue(cell, start, end, kind, word);
+}
+
+/** Casts text to a cell, where `castBound` is claimed and the notation is set. The text lies elsewhere. @inline */
 export function putTyped(cell: usize, start: usize, end: usize, word: i32): usize {
   const text = cell + CELL_HEADER;
   const cast = word & CAST_MASK;
-  const staysText = cast <= Cast.Text || cast == Cast.String;
-  if (!staysText && start < end) {
-    start = skipBlanks(start, end);
-    end = trimBlanks(start, end);
-  }
   if (start == end ? cast != Cast.Raw : isNullWord(start, end)) return endCell(cell, text, CellKind.Missing);
-  if (staysText) return endCell(cell, copy(text, start, end - start), CellKind.Text);
-  if (cast > Cast.String) return putNamedType(cell, start, end, CellKind.Text, word);
-  const textEnd = putJsonNumber(text, start, end, cast == Cast.PointNumber ? POINT : COMMA);
-  if (textEnd) return endCell(cell, textEnd, CellKind.Number);
-  fail(Problem.NotOfItsType);
-  return putInvalid(cell, start, end, word);
+  if (cast <= Cast.Text || cast == Cast.String)
+    return endCell(cell, copy(text, start, end - start), CellKind.Text);
+  if (cast == Cast.GuessedNumber && isPlainNumber(start, end))
+    return endCell(cell, copy(text, start, end - start), CellKind.Number);
+  return putConverted(cell, start, end, CellKind.Text, word);
 }
 
 /** Whether a cast changes a cell of this kind. @inline */
@@ -174,5 +198,5 @@ export function putCast(cell: usize, start: usize, end: usize, kind: i32, word: 
   }
   return kind == CellKind.Text || cast == Cast.String
     ? putTyped(cell, start, end, word)
-    : putNamedType(cell, start, end, CellKind.Number, word);
+    : putConverted(cell, start, end, CellKind.Number, word);
 }

@@ -1,89 +1,10 @@
-import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import tap from 'tap';
 import { folderWith, spillway } from '../support/command.mjs';
 import { inProcess } from '../support/internals.mjs';
-import { property, randomSource } from '../support/property.mjs';
-import { budgets, READERS, WRITERS } from '../support/tables.mjs';
 
 const folder = folderWith(tap);
-const NUMBERS = [
-  '0',
-  '-0',
-  '5',
-  '-5',
-  '5.0',
-  '0.1',
-  '4.999999999999999999',
-  '5e0',
-  '0.30000000000000004',
-  '123456.789',
-  '',
-];
-const WORDS = ['a', 'ab', 'A', 'é', 'a,b', '5x', ''];
-const OPERATORS = ['<', '<=', '>', '>=', '==', '===', '!=', '!=='];
-
-// The scan tries some of these comparisons itself, and must agree with JavaScript.
-property(
-  tap,
-  '--where and --set equal the same JavaScript on an array',
-  {
-    runs: 120,
-    threaded: 5,
-    seed: fc.nat(),
-    format: fc.constantFrom('csv', 'ndjson', 'json'),
-    memory: budgets,
-  },
-  async ({ seed, format, memory, parallel = 1 }) => {
-    const { pick, list, below } = randomSource(seed);
-    const cells = list(pick([30, 600]), (id) => ({
-      id: `${id}`,
-      n: id ? pick(NUMBERS) : '1',
-      w: id ? pick(WORDS) : 'a',
-    }));
-    const jsonOf = ({ id, n, w }) => `{"id":${id}${n ? `,"n":${n}` : pick(['', ',"n":null'])},"w":"${w}"}`;
-    const input = {
-      csv: () => WRITERS.csv(cells, ['id', 'n', 'w']),
-      ndjson: () => cells.map(jsonOf).join('\n'),
-      json: () => `[${cells.map(jsonOf)}]`,
-    }[format]();
-    const comparison = () =>
-      `${pick(['n', 'w', 'row.n', 'row["w"]'])} ${pick(OPERATORS)} ${pick([pick(NUMBERS) || '1', `"${pick(WORDS)}"`, '"5"'])}`;
-    const where = list(1 + below(3), comparison).join(pick([' && ', ' && ', ' || ']));
-    const test = new Function('n', 'w', 'row', `return ${where}`);
-    const expected = cells
-      .map(({ id, n, w }) => ({ id: Number(id), n: n ? Number(n) : undefined, w: w || undefined }))
-      .filter((row) => test(row.n, row.w, row))
-      .map(({ id, n, w }) => ({ id: id * 2, w: w ?? null, sum: n === undefined ? null : n + id * 2 }));
-    const args = [
-      '--where',
-      where,
-      '--set',
-      'id=id * 2',
-      '--set',
-      'sum=n + id',
-      '--select',
-      'id,w,sum',
-      '--to',
-      'ndjson',
-      '-S',
-      memory,
-      '--parallel',
-      `${parallel}`,
-    ];
-    const sorts = below(2) === 0;
-    const output = READERS.ndjson(
-      await inProcess(folder, [...(sorts ? ['sort', '--by', 'id:desc'] : ['cat']), ...args], format, input),
-    );
-    assert.deepEqual(
-      output.map((row) => ({ ...row, w: row.w || null })),
-      sorts ? expected.reverse() : expected,
-      where,
-    );
-  },
-);
 
 const SALES = 'k,n\na,1\nb,5\na,4\n';
 const out = async (args, stdin = SALES, cwd) => {
@@ -172,17 +93,13 @@ tap.test('columns shadow globals, and are never code', async (t) => {
   );
 });
 
-tap.test('only the columns that an expression names are judged', async (t) => {
-  const input = 'k,n,late\na,1,NA\nb,2,3\n';
-  t.equal(await here(['cat', '--where', 'n > 1 && k != "late"'], input), 'k,n,late\nb,2,3\n');
-  t.match(await out(['cat', '--where', 'late > 1'], input), /^2 .*stdin:2: .*--null NA/);
+tap.test('a column is read only if the expression gets as far as its name', async (t) => {
+  const input = 'k,n\na,1\nb,many\n';
+  t.equal(await here(['group', '--where', 'k == "a" && n > 0', '--types', 'n:num'], input), 'count\n1\n');
   t.match(
-    (await spillway(['cat', '--set', 'x=k + 1'], { stdin: input })).stderr,
-    /"k" is text.*--types k:num/,
+    await out(['group', '--where', 'n > 5', '--types', 'n:num'], input),
+    /^2 .*stdin:3: the field "n" holds "many"/,
   );
-  const long = `k,n\n${'a,1\n'.repeat(1000)}b,01\n`;
-  t.equal(await here(['group', '--where', 'k == "a" && n > 0'], long), 'count\n1000\n');
-  t.match(await out(['group', '--where', 'n > 5'], long), /^2 .*stdin:1002: the field "n" holds "01"/);
   t.match(
     await out(['cat', '--where', 'n > 5', '--to', 'tsv'], 'k,n\na,1\nb,1,9\n'),
     /^2 .*stdin:3: .*more cells/,

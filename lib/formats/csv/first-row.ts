@@ -1,0 +1,51 @@
+// Whether the row that would be taken for the header reads as data, which would then be lost.
+
+import type { Kernel } from '../../kernel/kernel.js';
+import type { Notation } from '../../kernel/notation.js';
+import { Look, Trait } from '../../kernel/protocol.js';
+import { hasLook } from '../../types/guess.js';
+import { ValueReader } from '../../types/single-value.js';
+import type { SampleRow } from './header.js';
+
+type Kind = 'fraction' | 'whole' | 'date' | 'word' | undefined;
+
+const FRACTIONS = Trait.Fraction | Trait.DoubtfulPoint | Trait.DoubtfulComma;
+
+/** A quick test, which the usual header fails. */
+export function mayBeData({ cells }: SampleRow): boolean {
+  return cells.some((cell) => /\d[^\d\p{L}_]|[.,]\d/u.test(cell));
+}
+
+function kindOf(traits: number): Kind {
+  if (traits === 0 || hasLook(traits, Look.NullWord)) return undefined;
+  if (hasLook(traits, Look.Date)) return 'date';
+  if (hasLook(traits, Look.Number)) return traits & FRACTIONS ? 'fraction' : 'whole';
+  return hasLook(traits, Look.Code) ? 'whole' : 'word';
+}
+
+/**
+ * The cell that shows it: a date or a number with a fraction, above more of that type or in the only row. Years and
+ * other whole numbers often name columns, and so does any word above numbers or dates.
+ */
+export function dataCellOf(
+  kernel: Kernel,
+  [first, ...rows]: SampleRow[],
+  notation: Notation,
+): string | undefined {
+  if (!mayBeData(first)) return undefined;
+  const reader = new ValueReader(kernel);
+  const kindAt = ({ cells }: SampleRow, column: number): Kind =>
+    kindOf(reader.traitsOf(cells[column] ?? '', notation));
+  function typeBelow(column: number): 'number' | 'date' | undefined {
+    const kinds = rows.flatMap((row) => kindAt(row, column) ?? []);
+    if (kinds.length === 0 || kinds.includes('word')) return undefined;
+    return kinds.every((kind) => kind === 'date') ? 'date' : kinds.includes('date') ? undefined : 'number';
+  }
+  const columns = first.cells.map((_, column) => ({ own: kindAt(first, column), below: typeBelow(column) }));
+  reader.close();
+  if (columns.some(({ own, below }) => own === 'word' && below)) return undefined;
+  const shows = ({ own, below }: (typeof columns)[number]): boolean =>
+    (own === 'date' || own === 'fraction') &&
+    (rows.length === 0 || below === (own === 'date' ? own : 'number'));
+  return first.cells[columns.findIndex(shows)];
+}
