@@ -34,15 +34,15 @@ export interface Run<Result> {
   resources?: Resources;
   /** What `finish` needs of the rows. By default, all their types. */
   demand?: Demand;
-  /** If false, binding runs none of the user's code. */
-  peeks?: boolean;
+  /** If true, binding runs none of the user's code, and finds the types of all columns. */
+  explains?: boolean;
   finish(space: Workspace, rows: Bound): Promise<Result>;
 }
 
 /** However it ends, it has closed its files and stopped its threads. */
 export async function runPlan<Result>(
   plan: Plan,
-  { resources = {}, demand = { typed: 'all' }, peeks = true, finish }: Run<Result>,
+  { resources = {}, demand = { typed: 'all' }, explains = false, finish }: Run<Result>,
 ): Promise<Result> {
   const steps = stepsOf(plan);
   const all = [resources, ...steps.flatMap((step) => ('resources' in step && step.resources) || [])];
@@ -70,7 +70,11 @@ export async function runPlan<Result>(
     signal.addEventListener('abort', abort);
     space.own(() => signal.removeEventListener('abort', abort));
   }
-  const binder: Binder = { space, firstRows: async (...asked) => (peeks ? firstRows(space, ...asked) : []) };
+  const binder: Binder = {
+    space,
+    typesAll: explains,
+    firstRows: async (...asked) => (explains ? [] : firstRows(space, ...asked)),
+  };
   try {
     return await Promise.race([
       aborted.promise,
@@ -91,7 +95,7 @@ export function runToObjects(plan: Plan, put: (row: unknown) => Wait, resources?
 export function explainPlan(plan: Plan, resources?: Resources): Promise<string> {
   return runPlan(plan, {
     resources,
-    peeks: false,
+    explains: true,
     finish: async (_space, rows) => explained(rows),
   });
 }

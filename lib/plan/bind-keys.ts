@@ -31,6 +31,8 @@ import type { Sort } from './nodes.js';
 /** What binding needs of a run. */
 export interface Binder {
   space: Workspace;
+  /** Whether all columns get their types, also those that no step needs. */
+  typesAll: boolean;
   /** Looks at objects until `isEnough`, and gives those. The run still gets them all. */
   firstRows(rows: Bound, isEnough?: (row: unknown) => boolean): Promise<unknown[]>;
 }

@@ -40,7 +40,7 @@ import {
 } from './nodes.js';
 import { rewritten } from './rewrites.js';
 
-async function bindRead({ space }: Binder, step: Read, demand: Demand): Promise<BoundRead> {
+async function bindRead({ space, typesAll }: Binder, step: Read, demand: Demand): Promise<BoundRead> {
   const { names: wanted, mentions, keepsTitles, typed, rows } = demand;
   const sources = step.sources(space);
   space.own(() => sources.forEach((each) => each.close()));
@@ -52,7 +52,7 @@ async function bindRead({ space }: Binder, step: Read, demand: Demand): Promise<
     ...step.options,
   });
   const { schema, options, text } = source;
-  await source.guess?.(typed === 'all' ? undefined : typed, rows);
+  await source.guess?.(typesAll || typed === 'all' ? undefined : typed, rows);
   const names = sources.map(({ name }) => name);
   const format = source.format ?? options.format ?? formatNamedBy(names[0]) ?? 'csv';
   const precedent = { format, text, options, hasInput: source.format !== undefined };

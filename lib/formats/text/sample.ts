@@ -1,7 +1,7 @@
 // Shows the top of some files to a guess.
 
 import { KiB, MiB } from '../../base/options.js';
-import { SAMPLE_BYTES } from '../../cells/guesser.js';
+import { SAMPLE_BYTES, SAMPLE_ROWS } from '../../cells/guesser.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { sizeOf, type Span } from '../../kernel/tasks.js';
 import { readChunk } from './chunks.js';
@@ -29,6 +29,8 @@ export async function sampleText(
 ): Promise<boolean> {
   const { kernel } = space;
   let left = SAMPLE_BYTES;
+  // Threads take about as long to start as a sample takes. A scan with a small limit needs none.
+  if (rows >= SAMPLE_ROWS && (files.size ?? 0) > SAMPLE_BYTES) kernel.expect(SAMPLE_BYTES);
   for await (const input of files.previews()) {
     const isLimited = input.isStream && rows < Infinity;
     for (let size = FIRST_CHUNK; ; size = Math.min(2 * size, MAX_CHUNK)) {
