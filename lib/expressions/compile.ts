@@ -269,7 +269,7 @@ class Compiler {
       if (isUnread)
         this.#expression.fail(
           (i ? node.right : node.left).start,
-          `${show(literal)} is not ${other.kind === 'date' ? 'a date' : 'a number'}, as what it is compared with is`,
+          `${show(literal)} is compared with ${other.kind === 'date' ? 'a date' : 'a number'}, but is not one`,
           other.kind === 'date'
             ? 'write it as in "2026-03-01"'
             : message`to compare text, give ${asText(other.column?.name ?? 'NAME')}`,

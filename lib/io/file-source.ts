@@ -162,9 +162,12 @@ export function fileSource(path: string): ByteSource {
   return sourceAt(path, undefined, compressionOf(path, 'read') !== undefined);
 }
 
-/** For a regular file: another reader of it, from its start. */
+/** For a regular file: another reader of it, from its start. It fails if another file has taken its place. */
 export function reopened({ file, partition }: ByteSource): ByteSource | undefined {
-  return file && Object.assign(fileSource(file.path), { partition });
+  return (
+    file &&
+    Object.assign(sourceAt(file.path, file, compressionOf(file.path, 'read') !== undefined), { partition })
+  );
 }
 
 /** What these lead to is not the same for every reader. */

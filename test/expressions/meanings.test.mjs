@@ -23,7 +23,7 @@ cases('dates compare by instant', [
   where('new Date(d) > new Date(e)', DAYS, '2'),
   where('d < "2026"', DAYS, '1'),
   where('["2025-12-31"].includes(d)', DAYS, '1'),
-  where('d > "soon"', DAYS, /"soon" is not a date/),
+  where('d > "soon"', DAYS, /"soon" is compared with a date/),
   where('d > "2026-01-01"', 'd,v\n01/02/2026,1\n', /in:2: .*--date-format.*d:text/),
   where('new Date(d) > new Date(0)', 'd,v\n01/02/2026,1\n', /in:2: .*--date-format/),
   where('d > "2026-01-15"', 'd,v\n01/02/2026,1\n', '1', '--date-format', 'dmy'),

@@ -5,7 +5,7 @@ import { interpose } from './interpose.mjs';
 const CHANGES = {
   truncate: () => fs.truncateSync('in.csv', 400_000),
   rewrite: () => fs.writeFileSync('in.csv', 'z\n'.repeat(500_000)),
-  replace: () => fs.renameSync('small.csv', 'in.csv'),
+  replace: () => (fs.copyFileSync('small.csv', 'new.csv'), fs.renameSync('new.csv', 'in.csv')),
 };
 
 const { ino } = fs.statSync('in.csv');

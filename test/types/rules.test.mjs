@@ -128,6 +128,7 @@ cases('the first row', [
   ['group', 'city,2025,2026\nOslo,1,2\n', 'count\n1\n'],
   ['group', 'size,0.5\n1,0.25\n', 'count\n1\n'],
   ['group', 'city,2026-03-01\nOslo,3\n', 'count\n1\n'],
+  ['group --by a', '```csv\na,b\nx,1\n```\n', 'a,count\nx,1\n'],
   ['cat --to csv', 'a,a,a_2\n1,2,3\n', 'a,a_3,a_2\n1,2,3\n'],
   ['cat --where a_2>a --select a_2', 'a,a\n1,2\n', 'a_2\n2\n', /"a" is the first .*"a_2"/],
   ['cat --no-header --set b=row[1] --to csv', 'x\n', '1,b\nx,x\n'],

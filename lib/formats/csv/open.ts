@@ -144,6 +144,8 @@ function takeHeader(
   skipEmptyRows(reading, input, emptyBytes);
   input.titles = Buffer.concat([input.titles, take(reading, input, start - emptyBytes)]);
   input.guessedTitles = header > 0;
+  // A table that was pasted with its Markdown fence has another below its last row.
+  if (/^```/m.test(input.titles.toString('latin1'))) input.dialect.comment ??= '```';
 
   const place = placeIn(input);
   checkIsHeader(reading, input, layout, options);
