@@ -25,7 +25,7 @@ import {
 import { isDateType } from '../keys/key-spec.js';
 import { isNumeric, isTemporal } from '../types/data-type.js';
 import type { Field } from '../types/field.js';
-import { type Guess, guessOf } from '../types/guess.js';
+import { type Evidence, type Guess, guessOf } from '../types/guess.js';
 import { isNamed } from '../types/schema.js';
 
 /** How much of the input decides. */
@@ -69,8 +69,9 @@ export class Guesser {
     return result;
   }
 
-  traitsOf(column: number): number {
-    return this.#stateOf(column)[GUESS_TRAITS];
+  evidenceOf(column: number): Evidence {
+    const state = this.#stateOf(column);
+    return { traits: state[GUESS_TRAITS], counts: state };
   }
 
   /** Whether more values would be looked at. */
@@ -84,7 +85,7 @@ export class Guesser {
   }
 
   guess(column: number, notation: Notation): Guess {
-    return guessOf({ traits: this.traitsOf(column), counts: this.#stateOf(column) }, notation);
+    return guessOf(this.evidenceOf(column), notation);
   }
 
   close(): void {

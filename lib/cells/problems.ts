@@ -190,10 +190,10 @@ export function notationAt(plan: ScanPlan, field: number): Notation {
   return { ...fieldAt(plan, field)?.notation, datePatterns: plan.datePatterns };
 }
 
-/** `planned` is the field's own plan, if it has one. */
+/** `planned` is the field's own plan, if it has one. A value that an expression has made is of no field. */
 export function badField(
   problem: Problem,
-  field: string,
+  field: string | undefined,
   value: string,
   plan: Notation,
   place: ErrorDetails,
@@ -202,11 +202,14 @@ export function badField(
   if (field === WHOLE_ROW)
     return inputError(`${show(value)} has no order of its own; give by or compare`, place);
   if (problem === Problem.NotUtf8) return notUtf8(place);
-  const [what, advice] = complaintOf(problem, field, value, plan, planned);
-  return inputError(message`the field ${show(field)} holds ${show(value)}, which ${what}`, {
-    ...{ ...place, field, value, advice },
-    rejectable: !isFatal(problem),
-  });
+  const [what, advice] = complaintOf(problem, field ?? 'NAME', value, plan, planned);
+  return inputError(
+    message`${field === undefined ? 'an expression gives' : `the field ${show(field)} holds`} ${show(value)}, which ${what}`,
+    {
+      ...{ ...place, field, value, advice },
+      rejectable: !isFatal(problem),
+    },
+  );
 }
 
 /** The error of a `CellKind.Original` that has a problem. */

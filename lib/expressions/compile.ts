@@ -2,15 +2,15 @@
 // and so has each operator that JavaScript would answer by accident. No name or value from the data becomes code.
 
 import type { AnyNode, BinaryExpression, CallExpression, MemberExpression, NewExpression } from 'acorn';
-import { inputError, message, option, show } from '../base/errors.js';
-import { asText } from '../cells/problems.js';
+import { show } from '../base/errors.js';
 import type { Condition } from '../kernel/tasks.js';
 import type { Field } from '../types/field.js';
 import { leadingConditions } from './conditions.js';
-import { type Converter, isEmpty } from './conversions.js';
+import type { Converter } from './conversions.js';
 import type { Expression } from './expression.js';
-import { ANY_VALUE, isNumberKind, type Kind, mostOf, type Operand } from './operand.js';
-import { addition, equality, order, orNothing, truthOf } from './operators.js';
+import { ANY_VALUE, either, isNumberKind, type Kind, literalOf, type Operand } from './operand.js';
+import { addition, equality, order, orNothing, orNull, orUndefined, truthOf } from './operators.js';
+import { ofMember, ofOrder, ofSum, ofTest, type Refusal, withLength } from './refusals.js';
 import { childrenOf, mayBeGlobal, ROW, rowMemberOf, withoutParentheses } from './syntax.js';
 
 /** Gives a value for the current row. */
@@ -48,6 +48,12 @@ interface Code extends Operand {
 }
 
 const ARITHMETIC = /^(?:[-*/%]|\*\*)$/;
+/** What these give of a string is still written in its column's notation. */
+const TRIMMERS = /^(?:trim\w*|slice|substr(?:ing)?)$/;
+/** They would take an empty value for the word "undefined". */
+const TEXT_TAKERS = /^(?:String|(?:en|de)codeURI\w*|test|exec|concat|replace(?:All)?)$/;
+/** They would make words of NaN, or of the Date of an empty value. */
+const FORMATTERS = /^to(?:Fixed|Precision|Exponential|\w*String)$/;
 const LONG_INTEGER = /^\d{16,}$/;
 
 class Compiler {
@@ -141,32 +147,24 @@ class Compiler {
     const binding = this.#bindingOf(node);
     if (binding) return { kind: binding.kind, column: binding.column, code: this.#call(binding.get) };
     switch (node.type) {
-      case 'Literal': {
-        const { value, raw } = node;
-        if (typeof value === 'string') return { kind: 'string', literal: value, code: raw! };
-        return {
-          kind:
-            typeof value === 'boolean'
-              ? 'boolean'
-              : /^(?:number|bigint)$/.test(typeof value)
-                ? 'number'
-                : 'any',
-          code: raw!,
-        };
-      }
+      case 'Literal':
+        return { ...literalOf(node.value), code: node.raw! };
       case 'ParenthesizedExpression':
       case 'ChainExpression': {
         const inner = this.#emit(node.expression);
         return { ...inner, code: `(${inner.code})` };
       }
-      case 'Property': {
-        if (!node.shorthand) break;
-        const { code } = this.#emit(node.value);
+      case 'Property':
+        if (!node.shorthand)
+          return this.#spliced(node, 'any', (child, key) =>
+            key === 'value' ? this.#item(child) : this.#emit(child),
+          );
         return {
           kind: 'any',
-          code: this.#bindingOf(node.value) ? `${this.#textOf(node.key)}: ${code}` : code,
+          code: `${this.#bindingOf(node.value) ? `${this.#textOf(node.key)}: ` : ''}${this.#emit(node.value).code}`,
         };
-      }
+      case 'ArrayExpression':
+        return this.#spliced(node, 'any', (child) => this.#item(child));
       case 'TaggedTemplateExpression':
         return this.#spliced(node, 'any', (child, key) =>
           key === 'quasi' ? this.#spliced(child) : this.#emit(child),
@@ -181,9 +179,8 @@ class Compiler {
           ? this.#spliced(node, 'number', (child) => this.#number(child))
           : this.#spliced(node);
       case 'ConditionalExpression':
-        return this.#spliced(node, 'any', (child, key) =>
-          key === 'test' ? this.#test(child) : this.#emit(child),
-        );
+      case 'LogicalExpression':
+        return this.#choice(node);
       case 'BinaryExpression':
         return this.#binary(node);
       case 'MemberExpression':
@@ -203,6 +200,25 @@ class Compiler {
     return { kind: 'any', code: this.#call(change, `(${this.#emit(node).code})`) };
   }
 
+  #check(node: AnyNode, refusal: Refusal): void {
+    if (refusal) this.#expression.fail(node.start, ...refusal);
+  }
+
+  /** For `a ?? b`, `a || b` and `c ? a : b`, which keep what is known of their columns. */
+  #choice(node: AnyNode): Code {
+    const branches: Code[] = [];
+    const { code } = this.#spliced(node, 'any', (child, key) =>
+      key === 'test' ? this.#test(child) : branches[branches.push(this.#emit(child)) - 1],
+    );
+    return { ...either(branches[0], branches[1]), code };
+  }
+
+  /** For a value in an object or an array, where an empty result of arithmetic is null. */
+  #item(node: AnyNode): Code {
+    const item = this.#emit(node);
+    return item.kind === 'number' && !item.column ? { ...item, code: this.#call(orNull, item.code) } : item;
+  }
+
   /** For a value whose truth is asked for. */
   #test(given: AnyNode): Code {
     const node = withoutParentheses(given);
@@ -210,12 +226,7 @@ class Compiler {
       return { kind: 'any', code: `(${this.#spliced(node, 'any', (child) => this.#test(child)).code})` };
     const operand = this.#emit(given);
     const { kind, column, code } = operand;
-    if (mostOf(operand) === 'yes or no')
-      this.#expression.fail(
-        node.start,
-        `${show(column!.name)} is text, so its "no" would count as true`,
-        message`give ${option('types', `${column!.name}:bool`)}`,
-      );
+    this.#check(node, ofTest(operand));
     return column && (kind === 'any' || kind === 'text')
       ? { kind: 'any', code: this.#call(truthOf, code) }
       : operand;
@@ -259,22 +270,8 @@ class Compiler {
     }
     const { converter } = this.#bindings;
     const sides = [converter.of(left, right), converter.of(right, left)];
-    [left, right].forEach(({ literal }, i) => {
-      const other = i ? left : right;
-      if (literal === undefined || sides[i].isNullWord(literal)) return;
-      const isUnread =
-        other.kind === 'date'
-          ? sides[i].spelledInstant(literal) === undefined
-          : isNumberKind(other) && sides[i].spelledNumber(literal) === undefined;
-      if (isUnread)
-        this.#expression.fail(
-          (i ? node.right : node.left).start,
-          `${show(literal)} is compared with ${other.kind === 'date' ? 'a date' : 'a number'}, but is not one`,
-          other.kind === 'date'
-            ? 'write it as in "2026-03-01"'
-            : message`to compare text, give ${asText(other.column?.name ?? 'NAME')}`,
-        );
-    });
+    this.#check(node.left, ofOrder(sides[0], right));
+    this.#check(node.right, ofOrder(sides[1], left));
     return {
       kind: 'boolean',
       code: `(${this.#call(order(sides[0], sides[1]), left.code, right.code)} ${operator} 0)`,
@@ -283,18 +280,8 @@ class Compiler {
 
   #sum(node: BinaryExpression): Code {
     const sides = [this.#emit(node.left), this.#emit(node.right)];
-    const looksNumeric = (side: Operand): boolean => /^(?:numbers|amounts)$/.test(mostOf(side) ?? '');
-    const isText = (side: Operand): boolean => ['string', 'text'].includes(side.kind) && !looksNumeric(side);
-    sides.forEach((side, i) => {
-      const other = sides[1 - i];
-      if (looksNumeric(side) ? isText(other) : mostOf(side) !== 'codes' || !isNumberKind(other)) return;
-      const { name } = side.column!;
-      this.#expression.fail(
-        (i ? node.right : node.left).start,
-        `${show(name)} is text, though most of it spells numbers, so + could add it or join it`,
-        message`say which with ${option('types', `${name}:num`)} or ${asText(name)}`,
-      );
-    });
+    this.#check(node.left, ofSum(sides[0], sides[1]));
+    this.#check(node.right, ofSum(sides[1], sides[0]));
     const [left, right] = sides.map((side) => this.#bindings.converter.of(side));
     const kind = sides.every(isNumberKind)
       ? 'number'
@@ -312,94 +299,99 @@ class Compiler {
     return within && [...within, this.#textOf((node as MemberExpression).property)];
   }
 
-  /** It `isValue` unless it is a method that is called, or the object of another member. */
-  #member(node: MemberExpression, isValue: boolean, isWithin = false): Code {
-    const { fail } = this.#expression;
+  /** It `isValue` unless it is a method that is called, or `isWithin` a longer path. Gives its object too. */
+  #member(node: MemberExpression, isValue: boolean, isWithin = false): Code & { object: Operand } {
     const path = this.#pathOf(node);
     const dotted = path && this.#bindings.dottedColumn(path);
     if (dotted !== undefined)
-      fail(
-        node.start,
+      this.#check(node, [
         `the column ${show(dotted)} has a dot in its name`,
         `write row[${JSON.stringify(dotted)}]`,
-      );
+      ]);
     const name = node.computed ? undefined : this.#textOf(node.property);
     const isStep = name !== undefined && name !== 'length' && (isValue || isWithin);
     const isNested = node.object.type === 'MemberExpression' && !this.#bindingOf(node.object);
-    let object = isNested
+    const object = isNested
       ? this.#member(node.object as MemberExpression, !isStep, isStep)
       : this.#emit(node.object);
     const { kind, column } = object;
-    if (
-      column &&
-      (kind === 'number' || kind === 'boolean') &&
-      !(name !== undefined && name in Number.prototype)
-    )
-      fail(
-        node.property.start,
-        `${show(column.name)} is a ${kind}, and has no ${name ?? 'characters'}`,
-        message`give ${asText(column.name)}`,
-      );
-    if (column && kind === 'any' && name === 'length' && !isNested)
-      object = { kind, code: this.#call(withLength(column.name), object.code) };
+    this.#check(node.property, ofMember(object, name));
+    const isMade = !column && (kind === 'number' || node.object.type === 'NewExpression');
+    if (isMade && FORMATTERS.test(name ?? ''))
+      return { kind: 'any', object, code: `${this.#call(orUndefined, object.code)}?.${name}` };
+    const checked =
+      column && kind === 'any' && name === 'length'
+        ? { kind, code: this.#call(withLength(column.name), object.code) }
+        : object;
     const { code } = this.#spliced(node, 'any', (child, key) =>
-      key === 'object' ? object : this.#emit(child),
+      key === 'object' ? checked : this.#emit(child),
     );
-    return { ...(path && isStep && isValue ? this.#bindings.at(path) : ANY_VALUE), code };
+    return { ...(path && isStep && isValue ? this.#bindings.at(path) : ANY_VALUE), object, code };
+  }
+
+  /** For `new Date(…)` and `Date.parse(…)`, also beside a column of that name. */
+  #date(node: CallExpression | NewExpression): Code | undefined {
+    const isNew = node.type === 'NewExpression';
+    const callee = this.#textOf(node.callee).replace(/^globalThis\./, '');
+    if (callee !== (isNew ? 'Date' : 'Date.parse') || this.#expression.declared.has('Date')) return undefined;
+    const given = node.arguments.map((each) => this.#emit(each));
+    const date = this.#call(
+      this.#bindings.converter.dateMaker(given[0] ?? ANY_VALUE),
+      ...given.map(({ code }) => code),
+    );
+    return isNew ? { kind: 'any', code: date } : { kind: 'number', code: `${date}.getTime()` };
+  }
+
+  /** For a value that is looked for in a list: `[…].includes(x)`, `[…].indexOf(x)` and `new Set([…]).has(x)`. */
+  #search({ callee, arguments: args }: CallExpression | NewExpression, name: string): Code | undefined {
+    const owner = callee.type === 'MemberExpression' ? withoutParentheses(callee.object) : undefined;
+    const isSet = owner?.type === 'NewExpression' && this.#isGlobal(owner.callee, 'Set');
+    const list = isSet ? owner.arguments[0] : owner;
+    if (
+      list?.type !== 'ArrayExpression' ||
+      args.length !== 1 ||
+      !(isSet ? /^has$/ : /^(?:includes|indexOf)$/).test(name)
+    )
+      return undefined;
+    const all = [...list.elements, ...args];
+    if (all.some((each) => !each || each.type === 'SpreadElement')) return undefined;
+    const items = all.map((each) => this.#compared(each!));
+    const sought = items.pop()!;
+    const tests = items.map((item) => this.#equality(item, sought, true));
+    const indexOf = (values: unknown[], value: unknown): number =>
+      tests.findIndex((equals, i) => equals(values[i], value));
+    const index = this.#call(indexOf, `[${items.map(({ code }) => code).join()}]`, sought.code);
+    return name === 'indexOf'
+      ? { kind: 'number', code: index }
+      : { kind: 'boolean', code: `(${index} >= 0)` };
   }
 
   #invocation(node: CallExpression | NewExpression): Code {
-    const { callee, arguments: args } = node;
-    const method =
-      callee.type === 'MemberExpression' && !callee.computed ? this.#textOf(callee.property) : undefined;
-    const owner = callee.type === 'MemberExpression' ? withoutParentheses(callee.object) : callee;
-    const isCall = node.type === 'CallExpression';
-    if (this.#isGlobal(owner, 'Date') && (isCall ? method === 'parse' : method === undefined)) {
-      const given = args.map((each) => this.#emit(each));
-      const date = this.#call(
-        this.#bindings.converter.dateMaker(given[0] ?? ANY_VALUE),
-        ...given.map(({ code }) => code),
-      );
-      return isCall ? { kind: 'number', code: `${date}.getTime()` } : { kind: 'any', code: date };
-    }
-    const list =
-      owner.type === 'ArrayExpression' && method === 'includes' && args.length === 1
-        ? [...owner.elements, ...args]
-        : [];
-    if (list.length > 0 && list.every((each) => each && each.type !== 'SpreadElement')) {
-      const items = list.map((each) => this.#compared(each!));
-      const sought = items.pop()!;
-      const tests = items.map((item) => this.#equality(item, sought, true));
-      const includes = (values: unknown[], value: unknown): boolean =>
-        tests.some((equals, i) => equals(values[i], value));
-      return {
-        kind: 'boolean',
-        code: this.#call(includes, `[${items.map(({ code }) => code).join()}]`, sought.code),
-      };
-    }
-    const isMath = this.#isGlobal(owner, 'Math');
-    const isString = isCall && this.#isGlobal(callee, 'String');
-    const isParser = isCall && ['Number', 'parseFloat'].some((name) => this.#isGlobal(callee, name));
-    return this.#spliced(node, 'any', (child, key) => {
-      if (key === 'callee')
-        return child.type === 'MemberExpression' && !this.#bindingOf(child)
-          ? this.#member(child, false)
-          : this.#emit(child);
+    const { callee } = node;
+    const isMethod = callee.type === 'MemberExpression' && !this.#bindingOf(callee);
+    const name = this.#textOf(isMethod ? callee.property : callee);
+    const special = this.#date(node) ?? this.#search(node, name);
+    if (special) return special;
+    const method = isMethod ? this.#member(callee, false) : undefined;
+    const isMath = isMethod && this.#isGlobal(callee.object, 'Math');
+    const isParser = ['Number', 'parseFloat'].some((each) => this.#isGlobal(callee, each));
+    const { code } = this.#spliced(node, 'any', (child, key) => {
+      if (key === 'callee') return method ?? this.#emit(child);
       if (isMath || (isParser && this.#bindingOf(child)?.kind === 'amount')) return this.#number(child);
-      return isString && child.type !== 'SpreadElement' ? this.#wrapped(orNothing, child) : this.#emit(child);
+      const isText =
+        TEXT_TAKERS.test(name) &&
+        child.type !== 'SpreadElement' &&
+        (name !== 'concat' || (method?.object.kind ?? 'any') !== 'any');
+      return isText ? this.#wrapped(orNothing, child) : this.#emit(child);
     });
+    if (isMath) return { kind: 'number', code };
+    const { kind, column } = method?.object ?? {};
+    return {
+      kind: 'any',
+      column: TRIMMERS.test(name) && (kind === 'date' || kind === 'amount') ? column : undefined,
+      code,
+    };
   }
-}
-
-/** For a member whose `length` is read. */
-function withLength(name: string): (value: unknown) => unknown {
-  return (value) => {
-    if (isEmpty(value) || typeof value === 'string' || typeof value === 'object') return value;
-    throw inputError(`the field ${show(name)} holds ${show(value)}, which has no length`, {
-      advice: message`give ${asText(name)}`,
-      rejectable: false,
-    });
-  };
 }
 
 /** A column is read only if the expression gets as far as its name. */

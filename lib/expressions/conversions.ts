@@ -1,5 +1,6 @@
 // Reads the strings that meet in an expression as numbers, dates and booleans, in the notation of their column.
 
+import { inputError, show } from '../base/errors.js';
 import { badField } from '../cells/problems.js';
 import type { Notation } from '../kernel/notation.js';
 import { Look, Problem, Trait } from '../kernel/protocol.js';
@@ -62,6 +63,11 @@ export class Conversions {
     if (typeof value !== 'string') return value ?? NaN;
     const number = this.spelledNumber(value) ?? (this.isNullWord(value) ? NaN : undefined);
     if (number !== undefined) return number;
+    if (hasLook(this.traitsOf(value), Look.Date))
+      throw inputError(`${show(value)} is a date, but is used as a number`, {
+        advice: 'pass it to new Date() for its milliseconds, or compare it with a date in quotes',
+        rejectable: false,
+      });
     throw this.#invalid(
       hasLook(this.traitsOf(value), Look.Number) ? Problem.AmbiguousNumber : Problem.NotANumber,
       value,
@@ -82,9 +88,7 @@ export class Conversions {
   }
 
   #invalid(problem: Problem, text: string): Error {
-    const { column } = this.operand;
-    const error = badField(problem, column?.name ?? '', text, this.#notation(), {});
-    return column ? error : new Error(error.message.replace(/^the field "" holds (.*?), which/s, '$1'));
+    return badField(problem, this.operand.column?.name, text, this.#notation(), {});
   }
 }
 
@@ -119,8 +123,8 @@ export class Converter {
   /** For the cell of a named date, which is ISO 8601. */
   namedDate(iso: string): Date {
     const time = Date.parse(iso);
-    if (!this.#zone) return new Date(time);
-    return iso.endsWith('Z') ? new ZonedDate(time, this.#zone) : ZonedDate.onClock(time, this.#zone);
+    if (!iso.endsWith('Z')) return ZonedDate.onClock(time, this.#zone);
+    return this.#zone ? new ZonedDate(time, this.#zone) : new Date(time);
   }
 
   /** `new Date`. A date that was given without a zone is in that of the options or in UTC, and its local methods are too. */

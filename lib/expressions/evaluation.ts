@@ -19,6 +19,15 @@ import { compile, type Getter } from './compile.js';
 import type { Expression } from './expression.js';
 import { Scope } from './scope.js';
 
+/** By the words of a TypeError. */
+const ADVICE: [RegExp, string][] = [
+  [
+    / of undefined/,
+    "an empty value is undefined, so write ?. in place of the dot, or row['a.b'] for a name that has one",
+  ],
+  [/mix BigInt/, 'an integer beyond 2^53 is a bigint, so write BigInt(id) % 2n, or Number(id) to round it'],
+];
+
 interface Bound {
   expression: Expression;
   evaluate: Getter;
@@ -91,14 +100,13 @@ export class Evaluation {
   #fail(expression: Expression, cause: unknown): false {
     const { places, monitor } = this.#space;
     const place = places.read(this.#scope.cellAt(0));
-    const isOfEmpty = cause instanceof TypeError && / of undefined/.test(cause.message);
-    const advice = isOfEmpty
-      ? "an empty value is undefined, so write ?. in place of the dot, or row['a.b'] for a name that has one"
-      : undefined;
+    // The compiled code calls a function for each column.
+    const reason = reasonOf(cause).replace(/\$+\d+\(\.\.\.\)/g, 'the value');
+    const advice = cause instanceof TypeError ? ADVICE.find(([words]) => words.test(reason))?.[1] : undefined;
     const explain: Explain = () =>
       cause instanceof SpillwayError
         ? cause.with(place)
-        : inputError(message`${option(expression.flag, expression.text)} failed: ${reasonOf(cause)}`, {
+        : inputError(message`${option(expression.flag, expression.text)} failed: ${reason}`, {
             ...place,
             cause,
             advice,

@@ -50,3 +50,25 @@ export function isNumberKind({ kind }: Operand): boolean {
 export function mostOf({ kind, column }: Operand): string | undefined {
   return kind === 'text' ? column?.guess?.most : undefined;
 }
+
+export function literalOf(value: unknown): Operand {
+  if (typeof value === 'string') return { kind: 'string', literal: value };
+  return {
+    kind:
+      typeof value === 'number' || typeof value === 'bigint'
+        ? 'number'
+        : typeof value === 'boolean'
+          ? 'boolean'
+          : 'any',
+  };
+}
+
+/** For a value that is one of two. A number beside an amount or text is a default, which leaves the column as it is. */
+export function either(a: Operand, b: Operand): Operand {
+  const [main, other] = a.column || !b.column ? [a, b] : [b, a];
+  const isDefault =
+    other.kind === 'number'
+      ? ['amount', 'text'].includes(main.kind)
+      : other.kind === 'string' && main.kind === 'text';
+  return { kind: main.kind === other.kind || isDefault ? main.kind : 'any', column: main.column };
+}

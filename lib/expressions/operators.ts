@@ -100,6 +100,10 @@ export function equality(left: Conversions, right: Conversions, isStrict: boolea
   if (meansEmpty(left, right)) return (_a, b) => isEmpty(b);
   if (meansEmpty(right, left)) return (a) => isEmpty(a);
   const isNumeric = sides.some(({ operand }) => isNumberKind(operand));
+  // The same text may mean two things in the columns of two files.
+  const areReadAlike = !sides.every(
+    ({ operand }) => operand.column && ['date', 'amount'].includes(operand.kind),
+  );
   const hasDateLiteral = sides.some(isDateLiteral) && !sides.some(isStoredText);
   const instantOf = (side: Conversions, value: unknown): bigint | undefined =>
     value instanceof Date
@@ -117,7 +121,7 @@ export function equality(left: Conversions, right: Conversions, isStrict: boolea
   }
 
   return (a, b) => {
-    if (a === b) return true;
+    if (a === b && (areReadAlike || typeof a !== 'string')) return true;
     if (isEmpty(a) || isEmpty(b)) return isEmpty(a) && isEmpty(b) && a === a && b === b;
     if (hasDateLiteral || areDates(left, right, a, b))
       return signOf(instantOf(left, a), instantOf(right, b)) === 0;
@@ -135,21 +139,20 @@ export function equality(left: Conversions, right: Conversions, isStrict: boolea
 
 /** An empty value adds nothing to a string, and makes a sum empty. */
 export function addition(left: Conversions, right: Conversions): Binary<unknown> {
-  const isQuantity = ({ operand }: Conversions, value: unknown): boolean =>
-    isNumberKind(operand) || isNumber(value);
-  /** A string of JSON says nothing of whether it is meant as a number. */
-  const isInDoubt = (side: Conversions, value: unknown): boolean =>
-    typeof value === 'string' &&
-    side.operand.kind === 'any' &&
-    !!side.operand.column &&
-    hasLook(side.traitsOf(value), Look.Number);
+  const traitsOfMember = ({ operand, traitsOf }: Conversions, value: unknown): number =>
+    typeof value === 'string' && operand.kind === 'any' && operand.column ? traitsOf(value) : 0;
+  const isQuantity = (side: Conversions, value: unknown): boolean =>
+    isNumberKind(side.operand) || isNumber(value) || hasLook(traitsOfMember(side, value), Look.Amount);
+  /** A string of JSON says nothing of whether it is meant as a number. Two codes can only be joined. */
+  const isInDoubt = (side: Conversions, value: unknown, other: unknown): boolean =>
+    (traitsOfMember(side, value) & (isNumber(other) ? NUMBER_LOOKS : 1 << Look.Number)) !== 0;
 
   return (a, b) => {
     if (typeof a === 'number' && typeof b === 'number') return a + b;
     if (isQuantity(left, a) && isQuantity(right, b)) return sum(left.toNumber(a), right.toNumber(b));
     if (typeof a !== 'string' && typeof b !== 'string')
       return isEmpty(a) || isEmpty(b) ? undefined : sum(a, b);
-    const [isLeft, isRight] = [isInDoubt(left, a), isInDoubt(right, b)];
+    const [isLeft, isRight] = [isInDoubt(left, a, b), isInDoubt(right, b, a)];
     if ((isLeft && (isRight || isNumber(b))) || (isRight && isNumber(a))) {
       const { name } = (isLeft ? left : right).operand.column!;
       throw inputError(
@@ -170,6 +173,14 @@ function sum(a: unknown, b: unknown): unknown {
 
 export function orNothing(value: unknown): unknown {
   return isEmpty(value) ? '' : value;
+}
+
+export function orNull(value: unknown): unknown {
+  return value !== value ? null : value;
+}
+
+export function orUndefined(value: unknown): unknown {
+  return value !== value || (value instanceof Date && Number.isNaN(value.getTime())) ? undefined : value;
 }
 
 /** For a column that is tested by itself. The string "false" is never meant as true. */

@@ -12,8 +12,9 @@ import { CellKind, KeyFlag } from '../kernel/protocol.js';
 import { looseName } from '../keys/key-spec.js';
 import { type KeyOptions, notationOf } from '../keys/notation.js';
 import type { Assigned } from '../operators/filter.js';
-import { isTemporal } from '../types/data-type.js';
+import { isNumeric, isTemporal } from '../types/data-type.js';
 import { type Field, resolve, withFlag } from '../types/field.js';
+import type { Guess } from '../types/guess.js';
 import { type NamedType, withType } from '../types/named-types.js';
 import { columnsNamed, findColumn } from '../types/names.js';
 import { type Column, columnNamed, inherited, isNamed, type Schema } from '../types/schema.js';
@@ -109,8 +110,9 @@ export class Scope implements Bindings {
     if (!root || this.results.has(path[0]) || !this.#schema.open || operandOf(root.column).kind !== 'any')
       return ANY_VALUE;
     const field = resolve(this.#schema, path.join('.'));
-    this.#fields.push({ ...field, raw: 'text' });
-    return { kind: 'any', column: field.column };
+    const column = { ...field.column };
+    this.#fields.push({ ...field, raw: 'text', onGuess: (guess) => (column.guess = guess) });
+    return { kind: isNamed(column) && isNumeric(column.type) ? 'amount' : 'any', column };
   }
 
   /** A column that is itself named `row` wins where that is not indexed. */
@@ -147,7 +149,7 @@ export class Scope implements Bindings {
   /** Each has a field of its own, since the scan tries them in the order of the fields. */
   addConditions({ conditions }: Compiled): void {
     for (const [{ field }, condition] of conditions)
-      this.#fields.push({ ...withFlag(field!, KeyFlag.NullWords), condition });
+      this.#fields.push({ ...withFlag(field!, KeyFlag.NullWords), condition, onGuess: undefined });
   }
 
   /** Call it once, when all names are bound. `reader` is asked for only if an expression reads a whole record. */
@@ -201,8 +203,12 @@ export class Scope implements Bindings {
   }
 
   #bind(given: Field): Binding {
-    const { column, ref } = given;
-    const field = asValue(given);
+    const { ref } = given;
+    const column = { ...given.column };
+    const field = {
+      ...asValue(given),
+      onGuess: isNamed(column) ? undefined : (guess: Guess) => (column.guess = guess),
+    };
     const index = this.#fields.push(field) - 1;
     const decodeOther = decoderOf(column);
     const isDate = isNamed(column) && isTemporal(column.type);

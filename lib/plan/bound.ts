@@ -106,7 +106,7 @@ export function afterCallback({ columns, open }: Schema): Schema {
   const members = memberNames(columns).map(({ member }, i): Column => ({
     ...renamed(inherited(columns[i]), fromLatin1(member)),
     guess: undefined,
-    decimalComma,
+    decimalComma: columns[i].decimalComma ?? decimalComma,
   }));
   const { notation } = open ?? columns.find(({ type }) => !isTemporal(type)) ?? columns[0] ?? {};
   return {

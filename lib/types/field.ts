@@ -6,6 +6,7 @@ import type { Condition } from '../kernel/tasks.js';
 import { bucketOf, type Compute, type KeySpec } from '../keys/key-spec.js';
 import { holderOf } from '../keys/paths.js';
 import { ANY, TEXT, typeAt } from './data-type.js';
+import type { Guess } from './guess.js';
 import { columnsNamed, findColumn } from './names.js';
 import { type Column, columnNamed, isNamed, keyTypeOf, type Schema } from './schema.js';
 
@@ -49,6 +50,8 @@ export interface Field extends Omit<KeySpec, 'asName' | 'compute'> {
   /** For a field of a summary: what is made of it, and the first of its limbs. */
   measure?: Measure;
   limb?: number;
+  /** For a value that JavaScript reads: hears how its strings write numbers and dates, if the source can look ahead without waiting. */
+  onGuess?: ((guess: Guess) => void) | undefined;
   /** Hears of each kind of value when a scan first meets it, and may throw. */
   observe?(observation: Observation, place: () => ErrorDetails): void;
 }

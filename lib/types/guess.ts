@@ -16,7 +16,7 @@ export interface Parsing extends Pick<Notation, 'decimalMark' | 'dayOrder'> {
 
 export interface Guess extends Parsing {
   type: DataType;
-  /** What at least nine in ten of the values are. Codes spell numbers, as 007 does. */
+  /** What at least nine in ten of the values are. Codes spell numbers, as 007 does. Null words do not count. */
   most: 'numbers' | 'codes' | 'amounts' | 'dates' | 'booleans' | 'yes or no' | 'text' | 'nothing';
   hasNullWords: boolean;
 }
@@ -75,7 +75,7 @@ export function guessOf({ traits, counts }: Evidence, notation: Notation): Guess
     ...{ most, cast, type, hasNullWords, dayOrder },
     decimalMark: isSure ? mark : undefined,
   });
-  if (present.length === 0) return guess(hasNullWords ? 'text' : 'nothing');
+  if (present.length === 0) return guess('nothing');
 
   const hasFraction = has(Trait.Fraction | Trait.DoubtfulPoint | Trait.DoubtfulComma);
   const numbers = hasFraction ? [Look.Number, Look.Grouped] : [Look.Number];
@@ -107,7 +107,7 @@ export function isDateGuess({ cast }: Parsing): boolean {
 /** Whether the cells that were read under one guess would have been the same under a later. */
 export function readsAlike(before: Guess, after: Guess): boolean {
   const staysText = (guess: Guess): boolean => guess.cast <= Cast.NullableText || isDateGuess(guess);
-  if (staysText(before) && staysText(after))
+  if (before.most === 'nothing' || (staysText(before) && staysText(after)))
     return !before.hasNullWords || takesNullWords(before) === takesNullWords(after);
   return before.cast === after.cast && (before.decimalMark ?? after.decimalMark) === after.decimalMark;
 }

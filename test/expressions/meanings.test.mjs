@@ -118,3 +118,50 @@ cases('what JavaScript would misread is refused, with what to write', [
   [['group', '--by', 'a', '--where', 'count > 1'], NAMES, /"count".*then cat --where/],
   [['group', '--agg', 'total=sum:n', '--where', 'total > 1'], '{"n":1}\n', /"total".*then cat --where/],
 ]);
+
+const PRICES = 'p,q,v\n$9.50,$1.00,1\n"$1,234",,2\n';
+const EUROPEAN = 'Date,v\n31/12/2025,1\n01/02/2026,2\n';
+
+cases('a column keeps its meaning within an expression', [
+  set('(p ?? 0) + (q ?? 0)', PRICES, [10.5, 1234]),
+  where('(p || 0) > 100', PRICES, '2'),
+  set('(n ?? 0) + 1', NEARLY, /--types n:num/),
+  where('(n ?? "-") == "-"', NAMES, '2'),
+  where('new Set(["1"]).has(n) || ["3"].indexOf(n) == 0', NAMES, '13'),
+  where('/^[a-z]+$/i.test(b)', NAMES, '1'),
+  set('[(n * 2).toFixed(1), { twice: n * 2 }]', 'n,v\n,1\n1,2\n', [
+    [null, { twice: null }],
+    ['2.0', { twice: 2 }],
+  ]),
+  set('new Date(d).toISOString()', 'd,v\n,1\n', [null]),
+  set('new Date(Date.trim()).getMonth()', EUROPEAN, [11, 1]),
+  where('Date > new globalThis.Date("2026-01-15")', EUROPEAN, '2'),
+  where('Date.getMonth() > 0', EUROPEAN, /new Date\(\), or give --types Date:date/),
+  set('Date - 1', EUROPEAN, /in:2: .*is a date, but is used as a number/),
+  [
+    ['join', '--on', 'v', '--where', 'Date == Date_right', 'a', 'b'],
+    { a: EUROPEAN, b: 'Date,v\n12/31/2025,1\n01/02/2026,2\n' },
+    'Date,v,Date_right\n31/12/2025,1,12/31/2025\n',
+  ],
+  [
+    ['join', '--on', 'v', '--where', 'Date > "2026-01-15"', 'a', 'b'],
+    { a: '{"v":1}\n{"v":2}\n', b: EUROPEAN },
+    '{"v":2,"Date":"01/02/2026"}\n',
+  ],
+]);
+
+cases('strings of JSON mean what they do in a key', [
+  where('d > "2026-01-01"', '{"d":"12/31/2025","v":1}\n{"d":"01/02/2026","v":2}\n', '2'),
+  where('u.n > 100', '{"u":{"n":"1.234"},"v":1}\n{"u":{"n":"12,50"},"v":2}\n', '1'),
+  set('a + b', '{"a":"$9.50","b":"$1"}\n', [10.5]),
+  set('zip + 1', '{"zip":"02134"}\n', /--types zip:num/),
+  set('u.age + 1', '{"u":{"age":"30"}}\n', [31], '--types', 'u.age:num'),
+]);
+
+cases(
+  "a named day is that day in any machine's zone",
+  [set('d.getDate()', 'd\n2026-03-01\n', [1], '--types', 'd:date')],
+  {
+    env: { TZ: 'America/New_York' },
+  },
+);

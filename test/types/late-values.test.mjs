@@ -112,6 +112,7 @@ tap.test('beyond the sample of a file', async (t) => {
   );
   t.equal(monitor.counters.rejected, 0);
 
+  await t.rejects(valuesOf(read(file(['NA'], '10')).select('v')), { line: 262, message: /types: 'v:num'/ });
   await t.rejects(valuesOf(read(file(['90001'], '02134')).select('v')), { line: 262 });
   await t.rejects(cellsOf(read(file(['13/01/2026'], '01/13/2026')).sort({ by: 'v' })), {
     line: 262,

@@ -19,7 +19,8 @@ export function mayBeData({ cells }: SampleRow): boolean {
 function kindOf(traits: number): Kind {
   if (traits === 0 || hasLook(traits, Look.NullWord)) return undefined;
   if (hasLook(traits, Look.Date)) return 'date';
-  if (hasLook(traits, Look.Number)) return traits & FRACTIONS ? 'fraction' : 'whole';
+  if (hasLook(traits, Look.Number) || hasLook(traits, Look.Amount))
+    return traits & FRACTIONS ? 'fraction' : 'whole';
   return hasLook(traits, Look.Code) ? 'whole' : 'word';
 }
 

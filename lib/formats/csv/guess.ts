@@ -1,11 +1,13 @@
 // Guesses the types of CSV columns from the top of their files, and goes on looking where that top was not enough.
 
+import { type ErrorDetails, message, option, type SpillwayError } from '../../base/errors.js';
 import { Guesser, SAMPLE_BYTES } from '../../cells/guesser.js';
-import { badField } from '../../cells/problems.js';
+import { asText, badField } from '../../cells/problems.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { ObservationNote } from '../../kernel/host.js';
-import { Cast, DecimalMark, Problem } from '../../kernel/protocol.js';
+import { Cast, DecimalMark, Problem, Trait } from '../../kernel/protocol.js';
 import { type FieldPlan, type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
+import { escapeName } from '../../keys/key-spec.js';
 import { isNumeric, isTemporal } from '../../types/data-type.js';
 import { type Guess, guessOf, readsAlike } from '../../types/guess.js';
 import { type Column, isNamed } from '../../types/schema.js';
@@ -13,6 +15,8 @@ import type { TextFiles } from '../text/files.js';
 import type { TextInput } from '../text/input.js';
 import { sampleText } from '../text/sample.js';
 import type { Review } from '../text/scan.js';
+
+const SEMICOLON = 0x3b;
 
 /** How to scan one input for some columns. */
 export type Locate = (
@@ -61,11 +65,21 @@ export class ColumnGuesses {
     const guesser = this.#guesser;
     const all = [...columns, ...others];
     const open = (): Column[] => all.filter(({ position }) => guesser.isOpen(position));
+    const amongSemicolons = new Set<boolean>();
     const isWhole = await sampleText(this.#space, files, rows, {
-      see: (input, text, maxRecords) => this.#see(input, open(), text, maxRecords).records,
+      see: (input, text, maxRecords) => {
+        amongSemicolons.add(input.dialect.delimiter === SEMICOLON);
+        return this.#see(input, open(), text, maxRecords).records;
+      },
       wantsMore: () => open().length > 0,
     });
-    const guesses = all.map(({ position, notation }) => guesser.guess(position, notation!));
+    const guesses = all.map(({ position, notation }) => {
+      const evidence = guesser.evidenceOf(position);
+      // Files with different delimiters may well have different marks, so one cannot settle a doubt in another.
+      if (amongSemicolons.size > 1 && evidence.traits & (Trait.DoubtfulPoint | Trait.DoubtfulComma))
+        evidence.traits |= Trait.Point | Trait.Comma;
+      return guessOf(evidence, notation!);
+    });
     const shows = (mark: DecimalMark): boolean =>
       guesses.some(({ cast, decimalMark }) => cast === Cast.GuessedNumber && decimalMark === mark);
     // Whole numbers show no mark. Among semicolons, they most likely have that of the other columns.
@@ -74,9 +88,10 @@ export class ColumnGuesses {
     columns.forEach((column, i) => {
       const { cast, decimalMark = column.notation!.decimalMark } = guesses[i];
       const mark = decimalMark === DecimalMark.LikelyComma ? ofWhole : decimalMark;
-      if (!isNamed(column) && cast === Cast.GuessedNumber) column.decimalComma = mark === DecimalMark.Comma;
+      if (!isNamed(column) && (cast === Cast.GuessedNumber || cast === Cast.NullableText))
+        column.decimalComma = mark === DecimalMark.Comma;
       adopt(column, guesses[i]);
-      this.#traits[column.position] = guesser.traitsOf(column.position);
+      this.#traits[column.position] = guesser.evidenceOf(column.position).traits;
     });
     this.#unsampled = isWhole ? 0 : SAMPLE_BYTES;
     this.watch(columns);
@@ -106,7 +121,7 @@ export class ColumnGuesses {
       if (!isFirst && note.recordStart - text.start >= this.#unsampled) continue;
       const traits = (this.#traits[column.position] |= note.observation);
       const next = guessOf({ traits }, column.notation!);
-      if (!isFirst && !readsAlike(guess, next)) return { isRevised, fault: faultOf(column, note) };
+      if (!readsAlike(guess, next)) return { isRevised, fault: faultOf(column, note, next) };
       // Without counts, a guess knows less of text than the sample did.
       const most = next.most === 'text' && !isFirst ? guess.most : next.most;
       Object.assign(guess, next, { most, revision: (guess.revision ?? 0) + 1 });
@@ -124,6 +139,14 @@ export class ColumnGuesses {
   }
 }
 
-function faultOf({ name }: Column, { recordStart, value }: ObservationNote): Review['fault'] {
-  return { recordStart, error: (place) => badField(Problem.NotOfItsType, name, value, {}, place) };
+function faultOf(
+  { name }: Column,
+  { recordStart, value }: ObservationNote,
+  { type }: Guess,
+): Review['fault'] {
+  const error = (place: ErrorDetails): SpillwayError =>
+    badField(Problem.NotOfItsType, name, value, {}, place);
+  if (type.kind === 'text') return { recordStart, error };
+  const advice = message`name the type, as in ${option('types', `${escapeName(name)}:${type.kind}`)} or ${asText(name)}`;
+  return { recordStart, error: (place) => error(place).with({ advice }) };
 }

@@ -1,6 +1,6 @@
 // Finds the delimiter and the header of a CSV file from its first rows.
 
-import { fromLatin1, type Latin1 } from '../../base/bytes.js';
+import { COMMA, fromLatin1, type Latin1 } from '../../base/bytes.js';
 import { scanSpan } from '../../cells/scanner.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Kernel } from '../../kernel/kernel.js';
@@ -113,11 +113,16 @@ function hasPaddedHeader(sample: Buffer, { dialect, rows, header }: CsvLayout): 
 }
 
 /** What speaks for a layout, the weightiest first. */
-function merits({ rows, header, hasNames }: CsvLayout): number[] {
+function merits({ dialect, rows, header, hasNames }: CsvLayout): number[] {
   const width = rows[header].cells.length;
   const table = rows.slice(header);
   const regular = table.filter(({ cells }) => cells.length === width).length;
-  return [Number(hasNames), Number(width > 1), Number(regular === table.length), regular, width];
+  const splitsNumbers =
+    dialect.delimiter === COMMA &&
+    table.every(({ cells }) =>
+      cells.every((cell, i) => i === 0 || (/^\d/.test(cell) && /\d$/.test(cells[i - 1]))),
+    );
+  return [hasNames, width > 1, regular === table.length, !splitsNumbers, regular, width].map(Number);
 }
 
 /**

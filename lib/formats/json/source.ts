@@ -141,7 +141,8 @@ export class JsonSource extends TextSource {
 
   /** Strings stay strings. They are guessed only for how they order, and for how they write a number or a date. */
   async #guessed(request: ScanRequest): Promise<ScanRequest> {
-    const wanted = unguessedFields(request);
+    const listeners = this.files.hasStream ? [] : (request.fields ?? []).filter(({ onGuess }) => onGuess);
+    const wanted = [...listeners, ...unguessedFields(request)];
     if (wanted.length === 0) return request;
     const notation = this.notationIn(this.files.first);
     const guesser = new Guesser(this.space.kernel, wanted.length);
@@ -159,6 +160,7 @@ export class JsonSource extends TextSource {
     );
     const guesses = new Map(wanted.map((field, i) => [field, guesser.guess(i, notation)]));
     guesser.close();
+    for (const field of listeners) field.onGuess!(guesses.get(field)!);
     return withGuesses(request, guesses);
   }
 

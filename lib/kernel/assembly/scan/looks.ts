@@ -1,7 +1,7 @@
 // What a value looks like, for a guess at its column's type. ../../../types/guess.ts draws the conclusion.
 
 import { DecimalMark, Look, Observation, Trait } from '../../protocol';
-import { byteAt, hasDigit, PLUS, POINT, skipDigits, SPACE } from '../bytes';
+import { byteAt, COMMA, hasDigit, PLUS, POINT, skipDigits, SPACE } from '../bytes';
 import { strippedEnd, stripUnit } from '../keys/amount';
 import { hasZone, isEvident, isWholeDay, readDate, traitsOfOrder } from '../keys/date';
 import { hasPoint, isCode, isSummable, placesOfPlain } from '../keys/decimal';
@@ -20,24 +20,25 @@ export let traits = 0;
 function lookOfNumber(start: usize, end: usize): Look {
   const isStated = decimalMark >= DecimalMark.Comma;
   const hasPointMark = decimalMark != DecimalMark.Comma && readWithMark(start, end, DecimalMark.Point);
-  const withPoint = markObservation;
   if (!hasPointMark && (decimalMark == DecimalMark.Point || !readWithMark(start, end, DecimalMark.Comma)))
     return Look.Text;
   if (!isSummable()) return Look.Text;
   if (isCode()) return Look.Code;
 
+  const shown = markObservation;
   const separator = groupSeparator;
   const hasFraction = hasPoint();
   if (hasFraction || byteAt(start) != PLUS) traits |= Trait.Quantity;
-  if (!isStated && hasPointMark && withPoint && readWithMark(start, end, DecimalMark.Comma)) {
-    traits |= withPoint == Observation.GuessedPoint ? Trait.DoubtfulPoint : Trait.DoubtfulComma;
-    return Look.Number;
+  if (!isStated && shown == Observation.GuessedPoint) traits |= Trait.DoubtfulPoint;
+  else if (!isStated && separator == COMMA && readWithMark(start, end, DecimalMark.Comma) && hasPoint())
+    traits |= Trait.DoubtfulComma;
+  else if (!hasFraction && (separator == SPACE || (separator == POINT && !isStated))) {
+    if (separator == POINT) traits |= Trait.PointGroups;
+    return Look.Grouped;
+  } else if (shown) {
+    const isPoint = shown == Observation.DecimalPoint || shown == Observation.GuessedPoint;
+    traits |= (isPoint ? Trait.Point : Trait.Comma) | (hasFraction ? Trait.Fraction : 0);
   }
-  if (hasFraction) traits |= Trait.Fraction;
-  else if (separator == POINT && !isStated) traits |= Trait.PointGroups;
-  if (traits & Trait.PointGroups || (separator == SPACE && !hasFraction)) return Look.Grouped;
-  if (!hasPointMark && (hasFraction || separator)) traits |= Trait.Comma;
-  else if (hasPointMark && withPoint) traits |= Trait.Point;
   return Look.Number;
 }
 
