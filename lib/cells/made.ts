@@ -15,12 +15,11 @@ import { isJsValue, writeCell } from '../types/cells.js';
 import { type Fidelity, type Field, PLACE_FIELD } from '../types/field.js';
 import { jsonOfCell, loadJsonParser } from '../types/json.js';
 import { readJsValue, writeMember } from '../types/kept.js';
-import { columnsNamed, findColumn } from '../types/names.js';
+import { columnsNamed, findColumn, notUtf8 } from '../types/names.js';
 import { afterCast, type Column, inOrder, isNamed, type Schema } from '../types/schema.js';
 import { memberAt, valueIn } from '../types/tree.js';
 import { writeField } from './object-encoder.js';
 import { MemberReader } from './object-reader.js';
-import { notUtf8 } from './problems.js';
 import { type CellBatch, type CellOptions, type CellRequest, cellSource, type ReadCells } from './source.js';
 
 const [BACKSLASH, LOWER_N] = Buffer.from('\\n');

@@ -1,6 +1,5 @@
 // Rows of cells as objects.
 
-import { isUtf8 } from 'node:buffer';
 import { decodeLatin1, fromLatin1, type Latin1 } from '../base/bytes.js';
 import { inputError, message, option, show, withoutStack } from '../base/errors.js';
 import type { ObjectReader, RowContext, RowInfo } from '../engine/rows.js';
@@ -14,7 +13,7 @@ import { isIndex, isLossyJson, isShortest, keep, type KeptCell, readJsValue } fr
 import { memberNames } from '../types/names.js';
 import { type Column, type Schema } from '../types/schema.js';
 import { decoderOf } from '../types/tree.js';
-import { invalidValue, notUtf8 } from './problems.js';
+import { invalidValue } from './problems.js';
 import { isFatal } from './scanner.js';
 
 /** A member is only at fault once it is read, and may be replaced before that. */
@@ -52,7 +51,6 @@ function membersOf(columns: Column[], { asText }: ReaderOptions): Member[] {
     const column = columns[i];
     const decode =
       asText && column.parsing ? (cell: CellReader): string => cell.cellText() : decoderOf(column);
-    if (!isUtf8(Buffer.from(member, 'latin1')) && column.ordinal) throw notUtf8({});
     return { name: fromLatin1(member), column, optional, decode };
   });
 }

@@ -27,6 +27,7 @@ import {
 import { type Dialect, fieldAt, type FieldPlan, type ScanPlan } from '../kernel/tasks.js';
 import { escapeName } from '../keys/key-spec.js';
 import { WHOLE_ROW } from '../keys/paths.js';
+import { notUtf8 } from '../types/names.js';
 import { type Column, notationOfColumn } from '../types/schema.js';
 import { isFatal } from './scanner.js';
 
@@ -91,11 +92,6 @@ export function unclosedQuote(text: string, place: ErrorDetails): SpillwayError 
 /** A rejected record ends its line. An element of an array has no line ending of its own. */
 export function asRejected({ syntax }: Dialect, record: Buffer): Buffer {
   return syntax === Syntax.JsonArray ? Buffer.concat([record, Buffer.of(LF)]) : record;
-}
-
-export function notUtf8(place: ErrorDetails): SpillwayError {
-  const advice = message`name its encoding, as in ${option('encoding', 'windows-1252')}`;
-  return inputError('the text is not valid UTF-8', { ...place, advice });
 }
 
 /** The likely reason why a row has more cells than the header. */

@@ -115,8 +115,18 @@ export class Converter {
   /** An operand that is no column is read as the one `beside` it is. */
   of(operand: Operand, beside?: Operand): Conversions {
     const column = operand.column ?? beside?.column;
-    const notation = (): Notation =>
-      column ? notationOfColumn(column, column.notation ?? this.#notation) : this.#notation;
+    let [known, guess, revision] = [
+      undefined as Notation | undefined,
+      column?.guess,
+      column?.parsing?.revision,
+    ];
+    // A guess may come, or be revised, after the expression is compiled.
+    const notation = (): Notation => {
+      if (!column) return this.#notation;
+      if (known && guess === column.guess && revision === column.parsing?.revision) return known;
+      [guess, revision] = [column.guess, column.parsing?.revision];
+      return (known = notationOfColumn(column, column.notation ?? this.#notation));
+    };
     return new Conversions(this.#reader, operand, notation);
   }
 

@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import { NO_BYTES } from '../base/bytes.js';
 import { type Message, message, option, optionError, show } from '../base/errors.js';
 import { asValue } from '../cells/object-reader.js';
-import { invalidValue, notUtf8 } from '../cells/problems.js';
+import { invalidValue } from '../cells/problems.js';
 import { type ObjectReader, traceFields } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader } from '../kernel/frames.js';
@@ -16,7 +16,7 @@ import { isNumeric, isTemporal } from '../types/data-type.js';
 import { type Field, resolve, withFlag } from '../types/field.js';
 import type { Guess } from '../types/guess.js';
 import { type NamedType, withType } from '../types/named-types.js';
-import { columnsNamed, findColumn } from '../types/names.js';
+import { checkNamesAreUtf8, columnsNamed, findColumn, notUtf8 } from '../types/names.js';
 import { type Column, columnNamed, inherited, isNamed, type Schema } from '../types/schema.js';
 import { ValueReader } from '../types/single-value.js';
 import { decoderOf } from '../types/tree.js';
@@ -118,6 +118,7 @@ export class Scope implements Bindings {
   /** A column that is itself named `row` wins where that is not indexed. */
   row(isBare: boolean): Binding {
     if (isBare && this.#columns.has(ROW)) return this.member(ROW);
+    checkNamesAreUtf8(this.#schema.columns);
     this.#readsRecord = !!this.#schema.open;
     const getters = [...new Set([...this.#columns, ...this.results.keys()])].map(
       (name) => [name, this.member(name).get] as const,

@@ -1,5 +1,6 @@
 // Finds columns by their names.
 
+import { isUtf8 } from 'node:buffer';
 import type { Latin1 } from '../base/bytes.js';
 import {
   type ErrorDetails,
@@ -95,11 +96,23 @@ export function distinctNames(names: string[]): string[] {
   });
 }
 
+export function notUtf8(place: ErrorDetails): SpillwayError {
+  const advice = message`name its encoding, as in ${option('encoding', 'windows-1252')}`;
+  return inputError('the text is not valid UTF-8', { ...place, advice });
+}
+
+/** For the names of a header that are to be strings. */
+export function checkNamesAreUtf8(columns: Column[]): void {
+  if (columns.some(({ bytes, ordinal }) => ordinal !== undefined && !isUtf8(Buffer.from(bytes, 'latin1'))))
+    throw notUtf8({});
+}
+
 /**
  * The columns as members of an object. Of two with the same name, the later gets a number. One without a name
  * goes by its number, and is `optional`: it is left out where it is empty.
  */
 export function memberNames(columns: Column[]): { member: Latin1; position: number; optional: boolean }[] {
+  checkNamesAreUtf8(columns);
   const taken = new Set(columns.map(({ bytes }) => bytes));
   const used = new Set<Latin1>();
   return columns.map(({ name, bytes, position, ordinal }) => {

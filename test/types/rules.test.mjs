@@ -139,6 +139,7 @@ cases('the first row', [
   ['cat --where a_2>a --select a_2', 'a,a\n1,2\n', 'a_2\n2\n', /"a" is the first .*"a_2"/],
   ['cat --no-header --set b=row[1] --to csv', 'x\n', '1,b\nx,x\n'],
   ['group --no-header --by 1 --to csv', 'x\n', 'x,1\n'],
+  ['diff --to ndjson a b', { a: 'n\n1\n', b: Buffer.from('n,W\xe4hrung\n2,EUR\n', 'latin1') }, /--encoding/],
   ['cat in -o out.parquet', { in: Buffer.from('W\xe4hrung\nEUR\n', 'latin1') }, /in:1: .*--encoding/],
 ]);
 

@@ -6,7 +6,6 @@ import { type ErrorDetails, type Message, message, option, show } from '../../ba
 import { castOfColumn, fieldPlans } from '../../cells/field-plans.js';
 import type { FieldStats } from '../../cells/field-stats.js';
 import { SAMPLE_ROWS } from '../../cells/guesser.js';
-import { notUtf8 } from '../../cells/problems.js';
 import type { Scan, ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { partitionText } from '../../io/partitions.js';
@@ -17,7 +16,7 @@ import { TEXT } from '../../types/data-type.js';
 import type { Field } from '../../types/field.js';
 import type { Guess } from '../../types/guess.js';
 import { parseTypes, withNamedTypes } from '../../types/named-types.js';
-import { columnsNamed, findColumn, matchKeys, otherColumns } from '../../types/names.js';
+import { columnsNamed, findColumn, matchKeys, notUtf8, otherColumns } from '../../types/names.js';
 import {
   type Column,
   columnNamed,

@@ -4,8 +4,9 @@ import { isUtf8 } from 'node:buffer';
 import { cloneBytes, LF } from '../../base/bytes.js';
 import { KiB } from '../../base/options.js';
 import { type Put, putAll } from '../../cells/object-sink.js';
-import { notUtf8, tooLong } from '../../cells/problems.js';
+import { tooLong } from '../../cells/problems.js';
 import type { Workspace } from '../../engine/workspace.js';
+import { notUtf8 } from '../../types/names.js';
 import { readChunk } from '../text/chunks.js';
 import type { OpenOptions, TextInput } from '../text/input.js';
 

@@ -48,6 +48,7 @@ export async function sampleText(
       const records = end > start ? sampler.see(input, { start, end }, isLimited ? rows : Infinity) : 0;
       if (isLimited) rows -= records;
       left -= sizeOf(chunk);
+      if (rows === Infinity && files.size === undefined) kernel.expect(sizeOf(chunk));
       kernel.heap.free(chunk.region);
       await space.checkpoint();
     }
