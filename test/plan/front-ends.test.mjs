@@ -47,7 +47,7 @@ tap.test('then joins steps', async (t) => {
 });
 
 tap.test('explain shows the plan after its rewrites, and writes nothing else', async (t) => {
-  const columns = '[city:text, amount:num, day:text]';
+  const columns = '[city:text, amount:num, day:date]';
   t.equal(
     await output(
       'sort --by amount sales.csv then cat --select city then cat --limit 2 --explain -o never.csv',
