@@ -4,17 +4,9 @@ import { KiB, MiB } from '../base/options.js';
 import type { ScanRequest } from '../engine/rows.js';
 import type { Kernel } from '../kernel/kernel.js';
 import type { Notation } from '../kernel/notation.js';
+import { GUESS_TRAITS, GUESS_WORDS, KeyType, Payload } from '../kernel/protocol.js';
 import {
-  CONCLUSIVE_VALUES,
-  GUESS_TRAITS,
-  GUESS_VALUES,
-  GUESS_WORDS,
-  KeyType,
-  Look,
-  Payload,
-  Trait,
-} from '../kernel/protocol.js';
-import {
+  type BasePlan,
   type FieldPlan,
   type ScanPlan,
   type ScanResult,
@@ -49,11 +41,7 @@ export class Guesser {
   }
 
   /** `keys` say where the columns lie in a record, each with its number as its `limb`, or -1 to be passed over. It passes over bad records. */
-  see(
-    given: Omit<ScanPlan, 'keys' | 'payload' | 'skipsBadRecords'>,
-    keys: Partial<FieldPlan>[],
-    input: Span,
-  ): ScanResult {
+  see(given: BasePlan, keys: Partial<FieldPlan>[], input: Span): ScanResult {
     const { heap, local } = this.#kernel;
     const plan: ScanPlan = {
       ...given,
@@ -70,18 +58,13 @@ export class Guesser {
   }
 
   evidenceOf(column: number): Evidence {
-    const state = this.#stateOf(column);
+    const state = new Uint32Array(this.#kernel.heap.memory.buffer, this.#stateOf(column), GUESS_WORDS);
     return { traits: state[GUESS_TRAITS], counts: state };
   }
 
   /** Whether more values would be looked at. */
   isOpen(column: number): boolean {
-    const state = this.#stateOf(column);
-    const traits = state[GUESS_TRAITS] & ~(1 << Look.NullWord);
-    return (
-      state[GUESS_VALUES] !== CONCLUSIVE_VALUES ||
-      (traits !== 1 << Look.Text && traits !== ((1 << Look.Number) | Trait.Typed))
-    );
+    return !this.#kernel.local.isConcluded(this.#stateOf(column));
   }
 
   guess(column: number, notation: Notation): Guess {
@@ -92,12 +75,8 @@ export class Guesser {
     this.#kernel.heap.free(this.#states);
   }
 
-  #stateOf(column: number): Uint32Array {
-    return new Uint32Array(
-      this.#kernel.heap.memory.buffer,
-      this.#states.start + 4 * GUESS_WORDS * column,
-      GUESS_WORDS,
-    );
+  #stateOf(column: number): number {
+    return this.#states.start + 4 * GUESS_WORDS * column;
   }
 }
 

@@ -18,9 +18,10 @@ import { readJsValue, writeMember } from '../types/kept.js';
 import { columnsNamed, findColumn, notUtf8 } from '../types/names.js';
 import { afterCast, type Column, inOrder, isNamed, type Schema } from '../types/schema.js';
 import { memberAt, valueIn } from '../types/tree.js';
+import type { CellBatch } from './batch.js';
 import { writeField } from './object-encoder.js';
 import { MemberReader } from './object-reader.js';
-import { type CellBatch, type CellOptions, type CellRequest, cellSource, type ReadCells } from './source.js';
+import { type CellOptions, type CellRequest, cellSource, type ReadCells } from './source.js';
 
 const [BACKSLASH, LOWER_N] = Buffer.from('\\n');
 

@@ -11,7 +11,7 @@ import { isJsValue } from '../types/cells.js';
 import { allFields, type Field, REJECT_FIELD, shown } from '../types/field.js';
 import { isIndex, isLossyJson, isShortest, keep, type KeptCell, readJsValue } from '../types/kept.js';
 import { memberNames } from '../types/names.js';
-import { type Column, type Schema } from '../types/schema.js';
+import type { Column, Schema } from '../types/schema.js';
 import { decoderOf } from '../types/tree.js';
 import { invalidValue } from './problems.js';
 import { isFatal } from './scanner.js';

@@ -14,10 +14,11 @@ import { RECORD_FIELD } from '../types/field.js';
 import type { KeptCell } from '../types/kept.js';
 import { Members } from '../types/members.js';
 import type { Schema } from '../types/schema.js';
+import type { CellBatch } from './batch.js';
 import { FieldStats } from './field-stats.js';
 import { type EncoderOptions, ObjectEncoder } from './object-encoder.js';
 import { type ObjectStream, type Put, setAside } from './object-sink.js';
-import { type CellBatch, type CellOptions, type CellRequest, cellSource } from './source.js';
+import { type CellOptions, type CellRequest, cellSource } from './source.js';
 
 /** Rows are scanned once they have this many bytes. */
 const BATCH_BYTES = 128 * KiB;

@@ -13,9 +13,8 @@ import {
 } from '../base/errors.js';
 import { formatSize } from '../base/options.js';
 import type { CellReader } from '../kernel/frames.js';
-import type { Notation } from '../kernel/notation.js';
+import { type Notation, statesMark } from '../kernel/notation.js';
 import {
-  DecimalMark,
   KeyFlag,
   MAX_JSON_DEPTH,
   MAX_NOTED_VALUE,
@@ -115,9 +114,7 @@ function extremeComplaint(name: string, value: string, { flags }: FieldPlan): Co
 }
 
 function numberComplaint(name: string, value: string, plan: Notation, field?: FieldPlan): Complaint {
-  const { decimalMark } = plan;
-  const isStated = decimalMark === DecimalMark.Point || decimalMark === DecimalMark.Comma;
-  if (isStated && /^\D?\d[\d.,]*[.,]\d+\D?$/.test(value))
+  if (statesMark(plan) && /^\D?\d[\d.,]*[.,]\d+\D?$/.test(value))
     return [
       message`is not a number with the decimal mark of its column`,
       message`correct it, or see ${option('decimal')}`,

@@ -5,17 +5,10 @@ import type { ScanRequest } from '../engine/rows.js';
 import type { Kernel } from '../kernel/kernel.js';
 import type { Notation } from '../kernel/notation.js';
 import { FrameReader } from '../kernel/frames.js';
-import { Syntax } from '../kernel/protocol.js';
 import type { Field } from '../types/field.js';
 import type { Guess } from '../types/guess.js';
+import { CELL_PLAN, type CellBatch } from './batch.js';
 import { Guesser, SAMPLE_BYTES } from './guesser.js';
-
-/** Frames for `Syntax.Cells`: the key has a cell for each field, and the value is the payload. */
-export interface CellBatch {
-  /** They last until the next batch is asked for. */
-  frames: Buffer;
-  bytesRead: number;
-}
 
 type CellInput = AsyncGenerator<CellBatch>;
 
@@ -54,15 +47,7 @@ export async function sampleCells(
     .slice(0, all.findLastIndex((field) => wanted.includes(field)) + 1)
     .map((field) => ({ limb: wanted.indexOf(field), notation: notationOf(field) }));
   const { datePatterns, timeZone } = notationOf(wanted[0]);
-  const plan = {
-    syntax: Syntax.Cells,
-    terminator: 0,
-    delimiter: 0,
-    maxRecordSize: 2 ** 31,
-    datePatterns,
-    timeZone,
-    nullWords,
-  };
+  const plan = { ...CELL_PLAN, datePatterns, timeZone, nullWords };
   const guesser = new Guesser(kernel, wanted.length);
   const rest = inputs[Symbol.iterator]();
   const begun: CellInput[] = [];

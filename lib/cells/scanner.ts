@@ -36,11 +36,11 @@ export function growthOf({ used, problems, input }: SpanScan): number {
   return Math.max(used, LOG_SHARES * sizeOf(problems)) / Math.max(1, sizeOf(input));
 }
 
+const FATAL_PROBLEMS = [Problem.TooLong, Problem.BrokenArray, Problem.NotOfItsType, Problem.AmbiguousDate];
+
 /** Whether a problem leaves no way to go on, or is the fault of a guess and not of the record. */
 export function isFatal(problem: Problem): boolean {
-  return [Problem.TooLong, Problem.BrokenArray, Problem.NotOfItsType, Problem.AmbiguousDate].includes(
-    problem,
-  );
+  return FATAL_PROBLEMS.includes(problem);
 }
 
 interface Started {

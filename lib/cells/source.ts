@@ -20,18 +20,19 @@ import {
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader, ProblemReader } from '../kernel/frames.js';
 import type { Notation } from '../kernel/notation.js';
-import { Cast, CAST_MASK, KeyType, Measure, Observation, Payload, Syntax } from '../kernel/protocol.js';
+import { Cast, CAST_MASK, KeyType, Measure, Observation, Payload } from '../kernel/protocol.js';
 import { fieldAt, type ScanPlan, type Span } from '../kernel/tasks.js';
 import { isDateType, needsCollator } from '../keys/key-spec.js';
 import { type KeyOptions, notationOf, nullWordsOf } from '../keys/notation.js';
 import { columnOf, type Field, isHidden } from '../types/field.js';
 import { isDateGuess } from '../types/guess.js';
 import { type Column, notationOfColumn, type Schema } from '../types/schema.js';
+import { CELL_PLAN, type CellBatch } from './batch.js';
 import { castOfColumn, fieldPlans } from './field-plans.js';
 import { FieldStats, warnOfSheetError } from './field-stats.js';
 import { unguessedFields, withGuesses } from './guesser.js';
 import { badField, notationAt } from './problems.js';
-import { type CellBatch, sampleCells } from './sample.js';
+import { sampleCells } from './sample.js';
 import { isFatal, recordStartOf, scanSpan } from './scanner.js';
 
 /** The kernel's scratch space, and the keys and index of small rows. */
@@ -45,8 +46,6 @@ export interface CellRequest extends Pick<
 > {
   fields: Field[];
 }
-
-export type { CellBatch };
 
 export type ReadCells = (request: CellRequest) => Promise<Batches<CellBatch>>;
 
@@ -140,14 +139,14 @@ function planOf(
     if (castsDate(cast)) dates.push(column);
   }
   const plan: ScanPlan = {
-    ...{ syntax: Syntax.Cells, terminator: 0, delimiter: 0, keySuffixes, seed, formatting },
+    ...CELL_PLAN,
+    ...{ keySuffixes, seed, formatting },
     ...planned,
     ...notationOfDates(dates, options),
     payload: payload === Payload.None ? payload : casts.length > 0 ? Payload.Cells : Payload.Record,
     columns: casts.length > 0 ? Uint32Array.from(casts) : undefined,
     nullWords: nullWordsOf(options).join('\n'),
     reduction: tables?.reduction,
-    maxRecordSize: 2 ** 31,
     skipsBadRecords: monitor.takesRejects && options.rejects !== false,
   };
   return { plan, names };

@@ -83,8 +83,10 @@ class Compiler {
     const make = new Function(...this.#callees.keys(), `return () => ${body};`) as (
       ...all: unknown[]
     ) => Getter;
-    const columnOf = (node: AnyNode): Binding | undefined =>
-      this.#bindingOf(node)?.field ? this.#bindingOf(node) : undefined;
+    const columnOf = (node: AnyNode): Binding | undefined => {
+      const binding = this.#bindingOf(node);
+      return binding?.field && binding;
+    };
     const conditions =
       flag === 'where' && declared.size === 0
         ? leadingConditions(tree, this.#bindings.converter, columnOf)

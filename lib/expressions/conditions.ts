@@ -3,6 +3,7 @@
 import type { AnyNode } from 'acorn';
 import { Comparison } from '../kernel/protocol.js';
 import type { Condition } from '../kernel/tasks.js';
+import { NANOS_PER_SECOND } from '../types/time.js';
 import type { Converter } from './conversions.js';
 import type { Operand } from './operand.js';
 import { isDateLiteral } from './operators.js';
@@ -19,8 +20,6 @@ const OUTCOMES: Record<string, number> = {
   '!=': Less | Greater | Empty,
   '!==': Less | Greater | Empty,
 };
-
-const NANOS_PER_SECOND = 1_000_000_000n;
 
 /** The operands of `&&`, in order. */
 function conjunctsOf(given: AnyNode): AnyNode[] {

@@ -7,13 +7,12 @@ import { Look, Problem, Trait } from '../kernel/protocol.js';
 import { TimeZone } from '../kernel/time-zone.js';
 import { hasLook } from '../types/guess.js';
 import { exactNumber } from '../types/json.js';
-import { type Digits, digitsOf } from '../types/numbers.js';
+import { type Digits, digitsOf, SHORT_INTEGER } from '../types/numbers.js';
 import { notationOfColumn } from '../types/schema.js';
 import type { ValueReader } from '../types/single-value.js';
 import type { Operand } from './operand.js';
 import { ZonedDate } from './zoned-date.js';
 
-const SHORT_INTEGER = /^-?\d{1,15}$/;
 const NANOS_PER_MS = 1_000_000n;
 
 export function isEmpty(value: unknown): boolean {

@@ -65,10 +65,11 @@ export function order(left: Conversions, right: Conversions): Binary<number> {
   const isNumeric = sides.some(
     ({ operand }) => isNumberKind(operand) || (hasLiteral && mostOf(operand) === 'numbers'),
   );
+  const isByText = sides.some(isStoredText);
 
   function ofStrings(a: string, b: string): number {
     if (isNumeric) return asNumbers(a, b);
-    if (sides.some(isStoredText)) return signOf(a, b);
+    if (isByText) return signOf(a, b);
     if (sides.some(isDateLiteral)) return asDates(a, b);
     if (!DIGIT.test(a) || !DIGIT.test(b)) return signOf(a, b);
     const [first, second] = [left.traitsOf(a), right.traitsOf(b)];

@@ -6,7 +6,7 @@ import { Kernel } from '../kernel/kernel.js';
 import { findCsvLayout, type SampleRow } from './csv/header.js';
 import { DELIMITERS } from './csv/open.js';
 import { plainCsv } from './csv/sink.js';
-import { peekSample, SAMPLE_BYTES } from './text/sniff.js';
+import { peekSample, SNIFF_BYTES } from './text/sniff.js';
 
 /** As numbers and dates start. */
 const FIGURE = /^\s*[-+]?[.,]?\d/;
@@ -32,7 +32,7 @@ export async function guessTable(source: ByteSource): Promise<TableGuess> {
   const start = sample.toString('utf8', 0, 256).trimStart();
   if (/^\[\s*\{/.test(start)) return 'table';
   if (start.startsWith('{')) return 'lines';
-  const kernel = new Kernel(1, false, SAMPLE_BYTES);
+  const kernel = new Kernel(1, false, SNIFF_BYTES);
   const layout = await findCsvLayout(
     kernel,
     Buffer.concat([sample, Buffer.of(LF)]),

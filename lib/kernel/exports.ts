@@ -34,6 +34,7 @@ export interface Exports extends SingleValue {
   setPath(start: number, end: number): void;
   setDatePatterns(start: number, end: number, areUsual: boolean): void;
   setGuessStates(start: number): void;
+  isConcluded(state: number): number;
   beginSingleValue(notation: number, space: number, spaceEnd: number): void;
   setLimits(recordSize: number, records: number, skipBadRecords: boolean, checksUtf8: boolean): void;
   setPayload(payload: number, suffix: number, ifEmpty: number): void;

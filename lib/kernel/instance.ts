@@ -105,6 +105,11 @@ export class Instance {
     return this.#exports.count(start, end, byte);
   }
 
+  /** Whether a guess with the state at this address looks no further. */
+  isConcluded(state: number): boolean {
+    return this.#exports.isConcluded(state) !== 0;
+  }
+
   /** The end of the last record that is certainly whole; `start` if there is none. */
   lastBoundary(dialect: Dialect, { start, end }: Span): number {
     const { syntax, terminator } = dialect;

@@ -28,6 +28,11 @@ export const USUAL_DATE_PATTERNS = [
   '%b%_%Y',
 ].join('\n');
 
+/** Whether the mark is settled, and not just likely. */
+export function statesMark({ decimalMark }: Notation = {}): boolean {
+  return decimalMark === DecimalMark.Point || decimalMark === DecimalMark.Comma;
+}
+
 /** The part of a notation that may differ between the fields of one scan. */
 export function packNotation({
   decimalMark = DecimalMark.Unknown,

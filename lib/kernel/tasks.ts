@@ -184,6 +184,9 @@ export interface TableUse {
   origin: number;
 }
 
+/** How an input is read, whatever is wanted of its records. */
+export type BasePlan = Omit<ScanPlan, 'keys' | 'payload' | 'skipsBadRecords'>;
+
 /** How to turn text into frames. */
 export interface ScanPlan extends Dialect, Pick<Notation, 'timeZone' | 'datePatterns'> {
   keys: FieldPlan[];

@@ -1,9 +1,10 @@
 // Shows each row to JavaScript, which keeps or drops it, and may compute fields and columns of it.
 
 import { decodeLatin1 } from '../base/bytes.js';
+import type { CellBatch } from '../cells/batch.js';
 import { writeField } from '../cells/object-encoder.js';
 import { withMembers } from '../cells/object-reader.js';
-import { type CellBatch, type CellOptions, type CellRequest, cellSource } from '../cells/source.js';
+import { type CellOptions, type CellRequest, cellSource } from '../cells/source.js';
 import { MAX_STREAMED } from '../engine/budget.js';
 import {
   type Batches,

@@ -1,13 +1,8 @@
 import { message, option, optionError } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
 import { checkChoice, checkInteger } from '../base/options.js';
-import {
-  asCellFrames,
-  type CellBatch,
-  type CellOptions,
-  type CellRequest,
-  cellSource,
-} from '../cells/source.js';
+import type { CellBatch } from '../cells/batch.js';
+import { asCellFrames, type CellOptions, type CellRequest, cellSource } from '../cells/source.js';
 import { type Combiner, keepOne } from '../engine/combiner.js';
 import { Intake } from '../engine/intake.js';
 import { mergeRuns } from '../engine/merge-passes.js';

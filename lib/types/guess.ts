@@ -1,6 +1,6 @@
 // The rules of a guess: from what a column's values look like to its type. docs/types.md has them as a table.
 
-import type { Notation } from '../kernel/notation.js';
+import { type Notation, statesMark } from '../kernel/notation.js';
 import { Cast, DayOrder, DecimalMark, Look, Trait } from '../kernel/protocol.js';
 import { type DataType, NUM, TEXT } from './data-type.js';
 
@@ -35,14 +35,18 @@ export function hasLook(traits: number, look: Look): boolean {
   return (traits & (1 << look)) !== 0;
 }
 
+export function hasFraction(traits: number): boolean {
+  return (traits & (Trait.Fraction | Trait.DoubtfulPoint | Trait.DoubtfulComma)) !== 0;
+}
+
 /** The decimal mark that the numbers show. They are in doubt if they show both, or have only one that may divide thousands. */
-function markOf(traits: number, given: Notation['decimalMark']): DecimalMark | 'in doubt' | undefined {
-  if (given === DecimalMark.Point || given === DecimalMark.Comma) return undefined;
+function markOf(traits: number, given: Notation): DecimalMark | 'in doubt' | undefined {
+  if (statesMark(given)) return undefined;
   const has = (wanted: number): boolean => (traits & wanted) !== 0;
   if (has(Trait.Point)) return has(Trait.Comma | Trait.PointGroups) ? 'in doubt' : DecimalMark.Point;
   if (has(Trait.Comma)) return DecimalMark.Comma;
   const [likely, unlikely, mark] =
-    given === DecimalMark.LikelyComma
+    given.decimalMark === DecimalMark.LikelyComma
       ? [Trait.DoubtfulComma, Trait.DoubtfulPoint, DecimalMark.Comma]
       : [Trait.DoubtfulPoint, Trait.DoubtfulComma | Trait.PointGroups, DecimalMark.Point];
   if (!has(Trait.DoubtfulPoint | Trait.DoubtfulComma)) return undefined;
@@ -67,7 +71,7 @@ export function guessOf({ traits, counts }: Evidence, notation: Notation): Guess
   const areMost = (...looks: Look[]): boolean =>
     counts ? countOf(looks) >= MOST * countOf(LOOKS) : areAll(...looks);
 
-  const mark = markOf(traits, notation.decimalMark);
+  const mark = markOf(traits, notation);
   const isSure = mark !== 'in doubt';
   const dayOrder = dayOrderOf(traits);
   const hasNullWords = hasLook(traits, Look.NullWord);
@@ -77,8 +81,7 @@ export function guessOf({ traits, counts }: Evidence, notation: Notation): Guess
   });
   if (present.length === 0) return guess('nothing');
 
-  const hasFraction = has(Trait.Fraction | Trait.DoubtfulPoint | Trait.DoubtfulComma);
-  const numbers = hasFraction ? [Look.Number, Look.Grouped] : [Look.Number];
+  const numbers = hasFraction(traits) ? [Look.Number, Look.Grouped] : [Look.Number];
   const amounts = has(Trait.OtherUnit) || !hasLook(traits, Look.Amount) ? [] : [...numbers, Look.Amount];
   if (areMost(...amounts))
     return guess('amounts', areAll(...amounts) && isSure ? Cast.NullableText : Cast.Text);

@@ -3,7 +3,7 @@
 import { MAX_SHORT_NUMBER } from '../kernel/protocol.js';
 
 const NUMBER = /^(-?)(\d+)(?:\.(\d+))?(?:e([-+]?\d+))?$/i;
-const SHORT_INTEGER = /^-?\d{1,15}$/;
+export const SHORT_INTEGER = /^-?\d{1,15}$/;
 const MAX_DOUBLE_DIGITS = 17;
 /** As far as `toPrecision` goes. */
 const MAX_PRINTED_DIGITS = 100;

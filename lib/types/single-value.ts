@@ -6,13 +6,12 @@ import type { Kernel } from '../kernel/kernel.js';
 import { type Notation, USUAL_DATE_PATTERNS } from '../kernel/notation.js';
 import { Look, MAX_SUMMED_DIGITS, PADDING } from '../kernel/protocol.js';
 import type { Span } from '../kernel/tasks.js';
+import { NANOS_PER_SECOND } from './time.js';
 
 /** No number or date is longer. */
 const MAX_LENGTH = MAX_SUMMED_DIGITS;
 const TEXT_ROOM = 3 * MAX_LENGTH + PADDING;
 const SCRATCH_ROOM = 64 * KiB;
-
-const NANOS_PER_SECOND = 1_000_000_000n;
 
 /** It holds some of the kernel's memory until it is closed. */
 export class ValueReader {

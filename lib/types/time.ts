@@ -1,6 +1,6 @@
 // Dates and times as ISO 8601, exact to the nanosecond and far outside the range of a Date.
 
-const NANOS_PER_SECOND = 1_000_000_000n;
+export const NANOS_PER_SECOND = 1_000_000_000n;
 const SECONDS_PER_DAY = 86_400;
 const MS_PER_DAY = 1000 * SECONDS_PER_DAY;
 export const NANOS_PER_DAY = BigInt(SECONDS_PER_DAY) * NANOS_PER_SECOND;

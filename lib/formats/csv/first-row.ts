@@ -2,14 +2,12 @@
 
 import type { Kernel } from '../../kernel/kernel.js';
 import type { Notation } from '../../kernel/notation.js';
-import { Look, Trait } from '../../kernel/protocol.js';
-import { hasLook } from '../../types/guess.js';
+import { Look } from '../../kernel/protocol.js';
+import { hasFraction, hasLook } from '../../types/guess.js';
 import { ValueReader } from '../../types/single-value.js';
 import type { SampleRow } from './header.js';
 
 type Kind = 'fraction' | 'whole' | 'date' | 'word' | undefined;
-
-const FRACTIONS = Trait.Fraction | Trait.DoubtfulPoint | Trait.DoubtfulComma;
 
 /** A quick test, which the usual header fails. */
 export function mayBeData({ cells }: SampleRow): boolean {
@@ -20,7 +18,7 @@ function kindOf(traits: number): Kind {
   if (traits === 0 || hasLook(traits, Look.NullWord)) return undefined;
   if (hasLook(traits, Look.Date)) return 'date';
   if (hasLook(traits, Look.Number) || hasLook(traits, Look.Amount))
-    return traits & FRACTIONS ? 'fraction' : 'whole';
+    return hasFraction(traits) ? 'fraction' : 'whole';
   return hasLook(traits, Look.Code) ? 'whole' : 'word';
 }
 

@@ -5,8 +5,9 @@ import { Guesser, SAMPLE_BYTES } from '../../cells/guesser.js';
 import { asText, badField } from '../../cells/problems.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { ObservationNote } from '../../kernel/host.js';
+import { statesMark } from '../../kernel/notation.js';
 import { Cast, DecimalMark, Problem, Trait } from '../../kernel/protocol.js';
-import { type FieldPlan, type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
+import { type BasePlan, type FieldPlan, sizeOf, type Span } from '../../kernel/tasks.js';
 import { escapeName } from '../../keys/key-spec.js';
 import { isNumeric, isTemporal } from '../../types/data-type.js';
 import { type Guess, guessOf, readsAlike } from '../../types/guess.js';
@@ -14,25 +15,18 @@ import { type Column, isNamed } from '../../types/schema.js';
 import type { TextFiles } from '../text/files.js';
 import type { TextInput } from '../text/input.js';
 import { sampleText } from '../text/sample.js';
-import type { Review } from '../text/scan.js';
+import type { Finding } from '../text/scan.js';
 
 const SEMICOLON = 0x3b;
 
 /** How to scan one input for some columns. */
-export type Locate = (
-  input: TextInput,
-  columns: Column[],
-) => [plan: Omit<ScanPlan, 'keys' | 'payload' | 'skipsBadRecords'>, keys: Partial<FieldPlan>[]];
-
-function isStated({ notation }: Column): boolean {
-  return (notation?.decimalMark ?? 0) >= DecimalMark.Comma;
-}
+export type Locate = (input: TextInput, columns: Column[]) => [plan: BasePlan, keys: Partial<FieldPlan>[]];
 
 /** Whether a column has a named type, but no option says how it writes its numbers or its dates. */
 export function lacksNotation(column: Column): boolean {
   const { type, notation } = column;
   return (
-    isNamed(column) && (isNumeric(type) ? !isStated(column) : isTemporal(type) && !notation?.datePatterns)
+    isNamed(column) && (isNumeric(type) ? !statesMark(notation) : isTemporal(type) && !notation?.datePatterns)
   );
 }
 
@@ -109,7 +103,7 @@ export class ColumnGuesses {
    * Sees each chunk before its scan. A column that has had no value gets its type from the first. In a stream, a value
    * that would have given a file another type revises the guess if no earlier cell shows the difference, and is else a fault.
    */
-  review(input: TextInput, text: Span): (Pick<Review, 'fault'> & { isRevised: boolean }) | undefined {
+  review(input: TextInput, text: Span): Finding | undefined {
     const watched = this.#watched;
     if (watched.length === 0) return undefined;
     let isRevised = false;
@@ -143,7 +137,7 @@ function faultOf(
   { name }: Column,
   { recordStart, value }: ObservationNote,
   { type }: Guess,
-): Review['fault'] {
+): Finding['fault'] {
   const error = (place: ErrorDetails): SpillwayError =>
     badField(Problem.NotOfItsType, name, value, {}, place);
   if (type.kind === 'text') return { recordStart, error };

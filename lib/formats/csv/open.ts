@@ -19,7 +19,7 @@ import {
   type TextInput,
 } from '../text/input.js';
 import { csvDelimiterByte, quotingFor } from '../text/options.js';
-import { lineEndingOf, SAMPLE_BYTES, SAMPLE_ROWS, sampleEnd } from '../text/sniff.js';
+import { lineEndingOf, sampleEnd, SNIFF_BYTES, SNIFF_ROWS } from '../text/sniff.js';
 import { dataCellOf, mayBeData } from './first-row.js';
 import { type CsvLayout, findCsvLayout, hasColumns } from './header.js';
 
@@ -45,7 +45,7 @@ async function peekRows(input: TextInput, options: OpenOptions, rows: number): P
   const { quoting, quote = QUOTE } = quotingFor(options, 0);
   const endOf = (bytes: Buffer): number | undefined =>
     sampleEnd(bytes, rows, quoting === Quoting.None ? -1 : quote);
-  const limit = maxRecordSize + SAMPLE_BYTES;
+  const limit = maxRecordSize + SNIFF_BYTES;
   const ahead = await source.peek(
     (bytes) => endOf(bytes) !== undefined || bytes.length > limit,
     isPlainTable,
@@ -56,7 +56,7 @@ async function peekRows(input: TextInput, options: OpenOptions, rows: number): P
   );
   if (sample.length <= limit) return sample;
   // The scan will refuse the long line when it gets there.
-  const wholeLines = sample.subarray(0, sample.lastIndexOf(LF, SAMPLE_BYTES) + 1);
+  const wholeLines = sample.subarray(0, sample.lastIndexOf(LF, SNIFF_BYTES) + 1);
   if (wholeLines.length > 0) return wholeLines;
   throw tooLong({ syntax: Syntax.Lines, maxRecordSize }, placeIn(input));
 }
@@ -194,8 +194,8 @@ export const readCsvHeader: ReadHeader = async (reading, input, given) => {
     mentions: given.mentions?.filter(isOwn),
   });
   // One row may be enough, and then a slow stream is not held up.
-  let rows = given.delimiter === undefined ? SAMPLE_ROWS : 1;
-  for (let sample; (sample = await peekRows(input, options, rows)).length > 0; rows = SAMPLE_ROWS) {
+  let rows = given.delimiter === undefined ? SNIFF_ROWS : 1;
+  for (let sample; (sample = await peekRows(input, options, rows)).length > 0; rows = SNIFF_ROWS) {
     const layout = await layoutIn(reading, input, sample, options);
     if (rows === 1 && !(layout && needsNoSearch(layout, options))) continue;
     if (layout) {

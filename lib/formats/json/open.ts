@@ -15,7 +15,7 @@ import {
   take,
   type TextInput,
 } from '../text/input.js';
-import { SAMPLE_BYTES } from '../text/sniff.js';
+import { SNIFF_BYTES } from '../text/sniff.js';
 import { onOneLine } from './spread.js';
 import { inspectDocument, recordsAt } from './wrapped.js';
 
@@ -51,9 +51,9 @@ async function spansLines(input: TextInput, firstLine: Buffer, { format }: OpenO
 async function openLines(input: TextInput, options: OpenOptions): Promise<void> {
   const ahead = await input.source.peek(
     (bytes) =>
-      (bytes.includes(LF, bytes.findIndex(isText)) && bytes.some(isText)) || bytes.length > SAMPLE_BYTES,
+      (bytes.includes(LF, bytes.findIndex(isText)) && bytes.some(isText)) || bytes.length > SNIFF_BYTES,
   );
-  const lineEnd = ahead.subarray(0, SAMPLE_BYTES).indexOf(LF, Math.max(0, ahead.findIndex(isText)));
+  const lineEnd = ahead.subarray(0, SNIFF_BYTES).indexOf(LF, Math.max(0, ahead.findIndex(isText)));
   input.dialect.syntax = Syntax.Ndjson;
   if (ahead[lineEnd - 1] === CR) input.lineEnding = '\r\n';
   else if (lineEnd < 0 && ahead.includes('}\r{')) [input.dialect.terminator, input.lineEnding] = [CR, '\r'];

@@ -1,8 +1,9 @@
 // One or more Parquet files as a source. It reads a row group at a time, and only the columns that are asked for.
 
 import { clamp, KiB, MiB } from '../../base/options.js';
+import type { CellBatch } from '../../cells/batch.js';
 import { rowInCell } from '../../cells/made.js';
-import { type CellBatch, type CellRequest, cellSource } from '../../cells/source.js';
+import { type CellRequest, cellSource } from '../../cells/source.js';
 import { type Batches, DEFAULT_MAX_RECORD, mapInputs, totalSize } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { ByteSource } from '../../io/source.js';

@@ -2,12 +2,12 @@
 
 import { isUtf8 } from 'node:buffer';
 import { fromLatin1 } from '../../base/bytes.js';
-import { inputError, message, option, placeOf, show, type SpillwayError } from '../../base/errors.js';
+import { inputError, message, placeOf, show, type SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
+import { asText } from '../../cells/problems.js';
 import type { Place } from '../../engine/places.js';
 import type { CellReader } from '../../kernel/frames.js';
 import { Cast, CellKind } from '../../kernel/protocol.js';
-import { escapeName } from '../../keys/key-spec.js';
 import { type DataType, isNumeric, isTemporal } from '../../types/data-type.js';
 import { isDateGuess } from '../../types/guess.js';
 import { memberNames } from '../../types/names.js';
@@ -80,7 +80,7 @@ function refusal(
   value: string,
   problem: string,
   place: Place,
-  advice = message`correct it, or write the column as text with ${option('types', `${escapeName(name)}:text`)}`,
+  advice = message`correct it, or write the column as text with ${asText(name)}`,
 ): SpillwayError {
   return inputError(`the column ${show(name)} holds ${show(value)}, which ${problem}`, {
     ...place,

@@ -60,6 +60,12 @@ export interface Review {
   fault?: { recordStart: number; error(place: ErrorDetails): SpillwayError };
 }
 
+/** What a format found in a chunk that is yet to be scanned. */
+export interface Finding extends Pick<Review, 'fault'> {
+  /** Whether the plan must be made again. */
+  isRevised: boolean;
+}
+
 /** Fastest when asked about addresses in rising order. */
 function placer(
   { kernel }: Workspace,

@@ -5,10 +5,10 @@ import type { ByteSource } from '../../io/source.js';
 import { isJson } from '../../types/json.js';
 
 /** How near the top a header must be. */
-export const SAMPLE_ROWS = 64;
+export const SNIFF_ROWS = 64;
 
 /** Past this, a sample makes do with the rows that it has. */
-export const SAMPLE_BYTES = 1 << 20;
+export const SNIFF_BYTES = 1 << 20;
 
 const STARTS_OBJECT = /^\{\s*["}]/;
 const BEFORE_CELL = [...Buffer.from(',;\t| \r\n')];
@@ -17,16 +17,16 @@ const BEFORE_CELL = [...Buffer.from(',;\t| \r\n')];
  * Where the sample ends, if `ahead` has all of it. It never depends on how much more has come. It ends
  * outside quotes, whichever the delimiter, unless those of its first row stay open for too long.
  */
-export function sampleEnd(ahead: Buffer, wanted = SAMPLE_ROWS, quote = QUOTE): number | undefined {
+export function sampleEnd(ahead: Buffer, wanted = SNIFF_ROWS, quote = QUOTE): number | undefined {
   let rowsEnd = 0;
   let quoted = false;
   for (let at = 0, rows = 0; at < ahead.length - Number(ahead.at(-1) !== LF); at++) {
-    if (at >= SAMPLE_BYTES && rowsEnd > 0) return rowsEnd;
+    if (at >= SNIFF_BYTES && rowsEnd > 0) return rowsEnd;
     if (ahead[at] === quote) {
       if (quoted && ahead[at + 1] === quote) at++;
       else quoted = !quoted && (at === 0 || BEFORE_CELL.includes(ahead[at - 1]));
     } else if (ahead[at] === LF || (ahead[at] === CR && ahead[at + 1] !== LF && ahead[at + 1] !== CR)) {
-      if (quoted && at < SAMPLE_BYTES) continue;
+      if (quoted && at < SNIFF_BYTES) continue;
       rowsEnd = at + 1;
       if (++rows === wanted) return rowsEnd;
     }
@@ -35,11 +35,11 @@ export function sampleEnd(ahead: Buffer, wanted = SAMPLE_ROWS, quote = QUOTE): n
 }
 
 /** The first rows, or the first bytes if those are very long. They stay unread. */
-export async function peekSample(source: ByteSource, rows = SAMPLE_ROWS): Promise<Buffer> {
+export async function peekSample(source: ByteSource, rows = SNIFF_ROWS): Promise<Buffer> {
   const ahead = await source.peek(
-    (bytes) => bytes.length > SAMPLE_BYTES || sampleEnd(bytes, rows) !== undefined,
+    (bytes) => bytes.length > SNIFF_BYTES || sampleEnd(bytes, rows) !== undefined,
   );
-  return ahead.subarray(0, sampleEnd(ahead, rows) ?? SAMPLE_BYTES);
+  return ahead.subarray(0, sampleEnd(ahead, rows) ?? SNIFF_BYTES);
 }
 
 /** The commonest, outside quoted cells. */

@@ -9,7 +9,7 @@ import type { ByteSource } from '../../io/source.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Notation } from '../../kernel/notation.js';
 import { Observation } from '../../kernel/protocol.js';
-import type { ScanPlan, Span } from '../../kernel/tasks.js';
+import type { BasePlan, ScanPlan, Span } from '../../kernel/tasks.js';
 import { needsCollator } from '../../keys/key-spec.js';
 import { notationOf, nullWordsOf } from '../../keys/notation.js';
 import type { Schema } from '../../types/schema.js';
@@ -17,7 +17,7 @@ import type { FileSource } from '../format.js';
 import type { TextFiles } from './files.js';
 import type { OpenOptions, TextInput } from './input.js';
 import { maxRecordSize } from './options.js';
-import { type Review, scanText, type TextBatch, type TextScan } from './scan.js';
+import { type Finding, scanText, type TextBatch, type TextScan } from './scan.js';
 
 const DESCRIBED_BYTES = 64 * KiB;
 
@@ -83,11 +83,8 @@ export abstract class TextSource implements FileSource {
   /** Sees each batch before it is passed on. */
   protected complete?(batch: TextBatch, request: ScanRequest): void;
 
-  /** Sees each chunk before it is scanned. `isRevised` says that the plan must be made again. */
-  protected review?(
-    input: TextInput,
-    text: Span,
-  ): (Pick<Review, 'fault'> & { isRevised: boolean }) | undefined;
+  /** Sees each chunk before it is scanned. */
+  protected review?(input: TextInput, text: Span): Finding | undefined;
 
   protected observeRow?(observation: Observation, place: ErrorDetails): void;
 
@@ -97,7 +94,7 @@ export abstract class TextSource implements FileSource {
   }
 
   /** What any scan of the input starts from. */
-  protected basePlan(input: TextInput): Omit<ScanPlan, 'keys' | 'payload' | 'skipsBadRecords'> {
+  protected basePlan(input: TextInput): BasePlan {
     const { datePatterns, timeZone } = this.notationIn(input);
     const nullWords = nullWordsOf(this.options).join('\n');
     return { ...input.dialect, datePatterns, timeZone, nullWords, maxRecordSize: input.maxRecordSize };

@@ -33,7 +33,7 @@ export { scanCells, setCellTypes } from './scan/cells';
 export { scanCsv, setCsvColumns, setCsvHeader } from './scan/csv';
 export { lastCsvBoundary, setCsvDialect, setCsvQuoting } from './scan/csv-syntax';
 export { addField, beginFields, setColumns, setCondition, setPath } from './scan/fields';
-export { setGuessStates } from './scan/guess';
+export { isConcluded, setGuessStates } from './scan/guess';
 export {
   beginScan,
   emptyRows,

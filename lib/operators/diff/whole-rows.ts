@@ -2,7 +2,8 @@
 
 import type { Latin1 } from '../../base/bytes.js';
 import { inputError, message, option } from '../../base/errors.js';
-import { type CellBatch, cellSource, type ReadCells } from '../../cells/source.js';
+import type { CellBatch } from '../../cells/batch.js';
+import { cellSource, type ReadCells } from '../../cells/source.js';
 import { batchesOf, countRead, derivedFrom, type RowForm, type RowSource } from '../../engine/rows.js';
 import { Spool } from '../../engine/spool.js';
 import type { Workspace } from '../../engine/workspace.js';

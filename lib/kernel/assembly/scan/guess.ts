@@ -36,8 +36,8 @@ function addTo(state: usize, word: i32): void {
   store<u32>(state + 4 * word, wordOf(state, word) + 1);
 }
 
-/** @inline */
-function isConcluded(state: usize): bool {
+/** Whether no more of its values would be looked at. @inline */
+export function isConcluded(state: usize): bool {
   if (wordOf(state, GUESS_VALUES) != <u32>CONCLUSIVE_VALUES) return false;
   const known = wordOf(state, GUESS_TRAITS) & ~(1 << Look.NullWord);
   return known == 1 << Look.Text || known == ((1 << Look.Number) | Trait.Typed);
