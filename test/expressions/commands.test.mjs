@@ -176,3 +176,25 @@ tap.test('mistakes are named', async (t) => {
   );
   t.equal(readFileSync(join(cwd, 'bad'), 'utf8'), ',1\r\n"b",x\r\n');
 });
+
+tap.test('strings of JSON give the same rows from a pipe as from a file, or an error', async (t) => {
+  const ndjson = (values) => values.map((a) => `${JSON.stringify({ a })}\n`).join('');
+  const args = ['cat', '--format', 'ndjson', '--where', 'a > 100'];
+  const late = /:2: the field "a" has decimal commas, so its "1.234" could mean two numbers; say which/;
+  for (const [values, kept, error] of [
+    [['1.234', '12,50'], ['1.234'], late],
+    [['12,50', '1.234'], ['1.234'], late],
+    [['1,234', '12,50'], [], /:1: the field "a" holds "1,234", which could mean two numbers/],
+  ]) {
+    t.equal(await here(args, ndjson(values), 'ndjson'), ndjson(kept));
+    t.match(await out(args, ndjson(values)), error);
+    t.equal(await out([...args, '--decimal', 'comma'], ndjson(values)), ndjson(kept));
+  }
+  for (const values of [
+    ['1.234', '200.5'],
+    ['12,50', '200,5'],
+    ['1.5', '1.234', '200,5'],
+  ])
+    t.equal(await out(args, ndjson(values)), await here(args, ndjson(values), 'ndjson'));
+  t.equal(await out([...args, '--limit', '1'], ndjson(['200,5', '1.234'])), ndjson(['200,5']));
+});

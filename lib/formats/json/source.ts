@@ -11,7 +11,9 @@ import type { ObjectReader, RowInfo, Scan, ScanRequest } from '../../engine/rows
 import type { Workspace } from '../../engine/workspace.js';
 import { partitionText } from '../../io/partitions.js';
 import { CellReader } from '../../kernel/frames.js';
+import { statesMark } from '../../kernel/notation.js';
 import { CellKind, Payload, POSITION_SIZE, Syntax } from '../../kernel/protocol.js';
+import type { BasePlan, Span } from '../../kernel/tasks.js';
 import { nullWordsOf } from '../../keys/notation.js';
 import { fieldOf, isHidden, RECORD_FIELD } from '../../types/field.js';
 import { hasLongDigitRun, loadJsonParser, parseRecord } from '../../types/json.js';
@@ -22,8 +24,9 @@ import { notationOfColumn } from '../../types/schema.js';
 import type { TextFiles } from '../text/files.js';
 import type { TextInput } from '../text/input.js';
 import { sampleText } from '../text/sample.js';
-import type { TextBatch } from '../text/scan.js';
+import type { Finding, TextBatch } from '../text/scan.js';
 import { type FormatPlan, TextSource } from '../text/source.js';
+import { MarkWatch } from './marks.js';
 import { INSPECTED_BYTES } from './open.js';
 import { inspectDocument } from './wrapped.js';
 
@@ -49,6 +52,7 @@ export class JsonSource extends TextSource {
   readonly #nullWords: Set<string>;
   /** Whether the user has named the type of all members, and not only of some. */
   readonly #namesAll: boolean;
+  #marks: MarkWatch | undefined;
 
   constructor(space: Workspace, files: TextFiles) {
     super(space, files);
@@ -107,6 +111,10 @@ export class JsonSource extends TextSource {
     return advice ? message`${check}; ${advice}` : check;
   }
 
+  protected override review(input: TextInput, text: Span): Finding {
+    return { isRevised: false, fault: this.#marks?.review(this.#guessPlan(input), text) };
+  }
+
   /** Fills in the position of each member, whose name the scan has left there. */
   protected override complete(
     { frames }: TextBatch,
@@ -139,12 +147,22 @@ export class JsonSource extends TextSource {
     }
   }
 
+  #guessPlan(input: TextInput): BasePlan {
+    return { ...this.basePlan(input), constants: folderMembers(input) };
+  }
+
   /** Strings stay strings. They are guessed only for how they order, and for how they write a number or a date. */
   async #guessed(request: ScanRequest): Promise<ScanRequest> {
-    const listeners = this.files.hasStream ? [] : (request.fields ?? []).filter(({ onGuess }) => onGuess);
+    const notation = this.notationIn(this.files.first);
+    const inExpressions = (request.fields ?? []).filter(({ onGuess }) => onGuess);
+    const listeners = this.files.hasStream ? [] : inExpressions;
+    if (this.files.hasStream && inExpressions.length > 0 && !statesMark(notation))
+      this.#marks ??= new MarkWatch(
+        this.space,
+        inExpressions.map(({ name }) => name),
+      );
     const wanted = [...listeners, ...unguessedFields(request)];
     if (wanted.length === 0) return request;
-    const notation = this.notationIn(this.files.first);
     const guesser = new Guesser(this.space.kernel, wanted.length);
     const keys = wanted.map(({ name }, limb) => ({ path: name, limb, notation }));
     await sampleText(
@@ -153,8 +171,7 @@ export class JsonSource extends TextSource {
       request.limit ?? (request.eager || request.streams ? SAMPLE_ROWS : Infinity),
       {
         see: (input, text, maxRecords) =>
-          guesser.see({ ...this.basePlan(input), constants: folderMembers(input), maxRecords }, keys, text)
-            .records,
+          guesser.see({ ...this.#guessPlan(input), maxRecords }, keys, text).records,
         wantsMore: () => keys.some(({ limb }) => guesser.isOpen(limb)),
       },
     );
