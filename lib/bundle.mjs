@@ -3,22 +3,10 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { build } from 'esbuild';
+import './bundle-command.mjs';
 
 const dist = join(import.meta.dirname, '../dist');
 const common = { bundle: true, platform: 'node', format: 'esm', absWorkingDir: dist };
-
-// Loading its modules one by one is most of a small sort's time, so the command has them within it.
-// Those of `run` stay outside, since jobs import them too, and share the class of errors with it.
-const leaveOutside = {
-  name: 'leave outside',
-  setup({ onResolve }) {
-    onResolve({ filter: /^#/ }, () => ({ external: true }));
-    onResolve({ filter: /\/errors\.js$/ }, () => ({ path: '../base/errors.js', external: true }));
-    onResolve({ filter: /^\.\/(?:run|relaunch)\.js$/ }, ({ path, kind }) =>
-      kind === 'dynamic-import' ? { path, external: true } : undefined,
-    );
-  },
-};
 
 function fromEntry(entry, file) {
   return `./${relative(dirname(join(dist, entry)), file).replaceAll('\\', '/')}`;
@@ -35,23 +23,11 @@ function keepUrls(entry) {
   return { name: 'keep URLs', setup: ({ onLoad }) => onLoad({ filter: /\.js$/ }, load) };
 }
 
-await build({
-  ...common,
-  entryPoints: ['cli/bin.js'],
-  outfile: 'cli/bin.js',
-  allowOverwrite: true,
-  packages: 'external',
-  // Node compiles the whole file at each start.
-  minifyWhitespace: true,
-  lineLimit: 200,
-  plugins: [leaveOutside, keepUrls('cli/bin.js')],
-});
-
 // Node opens all the modules that it finds at once, which takes more descriptors than `ulimit -n 64` gives, and each
 // thread of a job loads them anew. So the library, `run` and its workers have their upper layers within them. What
 // has state, or classes that jobs must share with them, stays outside, and so does what is seldom needed.
 const SHARED =
-  /^(?:base|kernel|keys|job\/spark)\/|^(?:engine\/workspace|io\/staging|job\/own-package|cli\/relaunch)\.js$/;
+  /^(?:base|kernel|keys|job\/spark)\/|^(?:engine\/(?:workspace|runs)|io\/staging|job\/own-package|cli\/relaunch)\.js$/;
 
 function withUpperLayers(entry, alsoOutside) {
   const plugin = {
@@ -78,3 +54,12 @@ function withUpperLayers(entry, alsoOutside) {
 await withUpperLayers('index.js', 'job/launch.js');
 await withUpperLayers('cli/run.js');
 await withUpperLayers('job/local/worker.js');
+
+// A thread that runs expressions shares nothing with other code, and waits for each module that it loads.
+await build({
+  ...common,
+  entryPoints: ['./expressions/worker.js'],
+  outfile: 'expressions/worker.js',
+  allowOverwrite: true,
+  packages: 'external',
+});

@@ -20,22 +20,16 @@ function embed(name, contents, options) {
   });
 }
 
-// split2 calls `require`, which an ES module bundle lacks. Only bundlers get this copy.
-await embed('split2', "export { default } from 'split2';", {
-  banner: {
-    js: `import * as stream from 'node:stream';
-import * as string_decoder from 'node:string_decoder';
-const require = (name) => ({ stream, string_decoder })[name];`,
-  },
-});
+// These call `require`, which an ES module bundle lacks. Only bundlers get these copies.
+const withRequire = { banner: { js: 'const require = process.getBuiltinModule;' } };
+for (const name of ['split2', 'yauzl', 'yazl'])
+  await embed(name, `export { default } from '${name}';`, withRequire);
 
-// hyparquet-writer pins an older hyparquet than the reader needs, and would install a second one.
+// Its ES module needs `import.meta`, which a CommonJS bundle lacks.
 await embed(
-  'parquet-writer',
-  `export { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
-  export { writeMetadata } from 'hyparquet-writer/src/metadata.js';
-  export { ParquetWriter } from 'hyparquet-writer/src/parquet-writer.js';`,
-  { external: ['hyparquet'] },
+  'tinyglobby',
+  "export const { globSync, isDynamicPattern } = require('tinyglobby');",
+  withRequire,
 );
 
 // The encoder's own entry reads its WebAssembly by path, which fails in a bundle.
@@ -53,9 +47,20 @@ await embed(
 const [, decoder] = /const wasm = (".*?")/.exec(textOf('zstddec/dist/zstddec-stream.mjs'));
 await embed('zstd-decoder', `export const WASM_BASE64 = ${decoder};`);
 
-const notices = ['split2', 'hyparquet-writer', 'zstddec'].map(
-  (name) => `${name}\n\n${textOf(`${name}/LICENSE`)}`,
-);
+// string-width builds its segmenter and its Unicode classes as it loads, which every command would wait for.
+// V8 builds those of a literal even in code that never runs, so each becomes a call of RegExp.
+await embed('string-width', "export const loadStringWidth = () => require('string-width').default;", {
+  supported: { 'regexp-unicode-property-escapes': false, 'regexp-set-notation': false },
+});
+
+const notices = [
+  ...['split2', 'yauzl', 'pend', 'yazl', 'buffer-crc32', 'tinyglobby', 'fdir', 'picomatch'].map((name) => [
+    name,
+    'LICENSE',
+  ]),
+  ...['string-width', 'get-east-asian-width', 'strip-ansi', 'ansi-regex'].map((name) => [name, 'license']),
+  ['zstddec', 'LICENSE'],
+].map(([name, file]) => `${name}\n\n${textOf(`${name}/${file}`)}`);
 const { name, license, author } = JSON.parse(textOf('@bokuweb/zstd-wasm/package.json'));
 notices.push(`${name}\n\n${license} license, ${author}. It holds Zstandard, whose license is above.\n`);
 writeFileSync(join(folder, 'LICENSES.txt'), notices.join('\n\n'));

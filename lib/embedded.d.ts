@@ -1,11 +1,5 @@
 // The modules that embed.mjs makes.
 
-declare module '#parquet-writer' {
-  export { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
-  export { writeMetadata } from 'hyparquet-writer/src/metadata.js';
-  export { ParquetWriter } from 'hyparquet-writer/src/parquet-writer.js';
-}
-
 declare module '#zstd-encoder' {
   export function init(): Promise<void>;
   /** Gives one frame, without a checksum. */
@@ -14,4 +8,8 @@ declare module '#zstd-encoder' {
 
 declare module '#zstd-decoder' {
   export const WASM_BASE64: string;
+}
+
+declare module '#string-width' {
+  export function loadStringWidth(): (text: string) => number;
 }

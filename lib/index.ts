@@ -9,22 +9,19 @@ export {
   type Rejection,
   type Warning,
 } from './base/monitor.js';
-export type { ColumnInfo } from './exec/run.js';
+export type { ColumnInfo } from './exec/columns.js';
+export type { LoadContext } from './exec/resuming.js';
+export type { LoadCounters } from './exec/run.js';
 export type { Format } from './formats/registry.js';
 export { defineJob, type Job, type JobWithInputs, type TaskContext } from './program/define.js';
 export { runJob } from './job/run-job.js';
 export type { RunJobOptions } from './job/settings.js';
 export { quickSort, type Sortable, type Sorter } from './engine/quick-sort.js';
-export {
-  type CallbackOptions,
-  desc,
-  from,
-  type FromOptions,
-  read,
-  type ReadRowsOptions,
-  Rows,
-  type WriteRowsOptions,
-} from './rows/rows.js';
+export type { CallContext, StandardSchema } from './plan/user-code.js';
+export type { CallbackOptions, FromOptions, ReadRowsOptions, WriteRowsOptions } from './rows/options.js';
+export type { Description } from './rows/reports.js';
+export { Rows } from './rows/rows.js';
+export { desc, from, read } from './rows/sources.js';
 export type { Batch } from './streams/batch.js';
 export type { Context, MapContext, ReduceContext } from './streams/context.js';
 export { type FormatOptions, formatStream } from './streams/format.js';

@@ -49,8 +49,11 @@ const lines = Object.entries(ENTRIES).flatMap(([entry, file]) =>
   }),
 );
 
-for (const name of ['cat', 'sort', 'group', 'join', 'diff', 'split', 'run']) {
-  const { command } = await import(`../dist/cli/${name}.js`);
+const commands = { ...(await import('../dist/cli/reports.js')) };
+for (const name of ['cat', 'sort', 'group', 'join', 'diff', 'split', 'run'])
+  commands[name] = (await import(`../dist/cli/${name}.js`)).command;
+
+for (const [name, command] of Object.entries(commands)) {
   for (const [long, { short, value, refusal }] of Object.values(command.flags).flatMap(Object.entries)) {
     if (!refusal)
       lines.push(`$ spillway ${name} ${short ? `-${short} ` : ''}--${long}${value ? ' VALUE' : ''}`);

@@ -28,6 +28,7 @@ function scratchFolder(t) {
   cpSync(join(ROOT, 'examples'), join(cwd, 'examples'), { recursive: true });
   mkdirSync(join(cwd, 'node_modules/.bin'), { recursive: true });
   symlinkSync(ROOT, join(cwd, 'node_modules/spillway'));
+  symlinkSync(join(ROOT, 'node_modules/zod'), join(cwd, 'node_modules/zod'));
   writeFileSync(join(cwd, 'node_modules/.bin/spillway'), `#!/bin/sh\nexec node '${BIN}' "$@"\n`, {
     mode: 0o755,
   });

@@ -2,10 +2,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import tap from 'tap';
+import { globSync } from 'tinyglobby';
 import ts from 'typescript';
 
 const EXPECTED = /\/\/ @ts-expect-error: (.*)/;
 const pathOf = (name) => join(import.meta.dirname, 'typings', name);
+
+const PROGRAMS = ['chain.mts', 'load.mts', 'reports.mts', 'stages.mts'];
 
 const wide = `import { read } from 'spillway';
   interface Wide { ${Array.from({ length: 100 }, (_, i) => `f${i}: ${i % 2 ? 'string' : 'number'}`).join('; ')} }
@@ -24,7 +27,7 @@ const wide = `import { read } from 'spillway';
 
 // With the marks out of force, the compiler shows its errors, and their words can be checked.
 const texts = new Map([
-  ...['chain.mts', 'stages.mts'].map((name) => [pathOf(name), readFileSync(pathOf(name), 'utf8')]),
+  ...PROGRAMS.map((name) => [pathOf(name), readFileSync(pathOf(name), 'utf8')]),
   [pathOf('wide.mts'), wide],
 ]);
 const options = {
@@ -36,7 +39,7 @@ const options = {
 };
 const host = ts.createCompilerHost(options);
 host.readFile = (path) => texts.get(path)?.replaceAll('@ts-expect-error', '') ?? ts.sys.readFile(path);
-const examples = ['etl.mts', 'sessions.mts'].map((name) => join(import.meta.dirname, '../examples', name));
+const examples = globSync('*.mts', { cwd: join(import.meta.dirname, '../examples'), absolute: true });
 const program = ts.createProgram([...texts.keys(), ...examples], options, host);
 
 function errorsIn(path) {
@@ -66,7 +69,7 @@ tap.test('the published declarations compile', async (t) => {
   );
 });
 
-for (const path of [pathOf('chain.mts'), pathOf('stages.mts'), ...examples]) {
+for (const path of [...PROGRAMS.map(pathOf), ...examples]) {
   tap.test(path.split('/').slice(-2).join('/'), async (t) => {
     const lines = readFileSync(path, 'utf8').split('\n');
     const wordsFor = (line) => EXPECTED.exec(lines[line - 2])?.[1];

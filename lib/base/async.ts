@@ -56,3 +56,31 @@ export function shareEventLoop(): Wait {
   if (performance.now() - turnStartedAt < TURN_MS) return undefined;
   return new Promise((resolve) => waiting.push(resolve) === 1 && setImmediate(startTurn));
 }
+
+const MAX_STRIDE = 16;
+/** Calls that come this close together are too quick to be worth a look at the clock each. */
+const QUICK_MS = 0.1;
+
+/** As `shareEventLoop`, for a loop that calls the user's code for every record, which may be quick or very slow. */
+export function eventLoopSharer(): () => Wait {
+  let [stride, left, latest] = [1, 1, 0];
+  return () => {
+    if (--left > 0) return undefined;
+    const now = performance.now();
+    left = stride = now - latest < QUICK_MS ? Math.min(2 * stride, MAX_STRIDE) : 1;
+    latest = now;
+    return now - turnStartedAt < TURN_MS ? undefined : shareEventLoop();
+  };
+}
+
+/** The same items, each given only once `count` more have been taken. A failure keeps its turn among them. */
+export async function* readAhead<Item>(items: AsyncIterable<Item>, count: number): AsyncGenerator<Item> {
+  const held: Item[] = [];
+  try {
+    for await (const item of items) if (held.push(item) > count) yield held.shift()!;
+  } catch (error) {
+    yield* held;
+    throw error;
+  }
+  yield* held;
+}

@@ -32,12 +32,14 @@ export interface ErrorDetails {
   file?: string;
   /** Counting from 1. */
   line?: number;
+  /** In a workbook, where `line` is the row: the sheet, and the letters of each column by its name. */
+  sheet?: { name: string; letters: [column: string, letters: string][] };
   /** In a binary file: the byte, counting from 0. */
   offset?: number;
   /** Among objects: the position in their stream, counting from 1. */
   item?: number;
-  /** For a row that an operator made. The place is that of a row it was made from, or its own number. */
-  once?: 'joined' | 'grouped' | 'compared';
+  /** For a row that an operator made. The place is that of a row it was made from, or its own number. The word is such as `joined`. */
+  once?: string;
   /** @internal For an error that passes through the user's code: the record to set aside. */
   record?: Buffer;
   /** The field or column at fault, and the start of what it holds. */
@@ -84,8 +86,12 @@ export function worded(text: Message, wording = inLibrary): string {
 }
 
 /** `file:line: `, or as much of it as is known. */
-export function placeOf({ file, line, offset, item, once }: ErrorDetails): string {
-  if (once) return `${placeOf({ file, line, item })}once ${once}, `;
+export function placeOf({ file, line, offset, item, once, sheet, field }: ErrorDetails): string {
+  if (once) return `${placeOf({ file, line, item, sheet })}once ${once}, `;
+  if (sheet) {
+    const [, letters = ''] = sheet.letters.find(([name]) => name === field) ?? [];
+    return `${file === undefined ? '' : `${file}:`}${sheet.name}${line === undefined ? '' : `!${letters}${line}`}: `;
+  }
   if (item !== undefined) return `${placeOf({ file })}item ${item}: `;
   if (offset !== undefined) return `${placeOf({ file })}offset ${offset}: `;
   if (line === undefined) return file === undefined ? '' : `${file}: `;

@@ -1,4 +1,4 @@
-import type { Wait } from './async.js';
+import { after, awaitedLater, isThenable, type Wait } from './async.js';
 import { cloneBytes } from './bytes.js';
 import { type Message, type SpillwayError, withoutStack, worded } from './errors.js';
 import { checkOptions } from './options.js';
@@ -22,11 +22,11 @@ export interface Counters {
   reduceIn: number;
   reduceOut: number;
   groups: number;
-  /** Sorted runs that the sort wrote to disk. */
+  /** Sorted runs and partitioned segments that the sort wrote to disk. */
   spills: number;
   /** Bytes written to temp files, by spills and by merge passes. */
   spilledBytes: number;
-  /** Includes the last merge, unless there was only one run. */
+  /** Includes the last merge, unless there was only one run, as in a sort that partitions. */
   mergePasses: number;
   /** Calls of a comparator. The radix path makes none. */
   sortComparisons: number;
@@ -56,6 +56,7 @@ export interface Warning {
     | 'MIXED_KEY'
     | 'MIXED_COLUMN'
     | 'SHEET_ERROR'
+    | 'OTHER_SHEETS'
     | 'REPEATED_NAME'
     | 'TITLE_ROWS'
     | 'REPEATED_HEADER'
@@ -80,8 +81,8 @@ export interface MonitorOptions {
   /** Called at the start and end of each phase, and up to ten times a second in between. */
   onProgress?: ((progress: Progress) => void) | undefined;
   onWarning?: ((warning: Warning) => void) | undefined;
-  /** Takes the bad records. Without it, the first bad record is an error. */
-  onReject?: ((rejection: Rejection) => void) | undefined;
+  /** Takes the bad records, one at a time. It may be async. Without it, the first bad record is an error. */
+  onReject?: ((rejection: Rejection) => unknown) | undefined;
 }
 
 /** Builds a bad record's error. That costs many times what the record did, so it waits until it is wanted. */
@@ -124,6 +125,26 @@ class LazyRejection implements Rejection {
   }
 }
 
+/** Each call waits for the one before. A failure is reported by `drained`. */
+export function callingSink(onReject: (rejection: Rejection) => unknown): RejectSink {
+  let pending: Promise<void> | undefined;
+  const settle = (call: Promise<void>): void => void (pending === call && (pending = undefined));
+  return {
+    wantsErrors: true,
+    add(record, explain, item) {
+      const rejection = new LazyRejection(record, explain, item);
+      const result = pending ? pending.then(() => onReject(rejection)) : onReject(rejection);
+      if (!isThenable(result)) return;
+      const call: Promise<void> = Promise.resolve(result).then(() => settle(call));
+      pending = awaitedLater(call);
+    },
+    drained() {
+      const call = pending;
+      return call?.finally(() => settle(call));
+    },
+  };
+}
+
 const PROGRESS_INTERVAL_MS = 100;
 
 /** How a run reports to its caller. Pass it to a stage as `monitor`. */
@@ -163,11 +184,30 @@ export class Monitor {
   constructor(options: MonitorOptions = {}) {
     checkOptions('Monitor', options, ['onProgress', 'onWarning', 'onReject']);
     this.#options = options;
-    if (options.onReject)
-      this.rejects = {
-        wantsErrors: true,
-        add: (record, explain, item) => options.onReject!(new LazyRejection(record, explain, item)),
-      };
+    if (options.onReject) this.rejects = callingSink(options.onReject);
+  }
+
+  /** @internal The same monitor, for one run whose bad records go to these sinks too. */
+  alsoRejectingTo(added: RejectSink[]): Monitor {
+    if (added.length === 0) return this;
+    const sinks = this.rejects ? [...added, this.rejects] : added;
+    const rejects: RejectSink = {
+      wantsErrors: true,
+      add: (...rejected) => sinks.forEach((sink) => sink.add(...rejected)),
+      drained: () => sinks.reduce((wait: Wait, sink) => after(wait, () => sink.drained?.()), undefined),
+    };
+    return Object.assign(new Monitor(this.#options), { counters: this.counters, rejects });
+  }
+
+  /** @internal For reading the same input again. It has had its counts, warnings and rejects, and so only progress is told. */
+  repeating(): Monitor {
+    const rejects: RejectSink | undefined = this.rejects && { wantsErrors: false, add() {} };
+    return Object.assign(new Monitor({ onProgress: this.#options.onProgress }), { rejects });
+  }
+
+  /** @internal Settles once the records that were rejected so far have been taken. */
+  drained(): Wait {
+    return this.rejects?.drained?.();
   }
 
   /** @internal */

@@ -82,3 +82,10 @@ export function readFully(fd: number, target: Uint8Array, position: number): num
 /** Not imported, since a small sort would wait for it to load. */
 export const zlib = (): typeof Zlib => process.getBuiltinModule('node:zlib');
 export const v8 = (): typeof V8 => process.getBuiltinModule('node:v8');
+
+/** 66 bits of SHA-256. Cursors store these. */
+export function shortHash(parts: Iterable<string | Uint8Array>): string {
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  for (const part of parts) hash.update(part);
+  return hash.digest('base64url').slice(0, 11);
+}

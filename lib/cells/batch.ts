@@ -1,13 +1,13 @@
 // Rows of cells on their way to a scan.
 
+import type { RowBatch } from '../engine/rows.js';
 import { Syntax } from '../kernel/protocol.js';
 import type { BasePlan } from '../kernel/tasks.js';
 
 /** Frames for `Syntax.Cells`: the key has a cell for each field, and the value is the payload. */
-export interface CellBatch {
+export interface CellBatch extends Pick<RowBatch, 'bytesRead' | 'hasMore' | 'rejects'> {
   /** They last until the next batch is asked for. */
   frames: Buffer;
-  bytesRead: number;
 }
 
 export const CELL_PLAN: BasePlan = {

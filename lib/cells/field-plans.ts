@@ -36,13 +36,18 @@ function castOfField({ isShown, cast }: Field, column: Column, form: RowForm): n
   return form.casts?.(column) ? castOf(column, form) : Cast.Raw;
 }
 
+/** Whether an aggregate computes with the field's values, which must then all be of one type. */
+export function isAggregated(measure: Measure | undefined): boolean {
+  return measure !== undefined && measure !== Measure.Name && measure !== Measure.Census;
+}
+
 /** The field's type, with what its column's guess makes of it. */
 export function keyTypeAfterGuess({ type, measure, column }: Field): KeyType {
   const most = column.guess?.most ?? 'text';
   const isBoolean = most === 'booleans' || column.type.kind === 'bool';
-  if (type === KeyType.Num && measure !== undefined && isBoolean) return KeyType.Boolean;
+  if (type === KeyType.Num && isAggregated(measure) && isBoolean) return KeyType.Boolean;
   if (type !== KeyType.Guessed) return type;
-  if (measure === undefined) return ORDERS[most] ?? KeyType.Auto;
+  if (!isAggregated(measure)) return ORDERS[most] ?? KeyType.Auto;
   return most === 'dates' ? KeyType.Date : isBoolean ? KeyType.Boolean : KeyType.Num;
 }
 
@@ -55,8 +60,11 @@ export function isLeastNumber(field: Field): boolean {
 }
 
 /** Null words are empty in any key of numbers, dates or booleans. For another key, the column must be of such a type. */
-function skipsNullWords({ flags = 0, column }: Field, type: KeyType): boolean {
-  if ((type >= KeyType.Num && type <= KeyType.Minute) || type === KeyType.Boolean) return true;
+function skipsNullWords({ flags = 0, column, measure }: Field, type: KeyType): boolean {
+  if ((type >= KeyType.Num && type <= KeyType.Span) || type === KeyType.Boolean) return true;
+  // A stored NaN is a key like any other, but nothing to measure.
+  if (column.type.kind === 'float64' && measure !== undefined && measure !== Measure.Name)
+    return (flags & KeyFlag.NullWords) !== 0;
   const { parsing, guess } = column;
   const isOfType = !!parsing && takesNullWords(parsing) && (parsing === guess || isNamed(column));
   return isOfType && (flags & KeyFlag.NullWords) !== 0;
@@ -79,7 +87,7 @@ export function fieldPlans(
       (descending && type !== KeyType.Locale ? KeyFlag.Descending : 0) |
       (nullsFirst ? KeyFlag.NullsFirst : 0);
     return {
-      ...{ type, limb, condition, notation: notationOf(column) },
+      ...{ type, limb, condition, width: field.bucket?.width, notation: notationOf(column) },
       measure: isLeastNumber(field) ? Measure.LeastNumber : field.measure,
       cast: castOfField(field, columnOf(schema, field) ?? column, request),
       flags:

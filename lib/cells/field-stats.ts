@@ -12,11 +12,11 @@ import type { Monitor } from '../base/monitor.js';
 import type { KeyRequest } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import type { Notation } from '../kernel/notation.js';
-import { DecimalMark, KeyType, Measure, Observation, Problem } from '../kernel/protocol.js';
+import { DecimalMark, KeyFlag, KeyType, Measure, Observation, Problem } from '../kernel/protocol.js';
 import { modifierHint } from '../keys/key-spec.js';
 import type { Field } from '../types/field.js';
 import { isNamed, notationOfColumn } from '../types/schema.js';
-import { keyTypeAfterGuess } from './field-plans.js';
+import { isAggregated, keyTypeAfterGuess } from './field-plans.js';
 import { badField, DECIMAL_ADVICE } from './problems.js';
 
 const ANY_COMMA = Observation.DecimalComma | Observation.GuessedComma;
@@ -32,7 +32,7 @@ const UNIT = /[A-Z]{0,3}\$|[\p{Sc}%]/u;
 
 /** Whether it matters which number or date the text is, and not only that equal text comes together. */
 function needsValue({ type, isOrdered, measure }: Field): boolean {
-  return type !== KeyType.Guessed || !!isOrdered || measure !== undefined;
+  return type !== KeyType.Guessed || !!isOrdered || isAggregated(measure);
 }
 
 /** The runs that have had the warning. */
@@ -83,7 +83,8 @@ export class FieldStats {
         rejectable: false,
       });
     }
-    if (!this.#ordersKeys || (observation & MIXED) === 0) return;
+    const isOnlyCounted = field.measure === Measure.Census || ((field.flags ?? 0) & KeyFlag.AsKey) !== 0;
+    if (!this.#ordersKeys || isOnlyCounted || (observation & MIXED) === 0) return;
     const { name, column } = field;
     if (type === KeyType.Auto && (seen & MIXED) === MIXED)
       this.#warn(

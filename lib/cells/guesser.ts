@@ -92,7 +92,12 @@ export function unguessedFields(
     if (raw || isShown || (column.guess && !hasNewPatterns) || isNamed(column)) return false;
     if (type === KeyType.Guessed) return true;
     const hasPlainValues = column.origin === 'stored' && (isNumeric(column.type) || isTemporal(column.type));
-    return (type === KeyType.Num || isDateType(type)) && !hasPlainValues && !streams && !eager;
+    return (
+      (type === KeyType.Num || type === KeyType.Bin || isDateType(type)) &&
+      !hasPlainValues &&
+      !streams &&
+      !eager
+    );
   });
 }
 

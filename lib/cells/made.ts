@@ -1,11 +1,11 @@
-// The rows that a group, a join or a diff makes, as the source of the next step.
+// The rows that an operator makes, as a group or a join does, as the source of the next step.
 
 import { isUtf8 } from 'node:buffer';
 import { NO_BYTES, QUOTE, toLatin1 } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
 import type { Place } from '../engine/places.js';
-import type { RowSink, RowSource } from '../engine/rows.js';
+import type { RowSink, RowSource, WrittenSchema } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { type Cell, CellReader, FrameWriter, MISSING } from '../kernel/frames.js';
 import { CELL_HEADER, CellKind, Payload } from '../kernel/protocol.js';
@@ -29,18 +29,24 @@ const [BACKSLASH, LOWER_N] = Buffer.from('\\n');
 const ABSENT: Cell = { kind: CellKind.Compound, bytes: '' };
 
 export interface Maker {
-  /** All but a group's rows begin with the place of a row that they were made from. */
   once: NonNullable<Place['once']>;
   maxRecordSize: number;
   /** Whether any of the operator's inputs has objects. */
   hasObjects: boolean;
+  /** Whether it may make rows before it has read all of its input. */
+  streams: boolean;
   write(sink: RowSink): Promise<void>;
   /** A row of cells as a line of text, to be set aside. */
   format(schema: Schema, frame: Buffer): Buffer;
 }
 
 /** Writes a cell, or the value at a path into it, as a scanner would give that field. */
-function writeFieldOf(cell: CellReader, field: Field, path: string | undefined, out: FrameWriter): void {
+export function writeFieldOf(
+  cell: CellReader,
+  field: Field,
+  path: string | undefined,
+  out: FrameWriter,
+): void {
   const { bytes, cellStart, cellEnd } = cell;
   if (isJsValue(cell)) {
     const [value, kept] = readJsValue(cell);
@@ -168,12 +174,12 @@ class RowCopier {
 export async function madeRows(space: Workspace, maker: Maker, options?: CellOptions): Promise<RowSource> {
   const { once, maxRecordSize } = maker;
   await loadJsonParser();
-  let made!: Schema;
+  let made!: WrittenSchema;
   const batches = new Handoff<Span>((put) =>
     maker.write({
       form: {
         payload: Payload.Cells,
-        fields: once === 'grouped' ? undefined : [PLACE_FIELD],
+        fields: [PLACE_FIELD],
         casts: isNamed,
         fidelity: 'objects',
       },
@@ -202,7 +208,7 @@ export async function madeRows(space: Workspace, maker: Maker, options?: CellOpt
       for (let rows = first; rows; rows = (await batches.next()).value) {
         for (const frame = new CellReader(space.kernel.heap.slice(rows)); frame.next();) {
           const place =
-            once !== 'grouped' && frame.nextCell()
+            !made.isUnplaced && frame.nextCell()
               ? { ...space.places.read(frame), once }
               : { item: ++item, once };
           try {
@@ -211,7 +217,7 @@ export async function madeRows(space: Workspace, maker: Maker, options?: CellOpt
             throw Mismatch.reported('row', error, place);
           }
         }
-        yield { frames: out.take(), bytesRead: 0 };
+        yield { frames: out.take(), bytesRead: 0, hasMore: !maker.streams };
       }
     } finally {
       await batches.return();

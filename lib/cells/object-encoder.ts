@@ -1,24 +1,28 @@
 // JavaScript values as cells.
 
 import { types } from 'node:util';
-import { LF } from '../base/bytes.js';
+import { type ByteWriter, codesOf, LF } from '../base/bytes.js';
 import { Mismatch, show, usageError } from '../base/errors.js';
 import { type Place, placeIn } from '../engine/places.js';
 import type { RowContext } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { FrameWriter, MISSING } from '../kernel/frames.js';
-import { CellKind, Payload } from '../kernel/protocol.js';
+import { CellKind, Measure, Payload } from '../kernel/protocol.js';
 import { writeValue } from '../keys/any.js';
 import { checkHasMembers } from '../keys/json.js';
 import { type Compute, isDateType } from '../keys/key-spec.js';
+import { MemberWriter } from '../keys/layouts.js';
 import { type KeyOptions, nullWordsOf } from '../keys/notation.js';
 import { memberOf, valueAt, WHOLE_ROW } from '../keys/paths.js';
+import { ShapeCache } from '../keys/shapes.js';
 import { writeCell, writeText } from '../types/cells.js';
 import { ANY, isTemporal, typeOfValue } from '../types/data-type.js';
 import { type Field, RECORD_FIELD, REJECT_FIELD } from '../types/field.js';
-import { type KeptCell, keptFor, namesOf, stringifyKept, writeMember } from '../types/kept.js';
+import { writeJson } from '../types/json-writer.js';
+import { type KeptCell, keptFor, namesOf, writeMember } from '../types/kept.js';
 import { Members } from '../types/members.js';
 import { type Column, isNamed, type Schema } from '../types/schema.js';
+import { isAggregated } from './field-plans.js';
 import type { CellRequest } from './source.js';
 
 /**
@@ -35,8 +39,7 @@ function writeKeyText(value: unknown, isDate: boolean, out: FrameWriter): CellKi
   if (typeof value === 'string') writeText(value, out);
   else if (value === undefined || value === null) return CellKind.Missing;
   else if (typeof value === 'number') {
-    if (Number.isSafeInteger(value) && value >= 0) out.wholeNumber(value);
-    else out.utf8(String(value));
+    out.number(value);
     return Number.isNaN(value) ? CellKind.Text : CellKind.Number;
   } else if (typeof value === 'bigint' || typeof value === 'boolean') {
     out.utf8(String(value));
@@ -54,15 +57,21 @@ function writeKeyText(value: unknown, isDate: boolean, out: FrameWriter): CellKi
 
 /** Writes the cell of a field that holds this value. Throws a `Mismatch` for a value that the cell cannot hold. */
 export function writeField(field: Field, value: unknown, kept: KeptCell | undefined, out: FrameWriter): void {
-  if (field.isShown) {
-    if (value instanceof Date) noteType(field.column, value);
+  if (isAggregated(field.measure) && Number.isNaN(value)) out.cell(MISSING);
+  else if (field.isShown) {
+    if (value instanceof Date || value instanceof Uint8Array) noteType(field.column, value);
     if (((value === undefined || value === null) && kept?.raw === undefined) || value === '')
       out.cell(value === '' ? { kind: CellKind.Text, bytes: '' } : MISSING);
     else writeMember(value, kept, field.column, field.raw, out);
   } else if (kept && value !== null) {
-    // A kept string of JSON is its value.
-    if (typeof value === 'string' && kept.cell.kind === CellKind.Compound) writeCell(value, out);
-    else writeMember(value, kept, field.column, 'text', out);
+    // A member of JSON may be kept as JSON, whatever its kind. Only a number has more digits there than its value.
+    if (typeof value === 'object' || kept.cell.kind !== CellKind.Compound)
+      writeMember(value, kept, field.column, 'text', out);
+    else if (typeof value === 'number' || typeof value === 'bigint')
+      out.cell({ ...kept.cell, kind: CellKind.Number });
+    else writeCell(value, out);
+  } else if (field.measure === Measure.Census && typeof value === 'object' && !types.isUint8Array(value)) {
+    writeCell(value, out);
   } else {
     const cell = out.beginCell();
     out.endCell(cell, writeKeyText(value, isDateType(field.type), out));
@@ -110,15 +119,21 @@ export interface EncoderOptions extends Pick<KeyOptions, 'nulls'> {
   takesArrays?: boolean;
 }
 
-/** The first value gives a member its type. A Date or a bigint would be lost in text, so those count wherever they come. */
+/** The first value gives a member its type. A Date, a Buffer or a bigint would be lost in text, so those count wherever they come. */
 function noteType(column: Column, value: unknown): void {
   if (value === undefined || value === null || isNamed(column)) return;
+  // The guess was of the file's own text, and would spoil the bytes.
+  if (value instanceof Uint8Array)
+    return void Object.assign(column, { type: typeOfValue(value), parsing: undefined });
   const isLost =
     value instanceof Date
       ? !isTemporal(column.type)
       : typeof value === 'bigint' && column.origin === 'stored';
   if (isLost || (column.origin === 'stored' && column.type === ANY)) column.type = typeOfValue(value);
 }
+
+type FieldWriter = (row: unknown, context: RowContext) => void;
+type CellWriter = (value: unknown, kept: KeptCell[] | undefined) => void;
 
 /** Turns rows into frames for `Syntax.Cells`. */
 export class ObjectEncoder {
@@ -132,10 +147,16 @@ export class ObjectEncoder {
   readonly #request: CellRequest;
   readonly #options: EncoderOptions;
   readonly #nullWords: Set<string>;
-  readonly #paths: string[];
+  readonly #fieldWriters: FieldWriter[];
   /** Whether rows are records with members, and so cannot be bytes. */
   readonly #expectsRecords: boolean;
   readonly #computed = new ComputedKeys();
+  /** For the rows of an open schema, which finds its columns as they come. */
+  readonly #writers = new ShapeCache((names) => {
+    const columns = names.map((name) => (this.#schema as Members).columnFor(name));
+    return new MemberWriter(names, this.#cellWritersOf(columns));
+  });
+  #closedWriters: CellWriter[] | undefined;
 
   /** An open schema must be `Members`. */
   constructor(space: Workspace, schema: Schema, request: CellRequest, options: EncoderOptions) {
@@ -145,9 +166,7 @@ export class ObjectEncoder {
     this.#request = request;
     this.#options = options;
     this.#nullWords = new Set(nullWordsOf(options));
-    this.#paths = fields.map(({ name, ref }) =>
-      ref.kind === 'column' ? [schema.columns[ref.index].name, ref.path ?? []].flat().join('.') : name,
-    );
+    this.#fieldWriters = fields.map((field, i) => this.#fieldWriterOf(field, i));
     this.present = fields.map(({ ref }) => ref.kind !== 'member');
     const keepsRows =
       payload === Payload.Record || payload === Payload.Compact || fields.includes(RECORD_FIELD);
@@ -158,7 +177,8 @@ export class ObjectEncoder {
   /** If it throws, nothing of the row is left. */
   add(row: unknown, context: RowContext): void {
     const out = this.frames;
-    const { fields, payload } = this.#request;
+    const { payload } = this.#request;
+    const writers = this.#fieldWriters;
     if (this.#expectsRecords && ArrayBuffer.isView(row) && types.isUint8Array(row))
       throw usageError(
         "expected records, but got bytes; put a parseStream first, as in parseStream('csv')",
@@ -168,12 +188,12 @@ export class ObjectEncoder {
     try {
       out.beginKey();
       this.#computed.nextRow();
-      for (let i = 0; i < fields.length; i++) this.#addField(i, row, context);
+      for (let i = 0; i < writers.length; i++) writers[i](row, context);
       out.beginValue();
       if (payload !== Payload.None && row === undefined)
         throw usageError('a row is undefined; a callback must return its result', placeIn(context));
       if (payload === Payload.Cells) this.#addMembers(row, context);
-      else if (payload === Payload.Compact) out.utf8(stringifyKept(row, context.kept));
+      else if (payload === Payload.Compact) writeJson(row, context.kept, out);
       else if (payload === Payload.Record) writeLine(row, out);
       out.endFrame();
     } catch (error) {
@@ -182,23 +202,27 @@ export class ObjectEncoder {
     }
   }
 
-  #addField(i: number, row: unknown, context: RowContext): void {
-    const field = this.#request.fields[i];
-    const { ref } = field;
+  #fieldWriterOf(field: Field, i: number): FieldWriter {
+    const { name, ref } = field;
     const out = this.frames;
-    if (ref.kind === 'place') return this.#space.places.write(context, out);
-    if (ref.kind === 'record') return this.#addRecord(row, context, field === REJECT_FIELD);
-    if (ref.kind === 'computed') return this.#computed.write(field, ref.compute, row, placeIn(context), out);
-    const path = this.#paths[i];
-    let value = path === WHOLE_ROW ? row : valueAt(row, path);
-    if (value !== undefined) this.present[i] = true;
-    if (this.#nullWords.size > 0 && typeof value !== 'object' && this.#nullWords.has(String(value)))
-      value = null;
-    try {
-      writeField(field, value, context.kept && keptFor(context.kept, path, value), out);
-    } catch (error) {
-      throw Mismatch.within(path, error);
-    }
+    const { places } = this.#space;
+    if (ref.kind === 'place') return (_row, context) => places.write(context, out);
+    if (ref.kind === 'record') return (row, context) => this.#addRecord(row, context, field === REJECT_FIELD);
+    if (ref.kind === 'computed')
+      return (row, context) => this.#computed.write(field, ref.compute, row, placeIn(context), out);
+    const path =
+      ref.kind === 'column' ? [this.#schema.columns[ref.index].name, ref.path ?? []].flat().join('.') : name;
+    const nullWords = this.#nullWords.size > 0 ? this.#nullWords : undefined;
+    return (row, { kept }) => {
+      let value = path === WHOLE_ROW ? row : valueAt(row, path);
+      if (value !== undefined) this.present[i] = true;
+      if (nullWords && typeof value !== 'object' && nullWords.has(String(value))) value = null;
+      try {
+        writeField(field, value, kept && keptFor(kept, path, value), out);
+      } catch (error) {
+        throw Mismatch.within(path, error);
+      }
+    };
   }
 
   #addRecord(row: unknown, context: RowContext, isForRejects: boolean): void {
@@ -221,44 +245,46 @@ export class ObjectEncoder {
     const isArray = !!this.#options.takesArrays && Array.isArray(row);
     if (typeof row !== 'object' || row === null || (Symbol.iterator in row && !isArray))
       throw new Mismatch('an object with named members', row);
-    const out = this.frames;
-    const { firstPosition = 0, fidelity, isSelfNamed } = this.#request;
     const schema = this.#schema;
-    const members = schema instanceof Members ? schema : undefined;
-    const names = members ? namesOf(row, kept) : schema.columns.map(({ name }) => name);
-    if (names.length === 0 && !isArray) checkHasMembers(row);
-    if (members && members.rows++ === 0) members.headerless = isArray;
-    for (let i = 0, expected = -1; i < names.length; i++) {
-      const name = names[i];
-      const column = members ? members.columnFor(name) : schema.columns[i];
-      const value = members ? (row as Record<string, unknown>)[name] : memberOf(row, name);
-      if (isSelfNamed || column.position !== expected)
-        out.position(firstPosition + column.position, isSelfNamed ? column.bytes : undefined);
-      expected = column.position + 1;
-      noteType(column, value);
+    if (schema instanceof Members) {
+      const names = namesOf(row, kept);
+      if (names.length === 0 && !isArray) checkHasMembers(row);
+      if (schema.rows++ === 0) schema.headerless = isArray;
+      return this.#writers.ofNames(names).write(row, kept);
+    }
+    if (schema.columns.length === 0 && !isArray) checkHasMembers(row);
+    const writers = (this.#closedWriters ??= this.#cellWritersOf(schema.columns));
+    schema.columns.forEach(({ name }, i) => {
       try {
-        writeMember(value, kept && keptFor(kept, name, value), column, fidelity, out);
+        writers[i](memberOf(row, name), kept);
       } catch (error) {
         throw Mismatch.within(name, error);
       }
-    }
+    });
+  }
+
+  #cellWritersOf(columns: Column[]): CellWriter[] {
+    const out = this.frames;
+    const { firstPosition = 0, fidelity, isSelfNamed } = this.#request;
+    return columns.map((column, i) => {
+      const isInPlace = !isSelfNamed && i > 0 && column.position === columns[i - 1].position + 1;
+      return (value, kept) => {
+        if (!isInPlace) out.position(firstPosition + column.position, isSelfNamed ? column.bytes : undefined);
+        noteType(column, value);
+        writeMember(value, kept && keptFor(kept, column.name, value), column, fidelity, out);
+      };
+    });
   }
 }
 
-/** Throws a `Mismatch` unless the value can be one line of text. */
-export function checkLine(value: unknown): asserts value is string | number | bigint | Uint8Array {
-  if (typeof value === 'number' || typeof value === 'bigint') return;
-  if (
-    typeof value === 'string'
-      ? !value.includes('\n') && value.isWellFormed()
-      : types.isUint8Array(value) && !value.includes(LF)
-  )
-    return;
-  throw new Mismatch('one line of well-formed text, a Buffer or a number', value);
-}
+const LINE_FEED = codesOf(/\n/);
 
-function writeLine(row: unknown, out: FrameWriter): void {
-  checkLine(row);
-  if (typeof row === 'object') out.append(row);
-  else out.utf8(String(row));
+/** Throws a `Mismatch` unless the value can be one line of text. */
+export function writeLine(value: unknown, out: ByteWriter): void {
+  if (typeof value === 'string') {
+    if (out.tryShortText(value, LINE_FEED)) return;
+    if (!value.includes('\n') && value.isWellFormed()) return out.utf8(value);
+  } else if (typeof value === 'number' || typeof value === 'bigint') return out.utf8(String(value));
+  else if (types.isUint8Array(value) && !value.includes(LF)) return out.append(value);
+  throw new Mismatch('one line of well-formed text, a Buffer or a number', value);
 }

@@ -5,7 +5,8 @@ import { inputError, message, option, show, withoutStack } from '../base/errors.
 import type { ObjectReader, RowContext, RowInfo } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CellReader } from '../kernel/frames.js';
-import { Cast, CellKind } from '../kernel/protocol.js';
+import { Cast, CELL_HEADER, CellKind } from '../kernel/protocol.js';
+import { ObjectBuilder } from '../keys/layouts.js';
 import { setMember } from '../keys/paths.js';
 import { isJsValue } from '../types/cells.js';
 import { allFields, type Field, REJECT_FIELD, shown } from '../types/field.js';
@@ -88,96 +89,131 @@ function keptOf(
 /** Reads the cells of some columns into objects. Its cells are cast leniently. */
 export class MemberReader {
   readonly #members: Member[];
-  readonly #byPosition: Member[] = [];
+  /** By position: the member's number. */
+  readonly #numbers: number[] = [];
   readonly #source: Pick<RowInfo, 'asRejected'> | undefined;
   readonly #keepsCells: boolean;
   /** JavaScript would put some members first, so the order of all is kept. */
   readonly #keepsAll: boolean;
-  /** Assigning to a copy of it is safe even for a member named __proto__. */
-  readonly #template: Record<string, unknown> | undefined;
+  /** What a row has in place of a missing cell. */
+  readonly #empty: '' | null;
+  /** For the members that every row has. The rows of an open schema have only their own, in their own order. */
+  readonly #builder: ObjectBuilder<CellReader> | undefined;
+  readonly #optional: number[];
+  /** By member: where the current row's cell starts, or 0. */
+  readonly #starts: Int32Array;
+  #context: RowContext = {};
   /** Where the current row's cell of `REJECT_FIELD` starts. */
   #rejectCell = 0;
+  /** The members of the current row that do not fit their columns. */
+  readonly #invalid: [name: string, error: unknown][] = [];
 
   /** With a `source`, each row has a cell of `REJECT_FIELD` first. */
   constructor({ columns, open }: Schema, options: ReaderOptions, source?: Pick<RowInfo, 'asRejected'>) {
     const members = (this.#members = membersOf(columns, options));
-    for (const member of members) this.#byPosition[member.column.position] = member;
+    const starts = (this.#starts = new Int32Array(members.length));
+    members.forEach(({ column }, number) => (this.#numbers[column.position] = number));
     this.#source = source;
     this.#keepsCells = !!options.keepsCells;
     this.#keepsAll = members.some(({ name }) => isIndex(name));
-    const always = members.filter(({ optional }) => !optional);
-    this.#template = open
+    this.#empty = options.asText && !open ? '' : null;
+    this.#optional = open ? [] : members.flatMap(({ optional }, number) => (optional ? number : []));
+    const always = [...members.entries()].filter(([, { optional }]) => !optional);
+    this.#builder = open
       ? undefined
-      : Object.fromEntries(always.map(({ name }) => [name, options.asText ? '' : null]));
+      : new ObjectBuilder(
+          always.map(([, { name }]) => name),
+          always.map(([number, member]) => (frame) => {
+            const start = starts[number];
+            return start === 0 ? this.#empty : this.#valueOf(frame.seekCell(start), member);
+          }),
+        );
   }
 
   /** For a row whose cells are its payload. */
   readPayload(frame: CellReader, context: RowContext): object {
-    const object = this.#begin(frame);
+    const starts = this.#starts;
+    const object = this.#builder ? undefined : {};
+    this.#begin(frame, context);
+    if (!object) for (let i = 0; i < starts.length; i++) starts[i] = 0;
     while (frame.nextValue()) {
-      const member = this.#byPosition[frame.position];
-      if (member) this.#read(frame, member, object, context);
+      const number = this.#numbers[frame.position];
+      if (number === undefined) continue;
+      if (object) this.#add(frame, this.#members[number], object);
+      else starts[number] = frame.cellStart - CELL_HEADER;
     }
-    return object;
+    return this.#finish(object ?? this.#build(frame));
   }
 
-  /** For a row that has a field for each column. They are added to `object`, if it is given. */
+  /** For a row that has a field for each column. They are added to `given`, for an open schema. */
   readFields(frame: CellReader, context: RowContext, given?: object): object {
-    const own = this.#begin(frame);
-    const object = (given ?? own) as Record<string, unknown>;
+    const object = this.#builder ? undefined : (given ?? {});
+    this.#begin(frame, context);
     for (let i = 0; i < this.#members.length; i++) {
       frame.nextCell();
       const isAbsent = frame.cellKind === CellKind.Compound && frame.cellStart === frame.cellEnd;
-      if (!isAbsent) this.#read(frame, this.#members[i], object, context);
+      if (!object) this.#starts[i] = isAbsent ? 0 : frame.cellStart - CELL_HEADER;
+      else if (!isAbsent) this.#add(frame, this.#members[i], object);
     }
+    return this.#finish(object ?? this.#build(frame));
+  }
+
+  #begin(frame: CellReader, context: RowContext): void {
+    this.#context = context;
+    this.#rejectCell = frame.cellEnd;
+    if (this.#source) frame.nextCell();
+  }
+
+  /** Leaves the frame where it was. */
+  #build(frame: CellReader): object {
+    const end = frame.cellEnd;
+    const object = this.#builder!.build(frame);
+    for (let i = 0; i < this.#optional.length; i++) {
+      const number = this.#optional[i];
+      if (this.#starts[number])
+        this.#add(frame.seekCell(this.#starts[number]), this.#members[number], object);
+    }
+    frame.cellEnd = end;
     return object;
   }
 
-  #begin(frame: CellReader): Record<string, unknown> {
-    this.#rejectCell = frame.cellEnd;
-    if (this.#source) frame.nextCell();
-    return { ...this.#template };
+  #finish(object: object): object {
+    if (this.#invalid.length > 0)
+      for (const [name, error] of this.#invalid.splice(0)) setInvalid(object, name, error, this.#context);
+    return object;
   }
 
-  #read(cell: CellReader, member: Member, object: Record<string, unknown>, context: RowContext): void {
-    if (cell.cellKind !== CellKind.Original) return this.#set(cell, member, object, context);
-    if (cell.isInvalid) return this.#addInvalid(cell, member, object, context);
+  #add(cell: CellReader, member: Member, object: object): void {
+    const { name, optional } = member;
+    if (optional && cell.cellStart === cell.cellEnd) return;
+    const value = this.#valueOf(cell, member);
+    if (optional && value === null) return;
+    if (name === '__proto__') setMember(object, name, value);
+    else (object as Record<string, unknown>)[name] = value;
+  }
+
+  #valueOf(cell: CellReader, member: Member): unknown {
+    if (cell.cellKind !== CellKind.Original) return this.#decode(cell, member);
+    if (cell.isInvalid) return this.#noteInvalid(cell, member);
     const end = cell.unwrap();
-    this.#set(
-      cell,
-      member,
-      object,
-      context,
-      this.#keepsCells ? decodeLatin1(cell.bytes, cell.cellEnd, end) : undefined,
-    );
+    const original = this.#keepsCells ? decodeLatin1(cell.bytes, cell.cellEnd, end) : undefined;
+    const value = this.#decode(cell, member, original);
     cell.cellEnd = end;
+    return value;
   }
 
-  #set(
-    cell: CellReader,
-    member: Member,
-    object: Record<string, unknown>,
-    context: RowContext,
-    original?: Latin1,
-  ): void {
-    const { name, optional, decode } = member;
+  #decode(cell: CellReader, member: Member, original?: Latin1): unknown {
     const isEmpty = cell.cellStart === cell.cellEnd;
-    const keeps = this.#keepsAll || original !== undefined;
-    if (isEmpty && (optional || (this.#template && cell.cellKind === CellKind.Missing && !keeps))) return;
-    const value = isEmpty
-      ? cell.cellKind === CellKind.Text
-        ? ''
-        : (this.#template?.[name] ?? null)
-      : decode(cell);
-    if (this.#template || name !== '__proto__') object[name] = value;
-    else setMember(object, name, value);
-    const kept =
-      this.#keepsCells && (!isEmpty || keeps) && keptOf(cell, member, value, this.#keepsAll, original);
-    if (kept) (context.kept ??= []).push(kept);
+    const value = isEmpty ? (cell.cellKind === CellKind.Text ? '' : this.#empty) : member.decode(cell);
+    if (this.#keepsCells && (!isEmpty || this.#keepsAll || original !== undefined)) {
+      const kept = keptOf(cell, member, value, this.#keepsAll, original);
+      if (kept) (this.#context.kept ??= []).push(kept);
+    }
+    return value;
   }
 
-  #addInvalid(cell: CellReader, { name, column }: Member, object: object, context: RowContext): void {
-    const { file, line, item, once } = context;
+  #noteInvalid(cell: CellReader, { name, column }: Member): void {
+    const { file, line, item, once } = this.#context;
     const source = isFatal(cell.bytes[cell.cellStart]) ? undefined : this.#source;
     const rejected = source?.asRejected(
       new CellReader(cell.bytes).seek(cell.start).seekCell(this.#rejectCell),
@@ -185,8 +221,8 @@ export class MemberReader {
     const error = withoutStack(() =>
       invalidValue(cell, { ...column, name }, { file, line, item, once, record: rejected?.record }),
     );
-    setInvalid(object, name, error, context);
-    context.invalid ??= error;
+    this.#invalid.push([name, error]);
+    this.#context.invalid ??= error;
   }
 }
 

@@ -1,10 +1,12 @@
 // The sink that gives each row to JavaScript.
 
 import type { Wait } from '../base/async.js';
+import { NO_BYTES } from '../base/bytes.js';
 import { SpillwayError } from '../base/errors.js';
 import type { Place } from '../engine/places.js';
 import {
   type ObjectReader,
+  type Rejected,
   type RowContext,
   type RowInfo,
   type RowSink,
@@ -13,7 +15,7 @@ import {
   type WrittenSchema,
 } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
-import { CellReader } from '../kernel/frames.js';
+import { CellReader, FrameWriter } from '../kernel/frames.js';
 import { Payload } from '../kernel/protocol.js';
 import { FRAMES } from '../kernel/tasks.js';
 import { PLACE_FIELD } from '../types/field.js';
@@ -34,7 +36,7 @@ export async function eachFrame(
   frames: Buffer,
   visit: (frame: CellReader) => Wait,
 ): Promise<void> {
-  const frame = new CellReader(frames);
+  const frame = new CellReader(frames).cuttingText();
   for (let count = 1; frame.next(); count++) {
     const wait = visit(frame);
     if (wait) await wait;
@@ -51,27 +53,73 @@ export function eachRow(space: Workspace, visit: (frame: CellReader) => Wait): R
   };
 }
 
-/** Rejects the record if the error is that of a bad member, which a callback has read. Any other is thrown. */
-export function setAside({ monitor }: Workspace, error: unknown): void {
-  const record = error instanceof SpillwayError ? error.facts.details.record : undefined;
-  if (!record) throw error;
-  monitor.reject(record, () => error as SpillwayError);
+/** Stands in for a bad row among the steps on objects, so that it is reported in its turn. */
+export class BadRow {
+  readonly error: SpillwayError;
+  readonly rejected: Rejected;
+
+  constructor(error: SpillwayError, rejected: Rejected) {
+    this.error = error;
+    this.rejected = rejected;
+  }
+
+  /** For the error of a bad member, which a callback has read. Any other is thrown. */
+  static of(error: unknown): BadRow {
+    const record = error instanceof SpillwayError ? error.facts.details.record : undefined;
+    if (!record) throw error;
+    return new BadRow(error as SpillwayError, { record });
+  }
+
+  /** For a row that was read well, but that a schema or a callback refuses. */
+  static refused(error: SpillwayError, row: unknown, { original, hasInvalid }: RowContext): BadRow {
+    return new BadRow(error, { record: NO_BYTES, item: hasInvalid ? undefined : row, ...original?.() });
+  }
+
+  report({ monitor }: Workspace): void {
+    monitor.reject(this.rejected.record, () => this.error, this.rejected.item);
+  }
 }
 
-/** Checks a row before it leaves the plan, after which no member may throw. A bad row is set aside, or is an error. */
-export function isValid(space: Workspace, row: unknown, { hasInvalid }: RowContext): boolean {
+/** The row if none of its members throws, and otherwise a `BadRow`. Rows are checked before they leave the plan. */
+export function checked(row: unknown, { hasInvalid }: RowContext): unknown {
   try {
     if (hasInvalid) Object.values(row ?? {});
-    return true;
+    return row;
   } catch (error) {
-    setAside(space, error);
-    return false;
+    return BadRow.of(error);
   }
+}
+
+/** As `checked`, but a bad row is reported at once. */
+export function isValid(space: Workspace, row: unknown, context: RowContext): boolean {
+  const result = checked(row, context);
+  if (result instanceof BadRow) result.report(space);
+  return !(result instanceof BadRow);
+}
+
+/** Keeps the next cell, which is that of `REJECT_FIELD`, beyond its batch. The frame stays where it is. */
+export function originalAt(frame: CellReader, source: RowInfo): RowContext['original'] {
+  const { cellEnd } = frame;
+  frame.nextCell();
+  const cell = frame.cell();
+  frame.cellEnd = cellEnd;
+  return () => {
+    const out = new FrameWriter();
+    out.beginKey();
+    out.beginValue();
+    out.cell(cell);
+    out.endFrame();
+    const copy = new CellReader(out.written()).seek(0);
+    copy.nextCell();
+    return source.asRejected(copy);
+  };
 }
 
 export interface ObjectDemand extends ReaderOptions {
   /** Whether each row needs its place, for a step that may fail on it. */
   traces?: boolean;
+  /** Whether each row needs its `original`, for a step that may reject it. */
+  originals?: boolean;
 }
 
 function arrayOf(frame: CellReader, columns: Column[], asText = false): unknown[] {
@@ -99,6 +147,8 @@ export function objectSink(
   let reader: ObjectReader | undefined;
   /** Set if the rows begin with their records, for rejects. */
   let passed: RowInfo | undefined;
+  /** Set if the rows are to keep those records. */
+  let origin: RowInfo | undefined;
 
   function readerOf(schema: WrittenSchema): ObjectReader['read'] {
     if (arrays && schema.headerless) return (frame) => arrayOf(frame, schema.columns, asText);
@@ -113,10 +163,11 @@ export function objectSink(
       reader = source.objectReader?.(!!demand.keepsCells);
       // A value that does not fit its column is an error that names its place.
       traces ||= !source.holdsObjects;
-      if (reader)
-        return [
-          { ...shared, payload: Payload.None, fields: [...(traces ? [PLACE_FIELD] : []), ...reader.fields] },
-        ];
+      origin = demand.originals && monitor.takesRejects && !source.holdsObjects ? source : undefined;
+      if (reader) {
+        const trace = origin ? traceFields(monitor) : traces ? [PLACE_FIELD] : [];
+        return [{ ...shared, payload: Payload.None, fields: [...trace, ...reader.fields] }];
+      }
       passed = monitor.takesRejects ? source : undefined;
       return [{ ...shared, payload: Payload.Cells, fields: traceFields(monitor) }, source.schema];
     },
@@ -127,20 +178,10 @@ export function objectSink(
       return eachRow(space, (frame) => {
         const context: RowContext = isPlaced && frame.nextCell() ? places.read(frame) : { item: ++item };
         if (once) context.once = once;
+        if (origin) context.original = originalAt(frame, origin);
+        if (origin && reader) frame.nextCell();
         return put(read(frame, context), context);
       });
     },
   };
-}
-
-/** Passes on items that were read together. `lines` has the line or the number of each. */
-export async function putAll(
-  { items, lines }: { items: unknown[]; lines: number[] },
-  put: Put,
-  placeOf: (line: number) => Place,
-): Promise<void> {
-  for (let i = 0; i < items.length; i++) {
-    const wait = put(items[i], placeOf(lines[i]));
-    if (wait) await wait;
-  }
 }

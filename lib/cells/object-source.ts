@@ -17,7 +17,7 @@ import type { Schema } from '../types/schema.js';
 import type { CellBatch } from './batch.js';
 import { FieldStats } from './field-stats.js';
 import { type EncoderOptions, ObjectEncoder } from './object-encoder.js';
-import { type ObjectStream, type Put, setAside } from './object-sink.js';
+import { BadRow, type ObjectStream, type Put } from './object-sink.js';
 import { type CellOptions, type CellRequest, cellSource } from './source.js';
 
 /** Rows are scanned once they have this many bytes. */
@@ -47,7 +47,7 @@ function batched(
       try {
         encoder.add(row, context);
       } catch (error) {
-        setAside(space, error);
+        BadRow.of(error).report(space);
       }
       if (frames.length >= size) return flush();
       if (isPrompt) scheduled ??= setImmediate(flushIdle);

@@ -16,6 +16,8 @@ import type { CellReader } from '../kernel/frames.js';
 import { type Notation, statesMark } from '../kernel/notation.js';
 import {
   KeyFlag,
+  KeyType,
+  MAX_BIN_DIGITS,
   MAX_JSON_DEPTH,
   MAX_NOTED_VALUE,
   MAX_SUMMED_DIGITS,
@@ -167,6 +169,8 @@ function complaintOf(
     case Problem.NotABoolean:
       return ['is not true, false, yes, no, t, f, 1 or 0'];
     case Problem.DoesNotFit:
+      if (field?.type === KeyType.Bin)
+        return [`would be in a bin whose start has more than ${MAX_BIN_DIGITS} digits`, 'divide it first'];
       return [
         message`does not fit the type that ${option('types')} gives it`,
         'name a wider type, such as num',

@@ -1,8 +1,11 @@
 // Runs the kernel's scanner over a span of whole records.
 
+import type { Lent } from '../kernel/heap.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { MAX_NOTED_VALUE, NOTE_HEADER, PADDING, Problem } from '../kernel/protocol.js';
 import {
+  type Arranged,
+  type Arrangement,
   type Output,
   type ScanPlan,
   type ScanResult,
@@ -20,13 +23,17 @@ export interface SpanRequest {
   input: Span;
   /** For frames and their index. Input that needs more takes several scans. */
   capacity: number;
-  sorts?: boolean;
+  arrangement?: Arrangement;
+  /** For a caller that would only wait while another thread scanned. */
+  isLocal?: boolean;
   /** Gives the frames in this layout, in their order of arrival. */
   output?: Output;
   tables?: TableUse;
 }
 
 export interface SpanScan extends ScanResult {
+  /** Arranged frames can be kept. */
+  frames: Lent<Arranged>;
   /** The input that this scan took. */
   input: Span;
 }
@@ -49,8 +56,11 @@ interface Started {
   region: Span;
 }
 
-function start(kernel: Kernel, { plan, input, capacity, sorts, output, tables }: SpanRequest): Started {
-  const hasOut = sorts || output !== undefined;
+function start(
+  kernel: Kernel,
+  { plan, input, capacity, arrangement, isLocal, output, tables }: SpanRequest,
+): Started {
+  const hasOut = arrangement ?? output;
   const workSize = scanWorkSize(plan, capacity);
   const work = hasOut ? kernel.heap.allocate(workSize) : undefined;
   // The log follows the frames, since a small region of its own would split the gaps that large ones need.
@@ -60,7 +70,8 @@ function start(kernel: Kernel, { plan, input, capacity, sorts, output, tables }:
   const region = kernel.heap.allocate(logStart + logSize);
   const log = { start: region.start + logStart, end: region.end };
   const places = work ? { work: work.start, out: region.start } : { work: region.start };
-  const result = kernel.run({ op: 'scan', plan, input, capacity, output, log, tables, ...places });
+  const task = { op: 'scan', plan, input, capacity, arrangement, output, log, tables, ...places } as const;
+  const result = isLocal ? Promise.resolve(kernel.local.run(task)) : kernel.run(task);
   // The work space of a finished task can serve the next, while this one waits its turn.
   if (work)
     result.then(
@@ -75,10 +86,12 @@ async function* finish(kernel: Kernel, request: SpanRequest, started: Started): 
   for (let from = input.start, { plan, capacity } = request; ;) {
     const result = await started.result;
     const { stop } = result;
+    const { keep, end } = kernel.heap.lend(started.region);
+    const frames = request.arrangement ? { ...result.frames, keep } : result.frames;
     try {
-      yield { ...result, input: { start: from, end: stop } };
+      yield { ...result, frames, input: { start: from, end: stop } };
     } finally {
-      kernel.heap.free(started.region);
+      end();
     }
     if (stop === input.end || result.records === plan.maxRecords) return;
     if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - result.records };

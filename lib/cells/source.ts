@@ -1,10 +1,12 @@
 // Makes a source of rows that are cells already: those of an earlier step, of objects, or of a binary file. They get their
 // keys, casts and formatting from the same code as text does.
 
+import { readAhead } from '../base/async.js';
 import { NO_BYTES } from '../base/bytes.js';
 import { message, option, optionError, show } from '../base/errors.js';
 import type { Explain } from '../base/monitor.js';
 import type { Place } from '../engine/places.js';
+import { inInputOrder, isBefore, type HeldReject, report } from '../engine/rejections.js';
 import {
   type Batches,
   derivedFrom,
@@ -33,7 +35,7 @@ import { FieldStats, warnOfSheetError } from './field-stats.js';
 import { unguessedFields, withGuesses } from './guesser.js';
 import { badField, notationAt } from './problems.js';
 import { sampleCells } from './sample.js';
-import { isFatal, recordStartOf, scanSpan } from './scanner.js';
+import { isFatal, recordStartOf, scanSpan, type SpanRequest, type SpanScan } from './scanner.js';
 
 /** The kernel's scratch space, and the keys and index of small rows. */
 const LEAST_CAPACITY = 1024;
@@ -45,6 +47,8 @@ export interface CellRequest extends Pick<
   'payload' | 'needsUtf8' | 'fidelity' | 'isSelfNamed' | 'firstPosition' | 'eager' | 'streams' | 'capacity'
 > {
   fields: Field[];
+  /** Those of the fields whose conditions this scan tries. The source may leave out rows that fail one. */
+  conditions?: Field[];
 }
 
 export type ReadCells = (request: CellRequest) => Promise<Batches<CellBatch>>;
@@ -152,27 +156,58 @@ function planOf(
   return { plan, names };
 }
 
-/** Each frame's key ends with the cells of `traceFields`. */
-async function* scanCells(
+/** A smaller share of a scan's capacity is not worth a sorted run of its own. */
+const LEAST_SORTED_SHARE = 0.25;
+
+interface BatchScan extends CellScan {
+  request: ScanRequest;
+  stats: FieldStats;
+  /** Whether other batches are scanned meanwhile, on any thread. */
+  isParallel: boolean;
+}
+
+/** Starts at once. Each frame's key ends with the cells of `traceFields`. */
+function scanCells(
   space: Workspace,
   info: RowInfo,
-  { plan, names, request, stats }: CellScan & { request: ScanRequest; stats: FieldStats },
-  frames: Buffer,
+  scanning: BatchScan,
+  batch: CellBatch,
 ): AsyncGenerator<RowBatch> {
-  const { kernel, budget, monitor, places } = space;
-  const input = kernel.store(frames);
-  const capacity = LEAST_CAPACITY + Math.min(GROWTH * frames.length, frames.length + budget.segment);
-  const task = { plan, input, capacity, output: request.output, tables: request.tables?.useFor(input) };
+  const { kernel, budget } = space;
+  const { plan, request, isParallel } = scanning;
+  const { length } = batch.frames;
+  const input = kernel.store(batch.frames);
+  const ample = LEAST_CAPACITY + Math.min(GROWTH * length, length + budget.segment);
+  const full = request.capacity ?? budget.segment;
+  const task = {
+    ...{ plan, input, output: request.output, tables: request.tables?.useFor(input), isLocal: !isParallel },
+    capacity: isParallel ? Math.min(ample, full) : ample,
+    arrangement: isParallel && length >= LEAST_SORTED_SHARE * full ? request.arrangement : undefined,
+  };
+  return batchesOfScans(space, info, scanning, batch, task, scanSpan(kernel, task));
+}
+
+async function* batchesOfScans(
+  space: Workspace,
+  info: RowInfo,
+  { plan, names, request, stats }: BatchScan,
+  { hasMore, rejects: earlier = [] }: CellBatch,
+  task: SpanRequest,
+  scans: AsyncGenerator<SpanScan>,
+): AsyncGenerator<RowBatch> {
+  const { kernel, monitor, places } = space;
+  const { input } = task;
+  const isArranged = !!task.arrangement;
 
   function traceAt(address: number, index: number): CellReader {
-    const frame = new CellReader(frames).seek(address - input.start);
+    const frame = new CellReader(kernel.heap.slice(input)).seek(address - input.start);
     frame.seekCell(frame.keyStart);
     for (let i = stats.fields.length + index; i > 0; i--) frame.nextCell();
     return frame;
   }
   const placeAt = (address: number): Place => places.read(traceAt(address, 0));
 
-  function reject(log: Span): void {
+  function reject(log: Span, own: HeldReject[]): void {
     for (const note = new ProblemReader(kernel.heap.slice(log)); note.next();) {
       const { problem, field, recordStart } = note;
       const [value, place] = [note.value(), placeAt(recordStart)];
@@ -180,13 +215,20 @@ async function* scanCells(
         badField(problem, names[field], value, notationAt(plan, field), place, fieldAt(plan, field));
       if (isFatal(problem)) throw explain(NO_BYTES);
       if (!plan.skipsBadRecords) throw explain(NO_BYTES).with({ rejectable: !monitor.takesRejects });
-      const { record, item } = info.asRejected(traceAt(recordStart, 1));
-      monitor.reject(record, explain, item);
+      own.push({ place, explain, ...info.asRejected(traceAt(recordStart, 1)) });
     }
   }
 
+  /** Takes the earlier steps' rejects as far as a scan has come. Those after the last row of a limit are never taken. */
+  function earlierUpTo({ stop, lastRecord, records }: SpanScan): HeldReject[] {
+    if (earlier.length === 0 || (stop === input.end && records < plan.maxRecords!)) return earlier;
+    const place = placeAt(lastRecord);
+    const count = earlier.findIndex((each) => isBefore(place, each.place));
+    return earlier.splice(0, count < 0 ? earlier.length : count);
+  }
+
   try {
-    for await (const scan of scanSpan(kernel, task)) {
+    for await (const scan of scans) {
       for (const { field, observation, recordStart, value } of scan.observations) {
         if (observation === Observation.SheetError) warnOfSheetError(space, value, placeAt(recordStart));
         else if (observation !== Observation.Present)
@@ -195,11 +237,15 @@ async function* scanCells(
       const locate: RowBatch['locate'] = (index) => ({
         place: placeAt(recordStartOf(kernel, task, scan, index)),
       });
+      const own: HeldReject[] = [];
       try {
-        reject(scan.problems);
+        reject(scan.problems, own);
       } finally {
+        const rejects = inInputOrder(earlierUpTo(scan), own);
+        if (!request.holdsRejects) for (const each of rejects.splice(0)) report(monitor, each);
         // The rows before a bad one come first, since a later step may want no more.
-        yield { frames: scan.frames, records: scan.records, sorted: false, bytesRead: 0, locate };
+        const { frames: scanned, records } = scan;
+        yield { frames: scanned, records, isArranged, bytesRead: 0, hasMore, rejects, locate };
       }
     }
   } finally {
@@ -232,6 +278,8 @@ export function cellSource(
         ...[...keys, ...fields].map((field) => rawField(field, request, listsObjects)),
         ...traceFields(space.monitor),
       ],
+      // A limit counts the rows that fail too.
+      conditions: request.limit === undefined ? fields.filter(({ condition, raw }) => condition && !raw) : [],
       needsUtf8: request.needsUtf8 || needsCollator(keys),
     });
   }
@@ -259,18 +307,28 @@ export function cellSource(
     let revision = revisionOf(info.schema);
     let left = request.limit ?? Infinity;
 
-    async function* scanned(batches: AsyncGenerator<CellBatch>): AsyncGenerator<RowBatch> {
-      if (left === 0) return;
-      for await (const { frames, bytesRead } of batches) {
-        space.monitor.advance(bytesRead);
-        if (frames.length === 0) continue;
+    // A sort takes every row, and a file cannot notice being read ahead.
+    const isParallel = !!request.arrangement && !info.isDerived && request.limit === undefined;
+
+    async function* begun(batches: AsyncGenerator<CellBatch>): AsyncGenerator<AsyncGenerator<RowBatch>> {
+      for await (const cells of batches) {
+        space.monitor.advance(cells.bytesRead);
+        if (cells.frames.length === 0 && !cells.rejects?.length) continue;
         if (revision < (revision = revisionOf(info.schema))) planned = planOf(space, info, request, options);
         const plan = { ...planned.plan, listsObjects, maxRecords: left };
-        for await (const batch of scanCells(space, info, { ...planned, plan, request, stats }, frames)) {
+        yield scanCells(space, info, { ...planned, plan, request, stats, isParallel }, cells);
+      }
+    }
+
+    async function* scanned(batches: AsyncGenerator<CellBatch>): AsyncGenerator<RowBatch> {
+      if (left === 0) return;
+      for await (const scans of isParallel
+        ? readAhead(begun(batches), space.budget.tasks - 1)
+        : begun(batches))
+        for await (const batch of scans) {
           yield batch;
           if ((left -= batch.records) === 0) return;
         }
-      }
     }
 
     return {
@@ -300,10 +358,14 @@ export function rescanned(space: Workspace, source: RowSource, options?: CellOpt
     const scan = await source.scan({
       ...request,
       capacity: Math.min(request.capacity ?? Infinity, space.budget.streamed),
+      holdsRejects: true,
     });
     async function* cells(batches: AsyncGenerator<RowBatch>): AsyncGenerator<CellBatch> {
-      for await (const { frames, bytesRead } of batches)
-        yield { frames: asCellFrames(space.kernel.heap.slice(frames), request.fields.length), bytesRead };
+      for await (const batch of batches)
+        yield {
+          ...batch,
+          frames: asCellFrames(space.kernel.heap.slice(batch.frames), request.fields.length),
+        };
     }
     return { inputs: mapInputs(scan.inputs, cells), finish: scan.finish };
   }

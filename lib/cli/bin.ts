@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { main } from './main.js';
+import { loadCommand } from './compiled.js';
 
-void main(process.argv.slice(2));
+void loadCommand().main(process.argv.slice(2));

@@ -16,6 +16,7 @@ async function step(args: Arguments, { input }: Neighbours): Promise<PlanStep> {
 }
 
 export const command: StepCommand = {
+  summary: 'filter and convert CSV, TSV, JSON and Parquet',
   usage: 'cat [OPTION]... [FILE]...',
   about: `Reads CSV, TSV, JSON or Parquet, and writes the records in their order, in any of those formats
 or as a table. Several files, or a folder of them, become one. Without --to, --select or an -o

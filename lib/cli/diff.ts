@@ -13,6 +13,7 @@ async function step(args: Arguments, { input }: Neighbours): Promise<PlanStep> {
   const plan = diffStep(await evaluated(args, left), await evaluated(args, right), {
     ...options,
     on: args.list('on'),
+    cells: args.has('cells'),
   });
   let found: Differences | undefined;
 
@@ -23,10 +24,11 @@ async function step(args: Arguments, { input }: Neighbours): Promise<PlanStep> {
     if (isComplete && isTerminal()) say(`${added} added, ${removed} removed, ${changed} changed`);
     if (added + removed + changed + unsharedColumns > 0) return EXIT_DIFFERENT;
   }
-  return { plan: { ...plan, watch: (own) => (found = own) }, around };
+  return { plan: { ...plan, watch: (own: Differences) => (found = own) }, around };
 }
 
 export const command: StepCommand = {
+  summary: 'list the rows or cells that differ between two files',
   usage: 'diff [--on KEY,...] [OPTION]... OLD NEW',
   about: `Writes the rows that differ between two files, in any two formats and any order of rows and
 columns. _diff says added, removed or changed, and _changed names the columns. Values are
@@ -36,6 +38,7 @@ It exits with 0 if nothing differs, 1 if rows or columns do, and 2 for an error.
   flags: {
     Matching: {
       on: { value: 'KEY,...', help: 'the fields that identify a row; without them, whole rows are compared' },
+      cells: { help: 'write a row for each cell that differs: _diff, the keys, column, old and new' },
       ...KEY_FLAGS,
     },
     'Expressions, on the rows of both sides': EXPRESSION_FLAGS,

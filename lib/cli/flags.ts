@@ -7,6 +7,8 @@ export interface Flag {
   short?: string;
   /** What its value is called in the help. Without it, the flag takes none. */
   value?: string;
+  /** The values that a shell offers. */
+  choices?: readonly string[];
   /** The value may be left out, and so must follow an equals sign. */
   optional?: boolean;
   /** Left out for a flag that the help does not list. */

@@ -22,11 +22,13 @@ async function step(args: Arguments, { input }: Neighbours): Promise<PlanStep> {
 }
 
 export const command: StepCommand = {
+  summary: 'count, sum and average by key',
   usage: 'group --by KEY,... --agg AGGREGATE,... [OPTION]... [FILE]...',
   about: `Writes one record for each key of a table in any format, in key order and, by
 default, in the same format. Sums are exact. Empty values are left out of aggregates.
 The functions are count, sum, mean, stddev, median, pNN, min, max, first, last, distinct and list;
-min, max and distinct take a type, as in max:ts:date. A BUCKET is year, month, week, day, hour or minute.`,
+min, max and distinct take a type, as in max:ts:date. A BUCKET is year, quarter, month, week, day,
+hour, minute, a span such as 15m, or bin=WIDTH.`,
   flags: {
     Groups: {
       by: { value: 'KEY,...', help: 'NAME[:num|date|text|nocase|natural|locale|BUCKET][:desc][:nullsfirst]' },

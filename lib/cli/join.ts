@@ -1,5 +1,5 @@
 import { optionError } from '../base/errors.js';
-import type { How } from '../operators/join/joining.js';
+import { type How, HOWS } from '../operators/join/joining.js';
 import { joinStep } from '../plan/steps.js';
 import { EXPRESSION_FLAGS, INPUT_FLAGS, KEY_FLAGS, OUTPUT_FLAGS, PLAN_FLAGS } from './common-flags.js';
 import type { Arguments } from './flags.js';
@@ -15,11 +15,13 @@ async function step(args: Arguments, { input }: Neighbours): Promise<PlanStep> {
     how: args.get('how')?.toLowerCase() as How,
     keepOrder: args.has('keep-order'),
     asof: args.list('asof'),
+    within: args.only('within'),
   };
   return { plan: await evaluated(args, joinStep(left, right, { ...options, ...request })) };
 }
 
 export const command: StepCommand = {
+  summary: 'join two files by key, or as of a time',
   usage: 'join --on KEY,... [OPTION]... LEFT RIGHT',
   about: `Joins two tables in any formats, which need not be sorted. By default the result is in
 key order and in the left's format: the left's columns, then the right's other columns. Empty keys
@@ -31,9 +33,10 @@ match nothing. --format, --encoding, --records and --skip may have a value for e
         value: 'KEY,...',
         help: 'NAME or LEFT_NAME=RIGHT_NAME, then a type as for sort, such as :nocase',
       },
-      how: { value: 'KIND', help: 'inner (the default), left, right, full, semi or anti' },
+      how: { value: 'KIND', choices: HOWS, help: 'inner (the default), left, right, full, semi or anti' },
       'keep-order': { help: "keep the left's order; it streams if the right fits in memory" },
       asof: { value: 'KEY', help: "match the right's latest row at or before the left's date or number" },
+      within: { value: 'SPAN', help: 'with --asof, match no further back than 2h, 7d or a number' },
       ...KEY_FLAGS,
     },
     'Expressions, on each joined row': EXPRESSION_FLAGS,

@@ -5,10 +5,13 @@ import { inspect } from 'node:util';
 import { ClosedOutputError, optionError, show, SpillwayError } from '../base/errors.js';
 import { addressSpaceLimit, openFilesLimit } from '../base/system.js';
 import { command as cat } from './cat.js';
+import { completionFor } from './completion.js';
 import { command as diff } from './diff.js';
 import { type Arguments, helpOf, parseArguments, type Usage } from './flags.js';
 import { command as group } from './group.js';
 import { command as join } from './join.js';
+import { pointerFor } from './pointers.js';
+import * as reports from './reports.js';
 import { command as sort } from './sort.js';
 import { command as split } from './split.js';
 import { type GivenStep, runSteps, type StepCommand } from './steps.js';
@@ -31,8 +34,14 @@ async function loadOneByOne(path: string): Promise<{ command: Command }> {
   return (canRequire ? createRequire(import.meta.url)(path) : await import(path)) as { command: Command };
 }
 
-const STEPS = new Map<string, StepCommand>(Object.entries({ cat, sort, group, join, diff, split }));
-const NAMES = [...STEPS.keys(), 'run'];
+const STEPS = new Map<string, StepCommand>(
+  Object.entries({ cat, sort, group, join, diff, split, ...reports }),
+);
+const SUMMARIES = new Map([...STEPS].map(([name, { summary }]) => [name, summary])).set(
+  'run',
+  'run a MapReduce job, here or on Spark',
+);
+const NAMES = [...SUMMARIES.keys()];
 
 /** Jobs need far more code than the other commands, which would start later for it. */
 async function commandCalled(name: string): Promise<Command> {
@@ -43,6 +52,7 @@ async function commandCalled(name: string): Promise<Command> {
 const HELP = `Usage: spillway COMMAND [OPTION]... [FILE]... [then COMMAND [OPTION]...]...
 
 Examples:
+  spillway describe sales.csv
   spillway cat --to ndjson sales.csv
   spillway sort --by city,amount:num:desc sales.csv
   spillway group --by city --agg count,sum:amount sales.csv
@@ -53,15 +63,10 @@ Examples:
   spillway run word-count.mjs book.txt
 
 Commands, each for data larger than memory:
-  cat     filter and convert CSV, TSV, JSON and Parquet, or show a table
-  sort    sort, shuffle or sample lines, CSV, JSON or Parquet
-  group   count, sum and average by key
-  join    join two files by key, or as of a time
-  diff    list the rows that differ between two files
-  split   write a file for each value
-  run     run a MapReduce job, here or on Spark
+${Array.from(SUMMARIES, ([name, summary]) => `  ${name.padEnd(10)}${summary}`).join('\n')}
 
 spillway COMMAND --help lists a command's options. --version prints the version.
+spillway completion bash|zsh|fish prints a script that completes them.
 `;
 
 function version(): string {
@@ -69,23 +74,44 @@ function version(): string {
   return `spillway ${(JSON.parse(manifest) as { version: string }).version}\n`;
 }
 
+/** A file may be called `then`, and one after it `stats`. */
+function startsStep(word: string | undefined): boolean {
+  return word !== undefined && (NAMES.includes(word) || (!!pointerFor(word) && !fs.existsSync('then')));
+}
+
+function unknownCommand(name: string | undefined): SpillwayError {
+  const problem = name === undefined ? 'a command is needed' : `unknown command ${show(name)}`;
+  const pointer = name && pointerFor(name);
+  return optionError(
+    pointer
+      ? `${problem}; for that, use: spillway ${pointer}`
+      : `${problem}; use one of ${NAMES.join(', ')}, or see spillway --help`,
+  );
+}
+
 async function dispatch([name, ...argv]: string[]): Promise<number | void> {
   if (name === 'help' && argv.length > 0) return dispatch([argv[0], '--help']);
   if (['--help', '-h', 'help'].includes(name)) return printOutput(HELP);
   if (name === '--version' || (NAMES.includes(name) && argv[0] === '--version'))
     return printOutput(version());
-  if (!NAMES.includes(name)) {
-    const problem = name === undefined ? 'a command is needed' : `unknown command ${show(name)}`;
-    throw optionError(`${problem}; use one of ${NAMES.join(', ')}, or see spillway --help`);
+  if (name === 'completion') {
+    const commands = Array.from(SUMMARIES, async ([each, summary]) => ({
+      ...(await commandCalled(each)),
+      name: each,
+      summary,
+    }));
+    return printOutput(completionFor(argv, await Promise.all(commands)));
   }
+  if (!NAMES.includes(name)) throw unknownCommand(name);
   if (addressSpaceLimit() < Infinity && !process.execArgv.includes(SMALL_MEMORY_FLAG)) {
     return (await import('./relaunch.js')).relaunch(SMALL_MEMORY_FLAG);
   }
   const steps: GivenStep[] = [];
   for (let rest = [name, ...argv]; rest.length > 0;) {
     const [own] = rest;
+    if (!NAMES.includes(own)) throw unknownCommand(own);
     const command = await commandCalled(own);
-    const [args, later] = parseArguments(own, command, rest.slice(1), (word) => NAMES.includes(word));
+    const [args, later] = parseArguments(own, command, rest.slice(1), startsStep);
     rest = later;
     if (args.has('help')) return printOutput(helpOf(command));
     if ('step' in command) steps.push({ name: own, command, args });

@@ -5,13 +5,15 @@ import { ByteWriter } from '../base/bytes.js';
 import { ClosedOutputError, ioError, optionError, worded } from '../base/errors.js';
 import { type Explain, Monitor, type RejectSink } from '../base/monitor.js';
 import { runToBytes } from '../exec/write.js';
+import { jsonOf } from '../formats/rejects-file.js';
+import type { Screen } from '../formats/format.js';
 import { isBinaryName } from '../formats/sinks.js';
 import { type FileOutput, followLinks, isStreamPath, openOutput } from '../io/file-output.js';
 import { unstageAll } from '../io/staging.js';
 import type { Plan } from '../plan/nodes.js';
-import { outputOptions, resourceOptions } from './common-flags.js';
+import { CSV_OUTPUT_FLAGS, outputOptions, resourceOptions } from './common-flags.js';
 import type { Arguments } from './flags.js';
-import { asFlag, clearProgress, commandMessage, isTerminal, progressLine, say, STDOUT } from './terminal.js';
+import { asFlag, clearProgress, commandMessage, progressLine, say, screenOfOutput } from './terminal.js';
 
 /** The file of `--rejects`. Rejections come in the middle of other work, so they queue for it. */
 class RejectsFile implements RejectSink {
@@ -26,10 +28,12 @@ class RejectsFile implements RejectSink {
     this.output = output;
   }
 
-  add(record: Buffer, explain: Explain): void {
+  add(record: Buffer, explain: Explain, item: unknown): void {
     this.firstError ??= commandMessage(explain(record).with({ rejectable: false }));
     if (this.#queued.length === 0) this.#written = awaitedLater(this.#written.then(() => this.#flush()));
-    this.#queued.append(record);
+    // A row that an earlier step has reshaped has no record of its own.
+    if (record.length === 0 && item !== undefined) this.#queued.utf8(`${jsonOf(item)}\n`);
+    else this.#queued.append(record);
   }
 
   drained(): Promise<void> {
@@ -123,14 +127,21 @@ export async function checkWriting(args: Arguments): Promise<void> {
   if (path !== undefined && !isStreamPath(path)) (await openOutput(path)).release();
 }
 
+/** The terminal that the result is laid out for. A flag for CSV asks for that format as `--to` does. */
+export function screenFor(args: Arguments): Screen | undefined {
+  return ['output', ...Object.keys(CSV_OUTPUT_FLAGS)].some((flag) => args.has(flag))
+    ? undefined
+    : screenOfOutput();
+}
+
 /** Runs a plan whose result goes to `-o` or to standard output. */
 export function writing(args: Arguments, plan: Plan): Promise<void> {
   const resources = resourceOptions(args);
-  const options = { ...outputOptions(args), isTerminal: !args.has('output') && isTerminal(STDOUT) };
+  const options = { ...outputOptions(args), screen: screenFor(args) };
   return monitored(args, async (monitor, commitRejects) => {
     const output = await openOutput(args.only('output'));
     try {
-      await runToBytes(plan, options, output.write, { ...resources, monitor });
+      await runToBytes(plan, options, output, { ...resources, monitor });
       // The output may replace the input, which until then holds the only copy of the rejects.
       await commitRejects();
       await output.commit();

@@ -5,26 +5,28 @@ import type { WriteOptions } from '../formats/options.js';
 import { OUTPUT_FORMATS } from '../formats/registry.js';
 import { parseFileFormat } from '../io/compression.js';
 import { openOutput } from '../io/file-output.js';
-import type { LaunchOptions, Prepared } from '../job/engine.js';
+import type { LaunchOptions } from '../job/engine.js';
 import { supervised } from '../job/failures.js';
-import { launch, prepareJob } from '../job/launch.js';
-import { affordableThreads } from '../job/local/parallel.js';
+import { type ExpressionFlag, parseExpression } from '../expressions/expression.js';
+import { launch, type Prepare, prepareJob } from '../job/launch.js';
+import { affordableThreads } from '../job/local/spares.js';
 import { withJobParameters } from '../job/streaming/environment.js';
 import type { Params } from '../streams/context.js';
 import {
-  columnOptions,
+  csvOutputOptions,
+  compressionOption,
   CONVERSION_FLAGS,
-  ESCAPE_FLAG,
+  CSV_OUTPUT_FLAGS,
   EXPRESSION_FLAGS,
-  expressionsOf,
   formatOption,
   INPUT_FLAGS,
   inputOptions,
   RESOURCE_FLAGS,
   resourceOptions,
+  selectedColumns,
   NOTATION_FLAGS,
 } from './common-flags.js';
-import type { Arguments, Usage } from './flags.js';
+import type { Arguments, Flag, Usage } from './flags.js';
 import { monitored } from './reporting.js';
 import { STREAMING_FLAGS, streamingJob } from './streaming.js';
 import { say } from './terminal.js';
@@ -44,7 +46,7 @@ function toOf(args: Arguments): LaunchOptions['to'] {
 }
 
 /** How to make the program, and the operands that are its inputs. */
-function jobOf(args: Arguments): { prepare: () => Promise<Prepared>; inputs: string[]; isStreaming?: true } {
+function jobOf(args: Arguments): { prepare: Prepare; inputs: string[]; isStreaming?: true } {
   const streaming = streamingJob(args);
   if (streaming && (toOf(args)?.format || args.has('select')))
     throw optionError(
@@ -54,7 +56,7 @@ function jobOf(args: Arguments): { prepare: () => Promise<Prepared>; inputs: str
   const [path, ...inputs] = args.operands;
   if (path === undefined)
     throw optionError('a job is needed, as in spillway run job.mjs input.txt; see spillway run --help');
-  return { prepare: () => prepareJob(path), inputs };
+  return { prepare: (found) => prepareJob(path, found), inputs };
 }
 
 function optionsOf(args: Arguments, inputs: string[]): LaunchOptions {
@@ -74,12 +76,16 @@ function optionsOf(args: Arguments, inputs: string[]): LaunchOptions {
     conf: args.has('conf') ? pairsOf(args, 'conf') : undefined,
     onSparkLog: args.has('verbose') ? say : undefined,
     inputOptions: inputOptions(args),
-    outputOptions: columnOptions(args) as WriteOptions,
+    outputOptions: {
+      ...csvOutputOptions(args),
+      select: args.list('select'),
+      compression: compressionOption(args),
+    } as WriteOptions,
     to: toOf(args),
   };
 }
 
-async function dryRun(prepare: () => Promise<Prepared>, options: LaunchOptions): Promise<void> {
+async function dryRun(prepare: Prepare, options: LaunchOptions): Promise<void> {
   if (options.engine !== 'spark')
     throw optionError('--dry-run shows what Spark would be given; add --engine spark');
   const { describeSubmission } = await import('../job/spark/submission.js');
@@ -89,7 +95,11 @@ async function dryRun(prepare: () => Promise<Prepared>, options: LaunchOptions):
 
 async function run(args: Arguments): Promise<number | void> {
   const { prepare, inputs, isStreaming } = jobOf(args);
-  const expressions = (await expressionsOf(args)).map(({ flag, text }) => ({ flag, text }));
+  const expressions = args.flags.flatMap(([flag, text]): ExpressionFlag | [] =>
+    flag === 'where' || flag === 'set' ? { flag, text } : [],
+  );
+  for (const expression of expressions) await parseExpression(expression);
+  selectedColumns(args);
   const options = { ...optionsOf(args, inputs), expressions };
   if (args.has('dry-run')) return dryRun(prepare, options);
   const staged = [...args.all('output'), ...args.all('rejects')];
@@ -104,6 +114,12 @@ async function run(args: Arguments): Promise<number | void> {
       );
     });
   await (isStreaming ? withJobParameters(options.tmpDir, start) : start({}));
+}
+
+function ofPlansOnly(...names: string[]): Record<string, Flag> {
+  return Object.fromEntries(
+    names.map((name) => [name, { refusal: 'do that in the job, or pipe through spillway cat' }]),
+  );
 }
 
 export const command: Usage & { run: typeof run } = {
@@ -123,12 +139,15 @@ For a job with several inputs, each INPUT is NAME=PATH. --to may name a compress
       output: { short: 'o', value: 'DIR', help: 'write part files and _SUCCESS, all or nothing' },
       overwrite: { help: 'replace DIR once the job has succeeded; it may be an input' },
       ...CONVERSION_FLAGS,
-      ...ESCAPE_FLAG,
+      select: { ...CONVERSION_FLAGS.select, help: 'pick, order and rename the columns' },
+      ...ofPlansOnly('drop', 'rename'),
+      ...CSV_OUTPUT_FLAGS,
     },
-    'Expressions, on each record that is read': EXPRESSION_FLAGS,
+    'Expressions, on each record that is read': { ...EXPRESSION_FLAGS, ...ofPlansOnly('explode', 'flatten') },
     Input: {
       ...INPUT_FLAGS,
       ...NOTATION_FLAGS,
+      ...ofPlansOnly('parse', 'with-file'),
       format: { value: 'FORMAT', refusal: "a job names its own format, as in input: 'csv'" },
       'split-size': { value: 'SIZE', help: 'about how much one map task reads (default 16M)' },
     },

@@ -7,6 +7,7 @@ import type { ByteSource } from '../io/source.js';
 import { type Selection, selector } from '../operators/sort.js';
 import { formatToSort, textSortStep } from '../plan/text-sort.js';
 import {
+  CONVERSION_FLAGS,
   EXPRESSION_FLAGS,
   INPUT_FLAGS,
   inputOptions,
@@ -150,7 +151,14 @@ async function step(args: Arguments, { input, later, all }: Neighbours): Promise
   const needsColumns =
     !!input ||
     later.some((name) => name !== 'cat') ||
-    ['to', 'select', 'records', 'union', 'where', 'set'].some((flag) => all.has(flag)) ||
+    [
+      ...Object.keys({ ...CONVERSION_FLAGS, ...EXPRESSION_FLAGS }),
+      'round',
+      'records',
+      'union',
+      'parse',
+      'with-file',
+    ].some((flag) => all.has(flag)) ||
     (await isForBinary(all, sources)) ||
     (await isRandomTable(args, order.letters, sources));
   const given = { ...inputOptions(args), ...order, ...selection, ...random, fanIn };
@@ -175,6 +183,7 @@ async function step(args: Arguments, { input, later, all }: Neighbours): Promise
 }
 
 export const command: StepCommand = {
+  summary: 'sort, shuffle or sample lines, CSV, JSON or Parquet',
   usage: 'sort [OPTION]... [FILE]...',
   about: `Sorts files, or standard input, of any size. Each record leaves as the bytes it came in.
 With --by, the input is a table, such as CSV or JSON. Without it, the input is lines,

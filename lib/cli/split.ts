@@ -4,11 +4,13 @@ import { OUTPUT_FORMATS } from '../formats/registry.js';
 import { parseFileFormat } from '../io/compression.js';
 import { STDIN } from '../io/listing.js';
 import { splitStep } from '../plan/steps.js';
-import { parseSelect } from '../types/names.js';
 import {
-  columnOptions,
+  changedColumns,
+  compressionOption,
+  csvOutputOptions,
+  selectedColumns,
   CONVERSION_FLAGS,
-  ESCAPE_FLAG,
+  CSV_OUTPUT_FLAGS,
   EXPRESSION_FLAGS,
   formatOption,
   INPUT_FLAGS,
@@ -27,15 +29,16 @@ async function step(args: Arguments, { input, all }: Neighbours): Promise<PlanSt
     throw optionError('split needs --by, to say which values name the files; see spillway split --help');
   if (!folder || folder === STDIN) throw optionError('split needs -o, to name the folder for its files');
   const options = tableOptions(args);
-  const { format, compression } = parseFileFormat('to', formatOption(args, 'to'), OUTPUT_FORMATS);
-  const { select, escapeFormulas } = columnOptions(args);
+  const { format, compression: suffix } = parseFileFormat('to', formatOption(args, 'to'), OUTPUT_FORMATS);
   const layout = { hive: args.has('hive'), overwrite: args.has('overwrite') };
   const destination = {
     ...layout,
     to: format,
-    compression,
-    escapeFormulas,
-    selected: select === undefined ? select : parseSelect(select),
+    suffix,
+    compression: compressionOption(args),
+    ...csvOutputOptions(args),
+    selected: selectedColumns(args),
+    changes: changedColumns(args),
   };
   const resources = resourceOptions(all);
   const plan = splitStep(await rowsFor(args, input, options), { ...options, by: args.all('by') });
@@ -50,6 +53,7 @@ async function step(args: Arguments, { input, all }: Neighbours): Promise<PlanSt
 }
 
 export const command: StepCommand = {
+  summary: 'write a file for each value',
   usage: 'split --by KEY,... -o DIR [OPTION]... [FILE]...',
   about: `Writes the records of each key to a file of their own, DIR/VALUE.csv, in their order and, by
 default, in the same format. Several keys nest folders. What is not safe in a name is
@@ -61,8 +65,8 @@ percent-encoded, and an empty value is __empty__, or Hive's name for null. The f
       hive: { help: 'write DIR/KEY=VALUE/part-00000.csv, as Hive and Spark do' },
       overwrite: { help: 'replace DIR, with all that it holds' },
       ...CONVERSION_FLAGS,
-      to: { value: 'FORMAT', help: `${CONVERSION_FLAGS.to.help}; csv.gz, or gz alone, compresses` },
-      ...ESCAPE_FLAG,
+      to: { ...CONVERSION_FLAGS.to, help: `${CONVERSION_FLAGS.to.help}; csv.gz, or gz alone, compresses` },
+      ...CSV_OUTPUT_FLAGS,
       ...KEY_FLAGS,
     },
     Expressions: EXPRESSION_FLAGS,

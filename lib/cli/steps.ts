@@ -3,12 +3,16 @@
 import { optionError } from '../base/errors.js';
 import { Monitor } from '../base/monitor.js';
 import { explainPlan } from '../exec/run.js';
+import { parseExpression } from '../expressions/expression.js';
 import type { OpenOptions } from '../formats/text/input.js';
 import { STDIN } from '../io/listing.js';
 import type { ByteSource } from '../io/source.js';
-import { type Plan, type Read, stepsOf } from '../plan/nodes.js';
-import { parseSelect } from '../types/names.js';
-import { expressionsOf, INPUT_FLAGS, inputPaths, resourceOptions } from './common-flags.js';
+import { explode } from '../operators/explode.js';
+import { flatten } from '../operators/flatten.js';
+import { round } from '../operators/round.js';
+import { type Evaluate, type Plan, type Read, stepsOf } from '../plan/nodes.js';
+import { applyStep } from '../plan/steps.js';
+import { changedColumns, INPUT_FLAGS, inputPaths, resourceOptions, selectedColumns } from './common-flags.js';
 import { Arguments, type Usage } from './flags.js';
 import { writing } from './reporting.js';
 import { inputsAt } from './sources.js';
@@ -33,6 +37,8 @@ export interface PlanStep {
 }
 
 export interface StepCommand extends Usage {
+  /** Its line in the list of commands. */
+  summary: string;
   /** Whether it names a file also after `then`. */
   hasRightFile?: boolean;
   step(args: Arguments, neighbours: Neighbours): Promise<PlanStep>;
@@ -48,20 +54,30 @@ export function readOf(sources: ByteSource[], options: OpenOptions): Read {
   return { op: 'read', sources: () => sources, options };
 }
 
-/** After `--where` and `--set`. */
-export async function evaluated(args: Arguments, input: Plan): Promise<Plan> {
-  const expressions = await expressionsOf(args);
-  return expressions.length > 0 ? { op: 'evaluate', input, expressions } : input;
+/** After `--where`, `--set`, `--explode` and `--flatten`, in their order. Neighbouring expressions are one step. */
+export async function evaluated({ flags }: Arguments, input: Plan): Promise<Plan> {
+  let plan = input;
+  for (const [flag, text] of flags) {
+    if (flag === 'explode' || flag === 'flatten')
+      plan = applyStep(plan, flag === 'explode' ? explode(text) : flatten);
+    if (flag !== 'where' && flag !== 'set') continue;
+    const step: Evaluate =
+      plan !== input && plan.op === 'evaluate' ? plan : { op: 'evaluate', input: plan, expressions: [] };
+    plan = { ...step, expressions: [...step.expressions, await parseExpression({ flag, text })] };
+  }
+  return plan;
 }
 
-/** The rows of the step before, or else of the command's files, after `--where` and `--set`. */
+/** The rows of the step before, or else of the command's files, once they are `evaluated`. */
 export function rowsFor(args: Arguments, input: Plan | undefined, options: OpenOptions): Promise<Plan> {
   return evaluated(args, input ?? readOf(inputsAt(inputPaths(args)), options));
 }
 
 function checkPlace({ name, command, args }: GivenStep, isFirst: boolean, isLast: boolean): void {
   const given = (flags: string[]): string | undefined => flags.find((flag) => args.has(flag));
-  const forOutput = isLast ? undefined : given(['output', 'to', 'escape-formulas', 'check', 'check-quietly']);
+  const forOutput = isLast
+    ? undefined
+    : given(['output', 'to', 'output-delimiter', 'bom', 'escape-formulas', 'check', 'check-quietly']);
   if (name === 'split' && !isLast) throw optionError('split writes its files, so it must be the last step');
   if (forOutput)
     throw optionError(`--${forOutput} belongs to the last step, but ${name} is followed by another`);
@@ -77,13 +93,15 @@ function checkPlace({ name, command, args }: GivenStep, isFirst: boolean, isLast
     throw optionError(`--${forInput} belongs to the step that names the file, and not to ${name} after then`);
 }
 
-function selected(args: Arguments, input: Plan): Plan {
-  const select = args.list('select');
-  if (!select) return input;
+/** After the flags that shape a step's output. */
+function shaped(args: Arguments, input: Plan): Plan {
+  const [selected, names, places] = [selectedColumns(args), changedColumns(args), args.integer('round', 0)];
   const [first] = stepsOf(input);
-  if (first.op === 'read' && first.options.format === 'lines')
+  if ((selected || names.size > 0) && first.op === 'read' && first.options.format === 'lines')
     throw optionError('lines have no columns to convert or select; name their format, as in --format csv');
-  return { op: 'project', input, selected: parseSelect(select) };
+  let plan: Plan = selected ? { op: 'project', input, selected } : input;
+  if (names.size > 0) plan = { op: 'rename', input: plan, names };
+  return places === undefined ? plan : applyStep(plan, round(places));
 }
 
 export async function runSteps(given: GivenStep[]): Promise<number> {
@@ -104,7 +122,7 @@ export async function runSteps(given: GivenStep[]): Promise<number> {
       later: given.slice(i + 1).map(({ name }) => name),
       all,
     });
-    steps.push(step.write ? step : { ...step, plan: selected(args, step.plan) });
+    steps.push(step.write ? step : { ...step, plan: shaped(args, step.plan) });
   }
   const { plan, write = (): Promise<void> => writing(all, plan) } = steps.at(-1)!;
   if (all.has('explain'))

@@ -5,11 +5,13 @@ import { fullMessage, type SpillwayError, worded, type Wording } from '../base/e
 import type { Progress } from '../base/monitor.js';
 import { formatSize } from '../base/options.js';
 import { writeFully } from '../base/system.js';
+import type { Screen } from '../formats/format.js';
 import { windowsConsole } from '../io/descriptor.js';
 import { openOutput } from '../io/file-output.js';
 
 export const STDOUT = 1;
 const STDERR = 2;
+const USUAL_WIDTH = 80;
 const ERASE_LINE = '\r\x1b[K';
 
 /** Work that is done sooner shows no progress. */
@@ -64,6 +66,16 @@ export function commandMessage({ facts }: SpillwayError): string {
 
 export function isTerminal(fd = STDERR): boolean {
   return statsOf(fd)?.isCharacterDevice() === true && process.getBuiltinModule('node:tty').isatty(fd);
+}
+
+/** Standard output, if that is a terminal. */
+export function screenOfOutput(): Screen | undefined {
+  if (!isTerminal(STDOUT)) return undefined;
+  const { NO_COLOR, TERM, COLUMNS } = process.env;
+  return {
+    width: process.stdout.columns || Number(COLUMNS) || USUAL_WIDTH,
+    hasColors: !NO_COLOR && TERM !== 'dumb',
+  };
 }
 
 export function clearProgress(): void {

@@ -1,5 +1,5 @@
 import { checkInteger, clamp, GiB, KiB, MiB, parseSize, type Size } from '../base/options.js';
-import { addressSpaceLimit, usableMemory } from '../base/system.js';
+import { addressSpaceLimit, openFilesLimit, usableMemory } from '../base/system.js';
 import { heapLimit } from '../kernel/heap.js';
 import { threadPolicy } from '../kernel/threads.js';
 
@@ -14,7 +14,13 @@ const MAX_SEGMENT = 4 * MiB;
 const MAX_RANGE = 2 * MiB;
 
 const ADDRESS_SPACE_PER_THREAD = 2 * GiB;
-const MAX_THREADS = 16;
+const MAX_THREADS = 64;
+
+/** For a thread's event loop, and its share of those that files need. */
+const DESCRIPTORS_PER_THREAD = 16;
+
+/** Each takes a descriptor and holds a segment, and a few keep up with any disk. */
+const MAX_WRITES = 4;
 
 /** For the gaps that open between regions of different sizes. */
 const MAX_GAPS = 8 * MiB;
@@ -33,12 +39,16 @@ export interface Budget {
   tasks: number;
   /** Twice as many in a merge, so that threads stay busy while this one writes output and cuts the next ranges. */
   mergeTasks: number;
+  /** How many spills may be written at once. */
+  writes: number;
   /** The frames of one sort task, with their index. */
   segment: number;
   /** The frames of one scan whose rows only pass through. */
   streamed: number;
   /** The frames of one merge task, with their index. */
   range: number;
+  /** How many regions of a segment's size the scans take: those of their tasks, and one that each thread reads ahead. */
+  scanRegions: number;
   /** What is left for sorted runs while input is read. */
   forRuns: number;
   /** What is left for runs in memory, and windows on those on disk, during a merge. */
@@ -61,6 +71,7 @@ export function planBudget(memory?: Size, parallel = 1): Budget {
   const affordable = Math.min(
     total / threadPolicy.leastMemory,
     addressSpaceLimit() / ADDRESS_SPACE_PER_THREAD,
+    openFilesLimit() / DESCRIPTORS_PER_THREAD,
     MAX_THREADS,
   );
   const threads = clamp(affordable, 1, parallel);
@@ -69,16 +80,19 @@ export function planBudget(memory?: Size, parallel = 1): Budget {
   // Tasks get at most half of the budget.
   const segment = clamp(total / Math.max(8, 2 * REGIONS_PER_TASK * tasks), 0, MAX_SEGMENT);
   const range = Math.min(segment, MAX_RANGE);
+  const scanRegions = REGIONS_PER_TASK * tasks + (threads > 1 ? threads : 0);
   const usable = total - Math.min(total / 10, MAX_GAPS);
   return {
     total,
     threads,
     tasks,
     mergeTasks,
+    writes: Math.min(threads, MAX_WRITES),
     segment,
     streamed: Math.min(segment, MAX_STREAMED),
     range,
-    forRuns: usable - REGIONS_PER_TASK * tasks * segment,
+    scanRegions,
+    forRuns: usable - scanRegions * segment,
     forMerge: usable - (tasks + mergeTasks) * range,
     window: clamp(total / 1024, 4 * KiB, 64 * KiB),
   };

@@ -1,6 +1,7 @@
 import { ByteWriter } from '../base/bytes.js';
 import { Mismatch, show } from '../base/errors.js';
 import { FrameReader, FrameWriter } from '../kernel/frames.js';
+import type { Lent } from '../kernel/heap.js';
 import { type Reduction, type Segment, sizeOf, type Span } from '../kernel/tasks.js';
 import type { Combination } from '../keys/combine.js';
 import { GroupCursor, type GroupKey } from './group-cursor.js';
@@ -169,21 +170,31 @@ async function* folded(
 }
 
 async function* shrunk(space: Workspace, segments: Segments, reduction: Reduction): AsyncGenerator<Segment> {
-  for await (const segment of segments) yield space.kernel.local.shrink(segment, reduction);
+  for await (const segment of segments) yield space.kernel.local.sorting.shrink(segment, reduction);
 }
 
 async function* limited(space: Workspace, segments: Segments, limit: number): AsyncGenerator<Segment> {
   for await (const segment of segments) {
+    const { start, largestFrame } = segment;
     const count = Math.min(segment.count, limit);
     limit -= count;
     const frame = new FrameReader(space.kernel.heap.slice(segment));
     for (let i = 0; i < count; i++) frame.next();
-    if (count > 0) yield { ...segment, end: segment.start + frame.end, count };
+    if (count > 0) yield { start, end: start + frame.end, count, largestFrame };
     if (limit === 0) return;
   }
 }
 
-export type Segments = AsyncIterable<Segment> | Iterable<Segment>;
+export type Segments = AsyncIterable<Lent<Segment>> | Iterable<Lent<Segment>>;
+
+/** The reduction, if the task that sorts the frames can apply it, and what is then left for `combined`. */
+export function dividedWork(
+  { sorter }: Workspace,
+  combiner: Combiner | undefined,
+): [inTask: Reduction | undefined, rest: Combiner | undefined] {
+  if (!sorter.inKernel || combiner?.createFold) return [undefined, combiner];
+  return [combiner?.reduction, { limit: combiner?.limit }];
+}
 
 /** Each segment lasts until the next is asked for. */
 export function combined(space: Workspace, segments: Segments, combiner: Combiner | undefined): Segments {

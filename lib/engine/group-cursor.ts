@@ -49,7 +49,7 @@ export class GroupCursor {
 
   /** The frames must last until `next` has said false. */
   load(frames: Buffer): void {
-    this.frame = new CellReader(frames);
+    this.frame = new CellReader(frames).cuttingText();
     this.#firstInBatch = new CellReader(frames);
     this.#isDone = frames.length === 0;
   }

@@ -1,7 +1,9 @@
 import { MiB } from '../base/options.js';
-import { type Segment, sizeOf } from '../kernel/tasks.js';
+import type { Lent } from '../kernel/heap.js';
+import { type Arranged, sizeOf } from '../kernel/tasks.js';
 import type { Combiner, ValueCombiner } from './combiner.js';
 import { asPartials, FoldTable, type Unsorted } from './fold-table.js';
+import { Partitioner } from './partitioner.js';
 import { batchesOf, countRead, type RowSource, type Scan, type ScanRequest } from './rows.js';
 import { RunBuilder } from './run-builder.js';
 import type { Run } from './runs.js';
@@ -23,23 +25,27 @@ export class Intake {
   readonly taken = { bytes: 0, count: 0 };
   readonly #space: Workspace;
   readonly #builder: RunBuilder;
+  readonly #partitioner: Partitioner;
   readonly #buffer: SortBuffer;
+  readonly #inputBytes: number | undefined;
   readonly #tableRoom: number;
   readonly #values: ValueCombiner | undefined;
   #table: FoldTable | undefined;
   #isFirstTable = true;
 
-  /** `expectedBytes` is for progress. */
-  constructor(space: Workspace, combiner?: Combiner, expectedBytes?: number) {
+  /** `inputBytes` is the size of all sources that will be read, if that is known. */
+  constructor(space: Workspace, combiner?: Combiner, inputBytes?: number) {
     const { forRuns, tasks, segment } = space.budget;
     this.#space = space;
     // While a table fills, nothing is sorted, so it has the sorts' output regions too.
     this.#tableRoom = Math.min(forRuns * TABLE_SHARE + tasks * segment, MAX_TABLE);
     this.#builder = new RunBuilder(space, combiner);
-    this.#buffer = new SortBuffer(space, this.#builder);
+    this.#partitioner = new Partitioner(space, this.#builder);
+    this.#buffer = new SortBuffer(space, this.#partitioner);
+    this.#inputBytes = inputBytes;
     this.#values = combiner?.values;
     this.#table = this.#createTable();
-    space.monitor.beginPhase('sort', expectedBytes);
+    space.monitor.beginPhase('sort', inputBytes);
   }
 
   /** Reads a source into the sort. Gives its scan, which is finished. */
@@ -47,17 +53,22 @@ export class Intake {
     const { kernel, monitor, sorter } = this.#space;
     const { tables } = request;
     if (tables) this.#builder.room = tables.roomForRuns;
-    const sorts = sorter.inKernel;
-    const scan = await source.scan({ capacity: tables?.scanCapacity, ...request, sorts });
-    for await (const { frames, records, sorted, bytesRead } of batchesOf(scan)) {
+    const arrangement = sorter.inKernel ? this.#partitioner.arrangement : undefined;
+    const scan = await source.scan({ capacity: tables?.scanCapacity, ...request, arrangement });
+    for await (const { frames, records, isArranged, bytesRead } of batchesOf(scan)) {
       countRead(monitor, source, records);
       monitor.counters.sortIn += records;
       this.taken.bytes += sizeOf(frames);
       this.taken.count += frames.count;
-      await (sorted ? this.#addSorted(frames) : this.#buffer.add(kernel.heap.slice(frames)));
+      if (this.#inputBytes && bytesRead > 0)
+        this.#partitioner.expectedBytes = Math.max(
+          this.taken.bytes,
+          (this.#inputBytes * sizeOf(frames)) / bytesRead,
+        );
+      await (isArranged ? this.#addArranged(frames) : this.#buffer.add(kernel.heap.slice(frames)));
       monitor.advance(bytesRead);
     }
-    for (const frames of tables?.drain() ?? []) {
+    for await (const frames of tables?.drain() ?? []) {
       // Runs get the room that these frames leave, so that groups which fit never touch the disk.
       this.#builder.room = this.#space.budget.forRuns;
       await this.#buffer.add(kernel.heap.slice(frames));
@@ -101,14 +112,14 @@ export class Intake {
     if (this.#table && this.#isFirstTable) this.#builder.combiner = undefined;
     await this.#drain(false);
     await this.#buffer.flush();
-    const runs = await this.#builder.finish();
+    const runs = await this.#partitioner.finish();
     this.#space.monitor.endPhase();
     return runs;
   }
 
-  async #addSorted(frames: Segment): Promise<void> {
+  async #addArranged(frames: Lent<Arranged>): Promise<void> {
     await this.#buffer.flush();
-    await this.#builder.add(frames);
+    await this.#partitioner.add(frames);
   }
 
   /** Only keys whose bytes say whether they are equal can be hashed. */

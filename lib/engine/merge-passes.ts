@@ -1,9 +1,11 @@
 // Merges any number of runs: in passes from disk to disk until few enough are left, and then out.
 
-import { FRAMES, type Output, type Segment } from '../kernel/tasks.js';
+import type { Lent } from '../kernel/heap.js';
+import { type EqualPairs, type Finish, FRAMES, type Output, type Segment } from '../kernel/tasks.js';
 import type { Budget } from './budget.js';
-import { combined, type Combiner, type Segments } from './combiner.js';
+import { combined, type Combiner, dividedWork, type Segments } from './combiner.js';
 import { merge } from './merge.js';
+import { PartitionedRun } from './partitioned-run.js';
 import { MemoryRun, type Run, totalOf } from './runs.js';
 import { WINDOW_SHARE } from './windows.js';
 import type { Workspace } from './workspace.js';
@@ -16,30 +18,43 @@ export interface MergePlan {
   fanIn?: number;
   combiner?: Combiner;
   output?: Output;
+  /** For a diff without a combiner. Some of those rows may come all the same. */
+  equalPairs?: EqualPairs | undefined;
 }
 
 /** The least memory that a merge needs for a run. */
 export function footprint(budget: Budget, run: Run): number {
-  return run instanceof MemoryRun
-    ? run.size
-    : Math.max(budget.window, run.largestFrame + run.blockSize) / WINDOW_SHARE;
+  if (run instanceof MemoryRun) return run.memory;
+  return run.memory + Math.max(budget.window, run.largestFrame + run.blockSize) / WINDOW_SHARE;
 }
 
 /** What is left for windows while these runs are held. */
 function windowMemory(budget: Budget, runs: Run[]): number {
-  return budget.forMerge - totalOf(runs, (run) => (run instanceof MemoryRun ? run.size : 0));
+  return budget.forMerge - totalOf(runs, ({ memory }) => memory);
 }
 
 async function* withProgress(
   space: Workspace,
   runs: Run[],
   memory: number,
-  output: Output,
+  finish: Finish,
 ): AsyncGenerator<Segment> {
-  for await (const segment of merge(space, runs, memory, output)) {
+  const [first] = runs;
+  const isAlone = runs.length === 1 && first instanceof PartitionedRun;
+  for await (const segment of isAlone ? first.sorted(finish) : merge(space, runs, memory, finish)) {
     yield segment;
     space.monitor.advance(segment.size);
   }
+}
+
+function mergedAndCombined(
+  space: Workspace,
+  runs: Run[],
+  memory: number,
+  combiner: Combiner | undefined,
+): Segments {
+  const [reduction, rest] = dividedWork(space, combiner);
+  return combined(space, withProgress(space, runs, memory, { output: FRAMES, reduction }), rest);
 }
 
 /** What a list of runs asks of one merge. */
@@ -88,7 +103,7 @@ async function mergePass(space: Workspace, runs: Run[], fanIn: number, combiner?
       remaining.add(runs[next], -1);
       group.push(runs[next++]);
     }
-    merged.push(await store.write(combined(space, withProgress(space, group, memory, FRAMES), combiner)));
+    merged.push(await store.write(mergedAndCombined(space, group, memory, combiner)));
     remaining.add(merged.at(-1)!, 1);
   }
   monitor.endPhase();
@@ -101,7 +116,8 @@ async function* rendered(space: Workspace, segments: Segments, output: Output): 
   for await (const frames of segments) {
     const out = heap.allocate(frames.end - frames.start);
     try {
-      yield { ...frames, start: out.start, end: local.emit(frames, out.start, output) };
+      const { count, largestFrame } = frames;
+      yield { start: out.start, end: local.emit(frames, out.start, output), count, largestFrame };
     } finally {
       heap.free(out);
     }
@@ -113,17 +129,19 @@ export async function* mergeRuns(
   space: Workspace,
   runs: Run[],
   options: MergePlan = {},
-): AsyncGenerator<Segment> {
+): AsyncGenerator<Lent<Segment>> {
   const { budget, monitor } = space;
-  const { combiner, output = FRAMES } = options;
+  const { combiner, output = FRAMES, equalPairs } = options;
   const fanIn = Math.min(options.fanIn ?? Infinity, MAX_FAN_IN);
   monitor.counters.mergeIn += totalOf(runs, ({ count }) => count);
   while (!new Load(budget, fanIn, runs).fits()) runs = await mergePass(space, runs, fanIn, combiner);
 
   if (runs.length > 1) monitor.counters.mergePasses++;
   monitor.beginPhase('output', totalOf(runs, ({ size }) => size) || undefined);
-  let segments: Segments = withProgress(space, runs, windowMemory(budget, runs), combiner ? FRAMES : output);
-  if (combiner) segments = combined(space, segments, combiner);
+  const memory = windowMemory(budget, runs);
+  let segments = combiner
+    ? mergedAndCombined(space, runs, memory, combiner)
+    : withProgress(space, runs, memory, { output, equalPairs });
   if (combiner && output !== FRAMES) segments = rendered(space, segments, output);
   for await (const segment of segments) {
     monitor.counters.mergeOut += segment.count;

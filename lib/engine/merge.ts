@@ -1,19 +1,18 @@
 import { awaitedLater } from '../base/async.js';
-import { type Output, type Segment, sizeOf, sortOutputSize, type Span } from '../kernel/tasks.js';
+import type { Lent, Loan } from '../kernel/heap.js';
+import { type Finish, type Segment, sizeOf, sortOutputSize, type Span } from '../kernel/tasks.js';
 import { type Range, takeRanges } from './ranges.js';
 import { type Run, totalOf } from './runs.js';
 import { Windows } from './windows.js';
 import type { Workspace } from './workspace.js';
 
-/** Merged frames, perhaps in another layout. `size` is what they took as frames. */
-export interface Merged extends Segment {
-  size: number;
-}
+/** Merged frames, perhaps reduced or in another layout. `size` is what they took as frames. */
+export type Merged = Lent<Segment> & { size: number };
 
 interface Pending {
   range: Range;
-  out: Span;
-  end: Promise<number>;
+  out: Loan;
+  merged: Promise<Segment>;
   /** Windows that no later task reads. */
   retired: Span[];
 }
@@ -26,7 +25,7 @@ export async function* merge(
   space: Workspace,
   runs: Run[],
   memory: number,
-  output: Output,
+  finish: Finish,
   tasks = space.budget.mergeTasks,
 ): AsyncGenerator<Merged> {
   const { kernel, budget, sorter } = space;
@@ -38,22 +37,22 @@ export async function* merge(
 
   function start(range: Range): void {
     const out = kernel.heap.allocate(sortOutputSize(range.size, range.count));
-    const end = awaitedLater(sorter.merge(range.slices, range.count, out.start, output));
-    pending.push({ range, out, end, retired: [] });
+    const gathering = { ...finish, count: range.count, largestFrame: windows.largestFrame, out: out.start };
+    const merged = awaitedLater(sorter.merge(range.slices, gathering));
+    pending.push({ range, out: kernel.heap.lend(out), merged, retired: [] });
   }
 
   async function* finishOldest(): AsyncGenerator<Merged> {
-    const { range, out, end } = pending[0];
-    const { largestFrame } = windows;
+    const { range, out, merged } = pending[0];
     count += range.count;
-    yield { start: out.start, end: await end, count: range.count, size: range.size, largestFrame };
+    yield { ...(await merged), size: range.size, keep: out.keep };
     freeOldest();
     await space.checkpoint();
   }
 
   function freeOldest(): void {
     const { out, retired } = pending.shift()!;
-    kernel.heap.free(out);
+    out.end();
     for (const region of retired) {
       kernel.heap.free(region);
       retiredBytes -= sizeOf(region);
@@ -98,7 +97,7 @@ export async function* merge(
       throw new Error('a merge must give every record of its runs');
   } finally {
     // Tasks under way still read the windows.
-    await Promise.allSettled(pending.map(({ end }) => end));
+    await Promise.allSettled(pending.map(({ merged }) => merged));
     while (pending.length > 0) freeOldest();
     await windows.close();
     for (const run of runs) await run.release();

@@ -21,7 +21,7 @@ export function numbered({ kernel, budget }: Workspace, source: RowSource, numbe
   }
   return scannedBy(source, async (request) => {
     // The sort's own tasks have the room that a scan would have had.
-    const scan = await source.scan({ ...request, sorts: false, capacity: budget.streamed });
+    const scan = await source.scan({ ...request, arrangement: undefined, capacity: budget.streamed });
     return { ...scan, inputs: mapInputs(scan.inputs, withNumbers) };
   });
 }

@@ -6,7 +6,7 @@ import type { Heap } from '../kernel/heap.js';
 import { FRAME_HEADER, INDEX_ENTRY } from '../kernel/protocol.js';
 import { SLICE_WORDS } from '../kernel/tasks.js';
 import type { RunCursor } from './run-cursor.js';
-import type { FrameSorter } from './sorters.js';
+import type { Comparator, FrameSorter } from './sorters.js';
 
 /** For each window, a position in its index. The word of the heap there is the address of a frame. */
 type Cut = number[];
@@ -20,16 +20,16 @@ export interface Range {
 class Cutter {
   /** The store keeps a prefetch from being optimized away. */
   prefetched = 0;
-  readonly #sorter: FrameSorter;
+  readonly #compare: Comparator;
   readonly #heap: Heap;
   readonly #limit: number;
   readonly #highs: Uint32Array;
   readonly #probes: Uint32Array;
 
-  constructor(sorter: FrameSorter, heap: Heap, limit: number, windows: number) {
+  constructor(compare: Comparator, heap: Heap, limit: number, windows: number) {
     this.#highs = new Uint32Array(windows);
     this.#probes = new Uint32Array(windows);
-    this.#sorter = sorter;
+    this.#compare = compare;
     this.#heap = heap;
     this.#limit = limit;
   }
@@ -52,7 +52,7 @@ class Cutter {
         if (lows[i] < highs[i]) this.prefetched = bytes[frames[probes[i]] + FRAME_HEADER];
       for (let i = 0; i < lows.length; i++) {
         if (lows[i] === highs[i]) continue;
-        if ((this.#sorter.compare(frames[probes[i]], pivot) || i - pivotWindow) < 0) lows[i] = probes[i] + 1;
+        if ((this.#compare(frames[probes[i]], pivot) || i - pivotWindow) < 0) lows[i] = probes[i] + 1;
         else highs[i] = probes[i];
         probes[i] = (lows[i] + highs[i]) >>> 1;
         isOpen = true;
@@ -106,13 +106,14 @@ class Cutter {
  * `limit` bytes with their index. No cursor is empty.
  */
 export function takeRanges(sorter: FrameSorter, heap: Heap, cursors: RunCursor[], limit: number): Range[] {
-  const cutter = new Cutter(sorter, heap, limit, cursors.length);
+  const compare = sorter.comparator();
+  const cutter = new Cutter(compare, heap, limit, cursors.length);
   const from = cursors.map(({ next }) => next);
   const ends = cursors.map(({ end }) => end);
   const lastOf = (i: number): number => heap.words[ends[i] - 1];
   let earliest = -1;
   cursors.forEach(({ complete }, i) => {
-    if (!complete && (earliest < 0 || sorter.compare(lastOf(i), lastOf(earliest)) < 0)) earliest = i;
+    if (!complete && (earliest < 0 || compare(lastOf(i), lastOf(earliest)) < 0)) earliest = i;
   });
   const to = earliest < 0 ? ends : cutter.after(from, ends, earliest, ends[earliest] - 1);
   cursors.forEach((cursor, i) => (cursor.next = to[i]));

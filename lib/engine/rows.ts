@@ -6,12 +6,14 @@ import type { ErrorDetails, SpillwayError } from '../base/errors.js';
 import type { Monitor } from '../base/monitor.js';
 import { MiB } from '../base/options.js';
 import type { CellReader } from '../kernel/frames.js';
+import type { Lent } from '../kernel/heap.js';
 import type { Payload } from '../kernel/protocol.js';
-import type { FieldPlan, Output, Segment, Span, Formatting } from '../kernel/tasks.js';
+import type { Arranged, Arrangement, FieldPlan, Output, Span, Formatting } from '../kernel/tasks.js';
 import { type Fidelity, type Field, PLACE_FIELD, REJECT_FIELD } from '../types/field.js';
 import type { KeptCell } from '../types/kept.js';
 import type { Column, Schema } from '../types/schema.js';
 import type { Place } from './places.js';
+import type { HeldReject } from './rejections.js';
 import type { ThreadTables } from './thread-tables.js';
 
 export const DEFAULT_MAX_RECORD = 256 * MiB;
@@ -53,8 +55,8 @@ export interface KeyRequest {
 
 /** How a scan delivers its frames. */
 export interface Batching {
-  /** Whether the source had best sort each batch, while it is still in the cache. */
-  sorts?: boolean;
+  /** What the source had best do to each batch, while that is still in the cache. It may change between batches. */
+  arrangement?: Arrangement;
   /** Gives each batch in this layout. */
   output?: Output;
   /** Gives rows as soon as they have come, and holds one small batch at a time. */
@@ -65,18 +67,33 @@ export interface Batching {
   capacity?: number;
   /** Reads no further than this many rows. */
   limit?: number;
+  /** Gives bad rows with their batch, and leaves it to the caller to report them. */
+  holdsRejects?: boolean;
+  /** For files of text: begins here, and not at the first record. */
+  from?: TextStart;
+}
+
+/** A record of a file that a scan can begin at. Without `at`, it is the file's first. */
+export interface TextStart {
+  /** The file's number among the inputs. */
+  input: number;
+  at?: { offset: number; line: number };
 }
 
 export type ScanRequest = RowForm & KeyRequest & Batching;
 
 /** Frames in the kernel's memory. They last until the next batch is asked for. */
 export interface RowBatch {
-  frames: Segment;
+  frames: Lent<Arranged>;
   /** How many records gave them. Only under a reduction is that not their number. */
   records: number;
-  sorted: boolean;
+  isArranged: boolean;
   /** Whether the next batch will come without a long wait for input, so that rows may be held until then. */
   hasMore?: boolean;
+  /** Under `holdsRejects`: the rows that were set aside among these. */
+  rejects?: HeldReject[];
+  /** For files of text: which file they are from and, if it can seek, where their `bytesRead` begin. */
+  start?: TextStart;
   /** How much of the source they took, for progress. */
   bytesRead: number;
   /** The record that gave a frame, counting in order of arrival. It takes a while. */
@@ -104,6 +121,16 @@ export interface RowContext extends Place {
   hasInvalid?: boolean;
   /** What the first member throws whose own cell is at fault, and not its whole column. */
   invalid?: SpillwayError;
+  /** The record that the row was made from, if a later step may reject it. */
+  original?(): Rejected;
+  /** For a batch: how many rows it has. */
+  size?: number;
+}
+
+/** What the monitor gets of a bad row: its text, or else its object. */
+export interface Rejected {
+  record: Buffer;
+  item?: unknown;
 }
 
 /** Makes an object of each row. */
@@ -117,6 +144,8 @@ export interface ObjectReader {
 export interface RowInfo {
   /** In bytes, if that is known. */
   readonly size: number | undefined;
+  /** How many there are, if that is stored with them. */
+  readonly rowCount?: number;
   readonly schema: Schema;
   readonly maxRecordSize: number;
   /** False if the rows have changed, or their records differ too much to be written one after another as they came. */
@@ -129,8 +158,8 @@ export interface RowInfo {
   readonly holdsObjects?: boolean;
   /** For records that are values of their own. Any other row is an object of its columns. */
   objectReader?(keepsCells: boolean): ObjectReader;
-  /** What the monitor gets of a bad row, given the cell of `REJECT_FIELD`. */
-  asRejected(record: CellReader): { record: Buffer; item?: unknown };
+  /** Takes the cell of `REJECT_FIELD`. */
+  asRejected(record: CellReader): Rejected;
 }
 
 /** Rows that are read once. */
@@ -161,6 +190,8 @@ export interface RowSink {
   readonly takesVerbatim?: boolean;
   /** Whether each row names its own columns, so that an open schema may grow while a writer is open. */
   readonly takesNewColumns?: boolean;
+  /** Whether an open schema may grow while a writer is open, though its rows name no columns. */
+  readonly takesLateColumns?: boolean;
   /** For a sink that takes verbatim cells or new columns: how it formats the rows of a schema. */
   formattingOf?(schema: Schema): Formatting;
   /** For rows that only pass through: a form that suits this source better, and the schema to open the sink with. */
@@ -189,14 +220,19 @@ export function scannedBy(source: RowSource, scan: RowSource['scan']): RowSource
   return { ...derivedFrom(source), isDerived: source.isDerived, scan };
 }
 
+/** The source as a plain object, of which a copy may have other facts. */
+export function asScanned(source: RowSource): RowSource {
+  return scannedBy(source, (request) => source.scan(request));
+}
+
 /** In bytes, if that is known of all. */
 export function totalSize(sources: Pick<RowInfo, 'size'>[]): number | undefined {
   return sources.reduce((total, { size }) => total + (size ?? NaN), 0) || undefined;
 }
 
 /** What a step asks for, so that it can name a bad row and set it aside. */
-export function traceFields(monitor: Monitor): Field[] {
-  return monitor.takesRejects ? [PLACE_FIELD, REJECT_FIELD] : [PLACE_FIELD];
+export function traceFields({ takesRejects }: { takesRejects: boolean }): Field[] {
+  return takesRejects ? [PLACE_FIELD, REJECT_FIELD] : [PLACE_FIELD];
 }
 
 /** As `map`, but one at a time, since a scan may have very many inputs. */

@@ -1,9 +1,11 @@
 import { MiB } from '../base/options.js';
-import { FRAMES, type Segment, sizeOf } from '../kernel/tasks.js';
-import { combined, type Combiner, type Segments } from './combiner.js';
+import { frameSize } from '../kernel/frames.js';
+import type { Lent } from '../kernel/heap.js';
+import { type Arranged, FRAMES, type Segment, sizeOf, type Span } from '../kernel/tasks.js';
+import { combined, type Combiner, dividedWork, type Segments } from './combiner.js';
 import { footprint } from './merge-passes.js';
 import { merge } from './merge.js';
-import { MemoryRun, type Run, totalOf } from './runs.js';
+import { type DiskRun, MemoryRun, type Run, totalOf } from './runs.js';
 import type { Workspace } from './workspace.js';
 
 /** A smaller segment is not worth a run of its own on disk. */
@@ -25,12 +27,12 @@ const EASY_MERGE = 2;
 const RECOMBINE_GROWTH = 4;
 
 /** A merge that makes runs fewer times smaller than this costs more than the disk that it saves. */
-const LEAST_SHRINKAGE = 1.25;
+export const LEAST_SHRINKAGE = 1.25;
 
 /**
  * Turns sorted segments into runs, in order of arrival. Segments stay in memory while they fit. Then
  * they go to disk as they are, for as long as one merge could easily read them all; after that, memory's
- * worth at a time is merged into one run.
+ * worth at a time is merged into one run. Input that is in order already goes on to the end of the latest run.
  */
 export class RunBuilder {
   /** For runs in memory. */
@@ -48,6 +50,8 @@ export class RunBuilder {
   #mergesEarly: boolean;
   /** What a merge will need for the runs on disk. */
   #windowBytes = 0;
+  /** The latest run, while it is of frames that came in order, and a copy of its last frame. */
+  #ordered: { run: DiskRun; last: Span } | undefined;
 
   constructor(space: Workspace, combiner?: Combiner) {
     this.#space = space;
@@ -57,33 +61,78 @@ export class RunBuilder {
     this.#recombineAt = space.budget.range;
   }
 
-  /** The segment need only last for the call. */
-  async add(sorted: Segment): Promise<void> {
-    if (sorted.count === 0) return;
-    for await (const segment of combined(this.#space, [sorted], this.combiner)) await this.#place(segment);
+  /** The segment need only last for the call. Its task has applied what it could of the combiner. */
+  async add(sorted: Lent<Arranged>): Promise<void> {
+    const [, rest] = dividedWork(this.#space, this.combiner);
+    for await (const segment of combined(this.#space, [sorted], rest)) await this.#place(segment);
     if (this.combiner && this.#mergesEarly && this.#heldBytes >= this.#recombineAt) await this.#recombine();
   }
 
+  /** Takes a run that was made elsewhere, before any segment. */
+  addRun(run: Run): void {
+    this.#firstHeld = this.#runs.push(run);
+    this.#windowBytes += footprint(this.#space.budget, run);
+  }
+
   async finish(): Promise<Run[]> {
-    const { budget, monitor } = this.#space;
+    const { budget, monitor, store } = this.#space;
+    this.#endOrdered();
     if (this.#windowBytes > 0 && EASY_MERGE * this.#windowBytes + this.#heldBytes > budget.forMerge)
       await this.#spillHeld();
+    await store.flush();
     monitor.counters.sortOut += totalOf(this.#runs, ({ count }) => count);
     return this.#runs.splice(0);
   }
 
-  async #place(segment: Segment): Promise<void> {
-    const { budget } = this.#space;
-    const size = segment.end - segment.start;
+  async #place(segment: Lent<Arranged>): Promise<void> {
+    const { budget, kernel } = this.#space;
+    const size = sizeOf(segment);
+    if (
+      segment.last &&
+      this.#ordered &&
+      kernel.local.compareFrames(this.#ordered.last.start, segment.start) <= 0
+    )
+      return this.#spillAsItIs(segment, this.#ordered.run);
+    const followsOrdered = this.#endOrdered();
     // A fold holds a copy of a segment besides, which matters once those are large.
     const room = this.room - (this.combiner?.createFold && budget.segment >= MiB ? budget.segment : 0);
     const direct = this.#spillsDirectly();
     if (this.#heldBytes + size > room || (direct && this.expectedBytes > LARGE_INPUT * budget.total)) {
-      if (!direct) await this.#spillHeld();
-      if (direct || size > room) return void this.#runs.push(await this.#spill([segment]));
+      // Once the disk is needed, frames that came in order may well begin a long run.
+      const beginsOrdered = segment.last && !followsOrdered && !(this.combiner && this.#mergesEarly);
+      if (!direct || segment.last) await this.#spillHeld();
+      if (direct || size > room || beginsOrdered) return this.#spillAsItIs(segment);
     }
-    this.#runs.push(new MemoryRun(this.#space.kernel, segment));
+    this.#runs.push(new MemoryRun(kernel, segment));
     this.#heldBytes += size;
+  }
+
+  /** As a new run, or at the end of the latest. */
+  async #spillAsItIs(segment: Lent<Arranged>, latest?: DiskRun): Promise<void> {
+    const { budget, kernel, store, monitor } = this.#space;
+    const { last, keep } = segment;
+    const run = latest ?? store.createRun();
+    this.#endOrdered();
+    if (last)
+      this.#ordered = {
+        run,
+        last: kernel.store(kernel.heap.bytes.subarray(last, last + frameSize(kernel.heap.view, last))),
+      };
+    // Segments that are being written take the room of runs.
+    const hasRoom = this.#heldBytes + budget.writes * sizeOf(segment) <= this.room;
+    await store.append(run, { ...segment, keep: hasRoom ? keep : undefined });
+    if (latest) return;
+    this.#runs.push(run);
+    monitor.counters.spills++;
+    this.#windowBytes += footprint(budget, run);
+  }
+
+  /** Says whether there was such a run. */
+  #endOrdered(): boolean {
+    const ordered = this.#ordered;
+    if (ordered) this.#space.kernel.heap.free(ordered.last);
+    this.#ordered = undefined;
+    return ordered !== undefined;
   }
 
   #spillsDirectly(): boolean {
@@ -102,12 +151,20 @@ export class RunBuilder {
 
   async *#merged(held: Run[]): AsyncGenerator<Segment> {
     const { combiner } = this;
+    const [reduction, rest] = dividedWork(this.#space, combiner);
     const sizeBefore = totalOf(held, ({ size }) => size);
     let sizeAfter = 0;
     this.#heldBytes -= sizeBefore;
-    // The scans' regions are in use too. A combiner runs on this thread, and one task ahead keeps it busy.
-    const tasks = combiner ? Math.min(2, this.#space.budget.mergeTasks) : undefined;
-    for await (const segment of combined(this.#space, merge(this.#space, held, 0, FRAMES, tasks), combiner)) {
+    // The scans' regions are in use too. A fold runs on this thread, and one task ahead keeps it busy.
+    const { mergeTasks, tasks } = this.#space.budget;
+    const segments = merge(
+      this.#space,
+      held,
+      0,
+      { output: FRAMES, reduction },
+      combiner?.createFold ? Math.min(2, tasks) : combiner ? tasks : mergeTasks,
+    );
+    for await (const segment of combined(this.#space, segments, rest)) {
       sizeAfter += sizeOf(segment);
       yield segment;
     }

@@ -1,11 +1,11 @@
 // Runs: sorted frames, in memory or on disk.
 
-import { shareEventLoop, type Wait } from '../base/async.js';
+import type { Wait } from '../base/async.js';
 import type { SpillwayError } from '../base/errors.js';
-import { zlib } from '../base/system.js';
 import { BLOCK_WORDS, type Blocks, type ReadFault } from '../kernel/blocks.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { FRAMES, type Segment, sizeOf, type Span } from '../kernel/tasks.js';
+import type { BlockFormat, Extent } from './extents.js';
 import type { TempFile } from './temp-file.js';
 
 interface RunBase {
@@ -13,6 +13,9 @@ interface RunBase {
   readonly count: number;
   readonly size: number;
   readonly largestFrame: number;
+  /** The memory that it takes in a merge, apart from any window. */
+  readonly memory: number;
+  readonly isSpilled: boolean;
   /** Gives back its memory, disk space or file. */
   release(): Wait;
 }
@@ -30,6 +33,8 @@ export class MemoryRun implements RunBase {
   readonly count: number;
   readonly size: number;
   readonly largestFrame: number;
+  readonly memory: number;
+  readonly isSpilled = false;
   readonly region: Span;
   readonly #kernel: Kernel;
 
@@ -37,7 +42,7 @@ export class MemoryRun implements RunBase {
   constructor(kernel: Kernel, frames: Segment) {
     this.#kernel = kernel;
     this.count = frames.count;
-    this.size = frames.end - frames.start;
+    this.size = this.memory = sizeOf(frames);
     this.largestFrame = frames.largestFrame;
     this.region = kernel.heap.allocate(this.size);
     kernel.local.emit(frames, this.region.start, FRAMES);
@@ -54,133 +59,122 @@ export function totalOf(runs: readonly Run[], measure: (run: Run) => number): nu
   return runs.reduce((total, run) => total + measure(run), 0);
 }
 
-// A run on disk is an extent of a temp file: its frames, cut into blocks without regard to where they
-// end, and perhaps deflated. Each block's length and checksum stay in memory, out of the disk's reach.
-
-export interface BlockFormat {
-  blockSize: number;
-  compress: boolean;
+/** Extents that lie one after another in a file. `tableEnd` is where their blocks end in the run's table. */
+interface Stretch {
+  file: TempFile;
+  position: number;
+  end: number;
+  tableEnd: number;
 }
 
-/** All that another thread needs to read a run, besides its file. */
-export interface Extent extends BlockFormat {
+/** All that another thread needs to read a run that lies together in one file, besides that file. */
+export interface StoredRun extends BlockFormat, Pick<RunBase, 'count' | 'size' | 'largestFrame'> {
   position: number;
-  count: number;
-  size: number;
-  largestFrame: number;
   table: Int32Array;
 }
 
-/** Is written whole, before anything else goes into its file, and then read from start to end. */
+/** Is written whole, as extents of any files, and then read from start to end. */
 export class DiskRun implements StreamedRun {
   count = 0;
   size = 0;
   largestFrame = 0;
+  readonly memory = 0;
+  readonly isSpilled = true;
   readonly blockSize: number;
-  readonly release: () => void;
   readonly #kernel: Kernel;
-  readonly #file: TempFile;
   readonly #compress: boolean;
-  /** Each block's length, checksum and stored length. The table is outside V8's heap, which would grow its young generation to move a long one. */
+  readonly #releaseFile: (file: TempFile) => void;
+  readonly #stretches: Stretch[] = [];
+  /** Of all its blocks. The table is outside V8's heap, which would grow its young generation to move a long one. */
   #table: Int32Array = new Int32Array(0);
-  #tableEnd = 0;
-  #start: number;
+  #stretch = 0;
   #nextBlock = 0;
-  #position: number;
+  /** Of the next block, within its stretch. */
+  #offset = 0;
 
-  constructor(kernel: Kernel, file: TempFile, format: BlockFormat, release: () => void) {
+  /** `releaseFile` is called once for each extent. */
+  constructor(kernel: Kernel, format: BlockFormat, releaseFile: (file: TempFile) => void = () => {}) {
     this.#kernel = kernel;
-    this.#file = file;
-    this.#start = this.#position = file.size;
     this.#compress = format.compress;
     this.blockSize = format.blockSize;
-    this.release = release;
+    this.#releaseFile = releaseFile;
   }
 
   /** A run that another thread wrote. Its file is not ours to release. */
-  static at(kernel: Kernel, file: TempFile, extent: Extent): DiskRun {
-    const { count, size, largestFrame } = extent;
-    const run = Object.assign(new DiskRun(kernel, file, extent, () => {}), { count, size, largestFrame });
-    run.#start = run.#position = extent.position;
-    run.#table = extent.table;
-    run.#tableEnd = extent.table.length;
+  static at(kernel: Kernel, file: TempFile, stored: StoredRun): DiskRun {
+    const { count, size, largestFrame, position, table } = stored;
+    const run = Object.assign(new DiskRun(kernel, stored), { count, size, largestFrame });
+    run.addExtent({ file, position, table, storedSize: 0 });
     return run;
   }
 
-  extent(): Extent {
-    return {
-      blockSize: this.blockSize,
-      compress: this.#compress,
-      position: this.#start,
-      count: this.count,
-      size: this.size,
-      largestFrame: this.largestFrame,
-      table: this.#table.slice(0, this.#tableEnd),
-    };
+  stored(): StoredRun {
+    const { blockSize, count, size, largestFrame } = this;
+    const [{ position, tableEnd }] = this.#stretches;
+    const table = this.#table.slice(0, tableEnd);
+    return { blockSize, compress: this.#compress, position, count, size, largestFrame, table };
   }
 
-  /** Returns how many bytes went to disk. */
-  async append(frames: Segment): Promise<number> {
-    const { heap, local } = this.#kernel;
-    const sizeBefore = this.#file.size;
-    for (let start = frames.start; start < frames.end; start += this.blockSize) {
-      const end = Math.min(start + this.blockSize, frames.end);
-      const storedLength = this.#compress ? await this.#appendDeflated({ start, end }) : end - start;
-      this.#noteBlock(end - start, local.checksum(start, end), storedLength);
-    }
-    if (!this.#compress) this.#file.append(heap.slice(frames));
+  /** Their extent may follow later. */
+  countFrames(frames: Segment): void {
     this.count += frames.count;
-    this.size += frames.end - frames.start;
+    this.size += sizeOf(frames);
     this.largestFrame = Math.max(this.largestFrame, frames.largestFrame);
-    return this.#file.size - sizeBefore;
   }
 
-  /** Passes over as many of the next blocks as fit in `room`, and gives them for any thread to read. */
+  addExtent({ file, position, storedSize, table }: Extent): void {
+    const last = this.#stretches.at(-1);
+    const tableStart = last?.tableEnd ?? 0;
+    const [end, tableEnd] = [position + storedSize, tableStart + table.length];
+    if (tableEnd > this.#table.length) {
+      const larger = new Int32Array(tableStart + tableEnd);
+      larger.set(this.#table);
+      this.#table = larger;
+    }
+    this.#table.set(table, tableStart);
+    if (last?.file !== file || last.end !== position)
+      return void this.#stretches.push({ file, position, end, tableEnd });
+    Object.assign(last, { end, tableEnd });
+    this.#releaseFile(file);
+  }
+
+  /** Passes over as many of the next blocks as lie together and fit in `room`, and gives them for any thread to read. */
   takeBlocks(room: number): Blocks {
     const table = this.#table;
-    const [first, position] = [this.#nextBlock, this.#position];
+    if (this.size === 0) return { fd: -1, position: 0, table, size: 0, isDeflated: false };
+    if (
+      this.#nextBlock === this.#stretches[this.#stretch].tableEnd &&
+      this.#stretch + 1 < this.#stretches.length
+    )
+      [this.#stretch, this.#offset] = [this.#stretch + 1, 0];
+    const { file, position: start, tableEnd } = this.#stretches[this.#stretch];
+    const [first, position] = [this.#nextBlock, start + this.#offset];
     let size = 0;
     let at = first;
-    for (; at < this.#tableEnd && size + table[at] <= room; at += BLOCK_WORDS) {
+    for (; at < tableEnd && size + table[at] <= room; at += BLOCK_WORDS) {
       size += table[at];
-      this.#position += table[at + 2];
+      this.#offset += table[at + 2];
     }
     this.#nextBlock = at;
-    return { fd: this.#file.fd, position, table: table.slice(first, at), size, isDeflated: this.#compress };
+    return { fd: file.fd, position, table: table.slice(first, at), size, isDeflated: this.#compress };
   }
 
   read(target: Span): number {
     const blocks = this.takeBlocks(sizeOf(target));
-    const fault = this.#kernel.local.readBlocks(blocks, target.start);
+    const fault = this.#kernel.local.sorting.read(blocks, target.start);
     if (fault) throw this.errorOf(fault);
     return blocks.size;
   }
 
   errorOf(fault: ReadFault): SpillwayError {
-    return this.#file.errorOf(fault);
+    return this.#stretches[this.#stretch].file.errorOf(fault);
   }
 
   rewind(): void {
-    this.#nextBlock = 0;
-    this.#position = this.#start;
+    this.#stretch = this.#nextBlock = this.#offset = 0;
   }
 
-  async #appendDeflated(block: Span): Promise<number> {
-    const level = zlib().constants.Z_BEST_SPEED;
-    const stored = zlib().deflateRawSync(this.#kernel.heap.slice(block), { level });
-    this.#file.append(stored);
-    await shareEventLoop();
-    return stored.length;
-  }
-
-  #noteBlock(length: number, checksum: number, storedLength: number): void {
-    if (this.#tableEnd === this.#table.length) {
-      const larger = new Int32Array(2 * this.#tableEnd + BLOCK_WORDS);
-      larger.set(this.#table);
-      this.#table = larger;
-    }
-    this.#table[this.#tableEnd++] = length;
-    this.#table[this.#tableEnd++] = checksum;
-    this.#table[this.#tableEnd++] = storedLength;
+  release(): void {
+    for (const { file } of this.#stretches) this.#releaseFile(file);
   }
 }

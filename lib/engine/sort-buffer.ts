@@ -2,9 +2,9 @@ import { awaitedLater } from '../base/async.js';
 import { copyBytes, viewOf } from '../base/bytes.js';
 import { frameSize } from '../kernel/frames.js';
 import { INDEX_ENTRY } from '../kernel/protocol.js';
-import { type Segment, sortOutputSize, type Span } from '../kernel/tasks.js';
+import { type Arranged, type Segment, sortOutputSize, type Span } from '../kernel/tasks.js';
 import { FIRST_SEGMENT } from './budget.js';
-import type { RunBuilder } from './run-builder.js';
+import type { Partitioner } from './partitioner.js';
 import type { Workspace } from './workspace.js';
 
 interface Filling {
@@ -14,20 +14,20 @@ interface Filling {
 
 interface Sorting extends Filling {
   out: Span;
-  end: Promise<number>;
+  arranged: Promise<Arranged>;
 }
 
-/** Collects frames into segments, sorts each when it is full, and hands them to a run builder in order. */
+/** Collects frames into segments, arranges each when it is full, and hands them on in order. */
 export class SortBuffer {
   readonly #space: Workspace;
-  readonly #builder: RunBuilder;
+  readonly #partitioner: Partitioner;
   readonly #sorting: Sorting[] = [];
   #filling: Filling | undefined;
   #capacity: number;
 
-  constructor(space: Workspace, builder: RunBuilder) {
+  constructor(space: Workspace, partitioner: Partitioner) {
     this.#space = space;
-    this.#builder = builder;
+    this.#partitioner = partitioner;
     this.#capacity = Math.min(FIRST_SEGMENT, space.budget.segment);
   }
 
@@ -67,17 +67,19 @@ export class SortBuffer {
     const { region, frames } = this.#filling!;
     this.#filling = undefined;
     const out = kernel.heap.allocate(sortOutputSize(frames.end - frames.start, frames.count));
-    this.#sorting.push({ region, frames, out, end: awaitedLater(sorter.sort(frames, out.start)) });
+    const arranged = awaitedLater(sorter.sort(frames, out.start, this.#partitioner.arrangement));
+    this.#sorting.push({ region, frames, out, arranged });
     if (this.#sorting.length >= budget.tasks) await this.#finishOldest();
   }
 
   async #finishOldest(): Promise<void> {
     const { heap } = this.#space.kernel;
-    const { region, frames, out, end } = this.#sorting.shift()!;
-    const sorted = { ...frames, start: out.start, end: await end };
+    const { region, out, arranged } = this.#sorting.shift()!;
+    const { keep, end } = heap.lend(out);
+    const segment = { ...(await arranged), keep };
     heap.free(region);
     await this.#space.checkpoint();
-    await this.#builder.add(sorted);
-    heap.free(out);
+    await this.#partitioner.add(segment);
+    end();
   }
 }

@@ -5,24 +5,33 @@ import { frameSize } from '../kernel/frames.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { FRAME_HEADER } from '../kernel/protocol.js';
 import {
+  type Arranged,
+  type Arrangement,
   FRAMES,
+  type Gathering,
   type Output,
   type Segment,
   SLICE_WORDS,
   sortWorkSize,
+  type Span,
   unpackSlices,
 } from '../kernel/tasks.js';
 import type { Order } from '../keys/type.js';
-import { quickSort, type Sorter } from './quick-sort.js';
+import { mergeSort, positionsOf, type Sorted } from './merge-sort.js';
+import type { Sorter } from './quick-sort.js';
+
+/** Orders the frames at two addresses. */
+export type Comparator = (a: number, b: number) => number;
 
 /** Orders frames in the kernel's memory. Equal frames keep their order of arrival. */
 export interface FrameSorter {
   /** Whether it is the kernel's own, so that a scan can sort what it finds in the same task. */
   readonly inKernel: boolean;
-  compare(a: number, b: number): number;
-  /** Each writes to `sortOutputSize` bytes at `out`, and gives the end. */
-  sort(frames: Segment, out: number): Promise<number>;
-  merge(slices: Uint32Array, count: number, out: number, output: Output): Promise<number>;
+  /** It may remember the frames that it has seen, so they must stay in place while it is used. */
+  comparator(): Comparator;
+  /** Each writes to `sortOutputSize` bytes at `out`. Only the kernel's own heeds splitters and reductions. */
+  sort(frames: Segment, out: number, arrangement: Arrangement): Promise<Arranged>;
+  merge(slices: Uint32Array, gathering: Gathering): Promise<Segment>;
 }
 
 /** Orders frames by their bytes, on any of the kernel's threads. */
@@ -34,35 +43,33 @@ export class RadixSorter implements FrameSorter {
     this.#kernel = kernel;
   }
 
-  compare(a: number, b: number): number {
-    return this.#kernel.local.compareFrames(a, b);
+  comparator(): Comparator {
+    const { local } = this.#kernel;
+    return (a, b) => local.compareFrames(a, b);
   }
 
-  sort(frames: Segment, out: number): Promise<number> {
-    return this.#withWork(sortWorkSize(frames.count), (work) =>
-      this.#kernel.run({ op: 'sort', frames, work, out }),
+  sort(
+    { start, end, count, largestFrame }: Segment,
+    out: number,
+    arrangement: Arrangement,
+  ): Promise<Arranged> {
+    const frames = { start, end, count, largestFrame };
+    return this.#withWork(sortWorkSize(count), (work) =>
+      this.#kernel.run({ op: 'sort', frames, arrangement, work, out }),
     );
   }
 
-  merge(slices: Uint32Array, count: number, out: number, output: Output): Promise<number> {
-    const size = sortWorkSize(count, slices.length / SLICE_WORDS);
-    return this.#withWork(size, (work) => this.#kernel.run({ op: 'merge', slices, work, out, output }));
+  merge(slices: Uint32Array, gathering: Gathering): Promise<Segment> {
+    const size = sortWorkSize(gathering.count, slices.length / SLICE_WORDS);
+    return this.#withWork(size, (work) => this.#kernel.run({ op: 'merge', slices, work, ...gathering }));
   }
 
-  async #withWork(size: number, run: (work: number) => Promise<number>): Promise<number> {
+  async #withWork<T>(size: number, run: (work: number) => Promise<T>): Promise<T> {
     const work = this.#kernel.heap.allocate(size);
-    const end = await run(work.start);
+    const result = await run(work.start);
     this.#kernel.heap.free(work);
-    return end;
+    return result;
   }
-}
-
-/** The next frame of one slice in a merge. */
-interface Head {
-  frame: number;
-  end: number;
-  key: unknown;
-  arrival: number;
 }
 
 /** Orders frames with a comparator, on this thread. Each task loads each key once. */
@@ -71,96 +78,92 @@ export class ComparisonSorter implements FrameSorter {
   readonly #kernel: Kernel;
   readonly #order: Order;
   readonly #counters: () => Counters;
-  readonly #sorter: Sorter;
-  #reader: ByteReader;
+  readonly #sorter: Sorter | undefined;
 
-  constructor(kernel: Kernel, order: Order, counters: () => Counters, sorter: Sorter = quickSort) {
+  constructor(kernel: Kernel, order: Order, counters: () => Counters, sorter?: Sorter) {
     this.#kernel = kernel;
     this.#order = order;
     this.#counters = counters;
     this.#sorter = sorter;
-    this.#reader = new ByteReader(kernel.heap.bytes);
   }
 
-  compare(a: number, b: number): number {
-    this.#counters().mergeComparisons++;
-    return this.#order.compare(this.#load(a), this.#load(b));
+  comparator(): Comparator {
+    const reader = new ByteReader(this.#kernel.heap.bytes);
+    const keys = new Map<number, unknown>();
+    const keyOf = (frame: number): unknown => {
+      if (!keys.has(frame)) keys.set(frame, this.#load(reader, frame));
+      return keys.get(frame);
+    };
+    return (a, b) => (this.#counters().mergeComparisons++, this.#order.compare(keyOf(a), keyOf(b)));
   }
 
-  sort({ start, count }: Segment, out: number): Promise<number> {
+  async sort(segment: Segment, out: number): Promise<Arranged> {
+    const { count, largestFrame } = segment;
+    const { frames, keys } = this.#loadAll([segment], count);
+    const { positions, comparisons } = this.#sorter
+      ? sortedBy(this.#sorter, keys, this.#order.compare)
+      : mergeSort(keys, this.#order.compare);
+    this.#counters().sortComparisons += comparisons;
+    return { start: out, end: this.#gather(frames, positions, out, FRAMES), count, largestFrame };
+  }
+
+  async merge(packed: Uint32Array, { count, largestFrame, out, output }: Gathering): Promise<Segment> {
+    const merged = { start: out, count, largestFrame };
+    const slices = unpackSlices(packed);
+    if (slices.length === 1) return { ...merged, end: this.#kernel.local.emit(slices[0], out, output) };
+    const { frames, keys, bounds } = this.#loadAll(slices, count);
+    const { positions, comparisons } = mergeSort(keys, this.#order.compare, bounds);
+    this.#counters().mergeComparisons += comparisons;
+    return { ...merged, end: this.#gather(frames, positions, out, output) };
+  }
+
+  #load(reader: ByteReader, frame: number): unknown {
+    reader.at = frame + FRAME_HEADER;
+    return this.#order.load(reader);
+  }
+
+  /** The address and the key of each frame, and where each span's begin and end among them. */
+  #loadAll(spans: Span[], count: number): { frames: Uint32Array; keys: unknown[]; bounds: number[] } {
+    const reader = new ByteReader(this.#kernel.heap.bytes).cuttingText();
     const frames = new Uint32Array(count);
     const keys: unknown[] = [];
-    for (let i = 0, frame = start; i < count; i++, frame += frameSize(this.#kernel.heap.view, frame)) {
-      frames[i] = frame;
-      keys.push(this.#load(frame));
+    const bounds = [0];
+    for (const { start, end } of spans) {
+      for (let frame = start; frame < end; frame += frameSize(reader.view, frame)) {
+        frames[keys.length] = frame;
+        keys.push(this.#load(reader, frame));
+      }
+      bounds.push(keys.length);
     }
-
-    const order = this.#order;
-    const counters = this.#counters();
-    const returned: unknown = this.#sorter({
-      length: count,
-      compare(i, j) {
-        counters.sortComparisons++;
-        // Frames lie in order of arrival, so their addresses break ties.
-        return order.compare(keys[i], keys[j]) || frames[i] - frames[j];
-      },
-      swap(i, j) {
-        if (!(i >= 0 && i < count && j >= 0 && j < count))
-          throw usageError(`the sorter swapped ${i} and ${j} of ${count} records`);
-        const frame = frames[i];
-        const key = keys[i];
-        frames[i] = frames[j];
-        keys[i] = keys[j];
-        frames[j] = frame;
-        keys[j] = key;
-      },
-    });
-    if (returned instanceof Promise) throw usageError('the sorter must not be async');
-    return Promise.resolve(this.#kernel.local.gather(frames, out, FRAMES));
+    return { frames, keys, bounds };
   }
 
-  merge(packed: Uint32Array, count: number, out: number, output: Output): Promise<number> {
-    const slices = unpackSlices(packed);
-    if (slices.length === 1) return Promise.resolve(this.#kernel.local.emit(slices[0], out, output));
-    const heap = slices.map(({ start, end }, arrival): Head => ({
-      frame: start,
-      end,
-      key: this.#load(start),
-      arrival,
-    }));
-    for (let i = (heap.length >> 1) - 1; i >= 0; i--) this.#siftDown(heap, i);
-
-    const frames = new Uint32Array(count);
-    for (let i = 0; i < count; i++) {
-      const [least] = heap;
-      frames[i] = least.frame;
-      least.frame += frameSize(this.#kernel.heap.view, least.frame);
-      if (least.frame < least.end) least.key = this.#load(least.frame);
-      else if (heap.length > 1) heap[0] = heap.pop()!;
-      this.#siftDown(heap, 0);
-    }
-    return Promise.resolve(this.#kernel.local.gather(frames, out, output));
+  #gather(frames: Uint32Array, positions: Uint32Array, out: number, output: Output): number {
+    for (let i = 0; i < positions.length; i++) positions[i] = frames[positions[i]];
+    return this.#kernel.local.gather(positions, out, output);
   }
+}
 
-  #load(frame: number): unknown {
-    const { bytes } = this.#kernel.heap;
-    if (this.#reader.bytes !== bytes) this.#reader = new ByteReader(bytes);
-    this.#reader.at = frame + FRAME_HEADER;
-    return this.#order.load(this.#reader);
-  }
-
-  #precedes(a: Head, b: Head): boolean {
-    this.#counters().mergeComparisons++;
-    return (this.#order.compare(a.key, b.key) || a.arrival - b.arrival) < 0;
-  }
-
-  #siftDown(heap: Head[], parent: number): void {
-    const moving = heap[parent];
-    for (let child = 2 * parent + 1; child < heap.length; parent = child, child = 2 * parent + 1) {
-      if (child + 1 < heap.length && this.#precedes(heap[child + 1], heap[child])) child++;
-      if (this.#precedes(moving, heap[child])) break;
-      heap[parent] = heap[child];
-    }
-    heap[parent] = moving;
-  }
+/** Runs the user's own sort. */
+function sortedBy(sorter: Sorter, keys: unknown[], compare: Order['compare']): Sorted {
+  const { length } = keys;
+  const positions = positionsOf(keys);
+  let comparisons = 0;
+  const returned: unknown = sorter({
+    length,
+    compare(i, j) {
+      comparisons++;
+      // Keys lie in order of arrival, so their positions break ties.
+      return compare(keys[positions[i]], keys[positions[j]]) || positions[i] - positions[j];
+    },
+    swap(i, j) {
+      if (!(i >= 0 && i < length && j >= 0 && j < length))
+        throw usageError(`the sorter swapped ${i} and ${j} of ${length} records`);
+      const position = positions[i];
+      positions[i] = positions[j];
+      positions[j] = position;
+    },
+  });
+  if (returned instanceof Promise) throw usageError('the sorter must not be async');
+  return { positions, comparisons };
 }

@@ -7,6 +7,7 @@ import { CellReader, FrameReader, FrameWriter } from '../kernel/frames.js';
 /** In memory, rows may take this share of the budget, and no more than this. */
 const BUDGET_SHARES = 16;
 const MAX_IN_MEMORY = 16 * MiB;
+const PIECES_IN_ROOM = 4;
 
 function* piecesOf(frames: Buffer, size = Infinity): Generator<Buffer> {
   const frame = new FrameReader(frames);
@@ -42,9 +43,9 @@ export class Spool {
   }
 
   async addAll(frames: Buffer): Promise<void> {
-    for (const frame = new FrameReader(frames); frame.next();) {
-      const wait = this.add(frame);
-      if (wait) await wait;
+    for (const piece of piecesOf(frames, this.#room / PIECES_IN_ROOM)) {
+      this.#frames.copyFrames(piece);
+      if (this.#frames.length >= this.#room) await this.#spill();
     }
   }
 

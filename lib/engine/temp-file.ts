@@ -34,9 +34,8 @@ function openNameless(folder: string): number {
 const abandoned = new FinalizationRegistry<number>((fd) => fs.close(fd, () => {}));
 
 /**
- * A nameless file that grows at its end. Writes are synchronous, and small. So none is ever in flight
- * when the file is closed, which could then reach another file with the same descriptor. A read on
- * another thread may be, but it names its position, and what it gets is then dropped.
+ * A nameless file that grows at its end. It must not be closed while another thread writes to it, since the write
+ * could then reach another file with the same descriptor. A read may be under way: what it gets is dropped.
  */
 export class TempFile {
   readonly folder: string;
@@ -58,9 +57,13 @@ export class TempFile {
     try {
       writeFully(this.#fd, bytes, this.size);
     } catch (cause) {
-      throw ioError(`write a temp file in ${this.folder}`, cause, WAY_OUT);
+      throw this.writeError(cause);
     }
     this.size += bytes.length;
+  }
+
+  writeError(cause: unknown): SpillwayError {
+    return ioError(`write a temp file in ${this.folder}`, cause, WAY_OUT);
   }
 
   errorOf(fault: ReadFault): SpillwayError {

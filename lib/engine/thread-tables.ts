@@ -3,16 +3,19 @@
 import { clamp, KiB } from '../base/options.js';
 import { MAX_TABLE_SIZE, PADDING } from '../kernel/protocol.js';
 import { type Reduction, sizeOf, type Span, type TableUse } from '../kernel/tasks.js';
-import { REGIONS_PER_TASK } from './budget.js';
 import type { Workspace } from './workspace.js';
 
+/** Of a segment. Smaller scans leave more for the tables. */
+const SCAN_SHARE = 0.4;
 /** Of what the scans leave of the budget. What the tables let through mostly goes to disk anyway. */
 const TABLE_SHARE = 0.9;
+/** Without keys, a table holds one summary. */
+const KEYLESS_SHARE = 0.1;
 const LEAST_TABLE_SIZE = KiB;
 
 export class ThreadTables {
   readonly reduction: Reduction;
-  /** For the frames of one scan: half of the usual, which leaves more for the tables. */
+  /** For the frames of one scan. */
   readonly scanCapacity: number;
   readonly #space: Workspace;
   /** For the tables and for runs together. */
@@ -24,11 +27,11 @@ export class ThreadTables {
     const { kernel, budget } = space;
     this.#space = space;
     this.reduction = reduction;
-    this.scanCapacity = Math.floor(budget.segment / 2);
-    this.#room = budget.forRuns + REGIONS_PER_TASK * budget.tasks * this.scanCapacity;
+    this.scanCapacity = Math.floor(budget.segment * SCAN_SHARE);
+    this.#room = budget.forRuns + budget.scanRegions * (budget.segment - this.scanCapacity);
     // A table starts small within its region, and the pages that it never reaches cost nothing.
     const size = clamp(
-      (this.#room * TABLE_SHARE) / budget.threads,
+      (this.#room * (reduction.summary?.names === 0 ? KEYLESS_SHARE : TABLE_SHARE)) / budget.threads,
       LEAST_TABLE_SIZE,
       MAX_TABLE_SIZE - PADDING,
     );
@@ -49,14 +52,27 @@ export class ThreadTables {
   }
 
   /** Gives the summaries that the tables hold, and frees them. Each piece lasts until the next is asked for. */
-  *drain(): Generator<Span> {
-    const { heap, local } = this.#space.kernel;
-    const [{ start: first }] = this.#regions;
-    // Threads mostly see the same keys, and the sort need see each only once.
-    for (let region; (region = this.#regions.pop()); heap.free(region)) {
-      if (!this.reduction.summary) continue;
-      const frames = local.framesOfTable(region.start);
-      yield region.start === first ? frames : local.absorb(first, frames, this.reduction);
+  async *drain(): AsyncGenerator<Span> {
+    const { kernel } = this.#space;
+    const { reduction } = this;
+    const regions = this.#regions;
+    // Threads mostly see the same keys, and the sort need see each only once. So half of the tables take in the others.
+    while (reduction.summary && regions.length > 1) {
+      const given = regions.splice(Math.ceil(regions.length / 2));
+      const rests = given.map(({ start }, i) =>
+        kernel.run({
+          op: 'absorb',
+          table: regions[i].start,
+          frames: kernel.local.framesOfTable(start),
+          reduction,
+        }),
+      );
+      for (const [i, region] of given.entries()) {
+        yield await rests[i];
+        kernel.heap.free(region);
+      }
     }
+    if (reduction.summary) yield kernel.local.framesOfTable(regions[0].start);
+    for (const region of regions.splice(0)) kernel.heap.free(region);
   }
 }

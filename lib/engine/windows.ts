@@ -7,7 +7,8 @@ import { RunCursor } from './run-cursor.js';
 import { MemoryRun, type Run } from './runs.js';
 import type { Workspace } from './workspace.js';
 
-const MAX_WINDOW = 1024 * KiB;
+/** Each frame in a window takes a word of index, which is not budgeted for runs in memory. */
+const MAX_MEMORY_WINDOW = 1024 * KiB;
 
 /** The most of a merge's memory that is for windows. The rest is for old ones that tasks still read. */
 export const WINDOW_SHARE = 0.8;
@@ -40,7 +41,11 @@ export class Windows {
     const share = streamed > 0 ? (memory * USUAL_WINDOW_SHARE) / streamed : Infinity;
     this.#space = space;
     this.#cursors = runs.map((run) => new RunCursor(kernel, run));
-    this.#size = clamp(share, budget.window, Math.min(MAX_WINDOW, budget.segment));
+    this.#size = clamp(
+      share,
+      budget.window,
+      Math.min(streamed < runs.length ? MAX_MEMORY_WINDOW : Infinity, budget.segment),
+    );
     this.#lowWater = Math.floor(Math.min(this.#size / 2, ahead / runs.length));
     this.oldRoom = clamp(memory * (1 - USUAL_WINDOW_SHARE), 0, Math.max(0, memory - streamed * this.#size));
   }

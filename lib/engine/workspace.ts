@@ -1,14 +1,15 @@
+import { setMaxListeners } from 'node:events';
 import { shareEventLoop, type Wait } from '../base/async.js';
 import { usageError } from '../base/errors.js';
 import { type Counters, Monitor } from '../base/monitor.js';
 import type { Size } from '../base/options.js';
 import { Kernel } from '../kernel/kernel.js';
-import { ShapeRegistry } from '../keys/shapes.js';
+import { ShapeRegistry } from '../keys/any.js';
 import type { Order } from '../keys/type.js';
 import { type Budget, planBudget } from './budget.js';
+import type { BlockFormat } from './extents.js';
 import { Places } from './places.js';
 import type { Sorter } from './quick-sort.js';
-import type { BlockFormat } from './runs.js';
 import { ComparisonSorter, type FrameSorter, RadixSorter } from './sorters.js';
 import { SpillStore } from './spill-store.js';
 
@@ -48,6 +49,7 @@ interface Lifetime {
   owned: ((reason: unknown) => Wait)[];
   /** The callers that may still touch the kernel's memory. Being open counts as one. */
   users: number;
+  failure?: AbortController;
   closed?: { reason: unknown; done: Promise<void> };
 }
 
@@ -66,7 +68,11 @@ export class Workspace {
   readonly #options: ResourceOptions;
   readonly #life: Lifetime;
 
-  constructor(options: ResourceOptions & { monitor?: Monitor }, ordering: Ordering = {}, trunk?: Workspace) {
+  constructor(
+    options: ResourceOptions & { monitor?: Monitor; places?: Places | undefined },
+    ordering: Ordering = {},
+    trunk?: Workspace,
+  ) {
     const { compress = false, monitor = new Monitor() } = options;
     const { order, sorter, valueBreaksTies = false } = ordering;
     this.#options = options;
@@ -75,12 +81,17 @@ export class Workspace {
     this.ordering = ordering;
     const counters = (): Counters => this.monitor.counters;
     this.kernel = trunk?.kernel ?? new Kernel(this.budget.threads, valueBreaksTies, this.budget.total);
-    this.places = trunk?.places ?? new Places();
+    this.places = trunk?.places ?? options.places ?? new Places();
     this.shapes = trunk?.shapes ?? new ShapeRegistry();
     this.sorter = order
       ? new ComparisonSorter(this.kernel, order, counters, sorter)
       : new RadixSorter(this.kernel);
-    this.store = new SpillStore(this.kernel, blockFormatOf(this.budget, compress), counters, options.tmpDir);
+    const spilling = {
+      ...blockFormatOf(this.budget, compress),
+      writes: this.budget.writes,
+      folder: options.tmpDir,
+    };
+    this.store = new SpillStore(this.kernel, spilling, counters);
     this.#life = trunk ? trunk.#life : { stores: [], owned: [], users: 1 };
     this.#life.stores.push(this.store);
   }
@@ -104,13 +115,19 @@ export class Workspace {
     else owned.push(release);
   }
 
+  /** Aborts once the run has failed. The user's callbacks get its signal. */
+  get failure(): AbortController {
+    if (!this.#life.failure) setMaxListeners(0, (this.#life.failure = new AbortController()).signal);
+    return this.#life.failure;
+  }
+
   checkOpen(): void {
     if (this.#life.closed) throw this.#life.closed.reason;
   }
 
   /** Shares the event loop, and throws if the workspace was closed. Long loops call it each turn. */
   async checkpoint(): Promise<void> {
-    if (this.monitor.rejects?.drained) await this.monitor.rejects.drained();
+    if (this.monitor.takesRejects) await this.monitor.drained();
     await shareEventLoop();
     this.checkOpen();
   }
@@ -139,10 +156,9 @@ export class Workspace {
   close(reason: unknown = usageError('this sort has already ended')): Promise<void> {
     const life = this.#life;
     if (!life.closed) {
-      for (const store of life.stores) store.close();
+      const stopped = this.kernel.stopThreads(reason);
       const settled = [
-        this.kernel.stopThreads(reason),
-        ...life.stores.map((store) => store.settled()),
+        ...life.stores.map((store) => store.close(stopped)),
         ...life.owned.map(async (release) => release(reason)),
       ];
       life.closed = { reason, done: Promise.all(settled).then(() => this.#leave()) };

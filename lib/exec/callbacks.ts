@@ -1,143 +1,165 @@
-// The steps on objects, which call the user's functions one row at a time and in order.
+// Calls the user's functions on a stream of objects.
 
-import { after, awaitedLater, deferred, isThenable, type Wait } from '../base/async.js';
-import { Mismatch } from '../base/errors.js';
-import { Enough } from '../base/handoff.js';
-import { type ObjectStream, type Put, setAside } from '../cells/object-sink.js';
+import { awaitedLater, deferred, isThenable, type Wait } from '../base/async.js';
+import { SpillwayError } from '../base/errors.js';
+import { BadRow, type ObjectStream, type Put } from '../cells/object-sink.js';
 import { placeIn } from '../engine/places.js';
 import type { RowContext } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
-import { MemberSelection } from '../formats/member-selection.js';
-import type { Call } from '../plan/nodes.js';
-import { callbackError } from '../plan/user-code.js';
-import type { KeptCell } from '../types/kept.js';
-import type { Selected } from '../types/names.js';
+import type { Call, Calling } from '../plan/nodes.js';
+import { type CallContext, callbackError } from '../plan/user-code.js';
 import { isIterable, putEach } from './object-streams.js';
 
-type Calling = Pick<Call, 'op' | 'callback' | 'concurrency'>;
+export interface Caller extends Calling {
+  /** What messages call the callback. */
+  op: string;
+  /** By default, a callback gets the row's place and the run's signal. */
+  contextOf?(context: RowContext): CallContext;
+}
 
 /** Takes what a callback gave for a row. */
 type Deliver = (result: unknown, row: unknown, context: RowContext) => Wait;
 
-function inTurn(space: Workspace, { op: owner, callback }: Calling, deliver: Deliver): Put {
-  const fail = (cause: unknown, context: RowContext): void =>
-    setAside(space, callbackError(owner, cause, placeIn(context)));
+/** What becomes of a row whose callback has thrown. Unless the row is to be set aside, the error is thrown on. */
+function failed({ op, onError }: Caller, cause: unknown, row: unknown, context: RowContext): BadRow {
+  const error = callbackError(op, cause, placeIn(context));
+  // An error of Spillway's own is either a bad member, or a mistake that every row would meet.
+  return onError === 'reject' && !(cause instanceof SpillwayError)
+    ? BadRow.refused(error as SpillwayError, row, context)
+    : BadRow.of(error);
+}
+
+function callOf(
+  space: Workspace,
+  { callback, contextOf }: Caller,
+): (row: unknown, context: RowContext) => unknown {
+  const { signal } = space.failure;
+  return (row, context) =>
+    callback(
+      row,
+      contextOf ? contextOf(context) : { file: context.file, line: context.line ?? context.item!, signal },
+    );
+}
+
+function inTurn(space: Workspace, caller: Caller, deliver: Deliver, put: Put): Put {
+  const call = callOf(space, caller);
+  function fail(cause: unknown, row: unknown, context: RowContext): Wait {
+    // A call that the signal has cut short says nothing of its row.
+    space.checkOpen();
+    return put(failed(caller, cause, row, context), context);
+  }
   return (row, context) => {
     let result: unknown;
     space.checkOpen();
+    if (row instanceof BadRow) return put(row, context);
     try {
-      result = callback(row);
+      result = call(row, context);
     } catch (cause) {
-      return fail(cause, placeIn(context));
+      return fail(cause, row, context);
     }
     if (!isThenable(result)) return deliver(result, row, context);
     return Promise.resolve(result).then(
       (value) => deliver(value, row, context),
-      (cause: unknown) => fail(cause, placeIn(context)),
+      (cause: unknown) => fail(cause, row, context),
     );
   };
 }
 
-/** Results and errors alike come in the order of the rows. */
+/** Results and errors alike are passed on one at a time: in the order of the rows if that is kept, and else as they come. */
 async function concurrently(
   space: Workspace,
   rows: ObjectStream,
-  calling: Calling,
+  caller: Caller,
   deliver: Deliver,
+  put: Put,
 ): Promise<void> {
-  const { op: owner, callback, concurrency } = calling;
+  const { concurrency, ordered } = caller;
   const { default: pLimit } = await import('p-limit');
   const limit = pLimit(concurrency);
+  const call = callOf(space, caller);
   const failure = deferred<never>();
-  /** For each row under way, when its result has been delivered. */
-  const delivered: Promise<void>[] = [];
   let hasFailed = false;
+  /** Settles when all that has its place in the output has been passed on. */
+  let passed = Promise.resolve();
+  let underWay = 0;
+  let oneLess = deferred();
 
-  async function finish(
-    called: Promise<unknown>,
-    previous: Wait,
-    row: unknown,
-    context: RowContext,
-  ): Promise<void> {
-    await previous;
-    await called.then(
-      (result) => deliver(result, row, context),
-      (cause: unknown) => setAside(space, callbackError(owner, cause, placeIn(context))),
-    );
+  /** Gives the way to pass on the outcome. */
+  async function attempt(row: unknown, context: RowContext): Promise<() => Wait> {
+    if (row instanceof BadRow) return () => put(row, context);
+    try {
+      const result = await limit(() => (space.checkOpen(), call(row, context)));
+      return () => deliver(result, row, context);
+    } catch (cause) {
+      return () => put(failed(caller, cause, row, context), context);
+    }
   }
 
-  const start: Put = (row, context) => {
-    if (hasFailed) return failure.promise;
-    const called = awaitedLater(limit(() => (space.checkOpen(), callback(row))));
-    const finished = finish(called, delivered.at(-1), row, context);
-    finished.catch((error: unknown) => {
+  async function pass(previous: Promise<void>, outcome: Promise<() => Wait>): Promise<void> {
+    await previous;
+    try {
+      const passOn = await outcome;
+      space.checkOpen();
+      await passOn();
+    } catch (error) {
       hasFailed = true;
       limit.clearQueue();
       failure.reject(error);
-    });
+      throw error;
+    }
+    underWay--;
+    oneLess.resolve();
+  }
+
+  async function untilAtMost(count: number): Promise<void> {
+    while (underWay > count) {
+      if (hasFailed) await failure.promise;
+      await (oneLess = deferred()).promise;
+    }
+  }
+  failure.promise.catch((error: unknown) => oneLess.reject(error));
+
+  const start: Put = (row, context) => {
+    if (hasFailed) return failure.promise;
+    const outcome = attempt(row, context);
+    const enqueue = (): void => void (passed = awaitedLater(pass(passed, outcome)));
+    if (ordered) enqueue();
+    else void outcome.then(enqueue);
     // Some rows wait their turn, so that one slow call does not idle the others.
-    return delivered.push(finished) > 2 * concurrency ? delivered.shift() : undefined;
+    return ++underWay > 2 * concurrency ? untilAtMost(2 * concurrency) : undefined;
   };
   // A failure does not wait for the source, which may be waiting for input.
-  await Promise.race([failure.promise, space.use(() => rows(start).finally(() => delivered.at(-1)))]);
+  await Promise.race([failure.promise, space.use(() => rows(start).finally(() => untilAtMost(0)))]);
 }
 
-function called(space: Workspace, rows: ObjectStream, calling: Calling, deliver: Deliver): Promise<void> {
-  return calling.concurrency > 1
-    ? concurrently(space, rows, calling, deliver)
-    : rows(inTurn(space, calling, deliver));
+/** A `BadRow` passes without a call. */
+export function called(
+  space: Workspace,
+  rows: ObjectStream,
+  caller: Caller,
+  deliverTo: (put: Put) => Deliver,
+): ObjectStream {
+  return (put) =>
+    caller.concurrency > 1
+      ? concurrently(space, rows, caller, deliverTo(put), put)
+      : rows(inTurn(space, caller, deliverTo(put), put));
 }
 
 /** As with arrays, a result of `flatMap` that is not iterable, or is a string, is one row. */
-export function calledOn(space: Workspace, rows: ObjectStream, calling: Calling): ObjectStream {
-  const { op } = calling;
-  return (put) =>
-    called(space, rows, calling, (result, row, context) => {
-      if (op === 'filter') return result ? put(row, context) : undefined;
-      if (op === 'map' || !isIterable(result)) return put(result, context);
-      const fail = (cause: unknown): void => setAside(space, callbackError(op, cause, placeIn(context)));
-      return putEach(space, result, (each) => put(each, context), fail);
-    });
-}
-
-/** Lets `left.count` more rows through. It may be applied to one batch after another. */
-export function taken(rows: ObjectStream, left: { count: number }): ObjectStream {
-  return async (put) => {
-    const enough = new Enough();
-    const stop = (): never => {
-      throw enough;
-    };
-    if (left.count === 0) return;
-    try {
-      await rows((row, context) => (--left.count > 0 ? put(row, context) : after(put(row, context), stop)));
-    } catch (error) {
-      if (error !== enough) throw error;
-    }
-  };
-}
-
-/** Each row as an object of the selected members. One that it lacks is null. Unless rows were dropped, some row must have it. */
-export function picked(
+export function calledOn(
   space: Workspace,
   rows: ObjectStream,
-  selected: Selected[],
-  isPartial: boolean,
+  caller: Caller & Pick<Call, 'op'>,
 ): ObjectStream {
-  const renamedCells = (kept: KeptCell[]): KeptCell[] =>
-    selected.flatMap(({ field, alias = field }) =>
-      kept.filter(({ name }) => name === field).map((cell) => ({ ...cell, name: alias })),
-    );
-  return async (put) => {
-    const selection = new MemberSelection(selected);
-    await rows((row, context) => {
-      let members: unknown;
-      try {
-        members = selection.pick(row);
-      } catch (error) {
-        return setAside(space, Mismatch.reported('row', error, placeIn(context)));
-      }
-      return put(members, context.kept ? { ...context, kept: renamedCells(context.kept) } : context);
-    });
-    if (!isPartial) selection.finish();
-  };
+  const { op } = caller;
+  return called(space, rows, caller, (put) => (result, row, context) => {
+    if (op === 'map') return put(result, context);
+    if (op !== 'flatMap') return result || op === 'forEach' ? put(row, context) : undefined;
+    // The record is that of all the new rows together, and so stands for none of them.
+    const own =
+      context.original || context.size ? { ...context, original: undefined, size: undefined } : context;
+    if (!isIterable(result)) return put(result, own);
+    const fail = (cause: unknown): Wait => put(failed(caller, cause, row, context), context);
+    return putEach(space, result, (each) => put(each, own), fail);
+  });
 }

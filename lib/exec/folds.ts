@@ -141,7 +141,7 @@ export function foldedRows(
     const schema = afterCallback(input.schema);
     const fields = aggregates.map((spec): [AggregateSpec, Field | undefined] => [
       spec,
-      spec.field && { ...resolve(schema, spec.field.name), type: spec.field.type },
+      spec.field && { ...resolve(schema, spec.field.name), type: spec.field.type, bucket: spec.field.bucket },
     ]);
     const grouping = new Grouping(keys, fields, options);
     // The folds have counted each row, so none can be set aside any more.

@@ -1,17 +1,16 @@
 // Groups whose rows go to JavaScript.
 
-import { shareEventLoop, type Wait } from '../base/async.js';
+import { eventLoopSharer, type Wait } from '../base/async.js';
 import { usageError } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
 import { asValue, MemberReader, objectReaderOf } from '../cells/object-reader.js';
-import { type ObjectStream, setAside } from '../cells/object-sink.js';
+import { BadRow, type ObjectStream } from '../cells/object-sink.js';
 import { placeIn } from '../engine/places.js';
 import type { RowContext, RowForm, RowSource } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import type { CellReader } from '../kernel/frames.js';
 import { Payload } from '../kernel/protocol.js';
 import { FRAMES, type Span } from '../kernel/tasks.js';
-import { bucketOf } from '../keys/key-spec.js';
 import { columnOfKey } from '../operators/group/grouping.js';
 import { sortIntoRuns, writeMerged } from '../operators/sort.js';
 import { groupsOf } from '../operators/top.js';
@@ -25,7 +24,7 @@ export type GroupedRows = (put: (row: unknown, context: RowContext, key?: object
 /** For a row that is one of many in a result. Once code had read a part of it, it could no longer be left out alone. */
 export function isSetAsideFirst(space: Workspace, { invalid }: RowContext): boolean {
   if (!invalid || !space.monitor.takesRejects) return false;
-  setAside(space, invalid);
+  BadRow.of(invalid).report(space);
   return true;
 }
 
@@ -42,7 +41,7 @@ export function groupedRows(
     const reader = objectReaderOf(space, source, { keepsCells });
     const decoded = options.decode && guarded('decode', options.decode);
     const keyReader = new MemberReader({ columns: keys.map((key) => columnOfKey(key, keys)) }, {});
-    const labels = keys.map((key) => (bucketOf(key.type) ? labelOf(key) : asValue(key)));
+    const labels = keys.map((key) => (key.bucket ? labelOf(key) : asValue(key)));
     const form: RowForm = {
       payload: Payload.None,
       fields: [PLACE_FIELD, ...reader.fields, ...labels],
@@ -52,6 +51,7 @@ export function groupedRows(
     const cursor = groupsOf(sorting.plan.groupOrder);
     /** Whether the next row that is given is its group's first. */
     let owesKey = false;
+    const share = eventLoopSharer();
 
     function putRow(frame: CellReader): Wait {
       frame.nextCell();
@@ -68,7 +68,7 @@ export function groupedRows(
       for (cursor.load(space.kernel.heap.slice(rows)); cursor.next();) {
         owesKey ||= cursor.beginsGroup;
         if (cursor.beginsGroup) cursor.enter();
-        const wait = putRow(cursor.frame) ?? shareEventLoop();
+        const wait = putRow(cursor.frame) ?? share();
         if (wait) await wait;
       }
     }

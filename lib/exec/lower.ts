@@ -7,14 +7,14 @@ import { isValid, type ObjectDemand, objectSink, type ObjectStream } from '../ce
 import { objectSource } from '../cells/object-source.js';
 import { type CellOptions, rescanned } from '../cells/source.js';
 import { placeIn } from '../engine/places.js';
-import type { RowSink, RowSource } from '../engine/rows.js';
+import { asScanned, type RowSink, type RowSource } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { createSink } from '../formats/sinks.js';
 import { maxRecordSize } from '../formats/text/options.js';
 import type { KeyOptions } from '../keys/notation.js';
 import { cat, limited } from '../operators/cat.js';
 import { diff } from '../operators/diff/diff.js';
-import { filtered } from '../operators/filter.js';
+import { filtered } from '../operators/filter/filter.js';
 import { group } from '../operators/group/group.js';
 import { joinRows } from '../operators/join/join.js';
 import { checkSorted, mergeSortedRows } from '../operators/merge.js';
@@ -27,21 +27,28 @@ import type {
   BoundMaker,
   BoundProject,
   BoundSort,
+  BoundStreaming,
+  BoundCast,
   BoundValues,
 } from '../plan/bound.js';
 import { stepsOf } from '../plan/nodes.js';
 import { guarded } from '../plan/user-code.js';
 import type { Field } from '../types/field.js';
-import { calledOn, picked, taken } from './callbacks.js';
 import { foldedRows } from './folds.js';
 import { groupedRows, lazyGroups } from './groups.js';
-import { peeked } from './object-streams.js';
+import { demandBefore, isStreaming, streamedThrough, taken } from './object-steps.js';
+import { peeked, withoutBadRows } from './object-streams.js';
 import { rowFilterOf } from './predicates.js';
+import { resumedObjects } from './resuming.js';
 
 const ONCE = { group: 'grouped', join: 'joined', diff: 'compared' } as const;
 
 function isMaker(step: Bound): step is BoundMaker {
-  return step.op in ONCE;
+  return (step.op === 'apply' || step.op in ONCE) && !step.started;
+}
+
+function onceOf(step: BoundMaker): string {
+  return step.op === 'apply' ? step.operator.once : ONCE[step.op];
 }
 
 /** Splits off the filters and limits at the end of a plan, from the first filter on. */
@@ -84,9 +91,10 @@ function makerOf(space: Workspace, step: BoundMaker): Maker {
   const steps = stepsOf<Bound>(step);
   const { precedent } = step;
   return {
-    once: ONCE[step.op],
+    once: onceOf(step),
     maxRecordSize: maxRecordSize(precedent?.options ?? {}),
     hasObjects: steps.some(({ isObjects }) => isObjects),
+    streams: step.op === 'apply' ? step.operator.sorts === 0 : step.op === 'join' && step.joining.keepsOrder,
     write: (sink) => make(space, step, sink),
     format(schema, frame) {
       const to = precedent!.text ? undefined : 'ndjson';
@@ -100,6 +108,8 @@ function makerOf(space: Workspace, step: BoundMaker): Maker {
 }
 
 async function make(space: Workspace, step: BoundMaker, sink: RowSink): Promise<void> {
+  if (step.op === 'apply')
+    return step.bound.write(space, await operandOf(space, step.input, step.bound.keys, step), sink);
   if (step.op === 'group') {
     const { grouping } = step;
     const operand = await operandOf(space, step.input, grouping.keys, { ...step, options: {} });
@@ -123,24 +133,37 @@ async function sortInto(trunk: Workspace, step: BoundSort, sink: RowSink): Promi
   if (step.mode === 'check') return checkSorted(space, source, plan);
   if (step.mode !== 'merge') return sort(space, source, sink, plan);
   const [first] = stepsOf<Bound>(step);
-  if (first.op === 'read') return mergeSortedRows(space, source, sink, plan, first.names.length);
+  if (first.op === 'read') return mergeSortedRows(space, source, sink, plan, first.opened.length);
   // Objects hold no descriptors, so all their inputs are merged at once.
   const { length } = (first as BoundValues).opened;
   return mergeSortedRows(space, source, sink, { ...plan, fanIn: Math.max(2, length) }, length);
 }
 
+/** Records cannot leave as they came, since their cells change. */
+async function castRows(space: Workspace, { input, schema }: BoundCast): Promise<RowSource> {
+  const source = input.isObjects
+    ? encoded(space, { ...input, schema }, {})
+    : rescanned(space, { ...asScanned(await sourceOf(space, input)), schema });
+  return { ...asScanned(source), keepsRecords: false, holdsObjects: false, objectReader: undefined };
+}
+
 /** The step's rows, for a later operator to scan. */
 export async function sourceOf(space: Workspace, step: Bound): Promise<RowSource> {
+  if (step.started) return step.started;
   if (step.isObjects) return encoded(space, step, {});
   if (isMaker(step)) return madeRows(space, makerOf(space, step));
   if (filtersOf(step)[1].length > 0) return filteredByUser(space, step);
   switch (step.op) {
     case 'read':
       return step.source;
+    case 'branch':
+      return step.rows as RowSource;
     case 'limit':
       return limited(await sourceOf(space, step.input), step.count);
     case 'project':
       return project(await sourceOf(space, step.input), step.projection);
+    case 'cast':
+      return castRows(space, step);
     case 'evaluate': {
       const source = await sourceOf(space, step.input);
       return filtered(space, source, step.evaluation.filterFor(source));
@@ -179,19 +202,31 @@ export async function writeRows(space: Workspace, step: Bound, sink: RowSink): P
   return cat(space, await sourceOf(space, step), sink);
 }
 
-/** Objects stay objects from one callback to the next. */
+/** Whether the step works on the objects of its input, and not on rows in the kernel. */
+function takesObjects(step: Bound): step is BoundStreaming | BoundLimit {
+  if (step.op === 'limit') return callsUserLast(step);
+  return isStreaming(step) && (step.op !== 'project' || step.isObjects);
+}
+
+/** Objects stay objects from one callback to the next, and bad rows keep their turn among them. */
+function streamedObjects(space: Workspace, step: Bound, demand: ObjectDemand): ObjectStream {
+  if (step.peeked || !takesObjects(step)) return objectsOf(space, step, demand);
+  if (step.op === 'limit')
+    return taken(streamedObjects(space, step.input, { ...demand, traces: true }), { count: step.count });
+  return streamedThrough(space, step, streamedObjects(space, step.input, demandBefore(step, demand)), false);
+}
+
 export function objectsOf(space: Workspace, step: Bound, demand: ObjectDemand): ObjectStream {
-  const input = (): ObjectStream => objectsOf(space, (step as BoundCall).input, { ...demand, traces: true });
   if (step.peeked) return step.peeked.rows;
+  if (step.op === 'branch' && step.isObjects) return step.rows as ObjectStream;
+  if (takesObjects(step)) return withoutBadRows(space, streamedObjects(space, step, demand));
   switch (step.op) {
     case 'values':
       return step.opened[0];
-    case 'filter':
-    case 'map':
-    case 'flatMap':
-      return calledOn(space, input(), step);
+    case 'resume':
+      return resumedObjects(space, step, demand, { sourceOf, objectsOf });
     case 'through':
-      return (put) => step.apply(space, input())(put);
+      return (put) => step.apply(space, objectsOf(space, step.input, { ...demand, traces: true }))(put);
     case 'groups':
     case 'fold': {
       const keepsCells = step.op === 'fold' ? step.aggregates.length > 0 : false;
@@ -206,10 +241,6 @@ export function objectsOf(space: Workspace, step: Bound, demand: ObjectDemand): 
         : foldedRows(space, step, grouped, objectsOf(space, step.input, { keepsCells, traces: true }));
     }
   }
-  if (step.op === 'limit' && (step.isObjects || filtersOf(step)[1].length > 0))
-    return taken(input(), { count: step.count });
-  if (step.op === 'project' && step.isObjects)
-    return picked(space, input(), step.selected, ['filter', 'limit'].includes(step.input.op));
   if (step.op === 'sort' && step.isObjects) {
     const decode = guarded('decode', step.options.decode!);
     return (put) =>
@@ -220,7 +251,12 @@ export function objectsOf(space: Workspace, step: Bound, demand: ObjectDemand): 
       );
   }
   return (put) =>
-    writeRows(space, step, objectSink(space, put, demand, isMaker(step) ? ONCE[step.op] : undefined));
+    writeRows(space, step, objectSink(space, put, demand, isMaker(step) ? onceOf(step) : undefined));
+}
+
+/** Whether the user's functions or streams take part in making each of the step's objects. */
+export function callsUserLast(step: Bound): boolean {
+  return step.isObjects || filtersOf(step)[1].length > 0;
 }
 
 /** The rows as they leave the plan, after which no member may throw. */

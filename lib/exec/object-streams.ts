@@ -1,7 +1,8 @@
 // Streams of objects: from the user's iterables, and with a look at their first rows.
 
 import { after, awaitedLater, deferred, type Wait } from '../base/async.js';
-import { type ObjectStream, type Put, ROWS_PER_TURN } from '../cells/object-sink.js';
+import { BadRow, type ObjectStream, type Put, ROWS_PER_TURN } from '../cells/object-sink.js';
+import type { RowContext } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { copyOf, isPlainObject } from '../keys/json.js';
 import type { Peeked } from '../plan/bound.js';
@@ -19,7 +20,7 @@ export async function putEach(
   space: Workspace,
   source: Source<unknown>,
   put: (item: unknown) => Wait,
-  fail: (cause: unknown) => void,
+  fail: (cause: unknown) => Wait,
 ): Promise<void> {
   let isPutting = false;
   let count = 0;
@@ -44,7 +45,7 @@ export async function putEach(
     }
   } catch (error) {
     if (isPutting) throw error;
-    fail(error);
+    await fail(error);
   }
 }
 
@@ -60,6 +61,21 @@ export function numberedObjects(space: Workspace, source: Source<unknown>, file?
         throw error;
       },
     );
+}
+
+/** The stream without its bad rows, each of which is reported before the next row is passed on. */
+export function withoutBadRows(space: Workspace, rows: ObjectStream): ObjectStream {
+  return (put) =>
+    rows((row, context) => {
+      if (!(row instanceof BadRow)) return put(row, context);
+      row.report(space);
+      return space.monitor.drained();
+    });
+}
+
+/** The row's own members. One that throws when it is read still does. */
+export function shallowCopy(row: object, { hasInvalid }: RowContext): Record<string, unknown> {
+  return hasInvalid ? Object.defineProperties({}, Object.getOwnPropertyDescriptors(row)) : { ...row };
 }
 
 /** Runs the stream only as far as its first rows are asked for, and has it wait there. */

@@ -11,14 +11,15 @@ import { OutputFolder } from '../io/output-folder.js';
 import { SplitFolder, type SplitLayout } from '../io/split-folder.js';
 import { KeyType } from '../kernel/protocol.js';
 import { orderOfKeys } from '../keys/collation.js';
+import { suffixOf } from '../keys/buckets.js';
 import { looseName, typeWordOf } from '../keys/key-spec.js';
-import { projecting, projectionOf } from '../operators/project.js';
+import { projecting, type Projection, projectionAfter, projectionOf } from '../operators/project.js';
 import { split } from '../operators/split.js';
-import type { Bound, BoundSplit } from '../plan/bound.js';
-import { type Resources, type Split, stepsOf } from '../plan/nodes.js';
+import { type Bound, type BoundSplit, inputsOf } from '../plan/bound.js';
+import type { Resources, Split } from '../plan/nodes.js';
 import type { Field } from '../types/field.js';
-import type { Selected } from '../types/names.js';
-import { keyTypeOf } from '../types/schema.js';
+import { isPattern, type Selected } from '../types/names.js';
+import { keyTypeOf, type Schema } from '../types/schema.js';
 import { operandOf } from './lower.js';
 import { runPlan } from './run.js';
 import { type Destination, demandOfOutput, writingOf } from './write.js';
@@ -31,10 +32,32 @@ export interface FolderOptions {
 }
 
 export interface FolderDestination extends Destination, Pick<FolderOptions, 'hive'> {
-  /** An extension, with its dot. */
-  compression: string;
+  /** The extension of the files' compression, with its dot, or nothing. */
+  suffix: string;
   /** The columns to write. The keys need not be among them. */
   selected?: Selected[] | undefined;
+  /** What becomes of those: by the old name, the new one, or nothing. */
+  changes?: Map<string, string | undefined>;
+}
+
+/** The columns that the files have, unless those are all of the rows'. */
+function projectionFor(
+  schema: Schema,
+  { selected, changes = new Map() }: FolderDestination,
+): Projection | undefined {
+  if (schema.open && (selected ? selected.some(({ field }) => isPattern(field)) : changes.size > 0))
+    throw optionError(
+      'split cannot drop, rename or match the members of JSON; do that in a cat before it, with then',
+    );
+  const picked = selected && projectionOf(schema, selected);
+  if (changes.size === 0) return picked;
+  const changed = projectionAfter(picked?.schema ?? schema, changes);
+  if (!picked) return changed;
+  const sources = new Map(picked.selected.map(({ field, alias = field }) => [alias, field]));
+  return projectionOf(
+    schema,
+    changed.selected.map(({ field, alias = field }) => ({ field: sources.get(field) ?? field, alias })),
+  );
 }
 
 function extensionOf({ format, text }: Precedent, to: string | undefined): string {
@@ -53,7 +76,8 @@ function folderOf(key: Field, columns: Selected[]): { name: string; holdsColumn:
   const isComputed = key.ref.kind === 'computed';
   const own = key.column.name;
   const isExact = !isComputed && (EXACT_KEYS.includes(key.type) || key.type === keyTypeOf(key.column));
-  const wanted = isExact || isComputed ? own : `${own}_${typeWordOf(key.type)}`;
+  const wanted =
+    isExact || isComputed ? own : `${own}_${key.bucket ? suffixOf(key.bucket) : typeWordOf(key)}`;
   const namesakeOf = (name: string): Selected | undefined =>
     columns.find(({ field, alias = field }) => looseName(alias) === looseName(name));
   const namesake = namesakeOf(wanted);
@@ -70,33 +94,32 @@ export function runToFolder(
   files: SplitFolder,
   resources?: Resources,
 ): Promise<Counters> {
-  const { hive, compression, selected } = destination;
+  const { hive, suffix } = destination;
 
   async function finish(space: Workspace, bound: Bound): Promise<Counters> {
     const step = bound as BoundSplit;
     const { keys } = step;
     const { rows, precedent, options } = await writingOf(space, step.input, destination);
     const source = await operandOf(space, rows, keys, step);
+    const projection = projectionFor(rows.schema, destination);
     const inFolders: string[] = [];
     let layout: SplitLayout | undefined;
     // An open schema has its columns only once the rows have been read.
     function layOut(): SplitLayout {
-      const columns = selected ?? source.schema.columns.map(({ name }) => ({ field: name }));
+      const columns = projection?.selected ?? source.schema.columns.map(({ name }) => ({ field: name }));
       const folders = hive ? keys.map((key) => folderOf(key, columns)) : undefined;
       for (const { name, holdsColumn } of folders ?? []) if (holdsColumn) inFolders.push(name);
       return {
         keys: folders?.map(({ name }) => name),
-        extension: extensionOf(precedent, conversionFor(options, precedent)) + compression,
+        extension: extensionOf(precedent, conversionFor(options, precedent)) + suffix,
       };
     }
-    files.output.checkSpares(
-      stepsOf(bound).flatMap((each) => (each.op === 'read' ? each.names.flatMap((name) => name ?? []) : [])),
-    );
+    files.output.checkSpares(inputsOf(bound).flatMap(({ name }) => name ?? []));
     const sink = createSink(space, precedent, { ...options, inFolders }, files.write);
     await split(
       space.branch({ order: orderOfKeys(keys, step.options) }),
       source,
-      selected ? projecting(sink, projectionOf(rows.schema, selected)) : sink,
+      projection ? projecting(sink, projection) : sink,
       {
         ...{ keys, options: step.options, typesNames: hive },
         beginFile: (values, firstNew) => files.begin(values, firstNew, (layout ??= layOut())),
@@ -105,7 +128,7 @@ export function runToFolder(
     await files.end();
     return space.monitor.counters;
   }
-  return runPlan(plan, { resources, demand: demandOfOutput(destination), finish });
+  return runPlan(plan, { resources, writes: demandOfOutput(destination), finish });
 }
 
 function isEmptyFolder(path: string): boolean {

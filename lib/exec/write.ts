@@ -4,16 +4,17 @@ import type { Wait } from '../base/async.js';
 import { COMMA } from '../base/bytes.js';
 import { message, option, optionError } from '../base/errors.js';
 import type { Counters } from '../base/monitor.js';
-import { scannedBy } from '../engine/rows.js';
+import { asScanned } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { formatCalled, formatNamedBy, type OutputFormat } from '../formats/registry.js';
 import { createSink, type OutputOptions, type Precedent } from '../formats/sinks.js';
-import type { Write } from '../io/source.js';
+import type { FileOutput } from '../io/file-output.js';
 import { cat } from '../operators/cat.js';
 import { makerOfObjects } from '../plan/bind-keys.js';
-import { asObjects, type Bound, isLines } from '../plan/bound.js';
+import { asObjects, type Bound, inputsOf, isLines } from '../plan/bound.js';
 import type { Demand } from '../plan/demand.js';
-import type { Plan, Resources } from '../plan/nodes.js';
+import { type Plan, type Resources, stepsOf } from '../plan/nodes.js';
+import { isRepeatable, repeated } from '../plan/repeat.js';
 import { parseTypes } from '../types/named-types.js';
 import { firstRows, sourceOf, writeRows } from './lower.js';
 import { runPlan } from './run.js';
@@ -97,27 +98,66 @@ function hasIdleTypes(step: Bound): boolean {
   );
 }
 
-/** `end` is a last step, which an abort can cut short. */
+/** Where the bytes go. */
+export interface ByteTarget extends Pick<FileOutput, 'write' | 'rewind'> {
+  /** A last step, which an abort can cut short. */
+  end?(): Wait;
+}
+
+/** Gives what the sink has found, if that wants the rows again. */
+async function writeOnce(
+  space: Workspace,
+  bound: Bound,
+  destination: Destination,
+  { write, rewind }: ByteTarget,
+  findings: unknown,
+): Promise<unknown> {
+  const { rows, precedent, options } = await writingOf(space, bound, destination);
+  let found: unknown;
+  // Without a way back, every input is read twice, which is not worth a second sort.
+  const mayRepeat = isRepeatable(rows) && (!!rewind || stepsOf(rows).every(({ op }) => op !== 'sort'));
+  const repeat = mayRepeat
+    ? { canRewind: !!rewind, findings, ask: (own: unknown) => void (found = own) }
+    : undefined;
+  const sink = createSink(
+    space,
+    precedent,
+    { ...options, repeat },
+    (bytes) => (space.checkOpen(), write(bytes)),
+  );
+  if (hasIdleTypes(rows) && !isLines(rows)) {
+    await cat(space, { ...asScanned(await sourceOf(space, rows)), keepsRecords: false }, sink);
+  } else await writeRows(space, rows, sink);
+  await space.monitor.drained();
+  return found;
+}
+
 export function runToBytes(
   plan: Plan,
   destination: Destination,
-  write: Write,
+  target: ByteTarget,
   resources?: Resources,
-  end?: () => Wait,
 ): Promise<Counters> {
-  async function finish(space: Workspace, bound: Bound): Promise<Counters> {
-    const { rows, precedent, options } = await writingOf(space, bound, destination);
-    const sink = createSink(space, precedent, options, (bytes) => (space.checkOpen(), write(bytes)));
-    if (hasIdleTypes(rows) && !isLines(rows)) {
-      const source = await sourceOf(space, rows);
-      await cat(
+  async function finish(
+    space: Workspace,
+    bound: Bound,
+    bindOther: (plan: Plan) => Promise<Bound>,
+  ): Promise<Counters> {
+    const { monitor } = space;
+    let findings = await writeOnce(space, bound, destination, target, undefined);
+    while (findings) {
+      await target.rewind?.();
+      space.monitor = monitor.repeating();
+      findings = await writeOnce(
         space,
-        { ...scannedBy(source, (request) => source.scan(request)), keepsRecords: false },
-        sink,
+        await bindOther(repeated(plan, inputsOf(bound))),
+        destination,
+        target,
+        findings,
       );
-    } else await writeRows(space, rows, sink);
-    await end?.();
-    return space.monitor.counters;
+    }
+    await target.end?.();
+    return monitor.counters;
   }
-  return runPlan(plan, { resources, demand: demandOfOutput(destination), finish });
+  return runPlan(plan, { resources, writes: demandOfOutput(destination), finish });
 }

@@ -1,6 +1,7 @@
 // Compiles an expression, knowing its columns. The code is the user's own text, in which each column has become a call,
 // and so has each operator that JavaScript would answer by accident. No name or value from the data becomes code.
 
+import { compileFunction } from 'node:vm';
 import type { AnyNode, BinaryExpression, CallExpression, MemberExpression, NewExpression } from 'acorn';
 import { show } from '../base/errors.js';
 import type { Condition } from '../kernel/tasks.js';
@@ -80,7 +81,8 @@ class Compiler {
     const ahead = [...declared].filter((name) => this.#variables.get(name));
     const values = ahead.map((name) => this.#call(this.#variables.get(name)!.get));
     const body = ahead.length > 0 ? `((${ahead.join()}) => (${code}))(${values.join()})` : `(${code})`;
-    const make = new Function(...this.#callees.keys(), `return () => ${body};`) as (
+    // Unlike `new Function`, this works where Node forbids code generation, which is meant for code that no user wrote.
+    const make = compileFunction(`return () => ${body};`, [...this.#callees.keys()]) as (
       ...all: unknown[]
     ) => Getter;
     const columnOf = (node: AnyNode): Binding | undefined => {
@@ -101,7 +103,7 @@ class Compiler {
   }
 
   #bindingOf(node: AnyNode): Binding | undefined {
-    const { uses, declared } = this.#expression;
+    const { uses, declared, globals } = this.#expression;
     const member = declared.has(ROW) ? undefined : rowMemberOf(node);
     if (member !== undefined) return this.#bindings.member(member);
     if (node.type !== 'Identifier' || !this.#uses.has(node)) return undefined;
@@ -114,7 +116,7 @@ class Compiler {
           ? this.#bindings.row(own.every(({ place }) => place !== 'MemberExpression.object'))
           : this.#bindings.variable(name, {
               isDeclared: declared.has(name),
-              mayBeGlobal: own.some(mayBeGlobal),
+              mayBeGlobal: globals.has(name) && own.some(mayBeGlobal),
             }),
       );
     return declared.has(name) ? undefined : this.#variables.get(name);

@@ -52,12 +52,14 @@ function ofString(
       ? { outcomes: outcomes | OfInstants, number: Number(instant / NANOS_PER_SECOND) }
       : undefined;
   }
-  const isByText =
-    column.kind === 'string' || (['text', 'any'].includes(column.kind) && !isDateLiteral(constant));
   // Other bytes than ASCII may differ only by their encoding.
-  return isByText && /^[=!]/.test(operator) && /^[ -~]+$/.test(literal)
-    ? { outcomes, text: literal }
-    : undefined;
+  if (!/^[ -~]+$/.test(literal)) return undefined;
+  const isOrder = !/^[=!]/.test(operator);
+  // An empty string comes before any other.
+  if (column.kind === 'string')
+    return { outcomes: outcomes | (isOrder && outcomes & Less ? Empty : 0), text: literal };
+  const isByText = ['text', 'any'].includes(column.kind) && !isDateLiteral(constant);
+  return isByText && !isOrder ? { outcomes, text: literal } : undefined;
 }
 
 /** `columnOf` gives the operand of a node that is a column of the input. */
@@ -69,7 +71,11 @@ export function leadingConditions<Column extends Operand>(
   const found: [Column, Condition][] = [];
   for (const node of conjunctsOf(tree)) {
     if (node.type !== 'BinaryExpression' || !(node.operator in OUTCOMES)) break;
-    const { left, operator, right } = node;
+    const isMirrored = !columnOf(node.left);
+    const [left, right] = isMirrored ? [node.right, node.left] : [node.left, node.right];
+    const operator = isMirrored
+      ? node.operator.replace(/[<>]/, (sign) => (sign === '<' ? '>' : '<'))
+      : node.operator;
     const column = columnOf(left);
     const isNegated = right.type === 'UnaryExpression' && right.operator === '-';
     const constant = isNegated ? right.argument : right;

@@ -1,23 +1,29 @@
-// Runs the expressions of `--where` and `--set` on rows. Only the columns that they name are read.
+// `--where` and `--set` as a filter of rows. Pure expressions run on every thread, but only this one reports a failure.
 
-import { awaitedLater, isThenable } from '../base/async.js';
 import { NO_BYTES } from '../base/bytes.js';
-import { inputError, message, Mismatch, option, reasonOf, SpillwayError } from '../base/errors.js';
+import { inputError, message, option, reasonOf, SpillwayError } from '../base/errors.js';
 import type { Explain } from '../base/monitor.js';
+import { v8 } from '../base/system.js';
+import { workerModule } from '../base/worker-module.js';
 import { objectReaderOf } from '../cells/object-reader.js';
 import { eachFrame } from '../cells/object-sink.js';
+import type { HeldReject } from '../engine/rejections.js';
 import type { RowInfo } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
-import { type CellReader, FrameWriter } from '../kernel/frames.js';
+import type { CellReader } from '../kernel/frames.js';
+import type { Span } from '../kernel/tasks.js';
 import type { Specs } from '../keys/key-spec.js';
-import type { KeyOptions } from '../keys/notation.js';
-import type { Assigned, RowFilter } from '../operators/filter.js';
-import { writeCell } from '../types/cells.js';
+import { type KeyOptions, notationOf } from '../keys/notation.js';
+import type { Kept, RowFilter } from '../operators/filter/batches.js';
+import type { Assigned } from '../operators/filter/copier.js';
+import type { Field } from '../types/field.js';
 import { parseTypes } from '../types/named-types.js';
 import type { Schema } from '../types/schema.js';
-import { compile, type Getter } from './compile.js';
+import { ValueReader } from '../types/single-value.js';
+import { Evaluator } from './evaluator.js';
 import type { Expression } from './expression.js';
-import { Scope } from './scope.js';
+import { isPure } from './purity.js';
+import type { Request, Setup } from './worker.js';
 
 /** By the words of a TypeError. */
 const ADVICE: [RegExp, string][] = [
@@ -28,21 +34,16 @@ const ADVICE: [RegExp, string][] = [
   [/mix BigInt/, 'an integer beyond 2^53 is a bigint, so write BigInt(id) % 2n, or Number(id) to round it'],
 ];
 
-interface Bound {
-  expression: Expression;
-  evaluate: Getter;
-  /** For `--set`. */
-  result?: Assigned;
-}
-
-/** Expressions, with each name bound to a column, to an earlier result or to a global. */
 export class Evaluation {
+  /** Whether each row's outcome depends on nothing but that row. */
+  readonly isPure: boolean;
   readonly #space: Workspace;
-  readonly #scope: Scope;
-  readonly #bound: Bound[];
-  #source!: RowInfo;
+  readonly #expressions: Expression[];
+  readonly #evaluator: Evaluator;
+  /** A `Setup` as it was at binding, if other threads can take it. */
+  readonly #setup: Buffer | undefined;
 
-  /** The options are the input's, whose `types` may also name the columns that the expressions add. `laterNames` are for advice. */
+  /** The options are the input's. */
   constructor(
     space: Workspace,
     schema: Schema,
@@ -50,56 +51,79 @@ export class Evaluation {
     options: KeyOptions & { types?: Specs | undefined },
     laterNames: string[] = [],
   ) {
-    const scope = (this.#scope = new Scope(space, schema, options, laterNames));
-    const types = parseTypes(options.types);
+    const { takesRejects } = space.monitor;
+    const surroundings = {
+      ...{ schema, takesRejects, laterNames },
+      notation: notationOf(options),
+      types: parseTypes(options.types),
+    };
+    const { scope } = (this.#evaluator = new Evaluator(
+      ValueReader.ownedBy(space),
+      expressions,
+      surroundings,
+    ));
     this.#space = space;
-    this.#bound = expressions.map((expression, i) => {
-      const compiled = compile(expression, scope);
-      // Only those of the first are sure to be tried before anything else that could fail.
-      if (i === 0) scope.addConditions(compiled);
-      return { expression, evaluate: compiled.evaluate, result: scope.assign(expression, compiled, types) };
-    });
+    this.#expressions = expressions;
+    this.isPure = expressions.every((each) => isPure(each, scope.columnVariables));
+    if (space.budget.threads < 2 || scope.readsRecord || !this.isPure) return;
+    const { columns, open, headerless } = schema;
+    this.#setup = v8().serialize({
+      expressions: expressions.map((expression) => ({ ...expression, fail: undefined })),
+      surroundings: { ...surroundings, schema: { columns, open, headerless } },
+    } satisfies Setup);
   }
 
   get assigned(): Assigned[] {
-    return [...this.#scope.results.values()];
+    return this.#evaluator.assigned;
+  }
+
+  /** The fields by which a scan may drop rows. */
+  get conditions(): Field[] {
+    return this.#evaluator.scope.conditions;
   }
 
   filterFor(source: RowInfo): RowFilter {
-    this.#source = source;
+    const evaluator = this.#evaluator;
+    const admits = (frame: CellReader, rejects: HeldReject[]): boolean => {
+      try {
+        return evaluator.admits(frame);
+      } catch (cause) {
+        rejects.push(this.#rejection(source, cause));
+        return false;
+      }
+    };
     return {
-      fields: this.#scope.fieldsFor(() => objectReaderOf(this.#space, source, {})),
+      fields: evaluator.scope.fieldsFor(() => objectReaderOf(this.#space, source, {})),
       assigned: this.assigned,
-      visit: async (frames, keep) => {
+      holdsRejects: true,
+      visit: async (frames, keep, rejects) => {
         await eachFrame(this.#space, frames, (frame) =>
-          this.#admits(frame) ? keep(frame.start) : undefined,
+          admits(frame, rejects) ? keep(frame.start) : undefined,
         );
         return true;
       },
+      onThread: this.#setup && this.#onThread(this.#setup),
     };
   }
 
-  /** A row that fails is set aside, or is an error. */
-  #admits(frame: CellReader): boolean {
-    this.#scope.enter(frame);
-    let i = 0;
-    try {
-      for (; i < this.#bound.length; i++) {
-        const { evaluate, result } = this.#bound[i];
-        const value = evaluate();
-        if (typeof value === 'function' || isThenable(value)) throw notAValue(value);
-        if (result) result.value = checked(value === null || value !== value ? undefined : value);
-        else if (!value) return false;
-      }
-      return true;
-    } catch (cause) {
-      return this.#fail(this.#bound[i].expression, cause);
-    }
+  #onThread(serialized: Buffer): RowFilter['onThread'] {
+    const { kernel } = this.#space;
+    const url = workerModule('expressions/worker.js');
+    if (!url) return undefined;
+    const setup: Span = kernel.store(serialized);
+    this.#space.own(() => kernel.heap.free(setup));
+    return (frames, plan, room) => {
+      const guesses = this.#evaluator.scope.read.map(({ guess, parsing }) => ({ guess, parsing }));
+      return kernel.call(url, { setup, guesses, frames, plan, room } satisfies Request) as Promise<Kept>;
+    };
   }
 
-  #fail(expression: Expression, cause: unknown): false {
+  /** Throws unless the current row can be set aside. */
+  #rejection(source: RowInfo, cause: unknown): HeldReject {
     const { places, monitor } = this.#space;
-    const place = places.read(this.#scope.cellAt(0));
+    const { scope, current } = this.#evaluator;
+    const expression = this.#expressions[current];
+    const place = places.read(scope.cellAt(0));
     // The compiled code calls a function for each column.
     const reason = reasonOf(cause).replace(/\$+\d+\(\.\.\.\)/g, 'the value');
     const advice = cause instanceof TypeError ? ADVICE.find(([words]) => words.test(reason))?.[1] : undefined;
@@ -114,30 +138,6 @@ export class Evaluation {
           });
     const isFatal = cause instanceof SpillwayError && cause.facts.details.rejectable === false;
     if (isFatal || !monitor.takesRejects) throw explain(NO_BYTES);
-    const { record, item } = this.#source.asRejected(this.#scope.cellAt(1));
-    monitor.reject(record, explain, item);
-    return false;
-  }
-}
-
-function notAValue(result: unknown): Error {
-  if (!isThenable(result))
-    return new Error('it gives a function; write only its body, with columns as variables');
-  void awaitedLater(Promise.resolve(result));
-  return new Error('it gives a promise, but must not be async');
-}
-
-const tried = new FrameWriter();
-
-/** A result that cannot be written must fail with its expression, and not later. */
-function checked(value: unknown): unknown {
-  if (typeof value !== 'object' && typeof value !== 'symbol') return value;
-  try {
-    writeCell(value, tried);
-    return value;
-  } catch (error) {
-    throw error instanceof Mismatch ? new Error(`its result ${error.message}`) : error;
-  } finally {
-    tried.clear();
+    return { place, explain, ...source.asRejected(scope.cellAt(1)) };
   }
 }

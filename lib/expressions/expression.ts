@@ -21,6 +21,8 @@ export interface Expression extends ExpressionFlag, Variables {
   columnNames: string[];
   /** Whether it may read any column, through `row`. */
   readsRow: boolean;
+  /** The variables that the calling thread has as globals. Other threads have a few more, and a few less. */
+  globals: Set<string>;
   fail: Fail;
 }
 
@@ -70,12 +72,13 @@ export async function parseExpression(given: ExpressionFlag): Promise<Expression
   };
   const tree = await parse(text, start, fail);
   const { uses, declared } = variablesIn(tree, fail);
+  const globals = new Set(uses.map(({ node }) => node.name).filter((name) => name in globalThis));
   const isColumn = (name: string): boolean =>
     name !== ROW &&
     !declared.has(name) &&
-    !(name in globalThis && uses.some((use) => use.node.name === name && mayBeGlobal(use)));
+    !(globals.has(name) && uses.some((use) => use.node.name === name && mayBeGlobal(use)));
   return {
-    ...{ ...given, tree, uses, declared, fail },
+    ...{ ...given, tree, uses, declared, globals, fail },
     target: target && (/^row\[(['"])(.*)\1\]$/.exec(target.trim())?.[2] ?? unescapeName(target.trim())),
     readsRow: uses.some(({ node, parent }) => node.name === ROW && rowMemberOf(parent) === undefined),
     names: uses.map(({ node, parent }) => rowMemberOf(parent) ?? node.name),

@@ -6,19 +6,18 @@ import { type Message, message, option, optionError, show } from '../base/errors
 import { asValue } from '../cells/object-reader.js';
 import { invalidValue } from '../cells/problems.js';
 import { type ObjectReader, traceFields } from '../engine/rows.js';
-import type { Workspace } from '../engine/workspace.js';
 import { CellReader } from '../kernel/frames.js';
+import type { Notation } from '../kernel/notation.js';
 import { CellKind, KeyFlag } from '../kernel/protocol.js';
 import { looseName } from '../keys/key-spec.js';
-import { type KeyOptions, notationOf } from '../keys/notation.js';
-import type { Assigned } from '../operators/filter.js';
+import type { Assigned } from '../operators/filter/copier.js';
 import { isNumeric, isTemporal } from '../types/data-type.js';
 import { type Field, resolve, withFlag } from '../types/field.js';
 import type { Guess } from '../types/guess.js';
 import { type NamedType, withType } from '../types/named-types.js';
 import { checkNamesAreUtf8, columnsNamed, findColumn, notUtf8 } from '../types/names.js';
 import { type Column, columnNamed, inherited, isNamed, type Schema } from '../types/schema.js';
-import { ValueReader } from '../types/single-value.js';
+import type { ValueReader } from '../types/single-value.js';
 import { decoderOf } from '../types/tree.js';
 import type { Binding, Bindings, Compiled, Getter } from './compile.js';
 import { Converter, isEmpty } from './conversions.js';
@@ -33,10 +32,28 @@ function asVariable(value: unknown): unknown {
   return isEmpty(value) ? undefined : value;
 }
 
+/** All that binding depends on, beside the expressions. It is plain data. */
+export interface Surroundings {
+  schema: Schema;
+  /** That of the input's options. */
+  notation: Notation;
+  /** The input's, which may also name the columns that the expressions add. */
+  types: NamedType[];
+  takesRejects: boolean;
+  /** The names that only a later step has, for advice. */
+  laterNames: string[];
+}
+
 export class Scope implements Bindings {
+  /** The variables that can be nothing but columns. */
+  readonly columnVariables = new Set<string>();
+  /** The columns that are read. Their guesses may yet come, or be revised. */
+  readonly read: Column[] = [];
   /** The columns that `--set` has given so far, in the order of their first. */
   readonly results = new Map<string, Assigned>();
   readonly converter: Converter;
+  /** Whether an expression takes a record of an open schema as a whole. */
+  readsRecord = false;
   readonly #schema: Schema;
   /** Of a closed schema. */
   readonly #columns: Set<string>;
@@ -45,22 +62,20 @@ export class Scope implements Bindings {
   readonly #bindings = new Map<string, Binding>();
   /** What is known of each of `results`. */
   readonly #operands = new Map<string, Operand>();
-  /** The names that only a later step has. */
   readonly #laterNames: string[];
   /** Whether a column that has been named has a decimal comma. */
   #hasComma = false;
-  #readsRecord = false;
   #record: Getter | undefined;
   #frame = new CellReader(NO_BYTES);
   /** Where the current row's cell for each field starts. */
   readonly #starts: number[] = [];
 
-  constructor(space: Workspace, schema: Schema, options: KeyOptions, laterNames: string[]) {
-    this.converter = new Converter(ValueReader.ownedBy(space), notationOf(options));
+  constructor(reader: ValueReader, { schema, notation, takesRejects, laterNames }: Surroundings) {
+    this.converter = new Converter(reader, notation);
     this.#schema = schema;
     this.#laterNames = laterNames;
     this.#columns = new Set(schema.open ? [] : schema.columns.map(({ name }) => name));
-    this.#fields = traceFields(space.monitor);
+    this.#fields = traceFields({ takesRejects });
   }
 
   variable(
@@ -68,9 +83,11 @@ export class Scope implements Bindings {
     { isDeclared, mayBeGlobal }: { isDeclared: boolean; mayBeGlobal: boolean },
   ): Binding | undefined {
     const { open } = this.#schema;
-    const isGlobal = mayBeGlobal && name in globalThis && !(open && HOST_OBJECT.test(name));
-    if (this.results.has(name) || this.#columns.has(name) || !(isGlobal || isDeclared))
+    const isGlobal = mayBeGlobal && !(open && HOST_OBJECT.test(name));
+    if (this.results.has(name) || this.#columns.has(name) || !(isGlobal || isDeclared)) {
+      this.columnVariables.add(name);
       return this.member(name);
+    }
     if (!open || name === 'undefined') return undefined;
     const { get } = this.member(name, true);
     return { kind: 'any', get: isGlobal ? () => get() ?? Reflect.get(globalThis, name) : get };
@@ -111,6 +128,7 @@ export class Scope implements Bindings {
       return ANY_VALUE;
     const field = resolve(this.#schema, path.join('.'));
     const column = { ...field.column };
+    this.read.push(column);
     this.#fields.push({ ...field, raw: 'text', onGuess: (guess) => (column.guess = guess) });
     return { kind: isNamed(column) && isNumeric(column.type) ? 'amount' : 'any', column };
   }
@@ -119,7 +137,7 @@ export class Scope implements Bindings {
   row(isBare: boolean): Binding {
     if (isBare && this.#columns.has(ROW)) return this.member(ROW);
     checkNamesAreUtf8(this.#schema.columns);
-    this.#readsRecord = !!this.#schema.open;
+    this.readsRecord = !!this.#schema.open;
     const getters = [...new Set([...this.#columns, ...this.results.keys()])].map(
       (name) => [name, this.member(name).get] as const,
     );
@@ -153,9 +171,13 @@ export class Scope implements Bindings {
       this.#fields.push({ ...withFlag(field!, KeyFlag.NullWords), condition, onGuess: undefined });
   }
 
+  get conditions(): Field[] {
+    return this.#fields.filter(({ condition }) => condition);
+  }
+
   /** Call it once, when all names are bound. `reader` is asked for only if an expression reads a whole record. */
   fieldsFor(reader: () => ObjectReader): Field[] {
-    if (!this.#readsRecord) return this.#fields;
+    if (!this.readsRecord) return this.#fields;
     const { fields, read } = reader();
     const before = this.#fields.length - 1;
     this.#record = () => read(this.cellAt(before), {});
@@ -200,12 +222,13 @@ export class Scope implements Bindings {
 
   #adviceFor(name: string): Message | undefined {
     if (columnsNamed(this.#laterNames, name).length === 0) return undefined;
-    return message`${option('where')} and ${option('set')} come before the step that makes it, so put them after, as in: then cat ${option('where')} …`;
+    return message`${option('where')} and ${option('set')} come before the step that makes it, so put them after, as in: then cat ${option('where')} ...`;
   }
 
   #bind(given: Field): Binding {
     const { ref } = given;
     const column = { ...given.column };
+    this.read.push(column);
     const field = {
       ...asValue(given),
       onGuess: isNamed(column) ? undefined : (guess: Guess) => (column.guess = guess),

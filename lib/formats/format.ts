@@ -1,11 +1,14 @@
 // What a format provides. `registry.ts` lists them all.
 
 import type { Monitor } from '../base/monitor.js';
+import { KiB } from '../base/options.js';
 import type { ObjectStream } from '../cells/object-sink.js';
 import type { RowSink, RowSource } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import type { ByteSource, Write } from '../io/source.js';
+import type { Field } from '../types/field.js';
 import type { WriteOptions } from './options.js';
+import type { ParquetCompression } from './parquet/codecs.js';
 import type { TextFiles } from './text/files.js';
 import type { OpenOptions, ReadHeader, TextInput } from './text/input.js';
 
@@ -20,6 +23,10 @@ export interface FileSource extends RowSource {
   guess?(names?: string[], rows?: number): Promise<void>;
   /** For an open schema: whether the first rows seem to have a member. */
   hasMember?(path: string): Promise<boolean>;
+  /** What else the files hold, for a person who looks at them. */
+  readonly remarks?: string[];
+  /** For a format that knows what parts of it hold: says in words which of them these conditions rule out. */
+  skipped?(conditions: Field[]): Promise<string | undefined>;
   /** For a format whose records begin as JavaScript values: gives them without a scan. */
   objects?: ObjectStream;
 }
@@ -48,10 +55,43 @@ export interface Cutting {
   open(): Promise<FileSource>;
 }
 
+/** How CSV is written. */
+export interface CsvOutputOptions {
+  /** One ASCII character. With it, every row is written anew. */
+  delimiter?: string | undefined;
+  /** Whether a first row names the columns. By default it does, unless the input had none. */
+  header?: boolean | undefined;
+  /** Starts the file with the mark by which Excel knows UTF-8. By default, CSV that keeps its format keeps its own. */
+  bom?: boolean | undefined;
+  /** Puts an apostrophe before text that a spreadsheet would run as a formula. By default, only under `bom`. */
+  escapeFormulas?: boolean | undefined;
+}
+
+/** The terminal that an output goes to. */
+export interface Screen {
+  /** In cells. */
+  width: number;
+  hasColors: boolean;
+}
+
+/** Lets a sink have all its rows again, which a new sink then gets. */
+export interface Repeat {
+  /** Whether what was written is taken back first. Otherwise only the last sink may write. */
+  readonly canRewind: boolean;
+  /** What the sink before has left. */
+  readonly findings?: unknown;
+  ask(findings: unknown): void;
+}
+
 /** What a sink of files is made from. */
-export interface SinkContext {
+export interface SinkContext extends CsvOutputOptions {
   space: Workspace;
   write: Write;
+  screen?: Screen | undefined;
+  compression?: ParquetCompression | undefined;
+  repeat?: Repeat | undefined;
+  /** For a workbook: the name of its sheet. */
+  sheet?: string | number | undefined;
   /** False if every input is empty, and so has not even a header. */
   hasInput: boolean;
   /** The input that the rows come from, if that is text and not empty. */
@@ -62,7 +102,6 @@ export interface SinkContext {
   isAskedFor?: boolean;
   /** Whether what stood above the header stays there. */
   keepsTitles?: boolean;
-  escapeFormulas?: boolean;
   /** The columns that the file's `K=VALUE` folders hold. */
   inFolders?: string[];
   /** The user has named words that stand for no value. */
@@ -72,6 +111,9 @@ export interface SinkContext {
   /** For a format that stores a schema: gets a text that is the same for files whose schemas are. */
   noteSchema?(schema: string): void;
 }
+
+/** A formatter passes on its items once they have this many bytes. */
+export const FORMATTED_AT_ONCE = 64 * KiB;
 
 /** Turns items into text or bytes as they come. Any call may give nothing yet. What it gives is the caller's. */
 export interface Formatter {

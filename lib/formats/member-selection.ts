@@ -1,6 +1,7 @@
-import { inputError, Mismatch, show } from '../base/errors.js';
-import { listColumns } from '../keys/key-spec.js';
+import { Mismatch } from '../base/errors.js';
+import { ObjectBuilder } from '../keys/layouts.js';
 import { valueAt } from '../keys/paths.js';
+import { ExpectedMembers } from '../types/members.js';
 import { parseSelect, type Selected } from '../types/names.js';
 import type { FileFormat, Formatter } from './format.js';
 import type { WriteOptions } from './options.js';
@@ -8,34 +9,31 @@ import type { WriteOptions } from './options.js';
 /** Picks and renames the members of items. */
 export class MemberSelection {
   readonly names: string[];
-  readonly #selected: Selected[];
-  readonly #unseen: Set<string>;
-  #firstMembers: string[] | undefined;
+  readonly #expected: ExpectedMembers;
+  readonly #builder: ObjectBuilder<object>;
 
   constructor(selected: Selected[]) {
     this.names = selected.map(({ field, alias = field }) => alias);
-    this.#selected = selected;
-    this.#unseen = new Set(selected.map(({ field }) => field));
-  }
-
-  pick(item: unknown): object {
-    if (typeof item !== 'object' || item === null) throw new Mismatch('an object to select from', item);
-    this.#firstMembers ??= Object.keys(item);
-    return Object.fromEntries(
-      this.#selected.map(({ field, alias = field }) => {
+    const { unseen } = (this.#expected = new ExpectedMembers(selected.map(({ field }) => field)));
+    this.#builder = new ObjectBuilder(
+      this.names,
+      selected.map(({ field }) => (item) => {
         const value = valueAt(item, field);
-        if (value !== undefined) this.#unseen.delete(field);
-        return [alias, value ?? null];
+        if (value !== undefined && unseen.size > 0) unseen.delete(field);
+        return value ?? null;
       }),
     );
   }
 
+  pick(item: unknown): object {
+    if (typeof item !== 'object' || item === null) throw new Mismatch('an object to select from', item);
+    this.#expected.note(item);
+    return this.#builder.build(item);
+  }
+
   /** Throws if a member was in none of the items. */
   finish(): void {
-    const [field] = this.#unseen;
-    if (field === undefined || !this.#firstMembers) return;
-    const advice = `the first has ${listColumns(this.#firstMembers)}`;
-    throw inputError(`no item has the member ${show(field)}`, { field, advice });
+    this.#expected.finish();
   }
 }
 

@@ -2,6 +2,7 @@
 
 import type { Specs } from '../keys/key-spec.js';
 import type { KeyOptions } from '../keys/notation.js';
+import type { ParquetCompression } from './parquet/codecs.js';
 import type { SequenceClasses, SequenceCompression } from './sequence/layout.js';
 import { TEXT_OPTIONS, type TextOptions } from './text/options.js';
 
@@ -33,7 +34,11 @@ export const READ_OPTIONS = [
   'tz',
 ] as const;
 
-export interface WriteOptions extends SequenceClasses, SequenceCompression {
+export interface WriteOptions extends SequenceClasses, Pick<SequenceCompression, 'codec'> {
+  /** For Parquet: the codec of its pages, `'snappy'` by default. For a SequenceFile: `'none'` by default, or `'block'` if a codec is given. */
+  compression?: SequenceCompression['compression'] | ParquetCompression;
+  /** For a workbook: the name of its sheet. */
+  sheet?: string | undefined;
   /** For CSV: a comma by default, or a tab for TSV. */
   delimiter?: string | undefined;
   /** For CSV: whether to write the names of the columns first. True by default, unless the items are arrays. */
@@ -42,8 +47,10 @@ export interface WriteOptions extends SequenceClasses, SequenceCompression {
   types?: Specs | undefined;
   /** For a format with columns: the members to write, in order. By default those of the first item, and any other is an error. */
   columns?: readonly string[] | undefined;
-  /** For CSV: puts an apostrophe before text that a spreadsheet would run as a formula. */
+  /** For CSV: puts an apostrophe before text that a spreadsheet would run as a formula. By default, only under `bom`. */
   escapeFormulas?: boolean | undefined;
+  /** For CSV: starts with the mark by which Excel knows UTF-8. */
+  bom?: boolean | undefined;
   /** Picks, orders and renames members, as in `'a,b,new=old'`. Each may be a path. */
   select?: Specs | undefined;
   /** @internal As for reading. */
@@ -56,10 +63,12 @@ export const WRITE_OPTIONS = [
   'columns',
   'types',
   'escapeFormulas',
+  'bom',
   'select',
   'unsplit',
   'key',
   'value',
   'compression',
   'codec',
+  'sheet',
 ] as const;

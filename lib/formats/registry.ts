@@ -5,28 +5,41 @@ import { inputError, message, option, optionError, show } from '../base/errors.j
 import { checkChoice } from '../base/options.js';
 import type { Workspace } from '../engine/workspace.js';
 import { formatExtension } from '../io/compression.js';
+import { nameTaken, withPath } from '../io/partitions.js';
 import type { ByteSource } from '../io/source.js';
 import { notationOf } from '../keys/notation.js';
 import { parseTypes } from '../types/named-types.js';
 import { csv, tsv } from './csv/format.js';
+import { patternOf, readParsedLines } from './csv/parse.js';
 import type { FileFormat, FileSource } from './format.js';
 import { json, ndjson } from './json/format.js';
 import { lines } from './lines/format.js';
 import { parquet } from './parquet/format.js';
 import { sequence } from './sequence/format.js';
-import { table } from './table/format.js';
+import { bars, markdown, table, vertical } from './table/format.js';
 import { TextFiles } from './text/files.js';
 import type { OpenOptions, ReadHeader } from './text/input.js';
 import { checkTextOptions } from './text/options.js';
 import { sniffText } from './text/sniff.js';
+import { xlsx } from './xlsx/format.js';
 
-const FORMATS = { lines, csv, tsv, ndjson, json, parquet, sequence, table } satisfies Record<
-  string,
-  FileFormat
->;
+const FORMATS = {
+  lines,
+  csv,
+  tsv,
+  ndjson,
+  json,
+  parquet,
+  xlsx,
+  sequence,
+  table,
+  markdown,
+  vertical,
+  bars,
+} satisfies Record<string, FileFormat>;
 
 export type Format = keyof typeof FORMATS;
-export type InputFormat = Exclude<Format, 'table'>;
+export type InputFormat = Exclude<Format, 'table' | 'markdown' | 'vertical' | 'bars'>;
 export type OutputFormat = Exclude<Format, 'sequence'>;
 
 export const FORMAT_NAMES = Object.keys(FORMATS) as Format[];
@@ -71,10 +84,23 @@ const readHeader: ReadHeader = async (reading, input, options) => {
       file: source.name,
       advice: message`read it apart from text files, with ${option('format', signed)}`,
     });
+  if (options.parse !== undefined) return readParsedLines(reading, input, options);
   const named = formatNamedBy(source.name);
   input.format = options.format ?? (await sniffText(source, named && FORMATS[named].text && named));
   return formatCalled(input.format).text!.readHeader(reading, input, options);
 };
+
+async function openTable(space: Workspace, sources: ByteSource[], options: OpenOptions): Promise<FileSource> {
+  const format =
+    options.parse === undefined
+      ? (options.format ?? (sources[0] && (await binaryFormatOf(sources[0]))))
+      : 'csv';
+  const { binary } = formatCalled(format ?? 'lines');
+  if (binary) return binary.open(space, sources, options);
+  const files = await TextFiles.open(space, sources, options, readHeader);
+  // Empty files have no header, and any source of them gives no rows.
+  return formatCalled(files.first?.format ?? 'lines').text!.open(space, files);
+}
 
 /** Closing the sources is up to the caller. */
 export async function openFiles(
@@ -82,12 +108,18 @@ export async function openFiles(
   sources: ByteSource[],
   options: OpenOptions,
 ): Promise<FileSource> {
-  const format = options.format ?? (sources[0] && (await binaryFormatOf(sources[0])));
-  const { binary } = formatCalled(format ?? 'lines');
-  if (binary) return binary.open(space, sources, options);
-  const files = await TextFiles.open(space, sources, options, readHeader);
-  // Empty files have no header, and any source of them gives no rows.
-  return formatCalled(files.first?.format ?? 'lines').text!.open(space, files);
+  const { withFile } = options;
+  if (withFile === undefined) return openTable(space, sources, options);
+  for (const source of sources)
+    source.partition = withPath(source.partition ?? [], withFile, source.name ?? '');
+  const opened = await openTable(space, sources, options);
+  const { format, schema, text } = opened;
+  if (await opened.hasMember?.(withFile)) throw nameTaken(withFile, text?.source.name);
+  if (format === undefined || opened.hasMember || schema.columns.some(({ name }) => name === withFile))
+    return opened;
+  throw optionError(
+    message`${option('withFile')} adds a column, but the format ${format} has none; for lines, give ${option('parse')}`,
+  );
 }
 
 /** Fails now, and not at the first record, if the options cannot work. */
@@ -99,6 +131,15 @@ export function checkReadOptions(options: OpenOptions): void {
       `columns must be a list of names, but is ${show(columns)}; the header names them by default`,
     );
   checkTextOptions(options, format);
+  if (options.parse !== undefined) patternOf(options.parse);
+  if (options.parse !== undefined && format !== undefined)
+    throw optionError(
+      message`${option('parse')} takes the place of a format; leave out ${option('format', format)}`,
+    );
+  if (options.withFile !== undefined && (typeof options.withFile !== 'string' || options.withFile === ''))
+    throw optionError(
+      message`${option('withFile')} must be the name of a column, but is ${show(options.withFile)}`,
+    );
   parseTypes(options.types);
   notationOf(options);
 }

@@ -1,26 +1,25 @@
 // Chooses the format of an output, by the options, its name and the input.
 
-import { type Message, message, option, SpillwayError } from '../base/errors.js';
+import { type Message, message, option, optionError, SpillwayError } from '../base/errors.js';
 import type { RowSink } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { formatExtension } from '../io/compression.js';
 import type { Write } from '../io/source.js';
 import { nullWordsOf } from '../keys/notation.js';
-import type { FileSource, SinkContext } from './format.js';
+import type { CsvOutputOptions, FileSource, SinkContext } from './format.js';
 import { formatCalled, formatNamedBy, OUTPUT_FORMATS, type OutputFormat } from './registry.js';
-import { tableSink } from './table/format.js';
 
-const WORKBOOKS = ['xlsx', 'xls', 'xlsm', 'xlsb', 'ods'];
+/** Those that cannot be written. */
+const WORKBOOKS = ['xls', 'xlsm', 'xlsb', 'ods'];
 /** Formats of tables that cannot be written. Lines may well be the text of some of them. */
-const OTHERS = 'md markdown html htm xml pdf sqlite sqlite3 db duckdb arrow feather avro orc'.split(' ');
+const OTHERS = 'html htm xml pdf sqlite sqlite3 db duckdb arrow feather avro orc'.split(' ');
 
-export interface OutputOptions extends Pick<SinkContext, 'escapeFormulas' | 'inFolders'> {
+export interface OutputOptions
+  extends CsvOutputOptions, Pick<SinkContext, 'inFolders' | 'screen' | 'compression' | 'repeat' | 'sheet'> {
   /** Converts every row, also from the same format. */
   to?: OutputFormat;
   /** Of the output. Its extension converts the rows where their own format would be wrong under it. */
   name?: string;
-  /** A terminal gets a table in place of a binary format. */
-  isTerminal?: boolean;
 }
 
 /** What an output follows. `format` is that of the rows, and `text` the file whose dialect they have. */
@@ -55,14 +54,36 @@ export function checkOutputName(name: string | undefined, isLines: boolean): voi
 
 /** The format that the options or the output's name ask for, unless the rows are right as they are. */
 export function conversionFor(
-  { to, name }: OutputOptions,
+  { to, name, screen }: OutputOptions,
   { format, text }: Precedent,
 ): OutputFormat | undefined {
   const named = formatNamedBy(name);
+  if (screen && to !== undefined && formatCalled(to).binary) return 'table';
   if (to !== undefined || format === 'lines') return to;
+  if (screen && !text?.hasBareValues) return 'table';
   if (!named) return formatCalled(format).sink ? undefined : 'ndjson';
   const { covers } = formatCalled(named);
   return (covers && text ? covers(text) : named === format) ? undefined : (named as OutputFormat);
+}
+
+function checkCsvOptions({ delimiter, header, bom }: OutputOptions, format: string): void {
+  const asked =
+    delimiter !== undefined
+      ? 'a delimiter'
+      : bom
+        ? 'a byte order mark'
+        : header === false && 'rows without a header';
+  if (asked && format !== 'csv' && format !== 'tsv')
+    throw optionError(
+      `only CSV and TSV can have ${asked}, but the output is ${format}; name one of them as its format`,
+    );
+}
+
+export function checkCompression(compression: string | undefined, format: string): void {
+  if (compression !== undefined && !['parquet', 'sequence'].includes(format))
+    throw optionError(
+      message`${option('compression')} is for Parquet, but the output is ${format}; to compress that, end its name or its format in .gz or .zst`,
+    );
 }
 
 export function createSink(
@@ -72,14 +93,30 @@ export function createSink(
   write: Write,
 ): RowSink {
   const { format, text: source, options: input, hasInput } = precedent;
-  const { escapeFormulas, inFolders } = options;
+  const { delimiter, header, bom, escapeFormulas = bom, inFolders, screen, compression, repeat } = options;
   if (options.to === undefined) checkOutputName(options.name, format === 'lines');
   const to = conversionFor(options, precedent);
-  const { sink, binary } = formatCalled(to ?? format);
-  return (binary && options.isTerminal ? tableSink : sink!)({
-    ...{ space, write, hasInput, source, escapeFormulas, inFolders },
-    like: to === undefined ? source : undefined,
+  checkCsvOptions(options, to ?? format);
+  if (!screen) checkCompression(compression, to ?? format);
+  return formatCalled(to ?? format).sink!({
+    ...{
+      space,
+      write,
+      hasInput,
+      source,
+      delimiter,
+      header,
+      bom,
+      escapeFormulas,
+      inFolders,
+      screen,
+      compression,
+      repeat,
+    },
+    like: to === undefined && delimiter === undefined ? source : undefined,
     isAskedFor: to !== undefined,
+    // Unless it has picked a sheet to read, the input's option names the output's.
+    sheet: options.sheet ?? (format === (to ?? format) ? undefined : input.sheet),
     keepsTitles: input.keepsTitles,
     hasNulls: nullWordsOf(input).length > 0,
   });

@@ -1,13 +1,17 @@
 // Reads and writes on a descriptor of any kind. A regular file never makes a caller wait for long,
-// so it is served at once. A pipe or a terminal may, and must not hold up signals meanwhile.
+// so it is served at once, but for large writes. A pipe or a terminal may, and must not hold up signals meanwhile.
 
 import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { systemCode } from '../base/errors.js';
+import { KiB } from '../base/options.js';
 import { writeFully } from '../base/system.js';
 
 const RETRY_MS = 2;
+
+/** From this size on, one of Node's own threads writes to a regular file, and this one stays free to serve others. */
+const LARGE_WRITE = 256 * KiB;
 
 /** Another process that shares the descriptor may have made it non-blocking. */
 async function patiently<T>(call: () => Promise<T>): Promise<T> {
@@ -34,6 +38,7 @@ export class Descriptor {
   readonly fd: number;
   readonly #regular: boolean;
   #owned: boolean;
+  #writing: Promise<void> | undefined;
 
   private constructor(fd: number, owned: boolean, regular: boolean) {
     this.fd = fd;
@@ -61,10 +66,8 @@ export class Descriptor {
   }
 
   async write(bytes: Uint8Array): Promise<void> {
-    if (this.#regular) return writeFully(this.fd, bytes);
-    for (let done = 0; done < bytes.length;) {
-      done += (await patiently(() => promisify(fs.write)(this.fd, bytes, done))).bytesWritten;
-    }
+    if (this.#regular && bytes.length < LARGE_WRITE) return writeFully(this.fd, bytes);
+    await (this.#writing = this.#writeAside(bytes).finally(() => (this.#writing = undefined)));
   }
 
   /** A network file system may report a failed write only now. */
@@ -76,10 +79,17 @@ export class Descriptor {
 
   /** Closes it when its contents no longer matter. */
   discard(): void {
+    // A write under way could reach another file that got the same number.
+    if (this.#writing) return void this.#writing.catch(() => {}).then(() => this.discard());
     try {
       this.close();
     } catch {
       // The descriptor is gone even when closing reports an error.
     }
+  }
+
+  async #writeAside(bytes: Uint8Array): Promise<void> {
+    for (let done = 0; done < bytes.length;)
+      done += (await patiently(() => promisify(fs.write)(this.fd, bytes, done))).bytesWritten;
   }
 }

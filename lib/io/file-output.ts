@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import type { Wait } from '../base/async.js';
 import { cloneBytes } from '../base/bytes.js';
 import { ClosedOutputError, ioError, systemCode } from '../base/errors.js';
 import { MiB } from '../base/options.js';
@@ -13,6 +14,8 @@ import { rename, stagingPath, unstage } from './staging.js';
 
 export interface FileOutput {
   write: Write;
+  /** Takes back all that was written, where that can be done. */
+  rewind?(): Wait;
   /** Until this, a regular file keeps its old contents. */
   commit(): Promise<void>;
   /** Drops what was not committed. */
@@ -101,9 +104,14 @@ function replacing(target: string, old: fs.Stats | undefined): FileOutput {
   // Renaming would get past a read-only mode, which the shell's > respects.
   if (old) fs.accessSync(target, fs.constants.W_OK);
   const path = stagingPath(target);
-  const file = createStaged(path, old);
+  let file = createStaged(path, old);
   return {
     write: (bytes) => file.write(bytes),
+    rewind() {
+      file.discard();
+      fs.rmSync(path);
+      file = createStaged(path, old);
+    },
     async commit() {
       if (old) keepOwner(file.fd, old);
       if (old) fs.fchmodSync(file.fd, old.mode & 0o7777);
@@ -177,6 +185,7 @@ export async function openOutput(path?: string, { mustBeRead = false } = {}): Pr
   const output = await explained(() => open(path ?? '/dev/stdout'));
   return {
     write: (bytes) => explained(() => output.write(bytes)),
+    rewind: output.rewind && (() => explained(() => output.rewind!())),
     commit: () => explained(() => output.commit()),
     release: () => output.release(),
   };

@@ -8,7 +8,7 @@ import type { Span } from '../kernel/tasks.js';
 import { compressionOf, decompressed } from './compression.js';
 import { Descriptor, windowsConsole } from './descriptor.js';
 import { checkUnchanged, type FileStamp, stampOf, stampOpened } from './file-stamp.js';
-import { listFiles, STDIN } from './listing.js';
+import { listFiles, matchesOf, STDIN } from './listing.js';
 import { partitionsOf } from './partitions.js';
 import { ByteSource, type ByteSupply, chunkSource } from './source.js';
 
@@ -58,16 +58,21 @@ export interface ListedFile {
 function regularSupply(name: string, file: Descriptor, { stamp, range }: ListedFile): ByteSupply {
   let opened: FileStamp | undefined;
   let position = range?.start ?? 0;
+  // Standard input may have been read in part, so its position is not known.
+  let isPositioned = range !== undefined;
   return {
     async read(target) {
       opened ??= stampOpened(name, file.fd, stamp);
-      const count = await (range
-        ? file.read(target.subarray(0, range.end - position), position)
-        : file.read(target, null));
+      const count = await file.read(
+        range ? target.subarray(0, range.end - position) : target,
+        isPositioned ? position : null,
+      );
       position += count;
       if (count === 0) checkUnchanged(name, file.fd, opened);
       return count;
     },
+    fd: file.fd,
+    seek: (offset) => void ([position, isPositioned] = [offset, true]),
     close: () => file.discard(),
   };
 }
@@ -135,6 +140,14 @@ class PathSupply implements ByteSupply {
     }
   }
 
+  get fd(): number | undefined {
+    return this.#opened?.fd;
+  }
+
+  seek(offset: number): void {
+    this.#opened!.seek!(offset);
+  }
+
   close(): void {
     this.#isClosed = true;
     this.#opened?.close();
@@ -175,11 +188,11 @@ export function isStandardInput(path: string): boolean {
   return path === STDIN || path === '/dev/stdin';
 }
 
-/** Each path is a file, a folder of files, or `-`. They are checked now, and opened when they are read. */
+/** Each path is a file, a folder of files, a glob, or `-`. They are checked now, and opened when they are read. */
 export function sourcesAt(paths: string[]): ByteSource[] {
-  const files = paths.flatMap((named) =>
-    listFiles(named).map((path) => ({ path, root: path === named ? undefined : named })),
-  );
+  const files = paths
+    .flatMap(matchesOf)
+    .flatMap((named) => listFiles(named).map((path) => ({ path, root: path === named ? undefined : named })));
   const partitions = partitionsOf(files);
   return files.map(({ path }, i) => Object.assign(fileSource(path), { partition: partitions[i] }));
 }

@@ -1,8 +1,9 @@
-// Which files a folder stands for. Every command, chain and engine goes by this rule.
+// Which files a folder or a glob stands for. Every command, chain and engine goes by this rule.
 
 import fs from 'node:fs';
-import { join } from 'node:path';
-import { inputError, ioError } from '../base/errors.js';
+import { dirname, isAbsolute, join, normalize, sep } from 'node:path';
+import { globSync, isDynamicPattern } from '#tinyglobby';
+import { inputError, ioError, SpillwayError } from '../base/errors.js';
 import { EMPTY_NAME } from './file-names.js';
 
 export const STDIN = '-';
@@ -39,4 +40,23 @@ export function listFiles(path: string): string[] {
   if (files.length === 0 && skipped.size > 0 && !skipped.has(SUCCESS_NAME))
     throw inputError(ALL_SKIPPED, { file: path });
   return files;
+}
+
+/** The path itself or, if it names nothing but is a glob, the files and folders that match, by name. */
+export function matchesOf(path: string): string[] {
+  const pattern = path.replaceAll(sep, '/');
+  if (path === STDIN || fs.existsSync(path) || !isDynamicPattern(pattern)) return [path];
+  const options = { onlyFiles: false, expandDirectories: false, absolute: isAbsolute(path) };
+  const matches = new Set(
+    globSync(pattern, options).map((match) => normalize(match.replace(/(?<=.)\/$/, ''))),
+  );
+  if (matches.size === 0)
+    throw new SpillwayError(
+      'ERR_SPILLWAY_IO',
+      `cannot read ${path}: no such file, and none matches it as a glob`,
+    );
+  // A folder brings all that is within it, so those matches would be read twice.
+  const isWithinMatch = (match: string): boolean =>
+    dirname(match) !== match && (matches.has(dirname(match)) || isWithinMatch(dirname(match)));
+  return [...matches].filter((match) => !isWithinMatch(match)).sort();
 }

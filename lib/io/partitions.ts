@@ -3,7 +3,8 @@
 import { isUtf8 } from 'node:buffer';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { fromLatin1, type Latin1, toLatin1 } from '../base/bytes.js';
-import { inputError, show } from '../base/errors.js';
+import { inputError, message, option, show, type SpillwayError } from '../base/errors.js';
+import { columnsNamed } from '../types/names.js';
 import { EMPTY_NAME, HIVE_NULL } from './file-names.js';
 
 export interface PartitionColumn {
@@ -12,6 +13,8 @@ export interface PartitionColumn {
   value: Latin1 | undefined;
   /** What the column's values are in all folders that are read together. */
   type: 'integer' | 'date' | 'text';
+  /** Whether the user asked for it, and no folder gives it. */
+  isAskedFor?: boolean;
 }
 
 /** The columns of one file, the outermost first. */
@@ -87,4 +90,31 @@ export function partitionText({ name, value = '' }: PartitionColumn, file: strin
     file,
     advice: 'rename it',
   });
+}
+
+export function nameTaken(name: string, file: string | undefined): SpillwayError {
+  return inputError(`there is a column ${show(name)} already`, {
+    file,
+    advice: message`give ${option('withFile')} another name`,
+  });
+}
+
+/** Those that a file lacks. Its own column wins over a folder. */
+export function addedColumns(partition: Partition, own: string[], file: string | undefined): Partition {
+  const shadowed = partition.filter(({ name }) => columnsNamed(own, name).length > 0);
+  const asked = shadowed.find(({ isAskedFor }) => isAskedFor);
+  if (asked) throw nameTaken(asked.name, file);
+  return partition.filter((column) => !shadowed.includes(column));
+}
+
+/** The same columns, and a last one with the file's path. */
+export function withPath(partition: Partition, name: string, path: string): Partition {
+  if (
+    columnsNamed(
+      partition.map((column) => column.name),
+      name,
+    ).length > 0
+  )
+    throw nameTaken(name, path);
+  return [...partition, { name, value: toLatin1(path), type: 'text', isAskedFor: true }];
 }

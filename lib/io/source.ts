@@ -31,6 +31,10 @@ export function inPieces(put: (piece: Buffer) => Wait): Write {
 export interface ByteSupply {
   /** Fills the start of `target`, and says how much: 0 at the end. */
   read(target: Buffer): number | Promise<number>;
+  /** For a regular file that has been read from: has the next read start here. */
+  seek?(offset: number): void;
+  /** Of such a file. */
+  readonly fd?: number | undefined;
   close(): void;
 }
 
@@ -52,6 +56,7 @@ export class ByteSource {
   /** Reused, since the start of a large record comes back after every chunk. */
   #unread: ByteWriter | undefined;
   #ended = false;
+  #supplied = 0;
   /** A read of the supply that `isReadyBy` has stopped waiting for, and its buffer. */
   #arriving: Promise<boolean> | undefined;
   #piece: Buffer | undefined;
@@ -60,6 +65,26 @@ export class ByteSource {
     this.name = name;
     this.size = size;
     this.#supply = supply;
+  }
+
+  /** Whether it gives a whole regular file as that is stored, and so can `skipTo` any byte. */
+  get canSeek(): boolean {
+    return this.file !== undefined && this.size !== undefined;
+  }
+
+  /** If it `canSeek`: a descriptor by which any thread can read it at a position, until it is closed. */
+  get fd(): number | undefined {
+    return this.canSeek ? this.#supply?.fd : undefined;
+  }
+
+  /** Of the next byte. */
+  get offset(): number {
+    return this.#supplied - this.#ahead.length;
+  }
+
+  skipTo(offset: number): void {
+    this.take(offset - this.offset);
+    if (this.offset < offset) this.#supply!.seek!((this.#supplied = offset));
   }
 
   async read(target: Buffer): Promise<number> {
@@ -196,6 +221,7 @@ export class ByteSource {
   async #readSupply(target: Buffer): Promise<number> {
     const count = this.#ended ? 0 : await this.#supply!.read(target);
     this.#ended = count === 0;
+    this.#supplied += count;
     return count;
   }
 }

@@ -30,6 +30,7 @@ export class SplitFolder {
   readonly #syncing: Promise<void>[] = [];
   #file: FileOutput | undefined;
   #isReleased = false;
+  #writing: Promise<void> | undefined;
 
   constructor(output: OutputFolder) {
     this.output = output;
@@ -66,6 +67,7 @@ export class SplitFolder {
   /** Settles once every file is closed. Work that an abort has left running can then write no more. */
   async release(): Promise<void> {
     this.#isReleased = true;
+    await this.#writing?.catch(() => {});
     this.#file?.release();
     await Promise.allSettled(this.#syncing);
   }
@@ -75,7 +77,7 @@ export class SplitFolder {
     const file = Descriptor.openFile(path, 'wx');
     let isSyncing = false;
     return {
-      write: (bytes) => (this.#checkOpen(), file.write(bytes)),
+      write: (bytes) => (this.#checkOpen(), (this.#writing = file.write(bytes))),
       commit: async () => {
         this.#checkOpen();
         isSyncing = true;

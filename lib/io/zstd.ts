@@ -1,7 +1,6 @@
 // Zstandard in WebAssembly, since Node has it only from 22.15.
 
 import type * as Encoder from '#zstd-encoder';
-import { awaitedLater } from '../base/async.js';
 import { ByteWriter } from '../base/bytes.js';
 import { limitError, SpillwayError } from '../base/errors.js';
 import { KiB, MiB } from '../base/options.js';
@@ -93,6 +92,12 @@ async function* decompress(source: ByteSource): AsyncGenerator<Uint8Array> {
   }
 }
 
+/** Gives one frame, without a checksum. */
+export async function compressWhole(content: Buffer): Promise<Uint8Array> {
+  encoder ??= import('#zstd-encoder').then((library) => library.init().then(() => library));
+  return (await encoder).compress(content, LEVEL);
+}
+
 /** The encoder cannot write a checksum, without which a flipped bit would go unseen. */
 function withChecksum(frame: Uint8Array, content: Buffer): Buffer {
   const checked = Buffer.concat([frame], frame.length + 4);
@@ -106,11 +111,9 @@ function withChecksum(frame: Uint8Array, content: Buffer): Buffer {
 
 function compress(write: Write): Compressor {
   const held = new ByteWriter();
-  encoder ??= awaitedLater(import('#zstd-encoder').then((library) => library.init().then(() => library)));
   async function flush(): Promise<void> {
-    const library = await encoder!;
     const content = held.take();
-    await write(withChecksum(library.compress(content, LEVEL), content));
+    await write(withChecksum(await compressWhole(content), content));
   }
   return {
     async write(bytes) {

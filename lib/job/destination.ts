@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
+import { cloneBytes } from '../base/bytes.js';
 import { ioError, optionError, show } from '../base/errors.js';
 import { compressing, type FileOutput, isStreamPath, openOutput } from '../io/file-output.js';
 import type { Target } from './parts.js';
@@ -27,7 +28,7 @@ function streamOutput(stream: NodeJS.WritableStream, run: AbortController): File
     run.abort(ioError('write the output', Object(cause))),
   );
   async function write(bytes: Buffer): Promise<void> {
-    if (!inlet.write(bytes)) await once(inlet, 'drain', { signal }).catch(() => piped);
+    if (!inlet.write(cloneBytes(bytes))) await once(inlet, 'drain', { signal }).catch(() => piped);
     signal.throwIfAborted();
   }
   async function commit(): Promise<void> {

@@ -1,6 +1,7 @@
 // What the engines, local and Spark, are given to run a job.
 
 import type { Input } from './inputs.js';
+import type { Spares } from './local/spares.js';
 import type { Target } from './parts.js';
 import type { Program } from '../program/program.js';
 import type { Tally } from './reports.js';
@@ -31,6 +32,7 @@ export interface Launch {
   tally: Tally;
   /** Aborting it fails the run. */
   run: AbortController;
+  spares: Spares;
   /** The last thing that may fail the run. */
   beforeCommit(): Promise<void>;
 }

@@ -5,7 +5,7 @@ import type { Counters } from '../base/monitor.js';
 import { mapInputs, type RowBatch, type Scan, scannedBy, type ScanRequest } from '../engine/rows.js';
 import { Evaluation } from '../expressions/evaluation.js';
 import { type ExpressionFlag, parseExpression } from '../expressions/expression.js';
-import { filtered } from '../operators/filter.js';
+import { filtered } from '../operators/filter/filter.js';
 import { counterOf } from '../streams/context.js';
 import type { RecordStep } from '../streams/parse.js';
 import type { Field } from '../types/field.js';

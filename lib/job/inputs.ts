@@ -5,7 +5,7 @@ import { type Readable, Stream } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { ioError, optionError, show } from '../base/errors.js';
 import { isStandardInput, storedSource } from '../io/file-source.js';
-import { listFiles, STDIN } from '../io/listing.js';
+import { listFiles, matchesOf, STDIN } from '../io/listing.js';
 import { type FileStamp, stampOf } from '../io/file-stamp.js';
 import { type ByteSource, type Chunks, chunkSource } from '../io/source.js';
 import { nameOf } from '../streams/pull.js';
@@ -39,7 +39,7 @@ function inputAt(path: string): Listed {
 
 /** A folder gives its files by name, and those of the folders within it. */
 export function listInput(given: GivenInput, run: AbortController): Listed[] {
-  if (typeof given === 'string') return listFiles(given).map(inputAt);
+  if (typeof given === 'string') return matchesOf(given).flatMap(listFiles).map(inputAt);
   if (given instanceof URL) return listInput(fileURLToPath(given), run);
   if (!(Symbol.asyncIterator in Object(given)))
     throw optionError(`an input must be a path or a stream of bytes, but is ${show(given)}`);

@@ -8,14 +8,17 @@ import { checkJob } from '../program/define.js';
 import type { Engine, LaunchOptions, Prepared } from './engine.js';
 import { checkMembersFound } from './expressions.js';
 import { findModule, loadProgram } from './job-module.js';
+import { Spares } from './local/spares.js';
 import { Tally } from './reports.js';
 import { unlessAborted } from '../program/steps.js';
 import { userProgram } from '../program/user-program.js';
 import { taskError } from '../program/errors.js';
 
-export async function prepareJob(job: unknown): Promise<Prepared> {
+/** `found` hears the path of a module before that is loaded. */
+export async function prepareJob(job: unknown, found?: (path: string) => void): Promise<Prepared> {
   if (typeof job !== 'string' && !(job instanceof URL)) return { program: userProgram(checkJob(job)) };
   const path = findModule(job);
+  found?.(path);
   return { program: await loadProgram(path), recipe: { module: path }, path };
 }
 
@@ -28,7 +31,9 @@ async function engineOf({ engine = 'local', master, conf }: LaunchOptions): Prom
   );
 }
 
-export async function launch(prepare: () => Promise<Prepared>, options: LaunchOptions): Promise<Counters> {
+export type Prepare = (found?: (path: string) => void) => Promise<Prepared>;
+
+export async function launch(prepare: Prepare, options: LaunchOptions): Promise<Counters> {
   const { signal, monitor = new Monitor() } = options;
   const run = new AbortController();
   setMaxListeners(0, run.signal);
@@ -36,15 +41,19 @@ export async function launch(prepare: () => Promise<Prepared>, options: LaunchOp
   signal?.addEventListener('abort', abort);
   async function beforeCommit(): Promise<void> {
     checkMembersFound(monitor.counters);
+    await monitor.drained();
     await options.beforeCommit?.();
     run.signal.throwIfAborted();
   }
+  const spares = new Spares();
+  const found = (path: string): void => void (options.engine === 'spark' || spares.startFor(path, options));
   try {
     signal?.throwIfAborted();
     const engine = await engineOf(options);
-    await engine(await unlessAborted(run, prepare), options, {
+    await engine(await unlessAborted(run, () => prepare(found)), options, {
       tally: new Tally(monitor),
       run,
+      spares,
       beforeCommit,
     });
     return monitor.counters;
@@ -55,5 +64,6 @@ export async function launch(prepare: () => Promise<Prepared>, options: LaunchOp
       : taskError(run.signal.reason);
   } finally {
     signal?.removeEventListener('abort', abort);
+    await spares.stop();
   }
 }

@@ -42,12 +42,14 @@ function needsOffer(jobPath: string): boolean {
   return !isBundled && own !== foundFrom(jobPath);
 }
 
+const loadPackage = (): Promise<unknown> => import(new URL('../index.js', import.meta.url).href);
+
 async function offer(): Promise<void> {
   const loader = Module as unknown as Loader;
   redirectRequire(loader);
   if (loader.registerHooks) return loader.registerHooks({ resolve });
   // Once there are hooks, each of the package's imports would wait for their thread.
-  await import(new URL('../index.js', import.meta.url).href);
+  await loadPackage();
   Module.register(import.meta.url);
 }
 
@@ -55,4 +57,10 @@ let offered: Promise<void> | undefined;
 
 export async function offerPackageTo(jobPath: string): Promise<void> {
   if (needsOffer(jobPath)) await (offered ??= offer());
+}
+
+/** Does ahead of time what the job's first import would wait for. */
+export async function loadPackageFor(jobPath: string): Promise<void> {
+  await offerPackageTo(jobPath);
+  await loadPackage();
 }

@@ -41,7 +41,7 @@ export async function runJob<Item, K, V, Accumulator, Out>(
     checkRunOptions(options);
     // Every job imports the package, on every thread, and few of those need the runner.
     const { launch, prepareJob } = await import('./launch.js');
-    return await launch(() => prepareJob(job), options);
+    return await launch((found) => prepareJob(job, found), options);
   } catch (error) {
     const { input, inputs = {}, output }: RunJobOptions = Object(options);
     [input, ...Object.values(Object(inputs)), output].flat().forEach(discard);

@@ -42,7 +42,7 @@ export interface RunJobOptions extends StageOptions, ResourceOptions, PartitionR
   conf?: Readonly<Record<string, string>> | undefined;
   /** These override the job's own, one by one. */
   inputOptions?: TextOptions | undefined;
-  outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'escapeFormulas'> | undefined;
+  outputOptions?: Pick<WriteOptions, 'delimiter' | 'header' | 'bom' | 'escapeFormulas'> | undefined;
   /** @internal For the command: a format in place of the job's. */
   to?: PackedFormat<Format>;
   /** @internal */
@@ -90,10 +90,10 @@ export function outputCompressionOf(program: Program, { overrides }: Pick<Settin
   return (overrides.to ?? program).compression;
 }
 
-/** Other programs know a format with a schema by its extension. */
+/** Other programs know a binary table by its extension. */
 export function partExtensionOf(program: Program, settings: Pick<Settings, 'overrides'>): string {
-  const { alignParts, extensions } = formatCalled(outputFormatOf(program, settings));
-  return (alignParts ? `.${extensions[0]}` : '') + outputCompressionOf(program, settings);
+  const { binary, sink, extensions } = formatCalled(outputFormatOf(program, settings));
+  return (binary && sink ? `.${extensions[0]}` : '') + outputCompressionOf(program, settings);
 }
 
 export function formattingOf(
@@ -101,7 +101,10 @@ export function formattingOf(
   settings: Pick<Settings, 'overrides'>,
   part?: PartOptions,
 ): Formatting {
+  const { sheet } = settings.overrides.inputOptions ?? {};
+  const namesOutput = sheet !== undefined && program.inputs.every(({ format }) => format !== 'xlsx');
   return formatting(outputFormatOf(program, settings), {
+    sheet: namesOutput ? String(sheet) : undefined,
     ...overridden(program.outputOptions, settings.overrides.outputOptions),
     ...part,
   });

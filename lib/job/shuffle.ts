@@ -2,8 +2,9 @@
 
 import { tmpdir } from 'node:os';
 import { planBudget } from '../engine/budget.js';
+import { appendHere, inBlocks } from '../engine/extents.js';
 import { mergeRuns } from '../engine/merge-passes.js';
-import { DiskRun, type Extent } from '../engine/runs.js';
+import { DiskRun, type StoredRun } from '../engine/runs.js';
 import { TempFile } from '../engine/temp-file.js';
 import { blockFormatOf, Workspace } from '../engine/workspace.js';
 import { FrameReader } from '../kernel/frames.js';
@@ -19,7 +20,7 @@ import type { Segment } from '../kernel/tasks.js';
 export interface MapRun {
   group: number;
   fd: number;
-  extent: Extent;
+  stored: StoredRun;
 }
 
 export function shuffleFile(folder = tmpdir(), lent?: number): TempFile {
@@ -47,16 +48,18 @@ export function writeRuns(
   const runs = new Map<number, DiskRun>();
 
   async function append(group: number, frames: Buffer): Promise<void> {
-    if (!runs.has(group)) runs.set(group, new DiskRun(kernel, file, format, () => {}));
+    if (!runs.has(group)) runs.set(group, new DiskRun(kernel, format));
     const region = kernel.store(frames);
-    const stored = await runs.get(group)!.append({ ...region, ...measured(frames) });
-    monitor.counters.spilledBytes += stored;
+    const extent = await appendHere(kernel, file, inBlocks(region, format));
+    runs.get(group)!.countFrames({ ...region, ...measured(frames) });
+    runs.get(group)!.addExtent(extent);
+    monitor.counters.spilledBytes += extent.storedSize;
     kernel.heap.free(region);
   }
 
   return space.useUp(async () => {
     await feed(append);
-    return [...runs].map(([group, written]) => ({ group, fd: file.fd, extent: written.extent() }));
+    return [...runs].map(([group, written]) => ({ group, fd: file.fd, stored: written.stored() }));
   });
 }
 
@@ -70,8 +73,8 @@ export async function readRuns(
   const { settings, monitor, run } = tasks;
   const flow = tasks.flow(divided);
   const space = new Workspace({ ...settings.resources, monitor }, orderingOf(flow));
-  const runs = given.map(({ fd, extent }) =>
-    DiskRun.at(space.kernel, shuffleFile(settings.resources.tmpDir, fd), extent),
+  const runs = given.map(({ fd, stored }) =>
+    DiskRun.at(space.kernel, shuffleFile(settings.resources.tmpDir, fd), stored),
   );
   const combiner = runs.length > 1 ? tasks.combiner(divided) : undefined;
   try {

@@ -1,6 +1,6 @@
 // The chains of steps that tasks are made of. Every runner builds its tasks from these.
 
-import { shareEventLoop, type Wait } from '../base/async.js';
+import { eventLoopSharer, type Wait } from '../base/async.js';
 import type { Monitor } from '../base/monitor.js';
 import { ROWS_PER_TURN } from '../cells/object-sink.js';
 import type { Combiner } from '../engine/combiner.js';
@@ -92,12 +92,13 @@ export class Tasks {
         run,
         program.map({ ...this.#task(), task, input, extent, origin, space }, next as Step<unknown>),
         (mapper) => {
+          const share = eventLoopSharer();
           let count = 0;
           function put(item: unknown, { line, item: number }: RowContext): Wait {
             if (run.signal.aborted) throw run.signal.reason;
             if (++count % ROWS_PER_TURN === 0) monitor.advance(0);
             origin.line = line ?? number;
-            return mapper.push(item) ?? shareEventLoop();
+            return mapper.push(item) ?? share();
           }
           return space.use(() => readObjects(space, source, options, put, step));
         },

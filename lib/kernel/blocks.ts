@@ -1,7 +1,7 @@
-// Reads the blocks of a spill into the kernel's memory, and checks them. Any thread can.
+// Writes the blocks of a spill from the kernel's memory, and reads them back and checks them. Any thread can.
 
 import { copyBytes } from '../base/bytes.js';
-import { readFully, zlib } from '../base/system.js';
+import { readFully, writeFully, zlib } from '../base/system.js';
 
 /** A table of blocks has three words for each: its length, its checksum, and its length in the file. */
 export const BLOCK_WORDS = 3;
@@ -16,20 +16,61 @@ export interface Blocks {
   isDeflated: boolean;
 }
 
-/** Why blocks could not be read. It is plain data, since an error loses its code between threads. */
-export type ReadFault =
-  | { damage: string; position: number }
-  | { failure: Pick<NodeJS.ErrnoException, 'code' | 'errno' | 'message'> };
+/** The table has only the blocks' lengths so far. */
+export interface WriteTask extends Blocks {
+  op: 'write';
+  start: number;
+}
+
+/** An error of the system as plain data, since an error loses its code between threads. */
+export interface Failed {
+  failure: Pick<NodeJS.ErrnoException, 'code' | 'errno' | 'message'>;
+}
+
+export type Written = { table: Int32Array; storedSize: number } | Failed;
+
+/** Why blocks could not be read. */
+export type ReadFault = { damage: string; position: number } | Failed;
 
 type Checksum = (start: number, end: number) => number;
 
-function readWhole(fd: number, target: Buffer, position: number): ReadFault | undefined {
+function failed(error: unknown): Failed {
+  const { code, errno, message } = error as NodeJS.ErrnoException;
+  return { failure: { code, errno, message } };
+}
+
+/** `source` has the blocks, and is a view of the memory that `checksum` reads. */
+export function writeBlocks(
+  { fd, position, table, isDeflated }: Blocks,
+  source: Buffer,
+  checksum: Checksum,
+): Written {
+  let storedSize = 0;
+  try {
+    for (let at = 0, start = 0; at < table.length; start += table[at], at += BLOCK_WORDS) {
+      table[at + 1] = checksum(source.byteOffset + start, source.byteOffset + start + table[at]);
+      table[at + 2] = table[at];
+      if (isDeflated) {
+        const level = zlib().constants.Z_BEST_SPEED;
+        const stored = zlib().deflateRawSync(source.subarray(start, start + table[at]), { level });
+        writeFully(fd, stored, position + storedSize);
+        table[at + 2] = stored.length;
+      }
+      storedSize += table[at + 2];
+    }
+    if (!isDeflated) writeFully(fd, source, position);
+    return { table, storedSize };
+  } catch (error) {
+    return failed(error);
+  }
+}
+
+export function readWhole(fd: number, target: Buffer, position: number): ReadFault | undefined {
   try {
     const count = readFully(fd, target, position);
     return count < target.length ? { damage: 'it was cut short', position: position + count } : undefined;
   } catch (error) {
-    const { code, errno, message } = error as NodeJS.ErrnoException;
-    return { failure: { code, errno, message } };
+    return failed(error);
   }
 }
 

@@ -10,7 +10,52 @@ export interface SingleValue {
   nanoseconds: { value: number };
 }
 
-export interface Exports extends SingleValue {
+/** Of assembly/parquet/, which names the parameters. */
+export interface ParquetExports {
+  inflateSnappy(start: number, end: number, history: number, out: number, outEnd: number): number;
+  deflateSnappy(start: number, end: number, out: number, table: number): number;
+  setValueType(logical: number, width: number, places: number, isUtc: boolean): void;
+  putCell(cell: number, start: number, end: number): number;
+  beginLeaf(leaf: number, ...traits: (number | boolean)[]): void;
+  setLeafBuffer(leaf: number, start: number, end: number): void;
+  needOfLeaf(leaf: number): number;
+  nextValueOfLeaf(leaf: number): number;
+  readDictionary(
+    leaf: number,
+    start: number,
+    end: number,
+    count: number,
+    out: number,
+    outEnd: number,
+  ): number;
+  setLevels(leaf: number, count: number, isLast: boolean, ...spans: number[]): void;
+  countValues(leaf: number): number;
+  setValues(leaf: number, coding: number, start: number, end: number): void;
+  setNode(node: number, ...traits: (number | boolean)[]): void;
+  decodeRows(leaves: number, leavesEnd: number, ...rest: number[]): number;
+  refuseLeftovers(leaves: number, leavesEnd: number): void;
+  linkCells(
+    start: number,
+    end: number,
+    leading: number,
+    lists: number,
+    positions: number,
+    links: number,
+  ): void;
+  shredColumn(link: number, precision: number, takes: number, ...places: number[]): number;
+  putLevels(out: number, start: number, end: number, greatest: number): number;
+  beginChunk(chunk: number, ...traits: (number | boolean)[]): void;
+  encodeValues(chunk: number, start: number, end: number, work: number, out: number): number;
+  describeChunk(chunk: number): number;
+  inflatedUpTo: { value: number };
+  fault: { value: number };
+  faultyLeaf: { value: number };
+  decodedEnd: { value: number };
+  shreddedCount: { value: number };
+  isIndexed: { value: number };
+}
+
+export interface Exports extends SingleValue, ParquetExports {
   staticEnd(): number;
   count(start: number, end: number, byte: number): number;
   checksum(start: number, end: number): number;
@@ -22,7 +67,12 @@ export interface Exports extends SingleValue {
   emitAll(out: number, start: number, end: number): number;
   beginSort(work: number): void;
   addToSort(start: number, end: number): void;
-  finishSort(out: number): number;
+  finishSort(out: number, spare: number): number;
+  lastIfSorted(start: number, end: number): number;
+  pickSplitters(start: number, count: number, frame: number, frames: number): void;
+  useSplitters(start: number, count: number): void;
+  countPartitions(start: number, end: number, work: number): void;
+  dealFrames(start: number, end: number, work: number, out: number): void;
   listFrames(start: number, end: number, list: number, listEnd: number): number;
   beginMerge(work: number): void;
   addToMerge(start: number, last: number): void;
@@ -30,6 +80,7 @@ export interface Exports extends SingleValue {
   beginFields(table: number, keys: number): void;
   addField(type: number, flags: number, cast: number, notation: number, measure: Measure, limb: number): void;
   setColumns(column: number, offset: number, endColumn: number, endOffset: number): void;
+  setBucket(width: number, places: number): void;
   setCondition(outcomes: number, number: number, text: number, textEnd: number): void;
   setPath(start: number, end: number): void;
   setDatePatterns(start: number, end: number, areUsual: boolean): void;
@@ -75,6 +126,7 @@ export interface Exports extends SingleValue {
     quote: number,
     backslash: boolean,
     formulas: boolean,
+    allowsBlankRows: boolean,
   ): void;
   formatFrames(start: number, end: number, out: number, outEnd: number): number;
   setMeasuring(origin: number, listsJson: boolean): void;
@@ -97,6 +149,9 @@ export interface Exports extends SingleValue {
   absorb(table: number, start: number, end: number): number;
   foldSorted(start: number, end: number): number;
   trimSorted(start: number, end: number): number;
+  setCompared(start: number, end: number, positions: number, leadingCells: number, areAligned: boolean): void;
+  dropEqualPairs(start: number, end: number): number;
+  afterFirstGroup(start: number, end: number): number;
   setResults(start: number, count: number, fields: number): void;
   writeResults(start: number, end: number, out: number, outEnd: number): number;
   setSeed(seed: number): void;
@@ -114,6 +169,7 @@ export interface Exports extends SingleValue {
   rowCount: { value: number };
   foundCount: { value: number };
   foldedCount: { value: number };
+  pairedCount: { value: number };
   trimmedCount: { value: number };
   frameCount: { value: number };
   fastRecords: { value: number };

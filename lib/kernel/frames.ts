@@ -1,6 +1,6 @@
 // Frames and cells as JavaScript reads and writes them. protocol.ts has their layout.
 
-import { ByteReader, ByteWriter, decodeLatin1, decodeUtf8, type Latin1 } from '../base/bytes.js';
+import { ByteReader, ByteWriter, decodeLatin1, type Latin1 } from '../base/bytes.js';
 import {
   CELL_HEADER,
   CELL_KIND_BITS,
@@ -105,6 +105,11 @@ export class FrameWriter extends ByteWriter {
     this.#counted(frame.end - frame.start);
   }
 
+  copyFrames(frames: Buffer): void {
+    this.append(frames);
+    for (const frame = new FrameReader(frames); frame.next();) this.#counted(frame.end - frame.start);
+  }
+
   /** Returns what `endCell` takes, once the cell's bytes are written. */
   beginCell(): number {
     return this.advance(CELL_HEADER);
@@ -116,7 +121,7 @@ export class FrameWriter extends ByteWriter {
 
   cell({ kind, bytes }: Cell): void {
     const start = this.beginCell();
-    if (!this.tryShortAscii(bytes)) this.append(Buffer.from(bytes, 'latin1'));
+    this.latin1(bytes);
     this.endCell(start, kind);
   }
 
@@ -129,7 +134,7 @@ export class FrameWriter extends ByteWriter {
   position(position: number, name?: Latin1): void {
     const start = this.advance(CELL_HEADER + POSITION_SIZE);
     this.view.setUint32(start + CELL_HEADER, position, true);
-    if (name) this.append(Buffer.from(name, 'latin1'));
+    if (name) this.latin1(name);
     this.endCell(start, CellKind.Position);
   }
 
@@ -207,11 +212,18 @@ export class CellReader extends FrameReader {
   }
 
   cellText(): string {
-    return decodeUtf8(this.bytes, this.cellStart, this.cellEnd);
+    return this.text(this.cellStart, this.cellEnd);
   }
 
   cell(): Cell {
     return { kind: this.cellKind, bytes: this.cellBytes() };
+  }
+
+  holds(text: Latin1): boolean {
+    const { bytes, cellStart } = this;
+    let i = 0;
+    while (i < text.length && bytes[cellStart + i] === text.charCodeAt(i)) i++;
+    return i === text.length && cellStart + i === this.cellEnd;
   }
 
   cellBytes(): Latin1 {
@@ -246,6 +258,6 @@ export class ProblemReader {
   }
 
   value(): string {
-    return decodeUtf8(this.#notes.bytes, this.#valueStart, this.#notes.at);
+    return this.#notes.text(this.#valueStart, this.#notes.at);
   }
 }

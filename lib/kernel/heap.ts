@@ -25,6 +25,16 @@ function footprint(size: number): number {
   return Math.ceil((size + PADDING) / CACHE_LINE) * CACHE_LINE;
 }
 
+export interface Loan {
+  /** Takes over the region, which the caller must then free. */
+  keep: () => Span;
+  /** Frees the region, unless it was kept. */
+  end(): void;
+}
+
+/** Something in a region that lasts only until the next is asked for, unless it has `keep`, and that is called. */
+export type Lent<T> = T & Partial<Pick<Loan, 'keep'>>;
+
 /**
  * The kernel's memory, handed out in regions. It starts small and grows. Since it is shared, growing
  * leaves earlier views valid; they only lack the new part.
@@ -61,6 +71,15 @@ export class Heap {
     if (index > 0 && this.#gaps[index - 1].end === freed.start)
       freed.start = this.#gaps.splice(--index, 1)[0].start;
     this.#gaps.splice(index, 0, freed);
+  }
+
+  /** For a region whose contents are shown to a consumer, who may take it over. */
+  lend(region: Span): Loan {
+    let isKept = false;
+    return {
+      keep: () => ((isKept = true), region),
+      end: () => void (isKept || this.free(region)),
+    };
   }
 
   /** Gives a larger region in place of this one, with the same contents. It moves only if it must. */

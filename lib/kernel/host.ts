@@ -1,5 +1,6 @@
 // What the kernel asks of JavaScript: Unicode case, floating point, time zones, and taking notes.
 
+import { shortestFloat, textOfNumber } from '../base/bytes.js';
 import { isUtf8 } from 'node:buffer';
 import { MAX_NOTED_VALUE, type Observation } from './protocol.js';
 import { TimeZone } from './time-zone.js';
@@ -57,11 +58,12 @@ export class Host {
       },
       parseDouble: (start, end) => parseDouble(slice(start, end).toString('latin1')),
       putDouble: (out, value) => {
-        const text = String(value);
+        const text = textOfNumber(value);
         if (bytes.length < (out >>> 0) + text.length) bytes = new Uint8Array(memory.buffer);
         for (let i = 0; i < text.length; i++) bytes[(out >>> 0) + i] = text.charCodeAt(i);
         return out + text.length;
       },
+      shortestFloat,
       offsetAt: (instant) => this.#zone!.offsetAt(instant),
       offsetOfWallTime: (wallTime) => this.#zone!.offsetOfWallTime(wallTime),
     };

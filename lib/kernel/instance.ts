@@ -1,55 +1,59 @@
 // The one typed wrapper around the WebAssembly module. WebAssembly hands back addresses as signed
 // integers, hence each `>>> 0`.
 
+import { isUtf8 } from 'node:buffer';
 import { copyBytes, QUOTE } from '../base/bytes.js';
-import { type Blocks, readBlocks, type ReadFault } from './blocks.js';
+import { readWhole } from './blocks.js';
 import type { Exports, SingleValue } from './exports.js';
 import { Host } from './host.js';
 import { type Notation, packNotation, USUAL_DATE_PATTERNS } from './notation.js';
+import { ParquetKernel, type ParquetResults, type ParquetTask } from './parquet.js';
 import {
   Cast,
   FIELD_SIZE,
   INDEX_ENTRY,
-  LIMB_SIZE,
   MAX_COMMENT,
   Measure,
+  PADDING,
   Quoting,
   STRUCTURE_SIZE,
   Syntax,
   TABLE_HEADER,
 } from './protocol.js';
+import { MAX_COUNT, setOutput, setReduction, SortKernel } from './sorting.js';
 import {
   type Dialect,
-  FRAMES,
-  type LoadedWindow,
+  type FormatResult,
+  type FormatTask,
+  type GroupRows,
+  type LikelyRecords,
   type LookupIndex,
   type LookupResult,
   type LookupTask,
-  type MergeTask,
   type NumberFolding,
   type Numbering,
   type Output,
   planSize,
   type Reduction,
-  type ResultOf,
+  type ReadTask,
+  RESULT_ROWS_SIZE,
+  type Results,
+  type ResultsTask,
+  resultsWorkSize,
   type ScanPlan,
   type ScanResult,
   type ScanTask,
-  type Segment,
   sizeOf,
-  SLICE_WORDS,
   type Span,
   type Formatting,
   formattingSize,
   type Task,
-  type WindowLoad,
 } from './tasks.js';
 
-const NONE = -1;
-const MAX_COUNT = 2 ** 32 - 1;
+export type AnyTask = Task | ParquetTask;
+export type AnyResult<T extends AnyTask> = (Results & ParquetResults)[T['op']];
 
-/** Past this many slices, sorting their frames afresh is faster than playing them through a tree. */
-const MAX_TREE_SLICES = 8;
+const NONE = -1;
 
 function quotingOf({
   quoting = Quoting.Always,
@@ -61,6 +65,8 @@ function quotingOf({
 
 /** The kernel as one thread sees it. */
 export class Instance {
+  readonly parquet: ParquetKernel;
+  readonly sorting: SortKernel;
   readonly #memory: WebAssembly.Memory;
   readonly #host: Host;
   readonly #exports: Exports;
@@ -73,6 +79,8 @@ export class Instance {
     this.#host = new Host(memory);
     this.#exports = new WebAssembly.Instance(module, { env: { memory }, host: this.#host.imports })
       .exports as Exports;
+    this.parquet = new ParquetKernel(this.#exports, memory);
+    this.sorting = new SortKernel(this.#exports, memory);
   }
 
   get staticEnd(): number {
@@ -90,15 +98,6 @@ export class Instance {
   /** The low 32 bits. */
   xxh64({ start, end }: Span): number {
     return this.#exports.xxh64(start, end);
-  }
-
-  checksum(start: number, end: number): number {
-    return this.#exports.checksum(start, end);
-  }
-
-  readBlocks(blocks: Blocks, out: number): ReadFault | undefined {
-    const bytes = Buffer.from(this.#memory.buffer, out, blocks.size);
-    return readBlocks(blocks, bytes, this.#exports.checksum);
   }
 
   count(start: number, end: number, byte: number): number {
@@ -121,25 +120,21 @@ export class Instance {
 
   /** Writes frames in another layout, or copies any bytes as `FRAMES`. Returns the end. */
   emit({ start, end }: Span, out: number, output: Output): number {
-    this.#setOutput(output);
+    setOutput(this.#exports, output);
     return this.#exports.emitAll(out, start, end) >>> 0;
   }
 
   /** Writes the frames at these addresses, in this order. Returns the end. */
   gather(frames: Uint32Array, out: number, output: Output): number {
-    this.#setOutput(output);
+    setOutput(this.#exports, output);
     for (const frame of frames) out = this.#exports.emit(out, frame);
     return out >>> 0;
   }
 
-  /**
-   * Writes the cells of frames as rows, for as long as they fit in `work` after `formattingSize` bytes.
-   * Returns the text, and the first frame that is not in it.
-   */
-  format(frames: Span, formatting: Formatting, output: Output, work: Span): { text: Span; stop: number } {
+  #format({ frames, formatting, output, work }: FormatTask): FormatResult {
     const start = work.start + formattingSize(formatting);
     this.#loadFormatting(formatting, work.start);
-    this.#setOutput(output);
+    setOutput(this.#exports, output);
     const stop = this.#exports.formatFrames(frames.start, frames.end, start, work.end) >>> 0;
     return { text: { start, end: this.#exports.formattedEnd.value >>> 0 }, stop };
   }
@@ -155,7 +150,7 @@ export class Instance {
 
   /** Passes frames through a hash table, and gives those that it leaves, which it has moved together. */
   absorb(table: number, { start, end }: Span, reduction: Reduction): Span {
-    this.#setReduction(reduction);
+    setReduction(this.#exports, reduction);
     return { start, end: this.#exports.absorb(table, start, end) >>> 0 };
   }
 
@@ -175,7 +170,7 @@ export class Instance {
     valueSize: number,
   ): Record<'count' | 'stop' | 'keys' | 'bytes', number> {
     const kernel = this.#exports;
-    this.#setReduction(undefined);
+    setReduction(this.#exports, undefined);
     return {
       stop: kernel.findEntries(table, start, end, list, valueSize) >>> 0,
       count: kernel.foundCount.value,
@@ -195,40 +190,32 @@ export class Instance {
     this.#exports.foldNumbers(fold, type, list, values, count, started);
   }
 
-  /** Makes fewer of sorted frames, in place. */
-  shrink(sorted: Segment, reduction: Reduction): Segment {
-    const { foldSorted, foldedCount, trimSorted, trimmedCount } = this.#exports;
-    this.#setReduction(reduction);
-    const end = (reduction.summary ? foldSorted : trimSorted)(sorted.start, sorted.end) >>> 0;
-    const count = sorted.count - (reduction.summary ? foldedCount : trimmedCount).value;
-    // A tally that is folded gains its count.
-    return {
-      ...sorted,
-      end,
-      count,
-      largestFrame: sorted.largestFrame + (count < sorted.count ? LIMB_SIZE : 0),
-    };
-  }
-
-  /**
-   * Writes the rows of the groups that the frames start with, for as long as they are ordinary and fit. Gives
-   * the start of the next group too. `results` is the address of that many packed ones, and their work space.
-   */
-  writeResults(
-    frames: Span,
-    reduction: Reduction,
-    results: { start: number; count: number; fields: number },
-    out: Span,
-  ): { rows: Span; count: number; stop: number } {
+  #writeResults(task: ResultsTask): GroupRows {
+    const { frames, results, formatting, output, work } = task;
     const kernel = this.#exports;
-    this.#setReduction(reduction);
-    kernel.setResults(results.start, results.count, results.fields);
-    const stop = kernel.writeResults(frames.start, frames.end, out.start, out.end) >>> 0;
-    return {
-      rows: { start: out.start, end: kernel.rowsEnd.value >>> 0 },
-      count: kernel.rowCount.value,
-      stop,
-    };
+    const start = work.start + resultsWorkSize(task);
+    const formattingAt = start - (formatting ? formattingSize(formatting) : 0);
+    const cellsEnd = formattingAt - PADDING;
+    const cells = cellsEnd - RESULT_ROWS_SIZE;
+    new Uint8Array(this.#memory.buffer).set(results.packed, work.start);
+    setReduction(kernel, task.reduction);
+    setOutput(kernel, output);
+    this.#loadFormatting(formatting, formattingAt);
+    kernel.setResults(work.start, results.count, results.fields);
+    const first = task.isContinued ? kernel.afterFirstGroup(frames.start, frames.end) >>> 0 : frames.start;
+    const done = { rows: { start, end: start }, count: 0, taken: { start: first, end: first } };
+    for (const { rows, taken } = done; taken.end < frames.end;) {
+      const stop = kernel.writeResults(taken.end, frames.end, cells, cellsEnd) >>> 0;
+      const end = kernel.rowsEnd.value >>> 0;
+      const fits = formatting
+        ? kernel.formatFrames(cells, end, rows.end, work.end) >>> 0 === end
+        : end - cells <= work.end - rows.end;
+      if (stop === taken.end || !fits) break;
+      rows.end = (formatting ? kernel.formattedEnd.value : kernel.emitAll(rows.end, cells, end)) >>> 0;
+      taken.end = stop;
+      done.count += kernel.rowCount.value;
+    }
+    return done;
   }
 
   /** Copies frames, which grow by NUMBER_SIZE each. `first` is the number of the first. Returns the end. */
@@ -256,19 +243,33 @@ export class Instance {
     return this.#exports;
   }
 
-  run<T extends Task>(task: T): ResultOf<T>;
-  run(task: Task): ScanResult | LookupResult | LoadedWindow[] | number {
+  run<T extends AnyTask>(task: T): AnyResult<T>;
+  run(task: AnyTask): unknown {
     switch (task.op) {
       case 'scan':
         return this.#scan(task);
       case 'sort':
-        return this.#sort(task.frames, task.work, task.out);
+        return this.sorting.arrange(task.frames, task.arrangement, task.work, task.out);
       case 'load':
-        return task.windows.map((window) => this.#load(window));
+        return task.windows.map((window) => this.sorting.load(window));
       case 'merge':
-        return this.#merge(task);
+        return this.sorting.merge(task);
+      case 'partitions':
+        return this.sorting.sortPartitions(task);
+      case 'read':
+        return this.#read(task);
+      case 'write':
+        return this.sorting.write(task);
+      case 'absorb':
+        return this.absorb(task.table, task.frames, task.reduction);
+      case 'results':
+        return this.#writeResults(task);
       case 'lookup':
         return this.#lookUp(task);
+      case 'format':
+        return this.#format(task);
+      default:
+        return this.parquet.run(task);
     }
   }
 
@@ -291,7 +292,7 @@ export class Instance {
     const start = out.start + (formatting ? formattingSize(formatting) : 0);
     this.#setIndex(index);
     this.#loadFormatting(formatting, out.start);
-    this.#setOutput(output);
+    setOutput(this.#exports, output);
     kernel.setJoinedRows(written, noRight.start, noRight.end, jointLength);
     return {
       stop: kernel.lookUp(frames.start, frames.end, match, start, out.end) >>> 0,
@@ -301,49 +302,27 @@ export class Instance {
     };
   }
 
-  #setOutput({ layout, separator }: Output): void {
-    const packed = separator ? Buffer.from(separator.padEnd(8), 'latin1').readBigUInt64LE() : 0n;
-    this.#exports.setLayout(layout, packed, separator.length);
-  }
-
-  #sort({ start, end }: Span, work: number, out: number): number {
-    this.#setOutput(FRAMES);
-    this.#exports.beginSort(work);
-    this.#exports.addToSort(start, end);
-    return this.#exports.finishSort(out) >>> 0;
-  }
-
-  #load({ start, end, kept, blocks, index }: WindowLoad): LoadedWindow {
-    const kernel = this.#exports;
-    const keptEnd = kept ? this.emit(kept, start, FRAMES) : start;
-    const fault = blocks && this.readBlocks(blocks, keptEnd);
-    if (fault) return { count: 0, largestFrame: 0, fault };
-    const count = kernel.listFrames(start, end, index.start, index.end);
-    return { count, largestFrame: kernel.largestListed.value };
-  }
-
-  #merge({ slices, work, out, output }: MergeTask): number {
-    const kernel = this.#exports;
-    this.#setOutput(output);
-    if (slices.length > MAX_TREE_SLICES * SLICE_WORDS) {
-      kernel.beginSort(work);
-      for (let at = 0; at < slices.length; at += SLICE_WORDS) kernel.addToSort(slices[at], slices[at + 2]);
-      return kernel.finishSort(out) >>> 0;
-    }
-    kernel.beginMerge(work);
-    for (let at = 0; at < slices.length; at += SLICE_WORDS) kernel.addToMerge(slices[at], slices[at + 1]);
-    return kernel.finishMerge(out) >>> 0;
-  }
-
-  #setReduction(reduction: Reduction | undefined): void {
-    const { limbs = 0, names = 0, candidates = 0 } = reduction?.summary ?? {};
-    const { count = 0, unique = false } = reduction?.top ?? {};
-    this.#exports.setSummaryLayout(limbs, names, candidates);
-    this.#exports.setTop(Math.min(count, MAX_COUNT), unique);
+  #read({ fd, position, target, from, dialect, checksUtf8 }: ReadTask): LikelyRecords | undefined {
+    const slice = (start: number, end: number): Buffer =>
+      Buffer.from(this.#memory.buffer, start, end - start);
+    if (readWhole(fd, slice(target.start, target.end), position)) return undefined;
+    const start = from + slice(from, target.end).indexOf(dialect.terminator) + 1;
+    const end = this.lastBoundary(dialect, { start, end: target.end });
+    return { start, end, isUtf8: checksUtf8 && isUtf8(slice(start, end)) };
   }
 
   #scan(task: ScanTask): ScanResult {
-    const { plan, input, work, capacity, out, output, tables, log = { start: 0, end: 0 } } = task;
+    const {
+      plan,
+      input,
+      work,
+      capacity,
+      out,
+      arrangement,
+      output,
+      tables,
+      log = { start: 0, end: 0 },
+    } = task;
     const kernel = this.#exports;
     const start = work + planSize(plan);
     this.#loadPlan(plan, work + STRUCTURE_SIZE);
@@ -355,15 +334,13 @@ export class Instance {
     const stop = this.#scanRecords(plan, input) >>> 0;
     kernel.reduceFrames();
 
-    let frames = { start, end: kernel.framesEnd.value >>> 0 };
-    const used = sizeOf(frames) + kernel.frameCount.value * INDEX_ENTRY;
-    if (out !== undefined && output) frames = { start: out, end: this.emit(frames, out, output) };
-    else if (out !== undefined) {
-      const alignedEnd = Math.ceil(frames.end / 16) * 16;
-      frames = { start: out, end: this.#sort(frames, alignedEnd, out) };
-    }
+    const end = kernel.framesEnd.value >>> 0;
+    let frames = { start, end, count: kernel.frameCount.value, largestFrame: kernel.largestFrame.value };
+    const used = sizeOf(frames) + frames.count * INDEX_ENTRY;
+    if (output) frames = { ...frames, start: out!, end: this.emit(frames, out!, output) };
+    else if (arrangement) frames = this.sorting.arrange(frames, arrangement, Math.ceil(end / 16) * 16, out!);
     return {
-      frames: { ...frames, count: kernel.frameCount.value, largestFrame: kernel.largestFrame.value },
+      frames,
       records: kernel.recordCount.value,
       fastRecords: kernel.fastRecords.value,
       used,
@@ -391,6 +368,7 @@ export class Instance {
     const {
       dialect,
       escapeFormulas = false,
+      allowsBlankRows = false,
       endsWithCr = false,
       columns,
       columnCount,
@@ -407,7 +385,7 @@ export class Instance {
       endsWithCr,
       formatting.continuesRow ?? false,
     );
-    this.#exports.setCsvFormatting(dialect.delimiter, ...quotingOf(dialect), escapeFormulas);
+    this.#exports.setCsvFormatting(dialect.delimiter, ...quotingOf(dialect), escapeFormulas, allowsBlankRows);
   }
 
   #setDates({ datePatterns, timeZone }: Notation, patterns: number, patternsEnd: number): void {
@@ -432,6 +410,7 @@ export class Instance {
       kernel.addField(field.type, field.flags, cast, packNotation(field.notation ?? {}), measure, limb);
       kernel.setColumns(column, offset, endColumn, endOffset);
       kernel.setPath(...placeText(field.path));
+      if (field.width) kernel.setBucket(field.width.units, field.width.places);
       const { outcomes, number = 0, text } = field.condition ?? {};
       if (outcomes) kernel.setCondition(outcomes, number, ...placeText(text));
     }
@@ -446,7 +425,7 @@ export class Instance {
     const bounds = Uint32Array.from([end, ...constants.map((text) => placeText(text)[1])]);
     kernel.setConstants(place(new Uint8Array(bounds.buffer))[0], constants.length);
     kernel.setCellTypes(columns, plan.columns?.length ?? 0);
-    this.#setReduction(plan.reduction);
+    setReduction(this.#exports, plan.reduction);
     kernel.setLimits(
       plan.maxRecordSize,
       Math.min(plan.maxRecords ?? Infinity, MAX_COUNT),

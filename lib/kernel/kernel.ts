@@ -4,16 +4,9 @@ import { KiB } from '../base/options.js';
 import { frameSize } from './frames.js';
 import { KERNEL_BASE64 } from './generated/binary.js';
 import { Heap } from './heap.js';
-import { Instance } from './instance.js';
+import { type AnyResult, type AnyTask, Instance } from './instance.js';
 import { Layout } from './protocol.js';
-import {
-  type Output,
-  type ResultOf,
-  type Span,
-  type Formatting,
-  formattingSize,
-  type Task,
-} from './tasks.js';
+import { type Output, type Span, type Formatting, formattingSize } from './tasks.js';
 import { threadPolicy, Threads } from './threads.js';
 
 interface Core {
@@ -74,18 +67,25 @@ export class Kernel {
     this.local.setValueBreaksTies(valueBreaksTies);
   }
 
-  /** Announces input. Threads start once there is enough of it. */
+  /** Announces input. Two threads start once there is enough of it, and two more for each as much again. */
   expect(bytes: number): void {
     this.#expectedBytes += bytes;
     if (this.#threadCount < 2 || this.#expectedBytes < threadPolicy.leastInput) return;
     const setup = { module: this.#module, memory: this.heap.memory, valueBreaksTies: this.#valueBreaksTies };
-    this.threads.start(this.#threadCount, setup);
+    const worthwhile = 2 * Math.floor((this.#expectedBytes + 1) / threadPolicy.leastInput);
+    this.threads.start(Math.min(this.#threadCount, worthwhile), setup);
   }
 
   /** Runs the task on another thread if one is ready, and otherwise here and now. */
-  run<T extends Task>(task: T): Promise<ResultOf<T>> {
-    const onThread = this.threads.run({ task, memorySize: this.heap.bytes.length });
+  run<T extends AnyTask>(task: T): Promise<AnyResult<T>> {
+    const onThread = this.threads.ask({ task, memorySize: this.heap.bytes.length }) as
+      Promise<AnyResult<T>> | undefined;
     return awaitedLater(onThread ?? Promise.resolve(this.local.run(task)));
+  }
+
+  /** Has a thread, one of which must be ready, pass a request and the kernel's memory to a module's `answer`. */
+  call(url: string, request: object): Promise<unknown> {
+    return this.threads.ask({ url, request, memorySize: this.heap.bytes.length })!;
   }
 
   /** Copies bytes into a new region. */
@@ -100,7 +100,13 @@ export class Kernel {
     for (let capacity = FORMATTED_AT_ONCE; start < end;) {
       const work = this.heap.allocate(formattingSize(formatting) + capacity);
       try {
-        const { text, stop } = this.local.format({ start, end }, formatting, output, work);
+        const { text, stop } = this.local.run({
+          op: 'format',
+          frames: { start, end },
+          formatting,
+          output,
+          work,
+        });
         if (stop > start) yield text;
         else capacity = Math.max(2 * capacity, frameSize(this.heap.view, start) + FORMATTED_AT_ONCE);
         start = stop;

@@ -14,7 +14,7 @@ export const INDEX_ENTRY = 16;
 export const PADDING = 64;
 
 /** The size of one entry in a scanner's table of fields. */
-export const FIELD_SIZE = 112;
+export const FIELD_SIZE = 128;
 
 /** A scanner's work space for the structure of a block: where its cells end, or the layout of its records. */
 export const STRUCTURE_SIZE = 16384;
@@ -23,6 +23,15 @@ export const MAX_DIGIT_BITS = 14;
 
 /** The radix sort's histogram, which precedes the index. */
 export const HISTOGRAM_SIZE = 4 << MAX_DIGIT_BITS;
+
+/** Splitters divide the keys into a power of two of partitions. Their totals lie in the histogram. */
+export const MAX_PARTITIONS = 1024;
+
+/** A splitter is this much of a key at most. Any bytes divide the keys, so a shorter one is only less exact. */
+export const MAX_SPLITTER = 240;
+
+/** The most that each splitter takes, with its frame and its entry in their table. */
+export const SPLITTER_SIZE = MAX_SPLITTER + FRAME_HEADER + 16;
 
 export const MAX_JSON_DEPTH = 1000;
 
@@ -158,16 +167,18 @@ export enum Layout {
 export enum KeyType {
   Auto,
   Num,
+  /** A number, cut down to a multiple of its bucket's width. */
+  Bin,
   /** Each value as whichever it is. The two do not order against each other, so a field may hold only one. */
   NumOrDate,
   Date,
   // The time buckets: a date, cut down to the start of one of these.
   Year,
+  Quarter,
   Month,
   Week,
-  Day,
-  Hour,
-  Minute,
+  /** Its bucket's width is in seconds, which count from 1970 on the zone's clock. */
+  Span,
   Text,
   NoCase,
   Natural,
@@ -203,9 +214,19 @@ export enum KeyType {
    * every column would.
    */
   SparseRow,
-  // These two are no keys, and no part of a record: the whole of it, and where it lies in its input.
+  // These are no keys, and no part of a record: the whole of it, and where it lies in its input.
   Record,
   Place,
+  /**
+   * A JSON object for JavaScript to build, as a `Compound`. Any other record, and an object that only JSON.parse gets
+   * right, is its `Text`.
+   *
+   *     | length of the cells: u32le | a cell for each member | the names as JSON strings, with commas between them |
+   *
+   * A string without escapes is `Text`. A number that JavaScript would print the same is `| JS_VALUE | f64le |`. Any
+   * other string or number, and a nested value, is `Compound`.
+   */
+  Members,
 }
 
 export enum KeyFlag {
@@ -228,9 +249,19 @@ export enum KeyFlag {
   NullWords = 2048,
   /** Text that is not UTF-8 is a problem. */
   Utf8 = 4096,
+  /** For a field that is no key: its cell holds the bytes that it would have as one. Under `LeastNumber`, its kind is `Number`. */
+  AsKey = 8192,
+  /** A number with more than MAX_SUMMED_DIGITS is a problem, since JavaScript will compute with it. */
+  Summable = 16384,
 }
 
 export const GROUP_LENGTH_SIZE = 4;
+
+/** The key of a date is `| seconds since 1970, plus 2^63: u64be | nanoseconds: u32be |`. */
+export const DATE_KEY_SIZE = 12;
+
+/** How many digits the start of a bin may have, with those after its point. */
+export const MAX_BIN_DIGITS = 18;
 
 /** A row's number, or a hash, where one is part of a frame. */
 export const NUMBER_SIZE = 8;
@@ -260,6 +291,9 @@ export enum Written {
 export const NULL_FIRST = 0x00;
 export const NULL_LAST = 0xff;
 
+/** The first byte for text that lacks a guessed type. It is above every other, also an inverted one, and is never inverted itself. */
+export const REST_CLASS = 0xfe;
+
 // The first byte of a number's key. A negative number's is mirrored around ZERO_CLASS.
 export const ZERO_CLASS = 0x70;
 export const TINY_CLASS = ZERO_CLASS + 1;
@@ -287,13 +321,15 @@ export enum Measure {
   None,
   /** One of the group's keys, as it was spelled. */
   Name,
-  /** This and the next four have a limb that counts the values. */
+  /** This and the next five have a limb that counts the values. */
   Count,
   /** Has SUM_LIMBS more. A number that does not fit them is a tally. */
   Sum,
   /** As `Sum`, and then SQUARE_LIMBS more. */
   Squares,
   Tally,
+  /** A tally of `| the value as a key | its text | that text's cell header | Counted: u8 |`. Text that the key gives is left out. */
+  Census,
   /** A tally of `| arrival: u64be | item |`. The items of text are JSON, and those of objects their cells' bytes. */
   List,
   /** This and the next three are candidates. */
@@ -306,9 +342,17 @@ export enum Measure {
   Shown,
 }
 
+/** What the value of a `Measure.Census` is. */
+export enum Counted {
+  Other,
+  /** Its key is a number's, and can be summed. */
+  Number,
+  /** It is infinite, or has more than MAX_SUMMED_DIGITS. */
+  VastNumber,
+}
+
 /** How a field's value compares with a constant. A condition is the set of outcomes that let a record stay. */
 export enum Comparison {
-  /** For text, any that differs. */
   Less = 1,
   Equal = 2,
   Greater = 4,
@@ -336,6 +380,7 @@ export const LIMB_DIGITS = 9;
 export const CANDIDATE_HEADER = 8;
 export const ARRIVAL_SIZE = 8;
 export const TALLY_TAG_SIZE = 2;
+export const CENSUS_TAIL_SIZE = 5;
 
 /** A thread's hash table has this many bytes before its frames, and at most this many in all. */
 export const TABLE_HEADER = 320;
@@ -452,7 +497,7 @@ export enum Problem {
   /** It would be a date, if the order of its day and month or its century were known. */
   AmbiguousDate,
   NotABoolean,
-  /** A number has too many digits for its named type. */
+  /** A number has too many digits for its named type, or for its bin. */
   DoesNotFit,
   NotUtf8,
   /** A cell lacks the type that was guessed for its column. */

@@ -1,7 +1,7 @@
 // Tasks are plain data, so any thread can run one. Each reads and writes only the memory that it names.
 
 import { type Latin1, NO_BYTES } from '../base/bytes.js';
-import type { Blocks, ReadFault } from './blocks.js';
+import type { Blocks, ReadFault, WriteTask, Written } from './blocks.js';
 import type { ObservationNote } from './host.js';
 import { type Notation, USUAL_DATE_PATTERNS } from './notation.js';
 import {
@@ -40,6 +40,12 @@ export interface Condition {
   text?: string;
 }
 
+/** A bucket is `units` × 10^-`places` wide. */
+export interface Width {
+  units: number;
+  places: number;
+}
+
 export interface FieldPlan {
   type: KeyType;
   flags: number;
@@ -54,6 +60,7 @@ export interface FieldPlan {
   /** For a field that is not a key: a `Cast` with its parameters. */
   cast?: number;
   condition?: Condition;
+  width?: Width;
   /** Its zone and its patterns must be the plan's. */
   notation?: Notation;
   /** For a field of a summary, and the first of its limbs. In a scan that guesses, `limb` is the number of its state. */
@@ -84,6 +91,8 @@ export interface Formatting {
   /** CSV in this dialect, or for any other syntax, JSON objects. */
   dialect: Dialect;
   escapeFormulas?: boolean;
+  /** For a loader such as COPY, which skips no row, and would read a quoted cell as a string. */
+  allowsBlankRows?: boolean;
   /** In a scan: the row is to lie among records that have kept their carriage returns. */
   endsWithCr?: boolean;
   /** For CSV: the cells are to follow others in their row, so each comes after a delimiter. */
@@ -167,7 +176,10 @@ export function packResults(results: ResultPlan[]): Uint8Array {
 }
 
 /** For each field, the kernel needs this much work space after the packed results. */
-export const RESULT_WORK_PER_FIELD = 12;
+const RESULT_WORK_PER_FIELD = 12;
+
+/** For the rows of cells that wait to be formatted. */
+export const RESULT_ROWS_SIZE = 1 << 16;
 
 /** Where a frame gets its number by arrival: at the start of its value or, given a seed, in its key as a random rank. */
 export interface Numbering {
@@ -238,6 +250,18 @@ export interface Output {
 
 export const FRAMES: Output = { layout: Layout.Frames, separator: '' };
 
+/** A table that assembly/partition.ts has made, for `count` partitions. */
+export interface Splitters {
+  start: number;
+  count: number;
+}
+
+/** What a task does to frames that go into a sort: it deals them into partitions, or else sorts and reduces them. */
+export interface Arrangement {
+  splitters?: Splitters | undefined;
+  reduction?: Reduction | undefined;
+}
+
 export interface ScanTask {
   op: 'scan';
   plan: ScanPlan;
@@ -247,9 +271,9 @@ export interface ScanTask {
   work: number;
   /** How much the frames and their index may take. The scan stops early if they would take more. */
   capacity: number;
-  /** `capacity` bytes for the frames, sorted or in a layout. Without it, they are left in `work` as they came. */
+  /** `capacity` bytes for the frames, arranged or in a layout. Without it, they are left in `work` as they came. */
   out?: number;
-  /** Without it, `out` gets the frames in sorted order. */
+  arrangement?: Arrangement;
   output?: Output;
   /** For notes of problems. The scan stops early when it is full. */
   log?: Span;
@@ -262,8 +286,20 @@ export interface Segment extends Span {
   largestFrame: number;
 }
 
+/** For each partition, the size of its frames and then their count. */
+export type Partitions = Uint32Array;
+
+export interface Arranged extends Segment {
+  /** If the frames were dealt into partitions, and not sorted. */
+  partitions?: Partitions | undefined;
+  /** The address of the last frame, if they came in order. */
+  last?: number | undefined;
+  /** How many frames a reduction took away. */
+  dropped?: number | undefined;
+}
+
 export interface ScanResult {
-  frames: Segment;
+  frames: Arranged;
   /** How many records gave them, and how many of those were read by the structure of a block or a layout. */
   records: number;
   fastRecords: number;
@@ -320,20 +356,83 @@ export interface LoadTask {
 
 export interface SortTask {
   op: 'sort';
-  frames: Span;
+  frames: Segment;
+  arrangement: Arrangement;
   /** `sortWorkSize` bytes. */
   work: number;
   /** `sortOutputSize` bytes. */
   out: number;
 }
 
-export interface MergeTask {
+/** What the kernel needs to find the rows of a diff that are certainly unchanged. */
+export interface EqualPairs {
+  /**
+   * Three words for each column that is compared: its position on each side, and whether scalars of any kind
+   * are equal if their text is. Without any, rows with one key are equal.
+   */
+  columns: Uint32Array;
+  /** Above all of those positions, and at most `MAX_PAIRED_POSITIONS`. */
+  positions: number;
+  /** How many cells of a value come before its row. */
+  leadingCells: number;
+  /** Whether a position means one column on both sides. */
+  areAligned: boolean;
+}
+
+/** Five words for each lie in a sort's histogram. */
+export const MAX_PAIRED_POSITIONS = HISTOGRAM_SIZE / 32;
+
+/** How a task gives the frames that it has put in order. Only as `FRAMES` can they be reduced. */
+export interface Finish {
+  output: Output;
+  reduction?: Reduction | undefined;
+  /** Only for a last merge, which has all frames of each key. */
+  equalPairs?: EqualPairs | undefined;
+}
+
+/** Frames from several places, which a task puts in order. */
+export interface Gathering extends Finish, Pick<Segment, 'count' | 'largestFrame'> {
+  out: number;
+}
+
+export interface MergeTask extends Gathering {
   op: 'merge';
   /** As `unpackSlices` reads them, in order of arrival, which breaks ties. */
   slices: Uint32Array;
   work: number;
-  out: number;
-  output: Output;
+}
+
+/** As a descriptor: the position is an address in the kernel's memory. */
+export const IN_MEMORY = -1;
+
+/** Sorts some neighbouring partitions, each of which has a block in every piece. */
+export interface PartitionTask extends Gathering {
+  op: 'partitions';
+  /** For each piece, in order of arrival: its descriptor, and the position of its first block. */
+  places: Float64Array;
+  /** For each piece, the table of its blocks. */
+  tables: Int32Array;
+  /** Room for the blocks that are in files. */
+  input: number;
+  /** `sortWorkSize` bytes for the largest partition, and then from `spare` on as much again for its index. */
+  work: number;
+  spare: number;
+}
+
+/** Reads a range of a text file, and looks for records from `from` on. */
+export interface ReadTask {
+  op: 'read';
+  fd: number;
+  position: number;
+  target: Span;
+  from: number;
+  dialect: Dialect;
+  checksUtf8: boolean;
+}
+
+/** From the end of a line up to that of the last whole record, provided that the line ends a record too. */
+export interface LikelyRecords extends Span {
+  isUtf8: boolean;
 }
 
 /** Where the index of a join's right side lies. assembly/lookup.ts has its layout. */
@@ -372,20 +471,92 @@ export interface LookupResult {
   anyMatched: boolean;
 }
 
-export type Task = ScanTask | SortTask | LoadTask | MergeTask | LookupTask;
+export interface FormatTask {
+  op: 'format';
+  frames: Span;
+  formatting: Formatting;
+  output: Output;
+  /** For the text, after `formattingSize` bytes. The task stops early if that would take more. */
+  work: Span;
+}
 
-/** Sorts and merges give the end of their output. */
-export type ResultOf<T extends Task> = T extends ScanTask
-  ? ScanResult
-  : T extends LookupTask
-    ? LookupResult
-    : T extends LoadTask
-      ? LoadedWindow[]
-      : number;
+export interface FormatResult {
+  text: Span;
+  /** The first frame that is not in the text. */
+  stop: number;
+}
+
+/** Moves the frames of one hash table into another, as far as that has room. */
+export interface AbsorbTask {
+  op: 'absorb';
+  table: number;
+  frames: Span;
+  reduction: Reduction;
+}
+
+/** Writes the rows of ordinary groups. */
+export interface ResultsTask {
+  op: 'results';
+  /** Sorted and folded. */
+  frames: Span;
+  /** Whether the first group may have begun before these frames, and so is passed over. */
+  isContinued: boolean;
+  reduction: Reduction;
+  /** From `packResults`, with their number and that of the fields. */
+  results: { packed: Uint8Array; count: number; fields: number };
+  formatting: Formatting | undefined;
+  output: Output;
+  /** `resultsWorkSize` bytes, and then room for the rows. The task stops early if they would take more. */
+  work: Span;
+}
+
+export interface GroupRows {
+  rows: Span;
+  count: number;
+  /** The frames of those groups. */
+  taken: Span;
+}
+
+export type Task =
+  | ScanTask
+  | SortTask
+  | LoadTask
+  | MergeTask
+  | PartitionTask
+  | ReadTask
+  | WriteTask
+  | AbsorbTask
+  | ResultsTask
+  | LookupTask
+  | FormatTask;
+
+export interface Results {
+  scan: ScanResult;
+  sort: Arranged;
+  load: LoadedWindow[];
+  merge: Segment;
+  partitions: Segment | { fault: ReadFault };
+  /** Nothing if the range cannot be read whole. */
+  read: LikelyRecords | undefined;
+  write: Written;
+  /** The frames that are left, which have closed up. */
+  absorb: Span;
+  results: GroupRows;
+  lookup: LookupResult;
+  format: FormatResult;
+}
 
 /** The bytes that the kernel needs to hold a `Formatting`, with a word for each position. */
 export function formattingSize({ columns, positions = 0 }: Formatting): number {
   return columns.length + 4 * positions + PADDING;
+}
+
+export function resultsWorkSize({
+  results,
+  formatting,
+}: Pick<ResultsTask, 'results' | 'formatting'>): number {
+  const own = results.packed.length + results.fields * RESULT_WORK_PER_FIELD;
+  return own + RESULT_ROWS_SIZE + PADDING + (formatting ? formattingSize(formatting) : 0);
 }
 
 /** The bytes at the start of a scan's work space, which hold the structure of a block and then the plan. */

@@ -1,9 +1,8 @@
-import type { ResourceLimits, Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { WORKER_SOURCE } from './generated/worker-source.js';
 import { type Deferred, deferred } from '../base/async.js';
 import { message, option, SpillwayError } from '../base/errors.js';
 import { MiB } from '../base/options.js';
-import type { ResultOf, Task } from './tasks.js';
 import type { KernelRequest, KernelSetup, WorkerSetup } from './worker.js';
 
 /** When threads are worth their cost. Tests lower these, so that small inputs take the threaded path. */
@@ -16,6 +15,16 @@ export const threadPolicy = {
   waitsForStart: false,
 };
 
+/** Beside other tasks, these only move bytes. Counted as equals, they would all go to one thread and leave it idle. */
+const LIGHT_TASKS = ['read', 'write', 'load'];
+const LIGHT_WEIGHT = 1 / 8;
+
+function weightOf(request: KernelRequest): number {
+  const isLight =
+    'task' in request && LIGHT_TASKS.includes(request.task.op) && !Reflect.get(request.task, 'isDeflated');
+  return isLight ? LIGHT_WEIGHT : 1;
+}
+
 /** `cause` is a thread's error or its exit code. */
 export function threadDied(cause: unknown): SpillwayError {
   const why = cause instanceof Error ? cause.message : `exit code ${String(cause)}`;
@@ -24,20 +33,20 @@ export function threadDied(cause: unknown): SpillwayError {
 }
 
 /** It answers in the order in which it was asked, and keeps the process alive only while it has work. */
-export class Thread {
+class Thread {
   isReady = false;
   readonly #worker: Worker;
-  readonly #waiting: Deferred<unknown>[] = [];
+  readonly #waiting: (Deferred<unknown> & { weight: number })[] = [];
   #failure: unknown;
 
-  constructor(workerData: WorkerSetup, resourceLimits: ResourceLimits, died: (error: SpillwayError) => void) {
+  constructor(workerData: WorkerSetup, died: (error: SpillwayError) => void) {
     // Not imported, since a small sort would wait for it to load.
     const { Worker } = process.getBuiltinModule('node:worker_threads');
     // The host's flags and preloaded modules are not meant for this script.
     this.#worker = new Worker(WORKER_SOURCE, {
       eval: true,
       workerData,
-      resourceLimits,
+      resourceLimits: { maxYoungGenerationSizeMb: 2, codeRangeSizeMb: 16 },
       execArgv: [],
       env: {},
     });
@@ -52,17 +61,16 @@ export class Thread {
   }
 
   get load(): number {
-    return this.#waiting.length;
+    return this.#waiting.reduce((load, { weight }) => load + weight, 0);
   }
 
-  /** The buffers that are `moved` are of no use to the caller afterwards. */
-  ask(request: unknown, moved?: ArrayBuffer[]): Promise<unknown> {
+  ask(request: KernelRequest): Promise<unknown> {
     const result = deferred<unknown>();
     if (this.#failure) result.reject(this.#failure);
     else {
-      this.#waiting.push(result);
+      this.#waiting.push({ ...result, weight: weightOf(request) });
       this.#worker.ref();
-      this.#worker.postMessage(request, moved);
+      this.#worker.postMessage(request);
     }
     return result.promise;
   }
@@ -77,57 +85,39 @@ export class Thread {
   }
 }
 
-const KERNEL_LIMITS = { maxYoungGenerationSizeMb: 2, codeRangeSizeMb: 16 };
-
 /** All threads of one workspace. If one dies, all fail. */
 export class Threads {
-  readonly #ofKernel: Thread[] = [];
-  /** A format's code makes garbage, and so needs a heap that would be wasted on the kernel's threads. */
-  readonly #ofModules = new Map<string, Thread[]>();
+  readonly #all: Thread[] = [];
   #failure: unknown;
 
   start(count: number, kernel: KernelSetup): void {
-    while (!this.#failure && this.#ofKernel.length < count)
-      this.#ofKernel.push(this.#spawn({ ...kernel, thread: this.#ofKernel.length }, KERNEL_LIMITS));
+    while (!this.#failure && this.#all.length < count)
+      this.#all.push(new Thread({ ...kernel, thread: this.#all.length }, (error) => this.#fail(error)));
+  }
+
+  /** Whether `ask` would find a thread. */
+  get isReady(): boolean {
+    return this.#all.some((thread) => thread.isReady || threadPolicy.waitsForStart);
   }
 
   /** Undefined while no thread is ready, so that the caller need not wait for one. */
-  run<T extends Task>(request: KernelRequest<T>): Promise<ResultOf<T>> | undefined {
+  ask(request: KernelRequest): Promise<unknown> | undefined {
     if (this.#failure) throw this.#failure;
     let best: Thread | undefined;
-    for (const thread of this.#ofKernel)
+    for (const thread of this.#all)
       if ((thread.isReady || threadPolicy.waitsForStart) && thread.load < (best?.load ?? Infinity))
         best = thread;
-    return best?.ask(request) as Promise<ResultOf<T>> | undefined;
-  }
-
-  /** The threads that pass each request to a module's `answer`. The first to ask sets their number and limits. */
-  serving(url: string, length: number, limits: ResourceLimits): Thread[] {
-    if (this.#failure) throw this.#failure;
-    if (!this.#ofModules.has(url))
-      this.#ofModules.set(
-        url,
-        Array.from({ length }, () => this.#spawn({ url }, limits)),
-      );
-    return this.#ofModules.get(url)!;
+    return best?.ask(request);
   }
 
   /** Fails the tasks under way, and settles once no thread can touch the memory. */
   async stop(reason: unknown): Promise<void> {
     this.#fail(reason);
-    await Promise.all(this.#all().map((thread) => thread.terminate()));
-  }
-
-  #all(): Thread[] {
-    return [this.#ofKernel, ...this.#ofModules.values()].flat();
+    await Promise.all(this.#all.map((thread) => thread.terminate()));
   }
 
   #fail(reason: unknown): void {
     this.#failure ??= reason;
-    for (const thread of this.#all()) thread.fail(this.#failure);
-  }
-
-  #spawn(setup: WorkerSetup, limits: ResourceLimits): Thread {
-    return new Thread(setup, limits, (error) => this.#fail(error));
+    for (const thread of this.#all) thread.fail(this.#failure);
   }
 }

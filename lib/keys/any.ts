@@ -3,12 +3,14 @@
 // each value stands alone, and can be read on any thread.
 
 import { types } from 'node:util';
-import { type ByteReader, type ByteWriter, decodeUtf8 } from '../base/bytes.js';
+import type { ByteReader, ByteWriter } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
+import { KiB } from '../base/options.js';
 import { v8 } from '../base/system.js';
 import { MAX_JSON_DEPTH } from '../kernel/protocol.js';
 import { checkHasMembers, isPlainObject, tooDeep } from './json.js';
-import { readShape, type ShapeRegistry, writeShape } from './shapes.js';
+import { MemberWriter, ObjectBuilder } from './layouts.js';
+import { ShapeCache } from './shapes.js';
 import { defineType, type Type } from './type.js';
 
 enum Tag {
@@ -23,8 +25,8 @@ enum Tag {
   Object,
   String,
   Cloned,
-  /** And above: a string of as many ASCII bytes as the tag is greater. */
-  Ascii,
+  /** And above: a string of as many bytes as the tag is greater. */
+  ShortString,
 }
 
 const CONSTANTS = [undefined, null, false, true];
@@ -76,8 +78,8 @@ function writeCloned(value: unknown, out: ByteWriter): void {
 
 function writeString(value: string, out: ByteWriter): void {
   const tag = out.advance(1);
-  if (out.tryShortAscii(value)) {
-    out.bytes[tag] = Tag.Ascii + value.length;
+  if (out.tryShortText(value)) {
+    out.bytes[tag] = Tag.ShortString + out.length - tag - 1;
   } else if (value.isWellFormed()) {
     out.bytes[tag] = Tag.String;
     const length = out.advance(4);
@@ -89,20 +91,94 @@ function writeString(value: string, out: ByteWriter): void {
   }
 }
 
-function writeMembers(
-  members: unknown[],
-  names: string[] | undefined,
+function writeItems(
+  items: unknown[],
   out: ByteWriter,
+  shapes: ShapeRegistry | undefined,
   depth: number,
-  shapes?: ShapeRegistry,
 ): void {
-  if (depth >= MAX_JSON_DEPTH) throw tooDeep(members);
+  if (depth >= MAX_JSON_DEPTH) throw tooDeep(items);
   let i = 0;
   try {
-    for (; i < members.length; i++) writeValue(members[i], out, shapes, depth + 1);
+    for (; i < items.length; i++) writeValue(items[i], out, shapes, depth + 1);
   } catch (error) {
-    throw Mismatch.within(names?.[i] ?? i, error);
+    throw Mismatch.within(i, error);
   }
+}
+
+interface Shape {
+  /** The names as JSON strings, with commas between them. */
+  text: string;
+  writer: MemberWriter<{ out: ByteWriter; shapes: ShapeRegistry | undefined; depth: number }>;
+  builder: ObjectBuilder<{ input: ByteReader; shapes: ShapeRegistry | undefined }>;
+}
+
+const knownShapes = new ShapeCache((names): Shape => ({
+  text: JSON.stringify(names).slice(1, -1),
+  writer: new MemberWriter(
+    names,
+    names.map(
+      () =>
+        (value, { out, shapes, depth }) =>
+          writeValue(value, out, shapes, depth),
+    ),
+  ),
+  builder: new ObjectBuilder(
+    names,
+    names.map(
+      () =>
+        ({ input, shapes }) =>
+          readValue(input, shapes),
+    ),
+  ),
+}));
+
+const MAX_NUMBERED = 1024;
+const MAX_NUMBERED_TEXT = 256 * KiB;
+
+/** An object's header from here up is its shape's number. Below, it is the length of the names that follow. */
+const FIRST_NUMBER = 2 ** 30 - MAX_NUMBERED;
+
+/** Numbers the shapes of one stream, whose objects then need not each carry their names. */
+export class ShapeRegistry {
+  readonly shapes: Shape[] = [];
+  readonly #numbers = new Map<string, number>();
+  #room = MAX_NUMBERED_TEXT;
+
+  /** Nothing for a new shape once the registry is full. */
+  numberOf(shape: Shape): number | undefined {
+    const known = this.#numbers.get(shape.text);
+    if (known !== undefined || this.shapes.length === MAX_NUMBERED || shape.text.length > this.#room)
+      return known;
+    this.#room -= shape.text.length;
+    this.#numbers.set(shape.text, this.shapes.length);
+    return this.shapes.push(shape) - 1;
+  }
+}
+
+function writeObject(
+  object: object,
+  out: ByteWriter,
+  shapes: ShapeRegistry | undefined,
+  depth: number,
+): void {
+  if (depth >= MAX_JSON_DEPTH) throw tooDeep(object);
+  const shape = knownShapes.ofNames(Object.keys(object));
+  const number = shapes?.numberOf(shape);
+  out.byte(Tag.Object);
+  const header = out.advance(4);
+  if (number === undefined) out.utf8(shape.text);
+  out.view.setUint32(header, number === undefined ? out.length - header - 4 : FIRST_NUMBER + number);
+  shape.writer.write(object, { out, shapes, depth: depth + 1 });
+}
+
+function readObject(input: ByteReader, shapes: ShapeRegistry | undefined): object {
+  const header = input.uint32();
+  const shape =
+    header >= FIRST_NUMBER
+      ? shapes!.shapes[header - FIRST_NUMBER]
+      : knownShapes.ofText(input.text(input.advance(header), input.at));
+  return shape.builder.build({ input, shapes });
 }
 
 /** That many values must follow. */
@@ -122,36 +198,31 @@ export function writeValue(value: unknown, out: ByteWriter, shapes?: ShapeRegist
     return out.byte(CONSTANTS.indexOf(value));
   if (Array.isArray(value)) {
     beginArray(value.length, out);
-    return writeMembers(value, undefined, out, depth, shapes);
+    return writeItems(value, out, shapes, depth);
   }
-  if (typeof value === 'object' && isPlainObject(value)) {
-    const names = Object.keys(value);
-    out.byte(Tag.Object);
-    writeShape(names, out, shapes);
-    return writeMembers(Object.values(value), names, out, depth, shapes);
-  }
+  if (typeof value === 'object' && isPlainObject(value)) return writeObject(value, out, shapes, depth);
   return value instanceof Date ? writeFloat(Tag.Date, value.getTime(), out) : writeCloned(value, out);
 }
 
 export function readValue(input: ByteReader, shapes?: ShapeRegistry): unknown {
   const tag: Tag = input.byte();
-  if (tag >= Tag.Ascii) return decodeUtf8(input.bytes, input.advance(tag - Tag.Ascii), input.at);
+  if (tag >= Tag.ShortString) return input.text(input.advance(tag - Tag.ShortString), input.at);
   switch (tag) {
     case Tag.Int32:
-      return input.uint32() | 0;
+      return input.view.getInt32(input.advance(4));
     case Tag.Float64:
       return input.view.getFloat64(input.advance(8));
     case Tag.Date:
       return new Date(input.view.getFloat64(input.advance(8)));
     case Tag.String:
-      return decodeUtf8(input.bytes, input.advance(input.uint32()), input.at);
+      return input.text(input.advance(input.uint32()), input.at);
     case Tag.Array: {
       const array = [];
       for (let left = input.uint32(); left > 0; left--) array.push(readValue(input, shapes));
       return array;
     }
     case Tag.Object:
-      return readShape(input, shapes).build(readValue, input, shapes);
+      return readObject(input, shapes);
     case Tag.Cloned:
       // A Buffer in the result is a view of the bytes it came from, so those must be its own.
       return v8().deserialize(Buffer.from(input.slice(input.uint32())));

@@ -1,6 +1,6 @@
 // The order of keys among which one is `locale`. The kernel gives each field with its length.
 
-import { decodeLatin1, decodeUtf8, type Latin1 } from '../base/bytes.js';
+import { decodeLatin1, fromLatin1, type Latin1 } from '../base/bytes.js';
 import { optionError, show } from '../base/errors.js';
 import { FRAME_HEADER, KeyType, NULL_FIRST, NULL_LAST } from '../kernel/protocol.js';
 import { inTurn } from './composites.js';
@@ -50,7 +50,7 @@ function byCollator({ compare }: Intl.Collator, descending: boolean): Order<stri
     load(input) {
       const start = input.advance(input.view.getUint32(input.advance(4), true));
       if (input.bytes[start] === NULL_FIRST) return -1;
-      return input.bytes[start] === NULL_LAST ? 1 : decodeUtf8(input.bytes, start + 1, input.at);
+      return input.bytes[start] === NULL_LAST ? 1 : input.text(start + 1, input.at);
     },
     compare(a, b) {
       if (typeof a === 'number' || typeof b === 'number') return side(a) - side(b);
@@ -77,4 +77,14 @@ export function orderOfKeys(keys: KeySpec[], { locale }: KeyOptions): Order | un
       type === KeyType.Locale ? byCollator(collator, descending) : byBytes,
     ),
   );
+}
+
+/** The order of one key's bytes, as a cell of `KeyFlag.AsKey` holds them. Neither is empty. */
+export function compareOfKey(
+  { type, descending }: KeySpec,
+  { locale }: KeyOptions,
+): (a: Latin1, b: Latin1) => number {
+  if (type !== KeyType.Locale) return compareLatin1;
+  const { compare } = collatorOf(locale);
+  return (a, b) => (descending ? -1 : 1) * compare(fromLatin1(a.slice(1)), fromLatin1(b.slice(1)));
 }

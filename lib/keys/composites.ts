@@ -3,6 +3,8 @@
 import { ByteReader, ByteWriter } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
 import { checkFunction } from '../base/options.js';
+import { MemberWriter, ObjectBuilder } from './layouts.js';
+import { invertedCodecOf } from './scalars.js';
 import {
   checkedOrder,
   type Codec,
@@ -22,26 +24,27 @@ export function struct<Fields extends Record<string, Type<unknown>>>(
   type Value = Record<string, unknown>;
   const names = Object.keys(fields);
   const codecs = names.map((name) => codecOf(`the field ${name}`, fields[name]));
-  const template: Value = Object.fromEntries(names.map((name) => [name, null]));
+  const builder = new ObjectBuilder(
+    names,
+    codecs.map(({ read }) => read),
+  );
+  const writer = new MemberWriter(
+    names,
+    codecs.map(({ write }) => write),
+  );
   const hashable = codecs.some(({ hash }) => hash) && codecs.every(({ hash, order }) => hash ?? !order);
 
   const codec: Codec<Value> = {
     write(value, out) {
       if (typeof value !== 'object' || value === null)
         throw new Mismatch(`an object with ${names.join(', ')}`, value);
-      let i = 0;
-      try {
-        for (; i < codecs.length; i++) codecs[i].write(value[names[i]], out);
-      } catch (error) {
-        throw Mismatch.within(names[i], error);
-      }
+      writer.write(value, out);
     },
-    read(input) {
-      const value = { ...template };
-      for (let i = 0; i < codecs.length; i++) value[names[i]] = codecs[i].read(input);
-      return value;
+    read: (input) => builder.build(input) as Value,
+    endOf(bytes, at, mask) {
+      for (let i = 0; i < codecs.length; i++) at = codecs[i].endOf(bytes, at, mask);
+      return at;
     },
-    endOf: (bytes, at, mask) => codecs.reduce((end, codec) => codec.endOf(bytes, end, mask), at),
     order: codecs.some(({ order }) => order) ? inTurn(codecs.map(orderOf)) : undefined,
     hash: hashable
       ? (value) =>
@@ -80,6 +83,9 @@ export function desc<T>(type: Type<T>): Type<T> {
       ...codec,
       order: { load: order.load, compare: (a, b) => order.compare(b, a) },
     });
+
+  const inverted = invertedCodecOf(codec);
+  if (inverted) return defineType(name, { ...inverted, hash: codec.hash });
 
   const restored = new ByteWriter();
   let reader = new ByteReader(restored.bytes);

@@ -2,6 +2,7 @@
 
 import { type ErrorDetails, optionError, show } from '../base/errors.js';
 import { KeyType } from '../kernel/protocol.js';
+import { type Bucket, BUCKET_WORDS, isBucketWord, parseBucket } from './buckets.js';
 
 /** One or more specs such as `'ts:date:desc'`. A string may hold several, divided by commas. */
 export type Specs = string | readonly string[];
@@ -17,7 +18,9 @@ export interface KeySpec {
   nullsFirst: boolean;
   /** With it, the name is only for messages and for the key's column. */
   compute?: Compute;
-  /** For a time bucket: what the spec means if the rows have a field such as `dc:year`. */
+  /** Its type is the key's. */
+  bucket?: Bucket;
+  /** For a bucket: what the spec means if the rows have a field such as `dc:year`. */
   asName?: KeySpec;
 }
 
@@ -31,14 +34,6 @@ const TYPES = new Map([
   ['nocase', KeyType.NoCase],
   ['natural', KeyType.Natural],
   ['locale', KeyType.Locale],
-]);
-const BUCKETS = new Map([
-  ['year', KeyType.Year],
-  ['month', KeyType.Month],
-  ['week', KeyType.Week],
-  ['day', KeyType.Day],
-  ['hour', KeyType.Hour],
-  ['minute', KeyType.Minute],
 ]);
 const DIRECTIONS = ['asc', 'desc'];
 const NULL_PLACES = ['nullsfirst', 'nullslast'];
@@ -84,11 +79,15 @@ export function listSpecs(name: string, specs: Specs): string[] {
   return split;
 }
 
+function isModifier(word: string): boolean {
+  return MODIFIERS.includes(word);
+}
+
 /** Only known modifiers are taken off the end, so a name such as `dc:title` needs no escape. */
-export function splitModifiers(spec: string, known = MODIFIERS): [name: string, modifiers: string[]] {
+export function splitModifiers(spec: string, isKnown = isModifier): [name: string, modifiers: string[]] {
   const parts = splitAt(':', spec);
   const modifiers: string[] = [];
-  while (parts.length > 1 && known.includes(parts.at(-1)!.trim().toLowerCase())) {
+  while (parts.length > 1 && isKnown(parts.at(-1)!.trim().toLowerCase())) {
     modifiers.unshift(parts.pop()!.trim().toLowerCase());
   }
   return [unescapeName(parts.join(':')), modifiers];
@@ -108,15 +107,18 @@ export function keySpec(name: string, modifiers: string[]): KeySpec {
   };
 }
 
-/** As `keySpec` of `splitModifiers`, but it also knows time buckets. */
+/** As `keySpec` of `splitModifiers`, but it also knows buckets. */
 export function parseKeySpec(spec: string): KeySpec {
   const asName = keySpec(...splitModifiers(spec));
-  const [name, modifiers] = splitModifiers(spec, [...MODIFIERS, ...BUCKETS.keys()]);
-  const [bucket, other] = modifiers.filter(
-    (word) => BUCKETS.has(word) || (TYPES.has(word) && word !== 'date'),
+  const [name, modifiers] = splitModifiers(spec, (word) => isModifier(word) || isBucketWord(word));
+  const [word, other] = modifiers.filter(isBucketWord);
+  if (word === undefined || other !== undefined) return asName;
+  const bucket = parseBucket(word);
+  const own = keySpec(name, modifiers);
+  const isOfItsType = [KeyType.Auto, bucket.type === KeyType.Bin ? KeyType.Num : KeyType.Date].includes(
+    own.type,
   );
-  if (!BUCKETS.has(bucket) || other !== undefined) return asName;
-  return { ...keySpec(name, modifiers), type: BUCKETS.get(bucket)!, asName };
+  return isOfItsType ? { ...own, type: bucket.type, bucket, asName } : asName;
 }
 
 /** Passes computed keys to `computed`, and each spec among the others to `parse`. */
@@ -158,27 +160,28 @@ export function plainKey(name: string, type = KeyType.Auto): KeySpec {
   return { name, type, descending: false, nullsFirst: false };
 }
 
-/** The word for a time bucket, or nothing for another type. */
-export function bucketOf(type: KeyType): string | undefined {
-  return [...BUCKETS].find(([, each]) => each === type)?.[0];
+/** The modifier that names the key's type or its bucket. */
+export function typeWordOf({ type, bucket }: Pick<KeySpec, 'type' | 'bucket'>): string | undefined {
+  return bucket?.word ?? [...TYPES].find(([, each]) => each === type)?.[0];
 }
 
-/** The modifier that names a type or a time bucket. */
-export function typeWordOf(type: KeyType): string | undefined {
-  return [...TYPES, ...BUCKETS].find(([, each]) => each === type)?.[0];
+/** The key as a user would write it. */
+export function keyText(key: KeySpec): string {
+  const { name, descending } = key;
+  return [name || 'the row', typeWordOf(key) ?? [], descending ? 'desc' : []].flat().join(':');
 }
 
 /** Whether a key of this type may read its values as dates. */
 export function isDateType(type: KeyType): boolean {
   return (
-    (type >= KeyType.NumOrDate && type <= KeyType.Minute) ||
+    (type >= KeyType.NumOrDate && type <= KeyType.Span) ||
     [KeyType.DateOrText, KeyType.DateFirst, KeyType.Guessed].includes(type)
   );
 }
 
 /** A name that was not found may end in a misspelt modifier. */
 export function modifierHint(name: string): string {
-  return name.includes(':') ? ` (the modifiers are ${[...MODIFIERS, ...BUCKETS.keys()].join(', ')})` : '';
+  return name.includes(':') ? ` (the modifiers are ${[...MODIFIERS, ...BUCKET_WORDS].join(', ')})` : '';
 }
 
 export function needsCollator(keys: Pick<KeySpec, 'type'>[]): boolean {

@@ -28,12 +28,13 @@ async function* inOrder(
   try {
     for await (const { frames, locate } of batches) {
       const frame = new FrameReader(kernel.heap.bytes);
+      const compare = sorter.comparator();
       for (
         let at = frames.start, previous = last?.start, index = 0;
         at < frames.end;
         previous = at, at = frame.seek(at).end, index++
       ) {
-        if (previous === undefined || sorter.compare(previous, at) < Number(!strict)) continue;
+        if (previous === undefined || compare(previous, at) < Number(!strict)) continue;
         const { place, text } = locate(index);
         const problem = text === undefined ? 'it is out of order' : `disorder: ${show(text)}`;
         throw new SpillwayError('ERR_SPILLWAY_UNSORTED', problem, { ...place, advice });
@@ -57,6 +58,8 @@ class PresortedRun implements StreamedRun {
   ended = false;
   readonly size = 0;
   readonly largestFrame = 0;
+  readonly memory = 0;
+  readonly isSpilled = false;
   readonly blockSize = KiB;
   readonly #space: Workspace;
   readonly #segments: AsyncGenerator<Segment>;

@@ -2,15 +2,37 @@
 
 import type { Wait } from '../base/async.js';
 import { KiB } from '../base/options.js';
-import type { RowForm, RowInfo, RowSink, RowSource, RowWriter, WrittenSchema } from '../engine/rows.js';
+import { Intake } from '../engine/intake.js';
+import { mergeRuns } from '../engine/merge-passes.js';
+import {
+  batchesOf,
+  countRead,
+  type RowForm,
+  type RowInfo,
+  type RowSink,
+  type RowSource,
+  type RowWriter,
+  type WrittenSchema,
+} from '../engine/rows.js';
 import { Spool } from '../engine/spool.js';
 import type { Workspace } from '../engine/workspace.js';
-import { FrameWriter } from '../kernel/frames.js';
-import { Payload } from '../kernel/protocol.js';
-import { FRAMES, sizeOf, type Span } from '../kernel/tasks.js';
+import { FrameReader, FrameWriter } from '../kernel/frames.js';
+import { NUMBER_SIZE, Payload } from '../kernel/protocol.js';
+import {
+  type FormatResult,
+  type FormatTask,
+  type Formatting,
+  formattingSize,
+  FRAMES,
+  sizeOf,
+  type Span,
+} from '../kernel/tasks.js';
 
 /** Rows are written once they have this many bytes. */
 const BUFFERED_BYTES = 128 * KiB;
+
+/** How many times larger than its cells a thread's room for text is. */
+const GROWTH = 2;
 
 /** Formats the frames' rows or lays them out, as the writer wants. */
 export async function writeFrames({ kernel }: Workspace, writer: RowWriter, frames: Span): Promise<void> {
@@ -32,11 +54,18 @@ async function writeBytes(space: Workspace, writer: RowWriter, frames: Buffer): 
   await space.checkpoint();
 }
 
-/** Takes rows one at a time. */
+/** Rows that another thread is formatting. */
+interface Pending {
+  task: FormatTask;
+  result: Promise<FormatResult>;
+}
+
+/** Takes rows one at a time. Other threads format them, if there are any. */
 export class RowBuffer {
   readonly #out = new FrameWriter();
   readonly #space: Workspace;
   readonly #writer: RowWriter;
+  readonly #pending: Pending[] = [];
 
   constructor(space: Workspace, writer: RowWriter) {
     this.#space = space;
@@ -52,7 +81,7 @@ export class RowBuffer {
 
   endRow(): Wait {
     this.#out.endFrame();
-    return this.#out.length >= BUFFERED_BYTES ? this.flush() : undefined;
+    return this.#out.length >= BUFFERED_BYTES ? this.#pass() : undefined;
   }
 
   /** Takes whole frames of rows. They are written with the next row. */
@@ -60,13 +89,46 @@ export class RowBuffer {
     this.#out.append(frames);
   }
 
+  /** What `addFinished` takes. */
+  get form(): Pick<FormatTask, 'output'> & { formatting: Formatting | undefined } {
+    return { formatting: this.#writer.formatting, output: this.#writer.output };
+  }
+
+  /** Takes rows that are formatted or laid out as the writer wants. */
+  async addFinished(rows: Span): Promise<void> {
+    await this.flush();
+    await this.#writer.add(rows);
+  }
+
   async end(): Promise<void> {
     await this.flush();
     await this.#writer.end();
   }
 
-  flush(): Promise<void> {
-    return writeBytes(this.#space, this.#writer, this.#out.take());
+  async flush(): Promise<void> {
+    while (this.#pending.length > 0) await this.#writeOldest();
+    await writeBytes(this.#space, this.#writer, this.#out.take());
+  }
+
+  async #pass(): Promise<void> {
+    const { kernel, budget } = this.#space;
+    const { formatting, output } = this.#writer;
+    if (!formatting || !kernel.threads.isReady || this.#out.length > budget.range) return this.flush();
+    const frames = kernel.store(this.#out.take());
+    const work = kernel.heap.allocate(formattingSize(formatting) + GROWTH * sizeOf(frames));
+    const task: FormatTask = { op: 'format', frames, formatting, output, work };
+    this.#pending.push({ task, result: kernel.run(task) });
+    while (this.#pending.length > budget.mergeTasks) await this.#writeOldest();
+  }
+
+  async #writeOldest(): Promise<void> {
+    const { heap } = this.#space.kernel;
+    const { task, result } = this.#pending.shift()!;
+    const { text, stop } = await result;
+    await this.#writer.add(text);
+    await writeFrames(this.#space, this.#writer, { start: stop, end: task.frames.end });
+    for (const region of [task.frames, task.work]) heap.free(region);
+    await this.#space.checkpoint();
   }
 }
 
@@ -120,10 +182,41 @@ export function passThrough(
   const [form, schema] = sink.formFor?.(source) ?? formOf(source, sink);
   if (!schema) return [form, sink.open()];
   if (schema.open && !form.isSelfNamed) {
-    const isGrowing = streams && source.namesCells;
+    // A later object may change the type of a column, and not only add one.
+    const isGrowing = streams && source.namesCells && (!sink.takesLateColumns || source.holdsObjects);
     return [form, lateWriter(space, () => sink.open(schema), isGrowing ? new Spool(space) : undefined)];
   }
   // The scan formats each row, on any thread, while its cells are still in the cache.
   const writer = sink.open(schema);
   return [{ ...form, formatting: writer.formatting }, forFormattedRows(writer)];
+}
+
+/** Takes rows that begin with a number, and writes them without it, in its order. */
+export function inOrderOfNumbers(space: Workspace, writer: RowWriter): RowWriter {
+  const intake = new Intake(space);
+  return {
+    output: FRAMES,
+    add(rows) {
+      const frames = space.kernel.heap.slice(rows);
+      for (const frame = new FrameReader(frames); frame.next();) frame.extendKey(NUMBER_SIZE);
+      return intake.addUncounted(frames);
+    },
+    async end() {
+      for await (const frames of mergeRuns(space, await intake.finish()))
+        await writeFrames(space, writer, frames);
+      await writer.end();
+    },
+  };
+}
+
+/** All rows of a source, for a step that must know its columns before it reads them. */
+export async function spooled(space: Workspace, source: RowSource, form: RowForm): Promise<Spool> {
+  const spool = new Spool(space);
+  for await (const { frames, records } of batchesOf(
+    await source.scan({ ...form, capacity: space.budget.streamed }),
+  )) {
+    countRead(space.monitor, source, records);
+    await spool.addAll(space.kernel.heap.slice(frames));
+  }
+  return spool;
 }

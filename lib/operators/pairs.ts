@@ -2,7 +2,7 @@
 
 import type { Wait } from '../base/async.js';
 import type { GroupCursor } from '../engine/group-cursor.js';
-import { mergeRuns } from '../engine/merge-passes.js';
+import { type MergePlan, mergeRuns } from '../engine/merge-passes.js';
 import type { ScanRequest } from '../engine/rows.js';
 import type { Run } from '../engine/runs.js';
 import type { Ordering, Workspace } from '../engine/workspace.js';
@@ -33,8 +33,9 @@ export async function visitKeys(
   runs: Run[],
   cursor: GroupCursor,
   visitor: KeyVisitor,
+  plan?: MergePlan,
 ): Promise<void> {
-  for await (const segment of mergeRuns(space, runs)) {
+  for await (const segment of mergeRuns(space, runs, plan)) {
     for (cursor.load(space.kernel.heap.slice(segment)); cursor.next();) {
       if (cursor.beginsGroup) {
         const ended = cursor.first && visitor.endKey(cursor.first);

@@ -148,7 +148,7 @@ export function sorted(
         out.beginValue();
         out.appendFrom(frame, frame.valueStart, frame.end);
       }
-      yield { frames: asCellFrames(out.take(), fieldCount), bytesRead: 0 };
+      yield { frames: asCellFrames(out.take(), fieldCount), bytesRead: 0, hasMore: true };
     }
   }
   async function read(request: CellRequest): Promise<Batches<CellBatch>> {

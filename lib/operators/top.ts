@@ -6,6 +6,7 @@ import { GroupCursor } from '../engine/group-cursor.js';
 import type { RowWriter } from '../engine/rows.js';
 import { ThreadTables } from '../engine/thread-tables.js';
 import type { Workspace } from '../engine/workspace.js';
+import type { FrameReader } from '../kernel/frames.js';
 import { GROUP_LENGTH_SIZE } from '../kernel/protocol.js';
 import type { TopOfGroups } from '../kernel/tasks.js';
 import type { Order } from '../keys/type.js';
@@ -21,12 +22,12 @@ export function cutoffTables(space: Workspace, top: TopOfGroups): ThreadTables |
 }
 
 /** For frames whose first keys are a group, and that have its length at the end of their key. */
+export function groupEndOf({ view, keyStart, valueStart }: FrameReader): number {
+  return keyStart + view.getUint32(valueStart - GROUP_LENGTH_SIZE, true);
+}
+
 export function groupsOf(order: Order | undefined): GroupCursor {
-  return new GroupCursor({
-    order,
-    endOf: ({ view, keyStart, valueStart }) =>
-      keyStart + view.getUint32(valueStart - GROUP_LENGTH_SIZE, true),
-  });
+  return new GroupCursor({ order, endOf: groupEndOf });
 }
 
 /** Writes the first `count` of each group of the sorted frames. `order` is that of the groups. */

@@ -1,6 +1,8 @@
 // Binds the keys and aggregates of steps to the columns of their inputs.
 
+import type { TextInput } from '../formats/text/input.js';
 import { optionError } from '../base/errors.js';
+import type { RowSource } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { CELL_HEADER, KeyFlag, KeyType } from '../kernel/protocol.js';
 import { readValue } from '../keys/any.js';
@@ -26,15 +28,36 @@ import {
 } from '../types/field.js';
 import { columnsNamed } from '../types/names.js';
 import { type Bound, isLines, type Sorting } from './bound.js';
-import type { Sort } from './nodes.js';
+import type { Hooks, Sort } from './nodes.js';
 
 /** What binding needs of a run. */
 export interface Binder {
+  /** From a cursor: what was guessed of the columns when the load began. */
+  guesses?: TextInput['guesses'];
   space: Workspace;
   /** Whether all columns get their types, also those that no step needs. */
   typesAll: boolean;
   /** Looks at objects until `isEnough`, and gives those. The run still gets them all. */
   firstRows(rows: Bound, isEnough?: (row: unknown) => boolean): Promise<unknown[]>;
+  /** Runs a step as far as its first rows, unless only the plan is wanted. */
+  start(rows: Bound): Promise<RowSource | undefined>;
+}
+
+/** The options of a step, with its files' locale, and those of them that its files are not read with already. */
+export function optionsOf(
+  given: KeyOptions & Hooks,
+  { precedent }: Bound,
+): { options: KeyOptions & Hooks; reading: KeyOptions } {
+  const files: KeyOptions = precedent?.options ?? {};
+  const differs = (name: keyof KeyOptions): boolean =>
+    given[name] !== undefined && String(given[name]) !== String(files[name]);
+  const reading = (['dateFormat', 'decimal', 'tz', 'nulls'] as const)
+    .filter(differs)
+    .map((name) => [name, given[name]]);
+  return {
+    options: { ...given, locale: given.locale ?? files.locale },
+    reading: Object.fromEntries(reading) as KeyOptions,
+  };
 }
 
 async function hasColumn(binder: Binder, rows: Bound, name: string): Promise<boolean> {
@@ -103,7 +126,7 @@ export async function bindAggregates(
   const bound: [AggregateSpec, Field | undefined][] = [];
   for (const spec of specs) {
     const key = spec.field && (await meant(binder, rows, spec.field));
-    const field = key && { ...resolve(rows.schema, key.name), type: key.type };
+    const field = key && { ...resolve(rows.schema, key.name), type: key.type, bucket: key.bucket };
     const isByColumn = /^(min|max)$/.test(spec.verb) && field?.type === KeyType.Auto;
     bound.push([spec, isByColumn ? await withSeenType(binder, rows, field) : field]);
   }

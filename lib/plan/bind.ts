@@ -1,27 +1,42 @@
 // Opens the files of a plan, resolves its names and settles its types.
 
 import { message, option, optionError } from '../base/errors.js';
-import type { Place } from '../engine/places.js';
 import { Evaluation } from '../expressions/evaluation.js';
 import { formatNamedBy, openFiles } from '../formats/registry.js';
 import { KeyFlag } from '../kernel/protocol.js';
-import type { KeyOptions } from '../keys/notation.js';
 import { DiffColumns, hasTypedCells } from '../operators/diff/columns.js';
 import { Diffing } from '../operators/diff/diffing.js';
-import { withAssigned } from '../operators/filter.js';
+import { withAssigned } from '../operators/filter/filter.js';
 import { columnOfKey, Grouping } from '../operators/group/grouping.js';
 import { joinedSchema, leftColumnsOf, rightColumnsOf } from '../operators/join/columns.js';
 import { Joining } from '../operators/join/joining.js';
 import type { KeyPair } from '../operators/pairs.js';
-import { projectionOf } from '../operators/project.js';
 import { bindKey, ordered, resolve, withFlag } from '../types/field.js';
 import { takesNullWords } from '../types/guess.js';
 import { knownOf } from '../types/members.js';
 import { parseTypes, unmatchedNames } from '../types/named-types.js';
 import { findColumn } from '../types/names.js';
-import { afterCast, type Column, columnNamed, inOrder, isNamed, type Schema } from '../types/schema.js';
-import { bindAggregates, type Binder, bindKeys, bindPair, bindSort, groupSorting } from './bind-keys.js';
-import { afterCallback, asObjects, type Bound, type BoundRead, isLines } from './bound.js';
+import { type Column, columnNamed, isNamed, type Schema } from '../types/schema.js';
+import {
+  bindAggregates,
+  type Binder,
+  bindKeys,
+  bindPair,
+  bindSort,
+  groupSorting,
+  optionsOf,
+} from './bind-keys.js';
+import { bindAssign, bindCast, bindProject, bindRename } from './bind-columns.js';
+import { bindApply, withFoundColumns } from './bind-operators.js';
+import {
+  afterCallback,
+  asObjects,
+  type Bound,
+  type BoundRead,
+  madeSchema,
+  schemaAsObjects,
+  withColumns,
+} from './bound.js';
 import { type Demand, demandOf, typedFor } from './demand.js';
 import { asWritten, inUtf8, matched, matchedTime } from './match-keys.js';
 import {
@@ -30,7 +45,6 @@ import {
   type Fold,
   type Group,
   type Groups,
-  type Hooks,
   type Join,
   type Plan,
   type Read,
@@ -40,7 +54,11 @@ import {
 } from './nodes.js';
 import { rewritten } from './rewrites.js';
 
-async function bindRead({ space, typesAll }: Binder, step: Read, demand: Demand): Promise<BoundRead> {
+async function bindRead(
+  { space, typesAll, guesses }: Binder,
+  step: Read,
+  demand: Demand,
+): Promise<BoundRead> {
   const { names: wanted, mentions, keepsTitles, typed, rows } = demand;
   const sources = step.sources(space);
   space.own(() => sources.forEach((each) => each.close()));
@@ -52,44 +70,19 @@ async function bindRead({ space, typesAll }: Binder, step: Read, demand: Demand)
     ...step.options,
   });
   const { schema, options, text } = source;
+  if (text && guesses) text.guesses = guesses;
   await source.guess?.(typesAll || typed === 'all' ? undefined : typed, rows);
-  const names = sources.map(({ name }) => name);
-  const format = source.format ?? options.format ?? formatNamedBy(names[0]) ?? 'csv';
+  step.watch?.(source);
+  const format = source.format ?? options.format ?? formatNamedBy(sources[0]?.name) ?? 'csv';
   const precedent = { format, text, options, hasInput: source.format !== undefined };
-  return { ...step, source, names, precedent, schema: knownOf(schema), isObjects: false };
-}
-
-/** The options of a step, with its files' locale, and those of them that its files are not read with already. */
-function optionsOf(
-  given: KeyOptions & Hooks,
-  { precedent }: Bound,
-): { options: KeyOptions & Hooks; reading: KeyOptions } {
-  const files: KeyOptions = precedent?.options ?? {};
-  const differs = (name: keyof KeyOptions): boolean =>
-    given[name] !== undefined && String(given[name]) !== String(files[name]);
-  const reading = (['dateFormat', 'decimal', 'tz', 'nulls'] as const)
-    .filter(differs)
-    .map((name) => [name, given[name]]);
-  return {
-    options: { ...given, locale: given.locale ?? files.locale },
-    reading: Object.fromEntries(reading) as KeyOptions,
-  };
-}
-
-/** Lines have no columns, so a step that needs some gets them as strings. */
-function withColumns(rows: Bound): Bound {
-  return isLines(rows) && rows.precedent!.hasInput ? asObjects(rows) : rows;
-}
-
-function madeSchema({ columns, open, headerless }: Schema, once: Place['once']): Schema {
-  return { columns: inOrder(columns.map(afterCast)), open, headerless, place: { once } };
+  return { ...step, source, opened: sources, precedent, schema: knownOf(schema), isObjects: false };
 }
 
 async function bindSides(binder: Binder, step: Join | Diff, later: Demand): Promise<Bound> {
   // The right comes first, since it says whether the left's keys need their types. The left may be a slow stream.
   // All the right's types may be needed, since the left's format is that of the output, and is not known yet.
   const right = withColumns(
-    await bindStep(binder, step.right, { ...demandOf(step, later, 1), typed: 'all' }),
+    await bindInput(binder, step.right, { ...demandOf(step, later, 1), typed: 'all' }),
   );
   const demand = demandOf(step, later);
   const isText = !hasTypedCells(right.schema) && !right.schema.columns.some(isNamed);
@@ -100,7 +93,7 @@ async function bindSides(binder: Binder, step: Join | Diff, later: Demand): Prom
   const keys = step.on.map(([key]) => key);
   const typed =
     isText && !keepsNullWords ? demand.typed : step.op === 'diff' ? 'all' : typedFor(keys, demand.typed);
-  const input = withColumns(await bindStep(binder, step.input, { ...demand, typed }));
+  const input = withColumns(await bindInput(binder, step.input, { ...demand, typed }));
   const sides = [input, right];
   const { options, reading } = optionsOf(step.options, input);
   // The output has the format of the first side that is not empty.
@@ -111,12 +104,12 @@ async function bindSides(binder: Binder, step: Join | Diff, later: Demand): Prom
   for (const pair of step.on) on.push(matched(pair, await bindPair(binder, sides, pair)));
 
   if (step.op === 'diff') {
-    const diffing = new Diffing(on.map(asWritten), options);
+    const diffing = new Diffing(on.map(asWritten), { ...options, cells: step.cells });
     return {
       ...step,
       ...shared,
       diffing,
-      schema: madeSchema(new DiffColumns([input.schema, right.schema], on).schema, 'compared'),
+      schema: madeSchema(new DiffColumns([input.schema, right.schema], diffing).written, 'compared'),
     };
   }
   const time =
@@ -125,6 +118,7 @@ async function bindSides(binder: Binder, step: Join | Diff, later: Demand): Prom
       step.time,
       step.time.map((key, side) => bindKey(sides[side].schema, key)),
       options,
+      step.within,
     );
   const joining = new Joining(on.map(inUtf8), time, { ...step, ...options });
   const [left] = leftColumnsOf(input.schema, joining);
@@ -183,7 +177,7 @@ async function bindKeyed(
       ...step,
       ...shared,
       grouping,
-      schema: madeSchema({ columns: grouping.columns, headerless: schema.headerless }, 'grouped'),
+      schema: madeSchema({ columns: grouping.columns, headerless: schema.headerless }, 'grouped', schema),
     };
   }
   const sorting = groupSorting(
@@ -206,14 +200,29 @@ async function bindKeyed(
   };
 }
 
+async function bindInput(binder: Binder, step: Plan, demand: Demand): Promise<Bound> {
+  return withFoundColumns(binder, await bindStep(binder, step, demand));
+}
+
 async function bindStep(binder: Binder, step: Plan, later: Demand): Promise<Bound> {
   if (step.op === 'read') return bindRead(binder, step, later);
   if (step.op === 'join' || step.op === 'diff') return bindSides(binder, step, later);
+  if (step.op === 'branch') {
+    const opened = step.open(binder.space);
+    return { ...step, ...opened, isObjects: typeof opened.rows === 'function' };
+  }
   if (step.op === 'values') {
     const schema: Schema = { columns: [], open: { origin: 'stored' }, place: { file: step.name } };
-    return { ...step, opened: step.inputs(binder.space), schema, precedent: undefined, isObjects: true };
+    return {
+      ...step,
+      opened: step.inputs(binder.space),
+      schema,
+      precedent: undefined,
+
+      isObjects: true,
+    };
   }
-  const input = await bindStep(binder, step.input, demandOf(step, later));
+  const input = await bindInput(binder, step.input, demandOf(step, later));
   const { schema, precedent, isObjects } = input;
   switch (step.op) {
     case 'evaluate':
@@ -221,22 +230,32 @@ async function bindStep(binder: Binder, step: Plan, later: Demand): Promise<Boun
     case 'filter':
     case 'limit':
       return { ...step, input, schema, precedent, isObjects };
+    case 'set':
+      return bindAssign(step, input);
+    case 'rename':
+      return bindRename(step, input);
+    case 'cast':
+      return bindCast(step, input);
+    case 'resume':
+      return { ...step, input, schema: schemaAsObjects(input), precedent, isObjects: true };
+    case 'batch':
+    case 'forEach':
+      return {
+        ...step,
+        input,
+        schema: { columns: [], open: { origin: 'stored' } },
+        precedent: undefined,
+        isObjects: true,
+      };
+    case 'validate':
     case 'map':
     case 'flatMap':
     case 'through':
       return { ...step, input, schema: afterCallback(schema), precedent, isObjects: true };
-    case 'project': {
-      const rows = withColumns(input);
-      const projection = projectionOf(rows.schema, step.selected);
-      return {
-        ...step,
-        input: rows,
-        projection,
-        schema: projection.schema,
-        precedent,
-        isObjects: rows.isObjects,
-      };
-    }
+    case 'project':
+      return bindProject(step, input);
+    case 'apply':
+      return bindApply(binder, step, input);
     default:
       return bindKeyed(binder, step, input);
   }

@@ -6,8 +6,8 @@ import { KeyType } from '../kernel/protocol.js';
 import { isDateType, type KeySpec } from '../keys/key-spec.js';
 import { holderOf } from '../keys/paths.js';
 import { nameOfAggregate } from '../operators/group/aggregates.js';
-import { columnsNamed } from '../types/names.js';
-import type { Plan, Read, Values } from './nodes.js';
+import { columnsNamed, isPattern } from '../types/names.js';
+import type { Branch, Plan, Read, Values } from './nodes.js';
 
 export interface Demand extends Pick<OpenOptions, 'names' | 'mentions' | 'keepsTitles'> {
   /** The columns whose types are needed. */
@@ -18,7 +18,7 @@ export interface Demand extends Pick<OpenOptions, 'names' | 'mentions' | 'keepsT
   laterNames?: string[];
 }
 
-type Step = Exclude<Plan, Read | Values>;
+type Step = Exclude<Plan, Read | Values | Branch>;
 
 /** The names that a header must have, whichever way their specs are meant. */
 function certainNames(keys: KeySpec[]): string[] {
@@ -28,7 +28,7 @@ function certainNames(keys: KeySpec[]): string[] {
 /** A key whose own type is a kind of text needs no guess. */
 export function typedFor(keys: KeySpec[], more: Demand['typed'] = []): Demand['typed'] {
   if (more === 'all' || keys.some(({ compute }) => compute)) return 'all';
-  const needing = keys.filter(({ type }) => type <= KeyType.Num || isDateType(type));
+  const needing = keys.filter(({ type }) => type <= KeyType.Bin || isDateType(type));
   return [...more, ...needing.flatMap(({ name, asName }) => (asName ? [name, asName.name] : name))];
 }
 
@@ -45,18 +45,27 @@ function rowsFor(step: Step, { rows = SAMPLE_ROWS }: Demand, side: number): numb
       return Math.min(step.count, rows);
     case 'project':
     case 'map':
+    case 'set':
+    case 'rename':
+    case 'cast':
+    case 'resume':
       return rows;
     case 'evaluate':
       return step.expressions.every(({ flag }) => flag === 'set') ? rows : ofSome;
     case 'filter':
     case 'flatMap':
+    case 'validate':
       return ofSome;
     case 'through':
+    case 'batch':
+    case 'forEach':
       return SAMPLE_ROWS;
     case 'sort':
       return step.mode === 'merge' || step.mode === 'check' ? SAMPLE_ROWS : Infinity;
     case 'join':
       return step.keepOrder && side === 0 ? ofSome : Infinity;
+    case 'apply':
+      return step.operator.takes === 'cells' && step.operator.sorts > 0 ? Infinity : ofSome;
     default:
       return Infinity;
   }
@@ -72,7 +81,20 @@ function columnsFor(step: Step, later: Demand, side: number): Demand {
     case 'limit':
       return later;
     case 'filter':
+    case 'resume':
       return { ...later, typed: 'all' };
+    case 'validate':
+      // A schema gets strings, so nothing is guessed.
+      return { names: [], typed: [] };
+    case 'rename':
+    case 'cast': {
+      const names = step.op === 'cast' ? step.types.map(([name]) => name) : [...step.names.keys()];
+      const isAll = typed === 'all' || (step.op === 'cast' && names.includes('*'));
+      return {
+        names: step.op === 'cast' ? (later.names ?? []) : names.filter((name) => !isPattern(name)),
+        typed: isAll ? 'all' : [...typed, ...names],
+      };
+    }
     case 'evaluate': {
       const { expressions } = step;
       const targets = expressions.flatMap(({ target }) => target ?? []);
@@ -96,7 +118,10 @@ function columnsFor(step: Step, later: Demand, side: number): Demand {
         ({ field, alias = field }) =>
           typed === 'all' || typed.some((name) => columnsNamed([alias], name).length > 0),
       );
-      return { names: step.selected.map(({ field }) => field), typed: needed.map(({ field }) => field) };
+      const names = step.selected.map(({ field }) => field).filter((name) => !isPattern(name));
+      const own = needed.map(({ field }) => field);
+      if (names.length === step.selected.length) return { names, typed: own };
+      return { names, typed: typed === 'all' ? typed : [...own, ...typed] };
     }
     case 'sort':
       return {
@@ -122,6 +147,15 @@ function columnsFor(step: Step, later: Demand, side: number): Demand {
     }
     case 'diff':
       return byKeys(step.on.map((pair) => pair[side]));
+    case 'apply': {
+      const { operator } = step;
+      if (operator.takes === 'objects') return { names: [], keepsTitles: later.keepsTitles, typed: 'all' };
+      // Any column that it reads may give its type to one of the result.
+      const { reads } = operator;
+      return reads === 'all'
+        ? { names: [], keepsTitles: true, typed: 'all' }
+        : byKeys(reads, typed === 'all' ? typed : [...typed, ...reads.map(({ name }) => name)]);
+    }
     case 'fold':
     case 'groups':
       return byKeys(step.by, 'all');

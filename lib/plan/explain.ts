@@ -1,20 +1,13 @@
 // A bound plan as text: a step on each line, with the columns that it gives.
 
 import { Cast, DayOrder, DecimalMark } from '../kernel/protocol.js';
-import { type KeySpec, typeWordOf } from '../keys/key-spec.js';
+import { keyText } from '../keys/key-spec.js';
+import { clause } from '../operators/operator.js';
 import type { KeyPair } from '../operators/pairs.js';
 import { typeName } from '../types/data-type.js';
 import { takesNullWords } from '../types/guess.js';
 import type { Column } from '../types/schema.js';
 import type { Bound } from './bound.js';
-
-function keyText({ name, type, descending }: Pick<KeySpec, 'name' | 'type' | 'descending'>): string {
-  return [name || 'the row', typeWordOf(type) ?? [], descending ? 'desc' : []].flat().join(':');
-}
-
-function clause(word: string, items: string[]): string[] {
-  return items.length > 0 ? [word, items.join(', ')] : [];
-}
 
 function pairText([left, right]: KeyPair): string {
   return left.name === right.name ? keyText(left) : `${left.name}=${keyText(right)}`;
@@ -25,11 +18,11 @@ function wordsOf(step: Bound): (string | string[] | false | undefined)[] {
     case 'read':
       return [
         'read',
-        step.names
+        step.opened
           .slice(0, 3)
-          .map((name) => name ?? 'a stream')
+          .map(({ name }) => name ?? 'a stream')
           .join(', '),
-        step.names.length > 3 && `and ${step.names.length - 3} more`,
+        step.opened.length > 3 && `and ${step.opened.length - 3} more`,
         'as',
         step.precedent!.format,
       ];
@@ -46,6 +39,16 @@ function wordsOf(step: Bound): (string | string[] | false | undefined)[] {
           .map(({ field, alias = field }) => (alias === field ? field : `${alias}=${field}`))
           .join(', '),
       ];
+    case 'set':
+      return ['set', step.names.join(', ')];
+    case 'rename':
+      return [
+        Array.from(step.names, ([old, name]) =>
+          name === undefined ? `drop ${old}` : `rename ${name}=${old}`,
+        ).join(', '),
+      ];
+    case 'batch':
+      return ['batch', String(step.size)];
     case 'limit':
       return ['limit', String(step.count)];
     case 'sort': {
@@ -74,9 +77,12 @@ function wordsOf(step: Bound): (string | string[] | false | undefined)[] {
         step.how,
         clause('on', step.joining.on.map(pairText)),
         step.joining.time && `as of ${pairText(step.joining.time)}`,
+        step.within && `within ${step.within.text}`,
       ];
     case 'diff':
-      return ['diff', clause('on', step.diffing.on.map(pairText))];
+      return ['diff', clause('on', step.diffing.on.map(pairText)), step.cells && 'cells'];
+    case 'apply':
+      return step.operator.words;
     default:
       return [step.op];
   }
@@ -98,7 +104,14 @@ function remarkOn({ type, guess }: Column): string {
   return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }
 
-function linesOf(step: Bound): string[] {
+/** What the step's files can leave unread for it. */
+async function skippedFor(step: Bound): Promise<string | undefined> {
+  if (step.op !== 'evaluate' || step.input.op !== 'read') return undefined;
+  const skipped = await step.input.source.skipped?.(step.evaluation.conditions);
+  return skipped && `(skips ${skipped})`;
+}
+
+async function linesOf(step: Bound): Promise<string[]> {
   const { columns, open } = step.schema;
   const listed = [
     ...columns.map(
@@ -106,18 +119,19 @@ function linesOf(step: Bound): string[] {
     ),
     ...(open ? ['...'] : []),
   ];
-  const line = `${wordsOf(step).flat().filter(Boolean).join(' ')}  [${listed.join(', ')}]`.replace(
-    /\p{Cc}/gu,
-    ' ',
-  );
+  const line =
+    `${[...wordsOf(step), await skippedFor(step)].flat().filter(Boolean).join(' ')}  [${listed.join(', ')}]`.replace(
+      /\p{Cc}/gu,
+      ' ',
+    );
   return [
-    ...('input' in step ? linesOf(step.input) : []),
-    ...('right' in step ? linesOf(step.right).map((each) => `  ${each}`) : []),
+    ...('input' in step ? await linesOf(step.input) : []),
+    ...('right' in step ? (await linesOf(step.right)).map((each) => `  ${each}`) : []),
     line,
   ];
 }
 
 /** The steps of a right side are indented. Three dots stand for members that only the rows will show. */
-export function explained(plan: Bound): string {
-  return `${linesOf(plan).join('\n')}\n`;
+export async function explained(plan: Bound): Promise<string> {
+  return `${(await linesOf(plan)).join('\n')}\n`;
 }

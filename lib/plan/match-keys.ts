@@ -1,9 +1,18 @@
 // The types by which the keys of a join or a diff match. Both sides of a key must have the same.
 
-import { type ErrorDetails, inputError, message, option, placeName } from '../base/errors.js';
+import {
+  type ErrorDetails,
+  inputError,
+  message,
+  option,
+  optionError,
+  placeName,
+  show,
+} from '../base/errors.js';
 import { KeyFlag, KeyType, Observation } from '../kernel/protocol.js';
 import type { KeySpec } from '../keys/key-spec.js';
 import type { KeyOptions } from '../keys/notation.js';
+import type { Reach } from '../operators/join/reach.js';
 import type { KeyPair } from '../operators/pairs.js';
 import { type DataType, isNumeric, isTemporal } from '../types/data-type.js';
 import { type Field, withFlag } from '../types/field.js';
@@ -68,7 +77,19 @@ export function asWritten(given: KeyPair): KeyPair {
 }
 
 /** The time of a join as of a time. Without a type, its values must be all numbers or all dates. */
-export function matchedTime([spec]: KeySpec[], fields: Field[], { dateFormat }: KeyOptions): KeyPair {
+export function matchedTime(
+  [spec]: KeySpec[],
+  fields: Field[],
+  { dateFormat }: KeyOptions,
+  within?: Reach,
+): KeyPair {
+  const hasDates = fields.every(({ column }) => isTemporal(column.type) || column.guess?.most === 'dates');
+  if (within?.type === KeyType.Num && hasDates)
+    throw optionError(
+      message`${option('within')} needs a unit for the dates in ${show(spec.name)}, as in ${option('within', `${within.text}s`)}; the others are m, h and d`,
+    );
+  if (within)
+    return fields.map((field) => ({ ...field, type: within.type, flags: KeyFlag.Summable })) as KeyPair;
   const isDate =
     dateFormat !== undefined ||
     fields.some(({ column }) => column.origin !== 'guessed' && isTemporal(column.type));

@@ -1,11 +1,10 @@
 // Builds the steps of a plan from the options that commands, chains and streams share. Each checks what it can without rows.
 
-import { message, option, optionError, show } from '../base/errors.js';
+import { message, option, optionError } from '../base/errors.js';
 import { checkChoice, checkFunction } from '../base/options.js';
 import { KeyType } from '../kernel/protocol.js';
 import { checkKeyOptions } from '../keys/collation.js';
 import {
-  escapeName,
   type KeySpec,
   listSpecs,
   parseKeyPairs,
@@ -16,17 +15,20 @@ import {
 import type { KeyOptions } from '../keys/notation.js';
 import { seedOf, type ShuffleOptions } from '../keys/random.js';
 import { checkedOrder } from '../keys/type.js';
-import { nameOfAggregate, parseAggregate } from '../operators/group/aggregates.js';
+import { listAggregates, nameOfAggregate, parseAggregate } from '../operators/group/aggregates.js';
 import { nameOfKey } from '../operators/group/grouping.js';
 import { HOWS, type JoinKind } from '../operators/join/joining.js';
+import { parseReach } from '../operators/join/reach.js';
+import type { Operator } from '../operators/operator.js';
 import { type Selection, selector } from '../operators/sort.js';
-import type { Diff, Fold, Group, Groups, Hooks, Join, Plan, Sort, Split } from './nodes.js';
+import { checkDistinct } from '../types/names.js';
+import type { Apply, Diff, Fold, Group, Groups, Hooks, Join, Plan, Sort, Split } from './nodes.js';
 import { type AnyFold, checkedFold, type GivenKeys, keysOf } from './user-code.js';
 
 /** Each takes memory for every group. */
 const MAX_AGGREGATES = 20_000;
 
-function keySpecs(name: string, keys: GivenKeys | undefined): KeySpec[] {
+export function keySpecs(name: string, keys: GivenKeys | undefined): KeySpec[] {
   return parseKeySpecs(name, keysOf(name, keys));
 }
 
@@ -93,8 +95,8 @@ function aggregatesOf(agg: GroupRequest['agg'] = 'count'): Pick<Fold, 'aggregate
   }
   const entries = Object.entries(agg as Record<string, string | AnyFold>);
   if (entries.length === 0) throw optionError("agg is empty; name an aggregate, as in { rows: 'count' }");
-  const specs = entries.flatMap(([name, spec]) =>
-    typeof spec === 'string' ? listSpecs('agg', `${escapeName(name)}=${spec}`) : [],
+  const specs = listAggregates(
+    Object.fromEntries(entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string')),
   );
   return {
     aggregates: specs.map(parseAggregate),
@@ -109,10 +111,7 @@ export function groupStep(input: Plan, request: GroupRequest): Group | Fold {
   const columns = [...by.map((key) => nameOfKey(key, by)), ...names];
   if (columns.length > MAX_AGGREGATES)
     throw optionError(`a group may have ${MAX_AGGREGATES} keys and aggregates, but has ${columns.length}`);
-  const seen = new Set<string>();
-  const repeated = columns.find((name) => seen.has(name) || !seen.add(name));
-  if (repeated !== undefined)
-    throw optionError(`two columns would be named ${show(repeated)}; name an aggregate, as in rows=count`);
+  checkDistinct(columns, 'name an aggregate, as in rows=count');
   const options = checkedOptions([...by, ...aggregates.flatMap(({ field }) => field ?? [])], request);
   return folds.length > 0
     ? { op: 'fold', input, by, aggregates, folds, names, options }
@@ -132,6 +131,7 @@ export function groupsStep(input: Plan, request: GroupsRequest): Groups {
 export interface JoinRequest extends KeyOptions, JoinKind {
   on?: GivenKeys;
   asof?: GivenKeys;
+  within?: string | number;
 }
 
 function timeOf(asof: GivenKeys): KeySpec[] {
@@ -154,6 +154,13 @@ export function joinStep(input: Plan, right: Plan, request: JoinRequest): Join {
   const on = parseKeyPairs('on', keysOf('on', request.on ?? (asof === undefined ? [] : undefined)));
   const how = checkChoice('how', request.how ?? 'inner', HOWS);
   const time = asof === undefined ? undefined : timeOf(asof);
+  const within = request.within === undefined ? undefined : parseReach(request.within);
+  if (within && !time)
+    throw optionError(message`${option('within')} needs ${option('asof')}, to say which times it limits`);
+  if (within && ![KeyType.Auto, within.type].includes(time![0].type) && !time![0].compute)
+    throw optionError(
+      message`${option('within')} must be a span such as 2h for dates, and a number for numbers`,
+    );
   if (time && how !== 'inner' && how !== 'left')
     throw optionError(message`${option('asof')} needs ${option('how', 'inner')} or ${option('how', 'left')}`);
   if (keepOrder && (how === 'right' || how === 'full'))
@@ -164,19 +171,40 @@ export function joinStep(input: Plan, right: Plan, request: JoinRequest): Join {
     ...on.map(([key]) => key),
     ...(time && time[0].type !== KeyType.Num ? [plainKey('', KeyType.Date)] : []),
   ];
-  return { op: 'join', input, right, on, time, how, keepOrder, options: checkedOptions(keys, request) };
+  return {
+    op: 'join',
+    input,
+    right,
+    on,
+    time,
+    within,
+    how,
+    keepOrder,
+    options: checkedOptions(keys, request),
+  };
 }
 
 export interface DiffRequest extends KeyOptions {
   on?: GivenKeys;
+  cells?: boolean;
 }
 
 export function diffStep(input: Plan, right: Plan, request: DiffRequest): Diff {
   const on = parseKeyPairs('on', keysOf('on', request.on));
-  return { op: 'diff', input, right, on, options: checkedOptions(on.flat(), request) };
+  const cells = request.cells || undefined;
+  if (cells && on.length === 0)
+    throw optionError(
+      message`${option('cells', true)} needs ${option('on')}, to say which rows belong together`,
+    );
+  return { op: 'diff', input, right, on, cells, options: checkedOptions(on.flat(), request) };
 }
 
 export function splitStep(input: Plan, request: KeyOptions & { by: GivenKeys }): Split {
   const by = keySpecs('by', request.by ?? []);
   return { op: 'split', input, by, options: checkedOptions(by, request) };
+}
+
+export function applyStep(input: Plan, operator: Operator, request: KeyOptions = {}): Apply {
+  const reads = operator.takes === 'cells' && operator.reads !== 'all' ? operator.reads : [];
+  return { op: 'apply', input, operator, options: checkedOptions(reads, request) };
 }

@@ -13,7 +13,7 @@ import type { Selection } from '../operators/sort.js';
 import type { Plan, Sort } from './nodes.js';
 import { changedKey, sortStep } from './steps.js';
 
-export interface TextOrderOptions extends TableOptions {
+export interface TextOrderOptions extends Omit<TableOptions, 'parse' | 'withFile'> {
   /** `lines` without `by`. With it, by default, what the name or the content of the input shows. */
   format?: InputFormat | undefined;
   /** Named keys, such as `['user', 'ts:desc']`. */

@@ -9,6 +9,34 @@ import { type Keys, plainKey } from '../keys/key-spec.js';
 
 export type Callback = (row: unknown) => unknown;
 
+/** What a callback of a chain gets after its row. */
+export interface CallContext {
+  /** Where the row was read, if that has a name. */
+  file: string | undefined;
+  /** The line that the row starts on or, for objects and Parquet, its number. A batch has that of its first row. */
+  line: number;
+  /** Aborts when the chain fails. */
+  signal: AbortSignal;
+}
+
+export type RowCallback = (row: unknown, context: CallContext) => unknown;
+
+export interface SchemaIssue {
+  readonly message: string;
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+}
+
+export type SchemaResult =
+  { readonly value: unknown; readonly issues?: undefined } | { readonly issues: readonly SchemaIssue[] };
+
+/** The part of standardschema.dev that a chain uses. zod, valibot and arktype have it. */
+export interface StandardSchema<Input = unknown, Output = unknown> {
+  readonly '~standard': {
+    readonly validate: (value: unknown) => SchemaResult | Promise<SchemaResult>;
+    readonly types?: { readonly input: Input; readonly output: Output } | undefined;
+  };
+}
+
 /** Names the row, and has the stack of the user's error. */
 export function callbackError(owner: string, cause: unknown, place: Place): unknown {
   if (cause instanceof SpillwayError) return cause;

@@ -2,7 +2,7 @@
 // Errors of the user's code name the record or the key.
 
 import { types } from 'node:util';
-import { after, awaitedLater, isThenable, shareEventLoop, type Wait } from '../base/async.js';
+import { after, awaitedLater, eventLoopSharer, isThenable, type Wait } from '../base/async.js';
 import { show, usageError } from '../base/errors.js';
 import { FrameWriter } from '../kernel/frames.js';
 import { writeRecord } from '../keys/schema.js';
@@ -168,11 +168,12 @@ function tracked(reducer: Fold | Generator, current: { key?: unknown }): Fold | 
 
 function guardedReduceStep(job: AnyJob, task: ReduceTask, next: Step<unknown>): Step<FrameBatch> {
   const current: { key?: unknown } = {};
+  const share = eventLoopSharer();
   let abortedFromOutside = false;
   // A reduce step reports whatever its reducer throws by aborting the step after it.
   const step = reduceStep(job.schema!, tracked(job.reduce!, current), task, {
     // A reducer may be slow, and signals must not wait for the end of its batch.
-    push: (output) => next.push(output) ?? shareEventLoop(),
+    push: (output) => next.push(output) ?? share(),
     end: () => next.end(),
     abort(reason) {
       const isOwn = !abortedFromOutside && 'key' in current;

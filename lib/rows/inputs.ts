@@ -14,11 +14,11 @@ import { checkReadOptions } from '../formats/registry.js';
 import type { OpenOptions } from '../formats/text/input.js';
 import { sourcesAt } from '../io/file-source.js';
 import { bufferSource, type ByteSource, chunkSource } from '../io/source.js';
-import type { Plan, Read, Resources, Through, Values } from '../plan/nodes.js';
+import type { Plan, Read, ChainResources, Through, Values } from '../plan/nodes.js';
 import { nameOf, type Source } from '../streams/pull.js';
 import { claim, holdErrors } from './single-use.js';
 
-/** A path of a file or a folder, or bytes: a stream of Node or the Web, an async iterable, or a Buffer. */
+/** A path of a file or a folder, a glob, or bytes: a stream of Node or the Web, an async iterable, or a Buffer. */
 export type ReadInput =
   string | URL | Uint8Array | AsyncIterable<Uint8Array | string> | { getReader(): unknown };
 
@@ -35,7 +35,8 @@ function byteSources(space: Workspace, input: ReadInput, name: string | undefine
 
 export function readStep(
   input: ReadInput | readonly ReadInput[],
-  options: OpenOptions & Resources & { name?: string },
+  options: OpenOptions & { name?: string },
+  resources: ChainResources,
 ): Read {
   const inputs = (Array.isArray(input) ? input : [input]) as ReadInput[];
   for (const each of inputs) {
@@ -53,7 +54,7 @@ export function readStep(
     op: 'read',
     sources: (space) => inputs.flatMap((each, i) => byteSources(space, each, nameAt(i))),
     options,
-    resources: options,
+    resources,
     streams: inputs,
   };
 }
@@ -63,7 +64,7 @@ export function counted({ monitor }: Workspace, rows: ObjectStream): ObjectStrea
   return (put) => rows((row, context) => (monitor.counters.records++, put(row, context)));
 }
 
-export function fromStep(given: Source<unknown>, resources: Resources): Values {
+export function fromStep(given: Source<unknown>, resources: ChainResources): Values {
   if (!isIterable(given))
     throw optionError(
       `from takes an array, a generator or a stream of objects, but got ${show(given)}; for a file, use read`,

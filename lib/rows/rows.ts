@@ -1,28 +1,29 @@
 // The typed chain. Each method checks its arguments, and adds one step to its plan.
 
-import { type Duplex, type Readable, Writable } from 'node:stream';
-import { WritableStream } from 'node:stream/web';
-import { fileURLToPath } from 'node:url';
-import type { Wait } from '../base/async.js';
+import type { Duplex, Readable } from 'node:stream';
 import { optionError, show } from '../base/errors.js';
 import { Handoff, type Producer } from '../base/handoff.js';
 import type { Counters } from '../base/monitor.js';
-import { checkChoice, checkFunction, checkInteger, checkOptions } from '../base/options.js';
-import { planBudget } from '../engine/budget.js';
-import { RESOURCE_OPTIONS, type ResourceOptions } from '../engine/workspace.js';
-import { type ColumnInfo, explainPlan, runToObjects, schemaOfPlan } from '../exec/run.js';
-import { type FolderOptions, runToFolder, toFolder } from '../exec/split.js';
-import { runToBytes } from '../exec/write.js';
-import { type InputFormat, OUTPUT_FORMATS, type OutputFormat } from '../formats/registry.js';
-import { type TableOptions, TEXT_OPTIONS } from '../formats/text/options.js';
-import { type CompressedExtension, parseFileFormat } from '../io/compression.js';
+import { checkFunction, checkInteger, checkOptions } from '../base/options.js';
+import { type ColumnInfo, schemaOfPlan } from '../exec/columns.js';
+import type { LoadContext } from '../exec/resuming.js';
+import { explainPlan, type LoadCounters, runForEach, runToObjects } from '../exec/run.js';
+import { runTee } from '../exec/tee.js';
 import type { Specs } from '../keys/key-spec.js';
-import { KEY_OPTIONS, type KeyOptions } from '../keys/notation.js';
-import type { ShuffleOptions } from '../keys/random.js';
+import { KEY_OPTIONS } from '../keys/notation.js';
+import { describeOperator } from '../operators/describe/describe.js';
+import { explode } from '../operators/explode.js';
+import { flatten } from '../operators/flatten.js';
+import type { Aggregates } from '../operators/group/aggregates.js';
 import type { How } from '../operators/join/joining.js';
-import { type Selection, SELECTION_OPTIONS } from '../operators/sort.js';
-import { type Call, type Plan, stepsOf } from '../plan/nodes.js';
+import { pivotOperator, type PivotRequest } from '../operators/pivot.js';
+import { round } from '../operators/round.js';
+import { SELECTION_OPTIONS } from '../operators/sort.js';
+import { unpivotOperator, type UnpivotRequest } from '../operators/unpivot.js';
+import { windowOperator, type WindowRequest } from '../operators/window/operator.js';
+import { type Plan, stepsOf } from '../plan/nodes.js';
 import {
+  applyStep,
   type DiffRequest,
   diffStep,
   type GroupRequest,
@@ -33,138 +34,70 @@ import {
   joinStep,
   type SortRequest,
   sortStep,
-  splitStep,
 } from '../plan/steps.js';
-import type { Callback, GivenKeys } from '../plan/user-code.js';
+import { type CallContext, keysOf } from '../plan/user-code.js';
 import type { Job } from '../program/define.js';
-import { checkStageOptions, STAGE_OPTIONS, type StageOptions } from '../streams/stage.js';
 import { parseSelect } from '../types/names.js';
-import { fromStep, type ReadInput, readStep, throughStep } from './inputs.js';
+import { callStep, dropStep, renameStep, setStep } from './calls.js';
+import { fromStep, throughStep } from './inputs.js';
 import { type JobRequest, jobStep } from './job.js';
-import { discardUnclaimed } from './single-use.js';
+import type {
+  CallbackOptions,
+  DiffRowsOptions,
+  GroupRowsOptions,
+  GroupsOptions,
+  JoinRowsOptions,
+  SortRowsOptions,
+  SplitRowsOptions,
+  WriteRowsOptions,
+} from './options.js';
+import type {
+  CellDiffRow,
+  Description,
+  ExplodedRow,
+  FlatRow,
+  PivotedRow,
+  PivotOptions,
+  UnpivotedRow,
+  UnpivotOptions,
+  WindowedRow,
+  WindowMistake,
+  WindowOptions,
+} from './reports.js';
+import { discardUnclaimed, releasingOnError } from './single-use.js';
 import type {
   AggMistake,
+  AssignedRow,
   Checked,
-  Descending,
   DiffRow,
+  DroppedRow,
+  FieldMistake,
+  FieldName,
   GroupedRow,
   JoinedRow,
   JoinMistake,
   KeyRow,
   KeysMistake,
+  Matches,
+  Pattern,
+  RenamedRow,
   Row,
-  RowFold,
   RowKeys,
   SelectedRow,
   SelectMistake,
+  TypesMistake,
 } from './specs.js';
-import { toFile, toReadable, toStream, type Writer } from './targets.js';
+import { readableOf, splitInto, type Target, writeTo } from './targets.js';
 
-/** What a whole chain shares. The budget is divided evenly among the steps that sort. */
-export interface FromOptions extends ResourceOptions, StageOptions {}
+export type Many<T> = Iterable<T> | AsyncIterable<T>;
 
-export interface ReadRowsOptions extends FromOptions, Omit<TableOptions, 'zeroTerminated'> {
-  /** By default, that of the name or the content. */
-  format?: InputFormat | undefined;
-  /** For CSV: types of columns, such as `'zip:text,qty:num,at:date'`. The others are what their first 1,000 rows show. */
-  types?: Specs | undefined;
-  /** What to call a stream in messages. Its extension may give the format. */
-  name?: string | undefined;
-}
+type Callback<T, Result> = (row: T, context: CallContext) => Result;
 
-export interface CallbackOptions {
-  /** How many calls of an async callback may run at once. Rows keep their order. 1 by default. */
-  concurrency?: number | undefined;
-}
-
-/** A sort gives plain copies of objects. With these, a class comes back as itself. */
-interface HookOptions<T, Stored> {
-  /** Gives the plain data to keep of a row. By default, its enumerable members. */
-  encode?: ((row: T) => Stored) | undefined;
-  /** Makes the row again. */
-  decode?: ((stored: NoInfer<Stored>) => T) | undefined;
-}
-
-interface SortRowsOptions<T, By, Per, Stored>
-  extends KeyOptions, HookOptions<T, Stored>, ShuffleOptions, Omit<Selection, 'per'> {
-  /** Without it, CSV is ordered by all its columns, and any other row is its own key. */
-  by?: By | RowKeys<T> | undefined;
-  /** With it, `limit` counts within each group of these keys, and they order the groups. */
-  per?: Per | RowKeys<T> | undefined;
-  /** Turns every key of `by` around. */
-  reverse?: boolean | undefined;
-}
-
-interface GroupRowsOptions<T, By, Agg, Accumulators, Stored> extends KeyOptions, HookOptions<T, Stored> {
-  /** Without it, all rows are one group. */
-  by?: By | RowKeys<T> | undefined;
-  /** Specs such as `['count', 'sum:amount']`, or an object of specs and folds by name. `count` by default. */
-  agg?:
-    (Agg & (Specs | { [Name in keyof Accumulators]: string | RowFold<T, Accumulators[Name]> })) | undefined;
-}
-
-interface GroupsOptions<T, By, OrderBy, Stored> extends KeyOptions, HookOptions<T, Stored> {
-  by: By | RowKeys<T>;
-  /** The order of each group's rows. By default, that of their arrival. */
-  orderBy?: OrderBy | RowKeys<T> | undefined;
-}
-
-interface JoinRowsOptions<T, On, Kind, Time> extends KeyOptions {
-  /** `'user_id=id'` names the left's field and then the right's. A function gets the rows of both sides. */
-  on?: On | RowKeys<T> | undefined;
-  /** `inner` by default. `semi` and `anti` give the left rows that have a match, or none. */
-  how?: Kind | undefined;
-  /** Gives the rows in the left's order. They stream if the right side fits in memory. Not for `right` or `full`. */
-  keepOrder?: boolean | undefined;
-  /** A key of numbers or dates. Each left row matches the right row whose value is the greatest not above its own. */
-  asof?: Time | RowKeys<T> | undefined;
-}
-
-interface DiffRowsOptions<T, On> extends KeyOptions {
-  /** The keys that identify a row, as for `join`. Without them, whole rows are compared. */
-  on?: On | RowKeys<T> | undefined;
-}
-
-interface SplitRowsOptions<T, By>
-  extends KeyOptions, FolderOptions, Pick<WriteRowsOptions, 'escapeFormulas'> {
-  /** Several keys nest folders. */
-  by: By | RowKeys<T>;
-  /** As for `write`, and perhaps a compression, as in `'csv.gz'`. */
-  format?:
-    | WriteRowsOptions['format']
-    | CompressedExtension
-    | `${NonNullable<WriteRowsOptions['format']>}.${CompressedExtension}`;
-}
-
-export interface WriteRowsOptions {
-  /** By default, what the path's extension asks for, or else the input's format, or else NDJSON. */
-  format?: OutputFormat | undefined;
-  /** For CSV: puts an apostrophe before text that a spreadsheet would run as a formula. */
-  escapeFormulas?: boolean | undefined;
-}
-
-type Many<T> = Iterable<T> | AsyncIterable<T>;
-
-const FROM_OPTIONS = [...RESOURCE_OPTIONS, ...STAGE_OPTIONS] as const;
 const HOOK_OPTIONS = [...KEY_OPTIONS, 'encode', 'decode'] as const;
 
-function callStep(
-  op: Call['op'],
-  input: Plan,
-  callback: (row: never) => unknown,
-  options: CallbackOptions,
-): Call {
-  checkFunction(`the callback of ${op}`, callback);
-  checkOptions(op, options, ['concurrency']);
-  return {
-    op,
-    input,
-    callback: callback as Callback,
-    concurrency: checkInteger('concurrency', options.concurrency ?? 1, 1),
-  };
+function streamsOf(plan: Plan): unknown[] {
+  return stepsOf(plan).flatMap((step) => ('streams' in step && step.streams) || []);
 }
-
-const WRITTEN_FORMATS = [...OUTPUT_FORMATS, 'lines'] as const;
 
 /**
  * Rows that have yet to be read. Each method gives new `Rows`, and nothing runs until they are written or
@@ -191,10 +124,13 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * @example
    * sales.filter((sale) => sale.amount > 100);
    */
-  filter<Kept extends T>(test: (row: T) => row is Kept, options?: CallbackOptions): Rows<Kept>;
-  filter(test: (row: T) => unknown, options?: CallbackOptions): Rows<T>;
-  filter(test: (row: T) => unknown, options: CallbackOptions = {}): Rows<T> {
-    return new Rows(callStep('filter', this.#plan, test, options));
+  filter<Kept extends T>(
+    test: (row: T, context: CallContext) => row is Kept,
+    options?: CallbackOptions,
+  ): Rows<Kept>;
+  filter(test: Callback<T, unknown>, options?: CallbackOptions): Rows<T>;
+  filter(test: Callback<T, unknown>, options: CallbackOptions = {}): Rows<T> {
+    return this.#then((plan) => callStep('filter', plan, test, options));
   }
 
   /**
@@ -203,8 +139,8 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * @example
    * sales.map(async (sale) => ({ ...sale, rate: await rateOn(sale.date) }), { concurrency: 8 });
    */
-  map<Out>(callback: (row: T) => Out, options: CallbackOptions = {}): Rows<Awaited<Out>> {
-    return new Rows(callStep('map', this.#plan, callback, options));
+  map<Out>(callback: Callback<T, Out>, options: CallbackOptions = {}): Rows<Awaited<Out>> {
+    return this.#then((plan) => callStep('map', plan, callback, options));
   }
 
   /**
@@ -214,14 +150,57 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * orders.flatMap(({ id, items }) => items.map((item) => ({ id, ...item })));
    */
   flatMap<Out>(
-    callback: (row: T) => Many<Out> | PromiseLike<Many<Out>>,
+    callback: Callback<T, Many<Out> | PromiseLike<Many<Out>>>,
     options: CallbackOptions = {},
   ): Rows<Out> {
-    return new Rows(callStep('flatMap', this.#plan, callback, options));
+    return this.#then((plan) => callStep('flatMap', plan, callback, options));
   }
 
   /**
-   * Picks, orders and renames fields, as `--select` does. Each may be a path. One that a row lacks is null.
+   * Adds or replaces columns, and leaves the others as they are. Each function gets the row as it came, and may be async.
+   *
+   * @example
+   * sales.set({ net: (sale) => sale.amount * 0.8 });
+   */
+  set<Columns extends Record<string, Callback<T, unknown>>>(
+    columns: Columns,
+    options: CallbackOptions = {},
+  ): Rows<AssignedRow<T, Columns>> {
+    return this.#then((plan) => setStep(plan, columns, options));
+  }
+
+  /**
+   * Leaves out columns. In a name, `*` matches any characters.
+   *
+   * @example
+   * users.drop('password', 'token');
+   */
+  drop<const Names extends FieldName<T> | Pattern>(...names: Names[]): Rows<DroppedRow<T, Matches<Names>>> {
+    return this.#then((plan) => dropStep(plan, names));
+  }
+
+  /**
+   * Gives columns new names, in their places.
+   *
+   * @example
+   * sales.rename({ total: 'amount' });
+   */
+  rename<const Names extends Record<string, FieldName<T>>>(names: Names): Rows<RenamedRow<T, Names>> {
+    return this.#then((plan) => renameStep(plan, names));
+  }
+
+  /**
+   * Arrays of this many rows. The last may have fewer.
+   *
+   * @example
+   * await sales.batch(5000).forEach((some) => insert(some));
+   */
+  batch(size: number): Rows<T[]> {
+    return this.#then((input) => ({ op: 'batch', input, size: checkInteger('the size of batch', size, 1) }));
+  }
+
+  /**
+   * Picks, orders and renames fields, as `--select` does. Each may be a path, or have a `*`. One that a row lacks is null.
    *
    * @example
    * sales.select('city', 'total=amount');
@@ -229,11 +208,14 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   select<const Fields extends readonly (string | readonly string[])[]>(
     ...fields: Fields & { [Each in keyof Fields]: Checked<SelectMistake<T, Fields[Each]>> }
   ): Rows<SelectedRow<T, Fields>> {
-    const selected = parseSelect((fields as readonly Specs[]).flat()).map(({ field, alias = field }) => ({
-      field,
-      alias,
-    }));
-    return Rows.of({ op: 'project', input: this.#plan, selected });
+    return this.#then((input) => {
+      const selected = parseSelect((fields as readonly Specs[]).flat());
+      return {
+        op: 'project',
+        input,
+        selected: selected.map(({ field, alias = field }) => ({ field, alias })),
+      };
+    });
   }
 
   /**
@@ -243,8 +225,11 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * sales.sort({ by: 'amount:desc' }).take(10);
    */
   take(count: number): Rows<T> {
-    checkInteger('the count of take', count, 0);
-    return Rows.of({ op: 'limit', input: this.#plan, count });
+    return this.#then((input) => ({
+      op: 'limit',
+      input,
+      count: checkInteger('the count of take', count, 0),
+    }));
   }
 
   /**
@@ -258,16 +243,18 @@ export class Rows<T = Row> implements AsyncIterable<T> {
     options?: SortRowsOptions<T, By, Per, Stored> & Checked<KeysMistake<T, By | Per>>,
   ): Rows<T>;
   sort(options: object = {}): Rows<T> {
-    const request: Omit<SortRequest, 'compare'> = options;
-    checkOptions('sort', request, [
-      'by',
-      ...SELECTION_OPTIONS,
-      'reverse',
-      'shuffle',
-      'seed',
-      ...HOOK_OPTIONS,
-    ]);
-    return Rows.of(sortStep(this.#plan, request));
+    return this.#then((plan) => {
+      const request: Omit<SortRequest, 'compare'> = options;
+      checkOptions('sort', request, [
+        'by',
+        ...SELECTION_OPTIONS,
+        'reverse',
+        'shuffle',
+        'seed',
+        ...HOOK_OPTIONS,
+      ]);
+      return sortStep(plan, request);
+    });
   }
 
   /**
@@ -285,9 +272,11 @@ export class Rows<T = Row> implements AsyncIterable<T> {
       Checked<KeysMistake<T, By> | AggMistake<T, Agg>>,
   ): Rows<GroupedRow<T, By, Agg>>;
   group(options: object = {}): unknown {
-    const request: GroupRequest = options;
-    checkOptions('group', request, ['by', 'agg', ...HOOK_OPTIONS]);
-    return Rows.of(groupStep(this.#plan, request));
+    return this.#then((plan) => {
+      const request: GroupRequest = options;
+      checkOptions('group', request, ['by', 'agg', ...HOOK_OPTIONS]);
+      return groupStep(plan, request);
+    });
   }
 
   /**
@@ -302,9 +291,11 @@ export class Rows<T = Row> implements AsyncIterable<T> {
     options: GroupsOptions<T, By, OrderBy, Stored> & Checked<KeysMistake<T, By | OrderBy>>,
   ): Rows<[key: KeyRow<T, By>, rows: AsyncIterable<T>]>;
   groups(options: object): unknown {
-    const request = options as GroupsRequest;
-    checkOptions('groups', request, ['by', 'orderBy', ...HOOK_OPTIONS]);
-    return Rows.of(groupsStep(this.#plan, request));
+    return this.#then((plan) => {
+      const request = options as GroupsRequest;
+      checkOptions('groups', request, ['by', 'orderBy', ...HOOK_OPTIONS]);
+      return groupsStep(plan, request);
+    });
   }
 
   /**
@@ -326,9 +317,11 @@ export class Rows<T = Row> implements AsyncIterable<T> {
       Checked<JoinMistake<T, Right, On | Time>>,
   ): Rows<JoinedRow<T, Right, On, Kind>>;
   join(right: Many<unknown>, options: object): unknown {
-    const request = options as JoinRequest;
-    checkOptions('join', request, ['on', 'how', 'keepOrder', 'asof', ...KEY_OPTIONS]);
-    return Rows.of(joinStep(this.#plan, Rows.#planOf(right), request));
+    return this.#then((plan) => {
+      const request = options as JoinRequest;
+      checkOptions('join', request, ['on', 'how', 'keepOrder', 'asof', 'within', ...KEY_OPTIONS]);
+      return joinStep(plan, Rows.#planOf(right), request);
+    }, right);
   }
 
   /**
@@ -337,14 +330,122 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * @example
    * read<User>('monday.csv').diff(read<User>('tuesday.csv'), { on: 'id' });
    */
-  diff<New, const On extends string | object = never>(
+  diff<New, const On extends string | object = never, const Cells extends boolean = false>(
     newer: Many<New>,
-    options?: DiffRowsOptions<T | New, On> & Checked<JoinMistake<T, New, On>>,
-  ): Rows<DiffRow<T, New>>;
+    options?: DiffRowsOptions<T | New, On, Cells> & Checked<JoinMistake<T, New, On>>,
+  ): Rows<Cells extends true ? CellDiffRow<T, New, On> : DiffRow<T, New>>;
   diff(newer: Many<unknown>, options: object = {}): unknown {
-    const request: DiffRequest = options;
-    checkOptions('diff', request, ['on', ...KEY_OPTIONS]);
-    return Rows.of(diffStep(this.#plan, Rows.#planOf(newer), request));
+    return this.#then((plan) => {
+      const request: DiffRequest = options;
+      checkOptions('diff', request, ['on', 'cells', ...KEY_OPTIONS]);
+      return diffStep(plan, Rows.#planOf(newer), request);
+    }, newer);
+  }
+
+  /**
+   * Gives the exact figures of each column, or each path of nested objects, as `spillway describe` does.
+   *
+   * @example
+   * console.table(await read('sales.csv').describe().toArray());
+   */
+  describe(): Rows<Description> {
+    return this.#then((plan) => applyStep(applyStep(plan, flatten), describeOperator()));
+  }
+
+  /**
+   * Adds a column for each function, as `spillway window` does. The rows are in the order of `per`, `by` and arrival.
+   *
+   * @example
+   * sales.window({ per: 'city', by: 'date', agg: { total: 'sum:amount:running', week: 'mean:amount:7d' } });
+   */
+  window<
+    const Agg extends Aggregates,
+    const Per extends RowKeys<T> = never,
+    const By extends RowKeys<T> = never,
+  >(
+    options: WindowOptions<T, Per, By, Agg> & Checked<KeysMistake<T, Per | By> | WindowMistake<T, Agg>>,
+  ): Rows<WindowedRow<T, Agg>>;
+  window(options: object): unknown {
+    return this.#then((plan) => {
+      const request: WindowRequest = options;
+      checkOptions('window', request, ['per', 'by', 'agg', 'keepOrder', ...KEY_OPTIONS]);
+      const keys = { per: keysOf('per', request.per), by: keysOf('by', request.by) };
+      return applyStep(plan, windowOperator({ ...request, ...keys }), request);
+    });
+  }
+
+  /**
+   * Gives a row for each key of `by`, with a member for each value of `on`, as `spillway pivot` does.
+   *
+   * @example
+   * sales.pivot({ by: 'city', on: 'date:month', agg: 'sum:amount' });
+   */
+  pivot<
+    const On extends RowKeys<T>,
+    const By extends RowKeys<T> = never,
+    const Agg extends Aggregates = 'count',
+  >(
+    options: PivotOptions<T, By, On, Agg> & Checked<KeysMistake<T, By | On> | AggMistake<T, Agg>>,
+  ): Rows<PivotedRow<T, By, Agg>>;
+  pivot(options: object): unknown {
+    return this.#then((plan) => {
+      const request: PivotRequest = options;
+      checkOptions('pivot', request, ['by', 'on', 'agg', ...KEY_OPTIONS]);
+      const keys = { by: keysOf('by', request.by), on: keysOf('on', request.on) };
+      return applyStep(plan, pivotOperator({ ...request, ...keys }), request);
+    });
+  }
+
+  /**
+   * Gives a row for each cell that is not empty, as `spillway unpivot` does.
+   *
+   * @example
+   * wide.unpivot({ keep: 'city', into: ['month', 'amount'] });
+   */
+  unpivot<
+    const Keep extends Specs = never,
+    const Columns extends Specs = never,
+    const Into extends Specs = 'name,value',
+  >(
+    options?: UnpivotOptions<Keep, Columns, Into> & Checked<SelectMistake<T, Keep | Columns>>,
+  ): Rows<UnpivotedRow<T, Keep, Columns, Into>>;
+  unpivot(options: UnpivotRequest = {}): unknown {
+    return this.#then((plan) => {
+      checkOptions('unpivot', options, ['keep', 'columns', 'into']);
+      return applyStep(plan, unpivotOperator(options));
+    });
+  }
+
+  /**
+   * Gives a row for each element of an array, in the array's place. For an empty one, it gives one row with null.
+   *
+   * @example
+   * orders.explode('items').flatten();
+   */
+  explode<const Path extends string>(
+    path: Path & Checked<FieldMistake<T, Path>>,
+  ): Rows<ExplodedRow<T, Path>> {
+    return this.#then((plan) => applyStep(plan, explode(path)));
+  }
+
+  /**
+   * Makes members such as `'addr.city'` of nested objects. Arrays stay values.
+   *
+   * @example
+   * await read('users.ndjson').flatten().write('users.csv');
+   */
+  flatten(): Rows<FlatRow<T>> {
+    return this.#then((plan) => applyStep(plan, flatten));
+  }
+
+  /**
+   * Rounds all fractions to so many places, half away from zero.
+   *
+   * @example
+   * sales.group({ by: 'city', agg: 'mean:amount' }).round(2);
+   */
+  round(places: number): Rows<T> {
+    return this.#then((plan) => applyStep(plan, round(places)));
   }
 
   /**
@@ -355,10 +456,15 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * sales.through<Total>(mapStream(totals, mapper), spillSortStream(), mergeStream(), reduceStream(totals, reducer));
    */
   through<Out = Row>(...transforms: Duplex[]): Rows<Out> {
-    for (const transform of transforms)
-      if (typeof transform?.pipe !== 'function' || typeof transform.write !== 'function')
-        throw optionError(`through takes Transform streams, but got ${show(transform)}`);
-    return Rows.of(transforms.length === 0 ? this.#plan : throughStep(this.#plan, transforms));
+    return this.#then(
+      (plan) => {
+        for (const transform of transforms)
+          if (typeof transform?.pipe !== 'function' || typeof transform.write !== 'function')
+            throw optionError(`through takes Transform streams, but got ${show(transform)}`);
+        return transforms.length === 0 ? plan : throughStep(plan, transforms);
+      },
+      ...transforms,
+    );
   }
 
   /**
@@ -368,8 +474,10 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * clicks.run(sessionsJob, { params: { minutes: '30' } });
    */
   run<K, V, Accumulator, Out>(job: Job<T, K, V, Accumulator, Out>, options: JobRequest = {}): Rows<Out> {
-    checkOptions('run', options, ['params', 'partitions']);
-    return Rows.of(jobStep(this.#plan, job, options));
+    return this.#then((plan) => {
+      checkOptions('run', options, ['params', 'partitions']);
+      return jobStep(plan, job, options);
+    });
   }
 
   /**
@@ -379,21 +487,12 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * @example
    * const { records } = await sales.write('sales.ndjson.gz');
    */
-  write(
-    target: string | URL | NodeJS.WritableStream | { getWriter(): unknown },
-    options: WriteRowsOptions = {},
-  ): Promise<Counters> {
-    return this.#ending(async () => {
-      const path = target instanceof URL ? fileURLToPath(target) : target;
-      if (typeof path === 'string') return toFile(path, this.#writing('write', options, path));
-      const stream = target instanceof WritableStream ? Writable.fromWeb(target) : (target as Writable);
-      if (typeof stream?.write !== 'function')
-        throw optionError(`write takes a path or a writable stream, but got ${show(target)}`);
-      const name = (target as { path?: unknown }).path;
-      return toStream(stream, (...ends) =>
-        this.#writing('write', options, typeof name === 'string' ? name : undefined)(...ends),
-      );
-    });
+  write<const Types extends Specs = never>(
+    target: Target,
+    options?: WriteRowsOptions<Types> & Checked<TypesMistake<T, Types>>,
+  ): Promise<Counters>;
+  write(target: Target, options: WriteRowsOptions = {}): Promise<Counters> {
+    return this.#ending(() => writeTo(this.#plan, target, options));
   }
 
   /**
@@ -402,26 +501,12 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * @example
    * await sales.split('by-month', { by: 'date:month', format: 'csv.gz' });
    */
-  split<const By extends RowKeys<T>>(
+  split<const By extends RowKeys<T>, const Types extends Specs = never>(
     folder: string | URL,
-    options: SplitRowsOptions<T, By> & Checked<KeysMistake<T, By>>,
+    options: SplitRowsOptions<T, By, Types> & Checked<KeysMistake<T, By> | TypesMistake<T, Types>>,
   ): Promise<Counters>;
   split(folder: string | URL, options: object): Promise<Counters> {
-    return this.#ending(async () => {
-      const request = options as KeyOptions &
-        FolderOptions & { by: GivenKeys; format?: string; escapeFormulas?: boolean };
-      const path = folder instanceof URL ? fileURLToPath(folder) : folder;
-      if (typeof path !== 'string' || path === '')
-        throw optionError(`split takes the path of a folder, but got ${show(folder)}`);
-      checkOptions('split', request, ['by', 'format', 'hive', 'overwrite', 'escapeFormulas', ...KEY_OPTIONS]);
-      const plan = splitStep(this.#plan, request);
-      const destination = {
-        ...parseFileFormat('format', request.format, WRITTEN_FORMATS),
-        hive: request.hive,
-        escapeFormulas: request.escapeFormulas,
-      };
-      return toFolder(path, request, [], (files) => runToFolder(plan, destination, files));
-    });
+    return this.#ending(() => splitInto(this.#plan, folder, options));
   }
 
   /**
@@ -430,9 +515,49 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    * @example
    * await pipeline(sales.stream({ format: 'ndjson' }), createGzip(), response);
    */
+  stream<const Types extends Specs = never>(
+    options?: WriteRowsOptions<Types> & Checked<TypesMistake<T, Types>>,
+  ): Readable;
   stream(options: WriteRowsOptions = {}): Readable {
+    const streams = streamsOf(this.#plan);
     // A stream that is destroyed before its first read never runs the chain.
-    return toReadable(this.#writing('stream', options)).once('close', () => this.#discardStreams());
+    return releasingOnError(streams, () => readableOf(this.#plan, options)).once('close', () =>
+      discardUnclaimed(streams),
+    );
+  }
+
+  /**
+   * Calls a function for each row, awaits each call, and gives the counters.
+   *
+   * @example
+   * await read('orders.csv', { after: saved }).batch(5000).forEach((orders, { cursor }) => insertAndSave(orders, cursor));
+   */
+  forEach(
+    callback: (row: T, context: LoadContext) => unknown,
+    options: Omit<CallbackOptions, 'ordered'> = {},
+  ): Promise<LoadCounters> {
+    return this.#ending(async () => runForEach(callStep('forEach', this.#plan, callback, options)));
+  }
+
+  /**
+   * Reads the rows once for several chains, which share the budget, and gives their results. If one fails, all do.
+   *
+   * @example
+   * const [, totals] = await sales.tee((all) => all.write('sales.parquet'), (all) => all.group({ by: 'city' }).toArray());
+   */
+  tee<Results extends unknown[]>(
+    ...branches: { [Each in keyof Results]: (rows: Rows<T>) => Results[Each] }
+  ): Promise<{ [Each in keyof Results]: Awaited<Results[Each]> }>;
+  tee(...branches: ((rows: Rows<T>) => unknown)[]): Promise<unknown[]> {
+    return this.#ending(async () => {
+      if (branches.length === 0)
+        throw optionError("tee needs a branch, such as (rows) => rows.write('all.csv')");
+      for (const branch of branches) checkFunction('a branch of tee', branch);
+      return runTee(
+        this.#plan,
+        branches.map((branch) => (source) => branch(Rows.of(source))),
+      );
+    });
   }
 
   /**
@@ -455,9 +580,9 @@ export class Rows<T = Row> implements AsyncIterable<T> {
    */
   [Symbol.asyncIterator](): AsyncIterableIterator<T> {
     const left = new AbortController();
-    const produce: Producer<T> = (put) =>
-      this.#ending(() => runToObjects(this.#plan, put as (row: unknown) => Wait, { signal: left.signal }));
-    return new Handoff(produce, () => left.abort());
+    const produce: Producer<unknown> = (put, putAhead) =>
+      this.#ending(() => runToObjects(this.#plan, put, { signal: left.signal }, putAhead));
+    return new Handoff(produce, () => left.abort()) as Handoff<T>;
   }
 
   /** The steps that a run would take, one on each line, with their columns and types. It reads only the tops of files. */
@@ -471,76 +596,17 @@ export class Rows<T = Row> implements AsyncIterable<T> {
   }
 
   static #planOf(rows: Many<unknown>): Plan {
-    return (rows instanceof Rows ? rows : from(rows)).#plan;
+    return rows instanceof Rows ? rows.#plan : fromStep(rows, {});
   }
 
-  #discardStreams(): void {
-    discardUnclaimed(stepsOf(this.#plan).flatMap((step) => ('streams' in step && step.streams) || []));
+  /** Adds a step. If its arguments are wrong, the chain's streams are released, and so are those `given` to the step. */
+  #then<Out>(step: (plan: Plan) => Plan, ...given: unknown[]): Rows<Out> {
+    const others = given.flatMap((each) => (each instanceof Rows ? streamsOf(each.#plan) : [each]));
+    return new Rows(releasingOnError([...streamsOf(this.#plan), ...others], () => step(this.#plan)));
   }
 
   /** However early the work fails, the streams that the chain was given are released. */
   #ending<Result>(work: () => Promise<Result>): Promise<Result> {
-    return work().finally(() => this.#discardStreams());
+    return work().finally(() => discardUnclaimed(streamsOf(this.#plan)));
   }
-
-  #writing(owner: string, options: WriteRowsOptions, name?: string): Writer {
-    checkOptions(owner, options, ['format', 'escapeFormulas']);
-    if (options.format !== undefined) checkChoice('format', options.format, WRITTEN_FORMATS);
-    const output = { ...options, name };
-    return (write, signal, end) => runToBytes(this.#plan, output, write, { signal }, end);
-  }
-}
-
-function checkResources(options: FromOptions): void {
-  planBudget(options.memory, options.parallel);
-  checkStageOptions(options);
-}
-
-/**
- * The records of CSV, TSV, NDJSON or JSON, read as the commands read them. `T` is your word for what they hold, and
- * is not checked. In CSV, a column of numbers gives numbers, and an empty cell gives null.
- *
- * @example
- * read<Flight>('flights.csv.gz', { nulls: ['NA'], memory: '256M' });
- */
-export function read<T = Row>(
-  input: ReadInput | readonly ReadInput[],
-  options: ReadRowsOptions = {},
-): Rows<T> {
-  checkOptions('read', options, [
-    'format',
-    'types',
-    'union',
-    'name',
-    ...TEXT_OPTIONS,
-    ...KEY_OPTIONS,
-    ...FROM_OPTIONS,
-  ]);
-  checkResources(options);
-  return Rows.of(readStep(input, { ...options }));
-}
-
-/**
- * The items of an array, a generator, a stream, or any other iterable or async iterable.
- *
- * @example
- * from(database.query('SELECT * FROM clicks'), { memory: '64M' });
- */
-export function from<T>(items: Many<T>, options: FromOptions = {}): Rows<T> {
-  checkOptions('from', options, FROM_OPTIONS);
-  checkResources(options);
-  return Rows.of(fromStep(items, { ...options }));
-}
-
-/**
- * Turns the order of a key that is a function around. Empty values stay last.
- *
- * @example
- * trips.sort({ by: desc((trip) => trip.fare / trip.km) });
- */
-export function desc<T, Value>(key: (row: T) => Value): Descending<T, Value> {
-  if (typeof key === 'string')
-    throw optionError(`desc takes a function; for a field, write ${show(`${key}:desc`)}`);
-  checkFunction('the key of desc', key);
-  return { key, descending: true };
 }

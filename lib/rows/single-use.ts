@@ -3,7 +3,7 @@
 import { Readable, Stream } from 'node:stream';
 import { ReadableStream } from 'node:stream/web';
 import { usageError } from '../base/errors.js';
-import { discard } from '../streams/discard.js';
+import { discard, isRequest } from '../streams/discard.js';
 import type { Source } from '../streams/pull.js';
 
 /** Those that a run has taken. A second run would quietly find them empty. */
@@ -27,6 +27,10 @@ export function claim<T>(given: Source<T>, own: (release: () => void) => void): 
   used.add(given);
   const source =
     given instanceof ReadableStream ? Readable.fromWeb(given, { objectMode: true, highWaterMark: 1 }) : given;
+  if (isRequest(source)) {
+    own(() => discard(source));
+    return () => source.iterator({ destroyOnReturn: false }) as AsyncIterable<T>;
+  }
   let isRead = false;
   holdErrors(source);
   // The loop that reads an iterator also closes it.
@@ -39,5 +43,15 @@ export function discardUnclaimed(given: readonly unknown[]): void {
   for (const source of given.filter(isSingleUse)) {
     if (!used.has(source)) discard(source);
     used.add(source);
+  }
+}
+
+/** For the building of a chain, which has no run to release the streams if it fails. */
+export function releasingOnError<Result>(given: readonly unknown[], build: () => Result): Result {
+  try {
+    return build();
+  } catch (error) {
+    discardUnclaimed(given);
+    throw error;
   }
 }

@@ -34,15 +34,19 @@ export type Checked<Mistake> = [Mistake] extends [never] ? unknown : { mistake: 
 
 // Text
 
-type Trimmed<S> = S extends ` ${infer Rest}` ? Trimmed<Rest> : S extends `${infer Rest} ` ? Trimmed<Rest> : S;
-type Word<S> = Lowercase<Trimmed<S> & string>;
+export type Trimmed<S> = S extends ` ${infer Rest}`
+  ? Trimmed<Rest>
+  : S extends `${infer Rest} `
+    ? Trimmed<Rest>
+    : S;
+export type Word<S> = Lowercase<Trimmed<S> & string>;
 
 /** A string that the compiler cannot read: one that is no literal, or has an escape. */
 type IsOpaque<S extends string> =
   Record<never, never> extends Record<S, true> ? true : S extends `${string}\\${string}` ? true : false;
 
 /** Each spec in a string or a list, as a union. One that cannot be read is `string`. */
-type SpecsIn<Given> = Given extends readonly (infer Each)[]
+export type SpecsIn<Given> = Given extends readonly (infer Each)[]
   ? SpecsIn<Each>
   : Given extends string
     ? IsOpaque<Given> extends true
@@ -53,14 +57,16 @@ type SpecsIn<Given> = Given extends readonly (infer Each)[]
     : never;
 
 type KeyType = 'num' | 'date' | 'text' | 'nocase' | 'natural' | 'locale';
-type Bucket = 'year' | 'month' | 'week' | 'day' | 'hour' | 'minute';
+export type Span = `${bigint}${'s' | 'm' | 'h' | 'd'}`;
+type Bin = `bin=${number}`;
+type Bucket = 'year' | 'quarter' | 'month' | 'week' | 'day' | 'hour' | 'minute' | Span | Bin;
 type JoinModifier = KeyType | 'asc' | 'desc' | 'nullsfirst' | 'nullslast';
 type Modifier = JoinModifier | Bucket;
 
 type WordsIn<S> = S extends `${infer First}:${infer Rest}` ? Word<First> | WordsIn<Rest> : Word<S>;
 
 /** The spec without the modifiers at its end. */
-type FieldIn<S, Known = Modifier> = S extends `${infer Name}:${infer Rest}`
+export type FieldIn<S, Known = Modifier> = S extends `${infer Name}:${infer Rest}`
   ? [WordsIn<Rest>] extends [Known]
     ? Name
     : `${Name}:${FieldIn<Rest, Known> & string}`
@@ -88,7 +94,7 @@ type HasPath<T, Path> = unknown extends T
         : false
       : false;
 
-type ValueAt<T, Path> = unknown extends T
+export type ValueAt<T, Path> = unknown extends T
   ? T
   : Path extends FieldsOf<NonNullable<T>>
     ? Member<T, Path>
@@ -103,11 +109,12 @@ type NullIfEmpty<Value> = unknown extends Value
     : null;
 
 /** In a row that an operator made, what was undefined is null. */
-type Shown<Value> = unknown extends Value ? Value : NonNullable<Value> | NullIfEmpty<Value>;
+export type Shown<Value> = unknown extends Value ? Value : NonNullable<Value> | NullIfEmpty<Value>;
 
-type Flat<T> = { [Name in keyof T]: T[Name] } & {};
+export type Flat<T> = { [Name in keyof T]: T[Name] } & {};
 
-type FieldMistake<T, Name> = HasPath<T, Name> extends true ? never : `there is no field ${Name & string}`;
+export type FieldMistake<T, Name> =
+  HasPath<T, Name> extends true ? never : `there is no field ${Name & string}`;
 
 // Keys
 
@@ -139,7 +146,7 @@ type KeyField<T, S> = string extends keyof T ? FieldIn<S> : S extends keyof T ? 
 type KeyName<T, S, All> = [BucketIn<T, S>] extends [never]
   ? KeyField<T, S>
   : FieldIn<S> extends FieldIn<Exclude<All, S>>
-    ? `${FieldIn<S> & string}_${BucketIn<T, S>}`
+    ? `${FieldIn<S> & string}_${BucketIn<T, S> extends `bin=${infer Width}` ? `bin${Width}` : BucketIn<T, S>}`
     : FieldIn<S>;
 
 type NamedKeys<T, All> = string extends All
@@ -147,7 +154,7 @@ type NamedKeys<T, All> = string extends All
   : {
       [S in All & string as KeyName<T, S, All> & string]: [BucketIn<T, S>] extends [never]
         ? Shown<ValueAt<T, KeyField<T, S>>>
-        : string | NullIfEmpty<ValueAt<T, FieldIn<S>>>;
+        : (BucketIn<T, S> extends Bin ? number : string) | NullIfEmpty<ValueAt<T, FieldIn<S>>>;
     };
 
 /** Functions are named `key`, `key2` and so on. */
@@ -168,23 +175,120 @@ export type KeyRow<T, By> = Flat<
 
 // select
 
-type OldName<S> = S extends `${string}=${infer Old}` ? Old : S;
+/** The equals sign of `bin=` gives no name. */
+export type OldName<S> = S extends `${infer New}=${infer Old}` ? (New extends `${string}:bin` ? S : Old) : S;
+
+export type Pattern = `${string}*${string}`;
+
+/** The names that a name or a pattern stands for. */
+export type Matches<S> = S extends `${infer Before}*${infer After}`
+  ? `${Before}${string}${Matches<After> & string}`
+  : S;
+
+/** The members that match any of the patterns. */
+export type Matching<T, Patterns> = [Patterns] extends [never]
+  ? unknown
+  : string extends keyof T
+    ? Row
+    : { [Name in keyof T as Extract<Name, Matches<Patterns>>]: T[Name] };
 
 export type SelectMistake<T, Given> =
   SpecsIn<Given> extends infer S
     ? S extends string
       ? string extends S
         ? never
-        : FieldMistake<T, OldName<S>>
+        : S extends Pattern
+          ? never
+          : FieldMistake<T, OldName<S>>
       : never
     : never;
 
 export type SelectedRow<T, Given> =
   string extends SpecsIn<Given>
     ? Row
-    : Flat<{
-        [S in SpecsIn<Given> as S extends `${infer New}=${string}` ? New : S]: Shown<ValueAt<T, OldName<S>>>;
-      }>;
+    : Flat<
+        {
+          [S in Exclude<SpecsIn<Given>, Pattern> as S extends `${infer New}=${string}` ? New : S]: Shown<
+            ValueAt<T, OldName<S>>
+          >;
+        } & Matching<T, Extract<SpecsIn<Given>, Pattern>>
+      >;
+
+// set, drop and rename
+
+export type FieldName<T> = T extends unknown ? Extract<keyof T, string> : never;
+
+/** As `Omit`, but for each case of a union, and with the known members of a type that has an index signature. */
+export type DroppedRow<T, Names> = T extends unknown
+  ? Flat<{ [Name in keyof T as string extends Name ? Name : Exclude<Name, Names>]: T[Name] }>
+  : never;
+
+export type AssignedRow<T, Columns> = T extends unknown
+  ? Flat<
+      DroppedRow<T, keyof Columns> & {
+        [Name in keyof Columns]: Columns[Name] extends (...values: never[]) => infer Value
+          ? Awaited<Value>
+          : never;
+      }
+    >
+  : never;
+
+type NewName<Names, Old> = { [Name in keyof Names]: Names[Name] extends Old ? Name : never }[keyof Names];
+
+export type RenamedRow<T, Names> = string extends keyof T
+  ? Row
+  : T extends unknown
+    ? Flat<{ [Name in keyof T as Name extends Names[keyof Names] ? NewName<Names, Name> : Name]: T[Name] }>
+    : never;
+
+// types
+
+type NamedType =
+  | 'text'
+  | 'num'
+  | 'bool'
+  | 'date'
+  | 'int32'
+  | 'int64'
+  | 'float64'
+  | 'timestamp'
+  | 'binary'
+  | `decimal(${string}`;
+
+/** The comma of `decimal(12,2)` leaves a spec `2)`. */
+type TypeMistake<T, S> = string extends S
+  ? never
+  : S extends `${infer Name}:${infer Type}`
+    ? Type extends `${string}:${string}`
+      ? never
+      : Word<Type> extends NamedType
+        ? Name extends '*'
+          ? never
+          : FieldMistake<T, Name>
+        : `${Type} is not a type`
+    : S extends `${number})`
+      ? never
+      : `${S & string} is not NAME:TYPE`;
+
+export type TypesMistake<T, Given> =
+  SpecsIn<Given> extends infer S ? (S extends string ? TypeMistake<T, S> : never) : never;
+
+type TypeSpec<T> = `${FieldsOf<T> | '*'}:${string}`;
+
+/**
+ * For `read<T>`, where the compiler infers nothing once `T` is given, so that no literal can be parsed. These patterns check
+ * the first and the last name of a string, and every name of a list.
+ */
+export type TypesOf<T> = unknown extends T
+  ? unknown
+  : string extends keyof T
+    ? unknown
+    : { types?: TypeSpec<T> | readonly TypeSpec<T>[] | undefined } & {
+        types?:
+          | `${'' | `${string},` | `${string}, `}${FieldsOf<T> | '*'}:${NamedType}`
+          | readonly string[]
+          | undefined;
+      };
 
 // group
 
@@ -192,7 +296,7 @@ type Numeric = 'sum' | 'mean' | 'median' | `p${number}`;
 type Typed = 'min' | 'max' | 'distinct';
 type Untyped = Numeric | 'count' | 'stddev' | 'first' | 'last' | 'list';
 
-type AggregateMistake<T, S> = S extends string
+export type AggregateMistake<T, S> = S extends string
   ? string extends S
     ? never
     : OldName<S> extends `${infer Verb}:${infer Field}`
@@ -206,7 +310,7 @@ type AggregateMistake<T, S> = S extends string
         : `${S} is not an aggregate with its field, such as sum:amount`
   : never;
 
-type IsNamed<Agg> = Agg extends string | readonly unknown[] ? false : true;
+export type IsNamed<Agg> = Agg extends string | readonly unknown[] ? false : true;
 
 type OrCount<Agg> = unknown extends Agg ? 'count' : Agg extends undefined ? 'count' : Agg;
 
@@ -225,13 +329,13 @@ type Resulting<Verb, Value, HasType> = Verb extends 'count' | 'distinct'
         ? Shown<Value>
         : number | (unknown extends Value ? never : Extract<Value, bigint>) | NullIfEmpty<Value>;
 
-type AggregateValue<T, S> = string extends S
+export type AggregateValue<T, S> = string extends S
   ? unknown
   : OldName<S> extends `${infer Verb}:${infer Field}`
     ? Resulting<Word<Verb>, ValueAt<T, KeyField<T, Field>>, Field extends KeyField<T, Field> ? false : true>
     : number;
 
-type AggregateName<T, S> = S extends `${infer Name}=${string}`
+export type AggregateName<T, S> = S extends `${infer Name}=${OldName<S> & string}`
   ? Name
   : S extends `${infer Verb}:${infer Field}`
     ? `${Word<Verb>}_${KeyField<T, Field> & string}`
@@ -243,7 +347,7 @@ type FoldValue<Fold> = Fold extends { finish: (...values: never[]) => infer Valu
     ? Value
     : unknown;
 
-type Aggregates<T, Agg> =
+export type AggregateRow<T, Agg> =
   IsNamed<Agg> extends true
     ? {
         -readonly [Name in keyof Agg]: Agg[Name] extends string
@@ -256,12 +360,12 @@ type Aggregates<T, Agg> =
 
 /** Without keys there is a row even for no input, in which any field is empty. */
 export type GroupedRow<T, By, Agg> = Flat<
-  KeyRow<T, By> & Aggregates<[By] extends [never] ? Partial<T> : T, OrCount<Agg>>
+  KeyRow<T, By> & AggregateRow<[By] extends [never] ? Partial<T> : T, OrCount<Agg>>
 >;
 
 // join
 
-type LeftName<S> = S extends `${infer Name}=${string}` ? Trimmed<Name> : S;
+export type LeftName<S> = S extends `${infer Name}=${string}` ? Trimmed<Name> : S;
 type RightName<S> = Trimmed<OldName<S>>;
 
 /** `infer` makes the compiler show the words, and not this type's name. */
@@ -274,6 +378,9 @@ type SidesMistake<Left, Right, On> =
 
 type NullIf<How, Kinds> = How extends Kinds ? null : never;
 
+/** A side of objects or JSON that has no rows shows no members, so the other side's rows then lack them. */
+type OptionalIf<How, Kinds, Part> = [Extract<How, Kinds>] extends [never] ? Part : Partial<Part>;
+
 type RightPart<Left, Right, Keys, How> = {
   [
     Name in keyof Right as Name extends Keys
@@ -284,16 +391,19 @@ type RightPart<Left, Right, Keys, How> = {
   ]: Right[Name] | NullIf<How, 'left' | 'full'>;
 };
 
+type LeftPart<Left, Keys, How> = { [Name in keyof Left as Extract<Name, Keys>]: Left[Name] } & OptionalIf<
+  How,
+  'right' | 'full',
+  { [Name in keyof Left as Exclude<Name, Keys>]: Left[Name] | NullIf<How, 'right' | 'full'> }
+>;
+
 export type JoinedRow<Left, Right, On, How> = [How] extends ['semi' | 'anti']
   ? Left
   : string extends keyof Left | keyof Right | SpecsIn<On>
     ? Left & Row
     : Flat<
-        {
-          [Name in keyof Left]:
-            | Left[Name]
-            | (Name extends FieldIn<LeftName<SpecsIn<On>>> ? never : NullIf<How, 'right' | 'full'>);
-        } & RightPart<Left, Right, FieldIn<RightName<SpecsIn<On>>>, How>
+        LeftPart<Left, FieldIn<LeftName<SpecsIn<On>>>, How> &
+          OptionalIf<How, 'left' | 'full', RightPart<Left, Right, FieldIn<RightName<SpecsIn<On>>>, How>>
       >;
 
 // diff

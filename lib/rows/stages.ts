@@ -198,7 +198,7 @@ export function sortTextStream(options: SortTextOptions = {}): Transform {
       await runToBytes(
         plan,
         {},
-        inPieces((piece) => next.push(piece)),
+        { write: inPieces((piece) => next.push(piece)) },
         resourcesOf(options, run.signal),
       );
     }
@@ -218,11 +218,6 @@ export function mergeSortedText(
     'merge',
   );
   return fromSources<Buffer>(inputs, 'bytes', options, (next, resources) =>
-    runToBytes(
-      plan,
-      {},
-      inPieces((piece) => next.push(piece)),
-      resources,
-    ),
+    runToBytes(plan, {}, { write: inPieces((piece) => next.push(piece)) }, resources),
   );
 }

@@ -54,7 +54,7 @@ export class FrameBatch implements Batch {
 
   *[Symbol.iterator](): Iterator<BatchRecord<unknown, unknown>> {
     const { key, value } = this.flow.schema;
-    for (const frame = new FrameReader(this.frames); frame.next();) {
+    for (const frame = new FrameReader(this.frames).cuttingText(); frame.next();) {
       yield {
         key: key.codec.read(frame.from(frame.keyStart + keyOffset(this.flow))),
         value: value.codec.read(frame.from(frame.valueStart)),

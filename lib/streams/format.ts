@@ -1,14 +1,15 @@
 import type { Transform } from 'node:stream';
 import { after, shareEventLoop, type Wait } from '../base/async.js';
 import { Mismatch } from '../base/errors.js';
-import { checkOptions, KiB } from '../base/options.js';
+import { checkOptions } from '../base/options.js';
 import type { ObjectStream } from '../cells/object-sink.js';
 import { objectSource } from '../cells/object-source.js';
 import { type ResourceOptions, Workspace } from '../engine/workspace.js';
-import type { FileFormat, Formatter, SinkContext } from '../formats/format.js';
+import { type FileFormat, FORMATTED_AT_ONCE, type Formatter, type SinkContext } from '../formats/format.js';
 import { createFormatter, MemberSelection } from '../formats/member-selection.js';
 import { WRITE_OPTIONS, type WriteOptions } from '../formats/options.js';
 import { type Format, formatCalled } from '../formats/registry.js';
+import { checkCompression } from '../formats/sinks.js';
 import { inPieces } from '../io/source.js';
 import { copyOf } from '../keys/json.js';
 import { cat } from '../operators/cat.js';
@@ -20,8 +21,6 @@ import { queued, Stage, STAGE_OPTIONS, type StageOptions, type Step } from './st
 
 export interface FormatOptions extends StageOptions, WriteOptions {}
 
-const FLUSH_SIZE = 64 * KiB;
-
 /** Passes on large buffers, since each costs a write. `flush` passes on what there is. */
 function formatStep(formatter: Formatter, next: Step<Buffer>): Step<unknown> & { flush(): Wait } {
   let count = 0;
@@ -31,6 +30,7 @@ function formatStep(formatter: Formatter, next: Step<Buffer>): Step<unknown> & {
   let size = 0;
 
   function add(output: string | Uint8Array): void {
+    if (output.length === 0) return;
     size += output.length;
     if (typeof output === 'string') return void (text += output);
     if (text) pieces.push(Buffer.from(text));
@@ -41,7 +41,8 @@ function formatStep(formatter: Formatter, next: Step<Buffer>): Step<unknown> & {
   function flush(): Wait {
     add(formatter.flush?.() ?? '');
     if (size === 0) return undefined;
-    const bytes = pieces.length > 0 ? Buffer.concat([...pieces, Buffer.from(text)]) : Buffer.from(text);
+    if (text) pieces.push(Buffer.from(text));
+    const bytes = pieces.length === 1 && Buffer.isBuffer(pieces[0]) ? pieces[0] : Buffer.concat(pieces);
     [pieces, text, size] = [[], '', 0];
     return next.push(bytes);
   }
@@ -54,7 +55,7 @@ function formatStep(formatter: Formatter, next: Step<Buffer>): Step<unknown> & {
       } catch (error) {
         throw Mismatch.reported(`item ${count}`, error);
       }
-      return size >= FLUSH_SIZE ? after(flush(), shareEventLoop) : undefined;
+      return size >= FORMATTED_AT_ONCE ? after(flush(), shareEventLoop) : undefined;
     },
     flush,
     end: () => (add(formatter.end()), after(flush(), () => next.end())),
@@ -133,6 +134,8 @@ function sinkStep(
       hasInput: true,
       isPart: true,
       noteSchema,
+      sheet: options.sheet,
+      compression: options.compression as SinkContext['compression'],
     };
     return space.useUp(() => cat(space, objectSource(space, [rows], schema), sink!(context)));
   }
@@ -160,6 +163,7 @@ export type Formatting = (next: Step<Buffer>, isPrompt?: boolean) => Step<unknow
 export function formatting(name: Format, options: FormatOptions & PartOptions): Formatting {
   const format = formatCalled(name);
   parseTypes(options.types);
+  if (options.compression !== 'none') checkCompression(options.compression, name);
   if (options.select !== undefined) parseSelect(options.select);
   if (!format.formatter) return (next) => sinkStep(format, options, next);
   createFormatter(format, options);

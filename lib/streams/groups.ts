@@ -9,7 +9,10 @@ import { type Flow, type FrameBatch, keyOffset, partitionOf } from './batch.js';
 function groupKeyOf(flow: Flow): GroupKey {
   const { schema, monitor } = flow;
   const offset = keyOffset(flow);
-  const endOf = ({ bytes, keyStart }: FrameReader): number => schema.group.endOf(bytes, keyStart + offset, 0);
+  const endOf: GroupKey['endOf'] =
+    schema.group === schema.key.codec
+      ? ({ valueStart }) => valueStart
+      : ({ bytes, keyStart }) => schema.group.endOf(bytes, keyStart + offset, 0);
   if (!schema.group.order && !schema.compareGroups) return { endOf, isPrefixFree: true };
   const own = groupOrder(schema);
   const counted: Order = {

@@ -5,7 +5,7 @@ import { planBudget } from '../engine/budget.js';
 import type { Combiner } from '../engine/combiner.js';
 import { Intake } from '../engine/intake.js';
 import type { Sorter } from '../engine/quick-sort.js';
-import { MemoryRun, type Run } from '../engine/runs.js';
+import type { Run } from '../engine/runs.js';
 import { type Ordering, RESOURCE_OPTIONS, type ResourceOptions, Workspace } from '../engine/workspace.js';
 import { partitionedOrder } from '../keys/partitioner.js';
 import { orderOf } from '../keys/type.js';
@@ -17,7 +17,7 @@ import { combinerOf } from './combine.js';
 export interface SpillSortOptions<V = never> extends StageOptions, ResourceOptions {
   /** Joins the values of equal keys, the earlier one first. A function must be associative. */
   combine?: ((a: V, b: V) => NoInfer<V> | Combined<V>) | CombineName | undefined;
-  /** A comparison sort to use in place of the radix sort, or of `quickSort` for a custom order. */
+  /** A comparison sort to use in place of the radix sort, or of the merge sort for a custom order. */
   sorter?: Sorter | undefined;
 }
 
@@ -50,7 +50,7 @@ export class RunChunk implements SortedRun {
 
   constructor(shuffle: Shuffle, run?: Run) {
     this.records = run?.count ?? 0;
-    this.spilled = run !== undefined && !(run instanceof MemoryRun);
+    this.spilled = run?.isSpilled ?? false;
     this.shuffle = shuffle;
     this.run = run;
   }

@@ -44,12 +44,17 @@ export function checkStageOptions(options: StageOptions): StageOptions {
 
 export class Stage<In, Out> extends Transform {
   readonly #step: Step<In>;
+  readonly #monitor: Monitor | undefined;
   /** Set while the step waits for the reader. */
   #demand: Deferred<void> | undefined;
   #failure: unknown;
+  /** The stage that this one was piped to last, if one was. */
+  #follower: Stage<Out, unknown> | undefined;
+  /** Set while the step works on an item that came straight from another stage. */
+  #direct: Promise<void> | undefined;
 
   constructor(from: Side, to: Side, given: StageOptions, create: (next: Step<Out>) => Step<In>) {
-    const { signal } = checkStageOptions(given);
+    const { signal, monitor } = checkStageOptions(given);
     const options: TransformOptions = {
       signal,
       writableObjectMode: from !== 'bytes',
@@ -58,17 +63,29 @@ export class Stage<In, Out> extends Transform {
       readableHighWaterMark: HIGH_WATER[to],
     };
     super(options);
+    this.#monitor = monitor;
     this.#step = create({
       push: (chunk) => this.#offer(chunk),
       end: () => {},
-      abort: (reason) => void this.destroy(asError(reason)),
+      abort: (reason) => this.#fail(reason),
     });
+  }
+
+  override pipe<Target extends NodeJS.WritableStream>(target: Target, options?: { end?: boolean }): Target {
+    const isFollower = #step in target && this.readableObjectMode && target.writableObjectMode;
+    this.#follower = isFollower ? (target as unknown as Stage<Out, unknown>) : undefined;
+    return super.pipe(target, options);
+  }
+
+  override unpipe(target?: NodeJS.WritableStream): this {
+    if (!target || target === this.#follower) this.#follower = undefined;
+    return super.unpipe(target);
   }
 
   override _transform(chunk: In, _encoding: string, done: TransformCallback): void {
     let wait: Wait;
     try {
-      wait = this.#step.push(chunk);
+      wait = this.#direct ? this.#direct.then(() => this.#step.push(chunk)) : this.#step.push(chunk);
     } catch (error) {
       return done(asError(error));
     }
@@ -77,7 +94,11 @@ export class Stage<In, Out> extends Transform {
   }
 
   override _flush(done: TransformCallback): void {
-    this.#settle((async () => this.#step.end())(), done);
+    const ended = (async () => after(this.#direct, () => this.#step.end()))();
+    this.#settle(
+      ended.then(() => this.#monitor?.drained()),
+      done,
+    );
   }
 
   override _read(size: number): void {
@@ -100,7 +121,34 @@ export class Stage<In, Out> extends Transform {
     if (this.destroyed) throw this.#failure;
     if (chunk === null || chunk === undefined)
       throw usageError(`a stream cannot carry ${show(chunk)}; wrap it in an object`);
+    const follower = this.#follower;
+    if (follower && this.#hasOneReader() && follower.#isIdle()) return follower.#take(chunk);
     return this.push(chunk) ? undefined : this.#wanted();
+  }
+
+  /** Whether a chunk that was pushed now would go at once to the pipe, and nowhere else. */
+  #hasOneReader(): boolean {
+    return this.readableFlowing === true && this.readableLength === 0 && this.listenerCount('data') === 1;
+  }
+
+  #isIdle(): boolean {
+    return !this.#direct && this.writableLength === 0 && this.writable && this.writableCorked === 0;
+  }
+
+  /** As a write, at a tenth of its cost. An error is this stage's own, and does not reach the caller. */
+  #take(chunk: In): Wait {
+    try {
+      const wait = this.#step.push(chunk);
+      if (!wait) return undefined;
+      const leave = (): void => void (this.#direct = undefined);
+      return (this.#direct = wait.then(leave, (error: unknown) => (leave(), this.#fail(error))));
+    } catch (error) {
+      return this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): void {
+    this.destroy(asError(error));
   }
 
   #wanted(): Promise<void> {

@@ -1,7 +1,7 @@
 // Values as text, in which equal values of any two formats are the same.
 
 import { inspect } from 'node:util';
-import { fromLatin1, type Latin1, toLatin1 } from '../base/bytes.js';
+import { fromLatin1, type Latin1, QUOTE, toLatin1 } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
 import type { CellReader } from '../kernel/frames.js';
 import type { Notation } from '../kernel/notation.js';
@@ -14,6 +14,8 @@ import { digitsOf } from './numbers.js';
 import type { ValueReader } from './single-value.js';
 import { type Value, valueIn, valueOfJson } from './tree.js';
 
+const [MINUS, ZERO, NINE, OPEN_ARRAY, BACKSLASH, OPEN_OBJECT] = Buffer.from('-09[\\{');
+
 /** What makes two values of a column equal. */
 export interface Equality {
   /** Text that spells an object or an array is that value, since CSV can hold one in no other way. */
@@ -25,6 +27,28 @@ export interface Equality {
   /** Set if text is equal by what its guessed type makes of it. */
   parsing?: Parsing | undefined;
   notation?: Notation | undefined;
+}
+
+/** Whether numbers, booleans, and text that spells no nested value are equal just when their bytes are. */
+export function isByText({ numbers, dates, parsing }: Equality): boolean {
+  return !numbers && !dates && !parsing;
+}
+
+/**
+ * Under an equality that `isByText`, most cells hold what `textOfCell` would give. If this one does, the reader is left
+ * on just those bytes, and must be moved before it reads another cell.
+ */
+export function narrowToText(cell: CellReader): boolean {
+  const { cellKind, bytes, cellStart, cellEnd } = cell;
+  const isJsonText = cellKind === CellKind.Compound && cellEnd > cellStart;
+  if (isJsonText && bytes[cellStart] === QUOTE) {
+    for (let at = cellStart; at < cellEnd; at++) if (bytes[at] === BACKSLASH) return false;
+    cell.cellStart++;
+    cell.cellEnd--;
+  } else if (isJsonText)
+    return bytes[cellStart] === MINUS || (bytes[cellStart] >= ZERO && bytes[cellStart] <= NINE);
+  else if (cellKind !== CellKind.Text) return cellKind === CellKind.Number || cellKind === CellKind.Boolean;
+  return bytes[cell.cellStart] !== OPEN_ARRAY && bytes[cell.cellStart] !== OPEN_OBJECT;
 }
 
 function normalNumber(text: Latin1, precision: Equality['numbers']): Latin1 | undefined {

@@ -1,6 +1,7 @@
 // Cells as JavaScript values, and back.
 
 import { types } from 'node:util';
+import { POWERS_OF_TEN } from '../base/bytes.js';
 import { type Cell, type CellReader, FrameWriter } from '../kernel/frames.js';
 import { CellKind, JS_VALUE, MAX_SHORT_NUMBER } from '../kernel/protocol.js';
 import { readValue } from '../keys/any.js';
@@ -8,11 +9,10 @@ import { exactNumber, jsonOfCell, jsonValueOf, stringifyJson } from './json.js';
 
 const [MINUS, POINT, ZERO, LOWER_T] = Buffer.from('-.0t');
 
-const POWERS_OF_TEN = Array.from({ length: MAX_SHORT_NUMBER + 1 }, (_, power) => 10 ** power);
-
 /** Most numbers need no string made of them. */
 function numberOf(cell: CellReader): number | bigint {
   const { bytes, cellStart, cellEnd } = cell;
+  if (bytes[cellStart] === JS_VALUE) return cell.view.getFloat64(cellStart + 1, true);
   const isNegative = bytes[cellStart] === MINUS;
   let digits = 0;
   let point = cellEnd - 1;
@@ -48,7 +48,7 @@ export function isJsValue({ cellKind, bytes, cellStart, cellEnd }: CellReader): 
 
 /** A lone surrogate gets the three bytes that it gets in a JSON escape, so unequal strings stay unequal. */
 export function writeText(text: string, out: FrameWriter): void {
-  if (out.tryShortAscii(text)) return;
+  if (out.tryShortText(text)) return;
   if (text.isWellFormed()) return out.utf8(text);
   for (const character of text) {
     const code = character.charCodeAt(0);
@@ -66,8 +66,8 @@ function writeContent(value: unknown, out: FrameWriter, isPlain = false): CellKi
   }
   if (typeof value === 'object' && !isPlain)
     return writeContent(types.isDate(value) ? value.toJSON() : jsonValueOf('', value), out, true);
-  if (Number.isSafeInteger(value) && (value as number) >= 0) out.wholeNumber(value as number);
-  else out.utf8(typeof value === 'number' ? String(value) : stringifyJson(value));
+  if (typeof value === 'number') out.number(value);
+  else out.utf8(stringifyJson(value));
   if (typeof value === 'object') return CellKind.Compound;
   return typeof value === 'boolean' ? CellKind.Boolean : CellKind.Number;
 }

@@ -18,6 +18,8 @@ export type DataType = (
   /** Each value has a type of its own. */
   | { kind: 'json' }
 ) & {
+  /** For dates: whether they are a clock's, and have no zone. */
+  isLocal?: boolean;
   /** The same type as the format that stored it describes it, so that a copy in that format loses nothing. */
   native?: unknown;
 };
@@ -88,6 +90,7 @@ export function typeAt(type: DataType, path: string): DataType | undefined {
 
 /** The type of a JavaScript value that is not empty. */
 export function typeOfValue(value: unknown): DataType {
+  if (value instanceof Uint8Array) return { kind: 'binary' };
   if (typeof value === 'object') return value instanceof Date ? { kind: 'timestamp' } : ANY;
   const kind = { string: 'text', number: 'num', bigint: 'int64', boolean: 'bool' }[typeof value as string];
   return kind ? ({ kind } as DataType) : ANY;

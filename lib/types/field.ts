@@ -3,7 +3,7 @@
 import type { ErrorDetails, Message } from '../base/errors.js';
 import { KeyFlag, KeyType, type Measure, type Observation } from '../kernel/protocol.js';
 import type { Condition } from '../kernel/tasks.js';
-import { bucketOf, type Compute, type KeySpec } from '../keys/key-spec.js';
+import type { Compute, KeySpec } from '../keys/key-spec.js';
 import { holderOf } from '../keys/paths.js';
 import { ANY, TEXT, typeAt } from './data-type.js';
 import type { Guess } from './guess.js';
@@ -61,6 +61,7 @@ export function fieldOf(name: string, ref: Ref, column = columnNamed(name, 0)): 
 }
 
 export const RECORD_FIELD: Field = { ...fieldOf('', { kind: 'record' }), type: KeyType.Record };
+export const MEMBERS_FIELD: Field = { ...RECORD_FIELD, type: KeyType.Members };
 export const PLACE_FIELD: Field = { ...fieldOf('', { kind: 'place' }), type: KeyType.Place };
 
 /** The record, for the monitor's rejects. An object that cannot be copied is then no error. */
@@ -112,9 +113,12 @@ export function resolve({ columns, open, headerless, place }: Schema, name: stri
 }
 
 /** A key that has no type of its own follows that of its column. */
-export function bindKey(schema: Schema, { name, type, descending, nullsFirst, compute }: KeySpec): Field {
+export function bindKey(
+  schema: Schema,
+  { name, type, bucket, descending, nullsFirst, compute }: KeySpec,
+): Field {
   const field = compute ? fieldOf(name, { kind: 'computed', compute }) : resolve(schema, name);
-  return typedKey({ ...field, descending, nullsFirst }, type);
+  return typedKey({ ...field, bucket, descending, nullsFirst }, type);
 }
 
 export function typedKey(field: Field, type = KeyType.Auto): Field {
@@ -149,9 +153,14 @@ export function shown(field: Field): Field {
   return { ...unordered(field), isShown: true };
 }
 
-/** The field that gives a key's value in the output: as it came, or as its time bucket. */
+/** The field that gives a key's value in the output: as it came, or as its bucket. */
 export function labelOf(key: Field): Field {
-  return bucketOf(key.type) ? unordered(key, key.type) : shown(key);
+  return key.bucket ? { ...unordered(key, key.type), bucket: key.bucket } : shown(key);
+}
+
+/** The field whose cell holds the bytes that this one has as a key. */
+export function asKeyCell(key: Field): Field {
+  return { ...key, flags: ((key.flags ?? 0) & ~KeyFlag.EndsGroup) | KeyFlag.AsKey };
 }
 
 /** The schema's column that a field is, if it is a whole one. An open schema has it only once a row has had it. */

@@ -81,12 +81,12 @@ export function parseRecord(text: string, mayHaveLongInteger: boolean): [value: 
   }
 }
 
-export function jsonOfCell(cell: CellReader): unknown {
-  return parseJson(cell.cellText(), hasLongDigitRun(cell.bytes, cell.cellStart, cell.cellEnd));
+export function jsonOfCell(cell: CellReader, text = cell.cellText()): unknown {
+  return parseJson(text, hasLongDigitRun(cell.bytes, cell.cellStart, cell.cellEnd));
 }
 
 /** Gives nothing for a member that JSON leaves out. */
-export function stringifyMember(name: string, value: unknown, depth: number): string | undefined {
+function stringifyMember(name: string, value: unknown, depth: number): string | undefined {
   try {
     return stringifyExactly(name, value, depth + 1);
   } catch (error) {
@@ -106,7 +106,7 @@ export function jsonValueOf(name: string, given: unknown): unknown {
 const { isRawJSON } = JSON as { isRawJSON?: (value: unknown) => boolean };
 
 /** Gives nothing for a value that JSON leaves out. */
-function stringifyExactly(name: string, given: unknown, depth: number): string | undefined {
+export function stringifyExactly(name: string, given: unknown, depth: number): string | undefined {
   const value = jsonValueOf(name, given);
   if (typeof value === 'bigint') return String(value);
   if (typeof value === 'number' && !Number.isFinite(value)) throw new Mismatch('a finite number', value);

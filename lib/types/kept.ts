@@ -5,13 +5,13 @@ import { fromLatin1, type Latin1, toLatin1 } from '../base/bytes.js';
 import { type Cell, type CellReader, type FrameWriter, MISSING } from '../kernel/frames.js';
 import { Cast, CellKind, JS_VALUE, MAX_SHORT_NUMBER } from '../kernel/protocol.js';
 import { readValue, writeValue } from '../keys/any.js';
-import { isPlainObject } from '../keys/json.js';
+import { writeBinary } from './binary.js';
 import { cellOfValue, valueOfCell, writeCell } from './cells.js';
 import type { Fidelity } from './field.js';
 import { isDateGuess, type Parsing } from './guess.js';
-import { stringifyJson, stringifyMember } from './json.js';
+import { stringifyJson } from './json.js';
 import type { Column } from './schema.js';
-import { valueOfJson } from './tree.js';
+import { type Value, valueOfJson } from './tree.js';
 
 /** It is plain data. */
 export interface KeptCell {
@@ -73,18 +73,31 @@ export function keptOfJson(json: string, object: unknown, isLossy = false): Kept
   )
     return undefined;
   const { names, items } = valueOfJson(toLatin1(json));
-  return names!.map(fromLatin1).flatMap((name, i) => {
-    const { kind, bytes, source } = items![i];
+  // Decoding a name would lose a lone surrogate.
+  const byBytes = new Map(Object.keys(object).map((name) => [cellOfValue(name).bytes, name]));
+  return names!.flatMap((key, i) => {
+    const name = byBytes.get(key)!;
     const value = (object as Record<string, unknown>)[name];
     // Of two members with one name, the last counts. A null word has no cell.
-    if (names!.lastIndexOf(names![i]) > i) return [];
-    if (value === null) return keep(name, value, MISSING);
-    return keep(
-      name,
-      value,
-      kind === CellKind.Text ? { kind: CellKind.Compound, bytes: source! } : { kind, bytes },
-    );
+    if (names!.lastIndexOf(key) > i) return [];
+    return keepJson(name, value, items![i]);
   });
+}
+
+/** For a member that was read from this JSON. */
+export function keepJson(name: string, value: unknown, { kind, bytes, source }: Value): KeptCell {
+  if (value === null) return keep(name, value, MISSING);
+  return keep(
+    name,
+    value,
+    kind === CellKind.Text ? { kind: CellKind.Compound, bytes: source! } : { kind, bytes },
+  );
+}
+
+/** The JSON that a nested member was read from, if its value would not give that back. */
+export function keptTreeOf(all: KeptCell[] | undefined, name: string, value: unknown): Value | undefined {
+  const { cell } = keptFor(all, name, value) ?? {};
+  return cell?.kind === CellKind.Compound ? valueOfJson(cell.bytes) : undefined;
 }
 
 export function keptFor(all: KeptCell[] | undefined, name: string, value: unknown): KeptCell | undefined {
@@ -99,25 +112,6 @@ export function namesOf(object: object, kept: KeptCell[] | undefined): string[] 
   return [
     ...new Set([...kept.map(({ name }) => name).filter((name) => Object.hasOwn(object, name)), ...names]),
   ];
-}
-
-/** As `stringifyJson`, with the cells that were kept. */
-export function stringifyKept(value: unknown, kept: KeptCell[] | undefined): string {
-  if (!kept || typeof value !== 'object' || value === null || !isPlainObject(value) || 'toJSON' in value)
-    return stringifyJson(value);
-  let text = '';
-  for (const name of namesOf(value, kept)) {
-    const member = (value as Record<string, unknown>)[name];
-    const { kind, bytes } = keptFor(kept, name, member)?.cell ?? MISSING;
-    const json =
-      kind === CellKind.Missing
-        ? stringifyMember(name, member, 0)
-        : kind === CellKind.Text
-          ? JSON.stringify(fromLatin1(bytes))
-          : fromLatin1(bytes).replace(/[\r\n]/g, ' ');
-    if (json !== undefined) text += `${text && ','}${JSON.stringify(name)}:${json}`;
-  }
-  return `{${text}}`;
 }
 
 /** The value in a cell that `isJsValue`, and the cell that it had in its file. */
@@ -159,6 +153,10 @@ export function writeMember(
     out.endCell(cell, CellKind.Compound);
   } else if (kept) {
     out.cell(kept.raw === undefined ? kept.cell : { kind: CellKind.Text, bytes: kept.raw });
+  } else if (fidelity === 'types' && value instanceof Uint8Array) {
+    const cell = out.beginCell();
+    writeBinary(value, out);
+    out.endCell(cell, CellKind.Text);
   } else {
     const text = parsing && mayBeMiscast(value, parsing) ? textOf(value) : undefined;
     // As JSON, the text is safe from the cast that is meant for the file's own.

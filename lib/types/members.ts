@@ -1,6 +1,7 @@
 // The columns of rows that name their own members, as those rows are read.
 
-import { type ErrorDetails, limitError } from '../base/errors.js';
+import { type ErrorDetails, inputError, limitError, show } from '../base/errors.js';
+import { listColumns } from '../keys/key-spec.js';
 import { type Column, columnNamed, type MemberTraits, type Schema } from './schema.js';
 
 /** How many rows settle what the columns of a stream are called. */
@@ -59,4 +60,29 @@ export class Members implements Schema {
 /** The schema to resolve names against. */
 export function knownOf(schema: Schema): Schema {
   return schema instanceof Members ? schema.known : schema;
+}
+
+/** The members that some row must have, since only the rows of an open schema show a misspelt name. */
+export class ExpectedMembers {
+  readonly unseen: Set<string>;
+  #first: string[] | undefined;
+
+  constructor(names: string[]) {
+    this.unseen = new Set(names);
+  }
+
+  /** Takes each row, of which the first is named in the message. */
+  note(row: object): void {
+    this.#first ??= Object.keys(row);
+  }
+
+  readonly finish = (): void => {
+    const [field] = this.unseen;
+    if (field === undefined || !this.#first) return;
+    const isPath = this.#first.some((member) => field.startsWith(`${member}.`));
+    throw inputError(`no item has the member ${show(field)}`, {
+      field,
+      advice: `the first has ${listColumns(this.#first)}${isPath ? '; flatten the rows to make members of their paths' : ''}`,
+    });
+  };
 }

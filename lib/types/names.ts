@@ -96,6 +96,43 @@ export function distinctNames(names: string[]): string[] {
   });
 }
 
+export function checkDistinct(names: string[], advice: string): void {
+  const seen = new Set<string>();
+  const repeated = names.find((name) => seen.has(name) || !seen.add(name));
+  if (repeated !== undefined) throw optionError(`two columns would be named ${show(repeated)}; ${advice}`);
+}
+
+export function isPattern(name: string): boolean {
+  return name.includes('*');
+}
+
+/** Tests names against a pattern, in which `*` matches any characters. Case and surrounding spaces do not count. */
+export function matcherOf(pattern: string): (name: string) => boolean {
+  const [first, ...rest] = looseName(pattern).split('*');
+  const last = rest.pop() ?? '';
+  return (given) => {
+    const name = looseName(given);
+    let at = name.startsWith(first) ? first.length : -1;
+    for (const part of rest) {
+      const found = at < 0 ? -1 : name.indexOf(part, at);
+      at = found < 0 ? -1 : found + part.length;
+    }
+    return at >= 0 && at <= name.length - last.length && name.endsWith(last);
+  };
+}
+
+/** The positions of the columns that a name or a pattern stands for. A column that has the pattern as its name wins. */
+export function findColumns(columns: string[], name: string, place: ErrorDetails): number[] {
+  if (!isPattern(name) || columnsNamed(columns, name).length > 0) return [findColumn(columns, name, place)];
+  const matches = matcherOf(name);
+  const found = columns.flatMap((column, i) => (matches(column) ? i : []));
+  if (found.length > 0) return found;
+  throw inputError(`no column matches ${show(name)}; the columns are ${listColumns(columns)}`, {
+    ...place,
+    field: name,
+  });
+}
+
 export function notUtf8(place: ErrorDetails): SpillwayError {
   const advice = message`name its encoding, as in ${option('encoding', 'windows-1252')}`;
   return inputError('the text is not valid UTF-8', { ...place, advice });
@@ -134,11 +171,11 @@ export interface Selected {
 }
 
 /** `a,b,new=old`. */
-export function parseSelect(specs: Specs): Selected[] {
-  const selected = listSpecs('select', specs).map((spec) => {
+export function parseSelect(specs: Specs, flag = 'select'): Selected[] {
+  const selected = listSpecs(flag, specs).map((spec) => {
     const [field, alias, extra] = splitAt('=', spec).map(unescapeName).reverse();
     if (field && alias !== '' && extra === undefined) return { field, alias };
-    throw optionError(message`${option('select')} takes NAME or NEW=OLD, but has ${show(spec)}`);
+    throw optionError(message`${option(flag)} takes NAME or NEW=OLD, but has ${show(spec)}`);
   });
   const names = selected.map(({ field, alias = field }) => alias);
   const repeated = names.find((name, i) => names.indexOf(name) < i);

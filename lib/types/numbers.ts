@@ -1,5 +1,6 @@
 // Which binary types can hold a number without rounding it.
 
+import { shortestFloat } from '../base/bytes.js';
 import { MAX_SHORT_NUMBER } from '../kernel/protocol.js';
 
 const NUMBER = /^(-?)(\d+)(?:\.(\d+))?(?:e([-+]?\d+))?$/i;
@@ -52,11 +53,6 @@ export function unscaled(text: string, precision: number, scale: number): bigint
     : undefined;
 }
 
-export function formatDecimal(value: number | bigint, scale: number): string {
-  const digits = String(value < 0 ? -value : value).padStart(scale + 1, '0');
-  return `${value < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
-}
-
 /** Whether the nearest double, printed to as many digits, is the same number. */
 export function fitsDouble(text: string): boolean {
   const value = Number(text);
@@ -76,17 +72,22 @@ export function fitsDouble(text: string): boolean {
   });
 }
 
-/** The double with the fewest digits that is nearest to the same float. */
-export function shortestFloat(value: number): number {
-  for (let digits = 6; digits <= 9 && value !== 0; digits++) {
-    const shorter = Number(value.toPrecision(digits));
-    if (Math.fround(shorter) === value) return shorter;
-  }
-  return value;
-}
-
 /** Whether a float of 16 bits holds the value. */
 export function fitsHalf(value: number): boolean {
   const step = 2 ** (Math.max(Math.floor(Math.log2(Math.abs(value))), -14) - 10);
   return !Number.isFinite(value) || (Math.abs(value) <= 65_504 && value % step === 0);
+}
+
+/** For a value that `fitsHalf`. */
+export function bitsOfHalf(value: number): number {
+  const size = Math.abs(value);
+  const sign = value < 0 || Object.is(value, -0) ? 0x8000 : 0;
+  if (!Number.isFinite(value)) return sign | (Number.isNaN(value) ? 0x7e00 : 0x7c00);
+  const exponent = Math.max(Math.floor(Math.log2(size)), -14);
+  return sign | (((exponent + 14) << 10) + size / 2 ** (exponent - 10));
+}
+
+/** Whether a float of 32 bits has the value, or is printed as it. */
+export function fitsFloat(value: number): boolean {
+  return Math.fround(value) === value || shortestFloat(Math.fround(value)) === value;
 }

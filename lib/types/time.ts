@@ -3,7 +3,7 @@
 export const NANOS_PER_SECOND = 1_000_000_000n;
 const SECONDS_PER_DAY = 86_400;
 const MS_PER_DAY = 1000 * SECONDS_PER_DAY;
-export const NANOS_PER_DAY = BigInt(SECONDS_PER_DAY) * NANOS_PER_SECOND;
+const NANOS_PER_DAY = BigInt(SECONDS_PER_DAY) * NANOS_PER_SECOND;
 
 /** The calendar repeats after this, so a Date can stand in for any day. */
 const CYCLE_YEARS = 400;
@@ -58,13 +58,6 @@ export function parseTime(text: string): number | undefined {
   const nanos =
     ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1e9 + Number(fraction.padEnd(9, '0'));
   return nanos <= SECONDS_PER_DAY * 1e9 ? nanos : undefined;
-}
-
-/** `count` is in units of `unit` nanoseconds since 1970. */
-export function formatTimestamp(count: bigint, unit: number, unitsPerDay: bigint): string {
-  const rest = Number(count % unitsPerDay);
-  const days = Number(count / unitsPerDay) - Number(rest < 0);
-  return `${formatDay(days)}T${formatTime((rest < 0 ? rest + Number(unitsPerDay) : rest) * unit)}`;
 }
 
 /** In nanoseconds since 1970. A time without a zone counts as it stands. */

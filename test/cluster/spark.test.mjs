@@ -234,12 +234,12 @@ tap.test('when the command is killed, the driver stops its tasks and clears up',
 });
 
 tap.test('Parquet in and out: row groups as splits, and no empty part', async (t) => {
-  const job = `export default { input: 'parquet', output: 'parquet', map: (row, emit) => (row.id < 8990 ? undefined : emit(row)) };`;
+  const job = `export default { input: 'parquet', output: 'parquet', map: (row, emit) => (row.id < 139_990 ? undefined : emit(row)) };`;
   const cwd = folderWith(t, {
     'job.mjs': job,
-    'a.ndjson': lines(9000, (id) => JSON.stringify({ id, tags: [`${id}`] })),
+    'a.ndjson': lines(140_000, (id) => JSON.stringify({ id, tags: [`${id}`] })),
   });
-  await spillway('cat a.ndjson -S 1M -o a.parquet', { cwd });
+  await spillway('cat a.ndjson -o a.parquet', { cwd });
   await sameAsLocal(t, cwd, ['job.mjs', 'a.parquet', '--split-size', '30K']);
   // Only the last split has rows to give.
   t.match(fs.readdirSync(join(cwd, 'spark')).join(' '), /^_SUCCESS part-m-0000[1-9]\.parquet$/);

@@ -205,7 +205,7 @@ tap.test(
   { skip: notLinux },
   async (t) => {
     const files = '<(echo id,n; echo 1,a; echo 2,b) <(echo id,n; echo 1,c; echo 3,d; echo 4,e)';
-    const onTerminal = `SHELL=bash script -qec "'$0' '$BIN' diff --on id ${files}" /dev/null`;
+    const onTerminal = `SHELL=bash script -qec "'$0' '$BIN' diff --on id --to csv ${files}" /dev/null`;
     t.match(await shell(onTerminal), { code: 1, stdout: /added,,4,e\r\n2 added, 1 removed, 1 changed\r\n$/ });
     t.has(await shell('spillway diff <(echo n) <(echo n; seq 300000) | head -1; echo ${PIPESTATUS[0]}'), {
       stdout: '_diff,_changed,n\n1\n',
@@ -276,4 +276,33 @@ tap.test('sparse records without a key are matched whole, whatever the order of 
       .map(canonical)
       .sort(),
   );
+});
+
+tap.test('among many equal rows, each near miss between CSV and JSON is found', async (t) => {
+  /** A cell of CSV, a member's JSON, and whether they are equal. */
+  const PAIRS = [
+    ['7', '7', true],
+    ['7', '"7"', true],
+    ['7', '7.0', false],
+    ['true', 'true', true],
+    ['', 'null', true],
+    ['', '""', true],
+    ['null', 'null', false],
+    ['null', '"null"', true],
+    ['é', '"\\u00e9"', true],
+    ['\\u00e9', '"\\u00e9"', false],
+    ['"""a"""', '"a"', false],
+    ['"[1, 2]"', '[1,2]', true],
+    ['a', 'null', false],
+  ];
+  const rows = Array.from({ length: 5 * PAIRS.length }, (_, id) => [id, ...PAIRS[id % PAIRS.length]]);
+  const cwd = folderWith(t, {
+    'old.csv': `id,v\n${rows.map(([id, cell]) => `${id},${cell}\n`).join('')}`,
+    'new.ndjson': rows.map(([id, , json]) => `{"v":${json},"id":${id}}\n`).join(''),
+  });
+  const changed = rows.flatMap(([id, , , isEqual]) => (isEqual ? [] : `${id}`));
+  for (const keys of ['--on id ', '']) {
+    const { stdout } = await spillway(`diff ${keys}old.csv new.ndjson --select id`, { cwd });
+    t.strictSame(new Set(stdout.trim().split('\n').slice(1)), new Set(changed), keys);
+  }
 });

@@ -1,6 +1,6 @@
 // Whatever fails in a chain, and wherever: it rejects with that error, and already holds nothing.
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough, Transform, Writable } from 'node:stream';
 import tap from 'tap';
@@ -66,7 +66,9 @@ function attempt(chainOf, at, options) {
         .then(at)
         .then(() => done(), done),
   });
-  const monitor = new Monitor({ onProgress: ({ done }) => done === 0 && at('progress') });
+  // How often a phase is reported depends on timing.
+  let latest;
+  const monitor = new Monitor({ onProgress: ({ phase }) => latest !== (latest = phase) && at('progress') });
   return releasingAll(() =>
     chainOf(at, { memory: '64K', tmpDir, monitor, ...options })
       .write(sink)
@@ -154,6 +156,87 @@ for (const [name, chainOf] of Object.entries(CHAINS)) {
     );
     process.off('worker', watch);
     t.ok(tasks > 0);
+  });
+}
+
+/** Ends other than a write. Each spills, and has a file of rejects. */
+const ENDS = {
+  forEach: (at, options) =>
+    read(path, options)
+      .sort({ by: 'k' })
+      .set({ m: async ({ n }) => (at('set'), n) }, { concurrency: 3 })
+      .map(({ n }) => (n % 50 === 0 ? assert.fail('refused') : n), { onError: 'reject' })
+      .batch(40)
+      .forEach(async (_, { cursor }) => (await cursor, at('call'))),
+  tee: (at, options) =>
+    read(path, options)
+      .map((row) => (at('trunk'), row))
+      .tee(
+        (rows) => rows.take(3).forEach(() => at('early')),
+        (rows) => rows.sort({ by: ({ k }) => (at('key'), k) }).write(join(folder, 'sorted.csv')),
+        async (rows) => {
+          for await (const { n } of rows.filter(({ n }) => n % 50 || assert.fail('refused'), {
+            onError: 'reject',
+          }))
+            at('loop', n);
+        },
+      ),
+};
+
+for (const [name, endOf] of Object.entries(ENDS)) {
+  const rejects = join(folder, 'dead.ndjson');
+  async function attemptEnd(at, options) {
+    const onReject = async () => at('reject');
+    try {
+      return await releasingAll(() => endOf(at, { memory: '64K', tmpDir, rejects, onReject, ...options }));
+    } finally {
+      onCall = () => {};
+      for (const output of [rejects, join(folder, 'sorted.csv')]) rmSync(output, { force: true });
+      assert.deepEqual([...leftIn(folder), ...descriptorsIn(folder)], []);
+    }
+  }
+
+  tap.test(`a throw and an abort at each step: ${name}`, async (t) => {
+    const calls = {};
+    await attemptEnd((place) => void (calls[place] = (calls[place] ?? 0) + 1));
+    t.ok(calls.reject > 0);
+    for (const [place, count] of Object.entries(calls)) {
+      for (const [nth, aborts] of [
+        [1, false],
+        [Math.ceil(count / 2), true],
+        [count, false],
+      ]) {
+        const [controller, failure] = [new AbortController(), new Error('planned')];
+        let seen = 0;
+        const at = (each) => {
+          if (each !== place || ++seen !== nth) return;
+          if (!aborts) throw failure;
+          controller.abort(failure);
+        };
+        await assert.rejects(
+          attemptEnd(at, { signal: controller.signal }),
+          (error) => (error.cause ?? error) === failure,
+          `${place} ${nth}`,
+        );
+      }
+      t.pass(place);
+    }
+  });
+
+  tap.test(`each I/O call fails in turn: ${name}`, async (t) => {
+    let failures = 0;
+    for (let callsLeft = -1, nth = 0; callsLeft < 0; nth++) {
+      callsLeft = nth;
+      onCall = (call, [first], real) => {
+        if (first === 1 || first === 2 || callsLeft-- !== 0) return;
+        if (call === 'close') real(first);
+        throw Object.assign(new Error('injected'), { code: 'EIO', errno: -5 });
+      };
+      await attemptEnd(() => {}).catch(
+        (error) => (failures++, assert.equal(error.code, 'ERR_SPILLWAY_IO', error.stack)),
+      );
+    }
+    t.ok(failures > 10, `${failures} failures`);
   });
 }
 

@@ -45,6 +45,15 @@ const ON_ROWS = {
   'the left side is missing': (rows) => read(missing).join(rows, { on: 'k' }).toArray(),
   'the left side of a diff is missing': (rows) => read(missing).diff(from(rows).filter(Boolean)).toArray(),
   'the signal has aborted': (rows) => from(rows, { signal: AbortSignal.abort() }).toArray(),
+  'a step has a wrong option': async (rows) => from(rows).sort({ bi: 'k' }),
+  'a join has a wrong option': async (rows) => read(good).join(rows, { on: 'k', how: 'lft' }),
+  'the source has a wrong option': async (rows) => from(rows, { memory: 'much' }),
+  'the rejects cannot be made': (rows) => from(rows, { rejects: missing }).forEach(() => {}),
+  'a branch throws': (rows) =>
+    from(rows).tee(
+      (all) => all.toArray(),
+      (all) => all.take(-1),
+    ),
   'the folder exists': (rows) => from(rows).split(folder, { by: 'k' }),
 };
 

@@ -8,7 +8,7 @@ const FILES = { 'a.csv': 'k\n1\n' };
 
 tap.test('a table is never written under the name of another format', async (t) => {
   const cwd = folderWith(t, FILES);
-  for (const name of ['xlsx', 'XLS', 'md', 'html', 'xml', 'sqlite', 'arrow', 'avro', 'xml.gz'].map(
+  for (const name of ['xlsb', 'XLS', 'html', 'xml', 'sqlite', 'arrow', 'avro', 'xml.gz'].map(
     (ending) => `out.${ending}`,
   )) {
     t.match(

@@ -84,15 +84,15 @@ for (const name of ['tarball', 'git']) {
 /** Writes and reads every format in every compression. */
 const ROUND_TRIPS = `import { from, read } from 'spillway';
   (async () => {
-    for (const format of ['csv', 'tsv', 'ndjson', 'json', 'parquet']) {
-      for (const compression of format === 'parquet' ? [''] : ['', '.gz', '.zst', '.br', '.deflate']) {
+    for (const format of ['csv', 'tsv', 'ndjson', 'json', 'parquet', 'xlsx']) {
+      for (const compression of ['parquet', 'xlsx'].includes(format) ? [''] : ['', '.gz', '.zst', '.br', '.deflate']) {
         await from([{ k: 'b', n: 1 }, { k: 'a', n: 2 }]).write('rows.' + format + compression);
         const rows = await read('rows.' + format + compression).sort({ by: 'k' }).toArray();
         process.stdout.write(rows.map(({ k, n }) => k + n).join(''));
       }
     }
   })();`;
-const ROUND_TRIPPED = 'a2b1'.repeat(21);
+const ROUND_TRIPPED = 'a2b1'.repeat(22);
 
 tap.test('installed by pnpm', async (t) => {
   const app = folderWith(t, { 'package.json': '{}', 'round-trips.mjs': ROUND_TRIPS });

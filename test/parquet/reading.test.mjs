@@ -217,8 +217,8 @@ tap.test(
   { skip: !fs.existsSync('/usr/bin/script') || process.platform !== 'linux' },
   async (t) => {
     const cwd = folderWith(t, { 'a.parquet': parquet({ id: [INT32, [1]], name: [STRING, ['a']] }) });
-    const { stdout } = await shell(`script -qc "'$0' '$BIN' cat a.parquet" /dev/null`, { cwd });
-    t.equal(stdout, 'id  name\r\n 1  a\r\n');
+    const { stdout } = await shell(`NO_COLOR=1 script -qc "'$0' '$BIN' cat a.parquet" /dev/null`, { cwd });
+    t.equal(stdout, 'id  name\r\n──  ────\r\n 1  a\r\n');
   },
 );
 
@@ -276,8 +276,13 @@ tap.test('a file that cannot be read is named, with the cause', async (t) => {
     [chunkChanged((chunk) => (chunk.codec = 'LZO')), /the column "b" is compressed with LZO/],
     [withPageHeader({ crc: 1 }), /in the column "a", near row 1: a page fails its checksum/],
     [withPageHeader({ uncompressed_page_size: 2 ** 30 }), /claims a size that it cannot have/],
-    [withPageHeader({ data_page_header: { num_values: 2 ** 30 } }), /a page has more than/],
-    [withPageHeader({ data_page_header: { num_values: 2 } }), /near row 3: it has fewer values than rows/],
+    [withPageHeader({ data_page_header: { num_values: 2 ** 30 } }), /a page has more values than its column/],
+    [withPageHeader({ uncompressed_page_size: 2 ** 31 - 1 }), /a page has more than 1G/],
+    [
+      withPageHeader({ compressed_page_size: 8, uncompressed_page_size: 8, crc: undefined }),
+      /a page ends before its values do/,
+    ],
+    [chunkChanged((_, group) => (group.num_rows = 2n)), /more values than rows/],
     [parquet({ a: [STRING, [Buffer.of(0xff)]] }), /the column "a" has text that is not UTF-8/],
   ]) {
     const path = join(folderWith(t, { 'x.parquet': bytes }), 'x.parquet');

@@ -42,15 +42,20 @@ export const struct = (members) => [
   ...Object.entries(members).flatMap(([name, type]) => named(name, type)),
 ];
 
-/** `columns` has a type and the values for each name. */
+/** `columns` has a type, the values and perhaps an encoding for each name. */
 export function parquet(columns, options) {
   const entries = Object.entries(columns);
   const schema = [
     { name: 'root', num_children: entries.length },
     ...entries.flatMap(([name, [type]]) => named(name, type)),
   ];
-  const columnData = entries.map(([name, [, data]]) => ({ name, data }));
+  const columnData = entries.map(([name, [, data, encoding]]) => ({ name, data, encoding }));
   return Buffer.from(parquetWriteBuffer({ schema, columnData, ...options }));
+}
+
+/** What the code under test writes of a chain. */
+export async function written(rows, options) {
+  return Buffer.concat(await rows.stream({ format: 'parquet', ...options }).toArray());
 }
 
 export const footerOf = (bytes) => parquetMetadata(new Uint8Array(bytes));
@@ -62,7 +67,7 @@ export function withFooter(bytes, change) {
     for (const { meta_data } of columns) meta_data.statistics = undefined;
   change(footer);
   const out = new ByteWriter();
-  writeMetadata(out, footer);
+  writeMetadata(out, footer, 64);
   return Buffer.concat([bytes.subarray(0, -8 - footer.metadata_length), out.getBytes(), Buffer.from('PAR1')]);
 }
 

@@ -21,11 +21,11 @@ import {
   timestamp,
   typesOf,
   withFooter,
+  written,
 } from './support.mjs';
 
 tap.jobs = 2;
 
-const written = async (rows) => Buffer.concat(await rows.stream({ format: 'parquet' }).toArray());
 const converted = (text, options) => written(read(Buffer.from(text), { name: 'in', ...options }));
 const long = fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n });
 const text = fc.string({ unit: 'binary', maxLength: 6 });
@@ -94,21 +94,22 @@ property(
   },
 );
 
-tap.test('row groups follow the budget but not the threads, and have statistics', async (t) => {
-  const rows = Array.from({ length: 120_000 }, (_, i) => `${i},${'k'.repeat(i ? 3 : 100)}${i % 7}\n`);
+tap.test('row groups follow neither the budget nor the threads, and have statistics', async (t) => {
+  const rows = Array.from({ length: 140_000 }, (_, i) => `${i},${'k'.repeat(i ? 3 : 100)}${i % 7}\n`);
   const cwd = folderWith(t, { 'a.csv': `n,k\n${rows.join('')}` });
   const bytes = async (flags) => (await spillway(`cat a.csv --to parquet ${flags}`, { cwd })).bytes;
-  const small = await bytes('-S 8M --parallel 1');
-  t.ok(small.equals(await bytes('-S 8M --parallel 2')));
-  t.ok(footerOf(small).row_groups.length > 3);
-  const { row_groups } = footerOf(await bytes('-S 128M'));
+  const small = await bytes('-S 1M --parallel 1');
+  t.ok(small.equals(await bytes('-S 128M --parallel 2')));
+  const { row_groups } = footerOf(small);
+  t.strictSame(
+    row_groups.map(({ num_rows }) => num_rows),
+    [131_072n, 8928n],
+  );
   t.match(
-    row_groups.map(({ columns }) => columns.map(({ meta_data }) => meta_data)),
+    row_groups[0].columns.map(({ meta_data }) => meta_data),
     [
-      [
-        { codec: 'SNAPPY', statistics: { min_value: 0n, max_value: 119_999n, null_count: 0n } },
-        { statistics: { min_value: /^kkk0$/, max_value: /^k{63}l$/, is_max_value_exact: false } },
-      ],
+      { codec: 'SNAPPY', statistics: { min_value: 0n, max_value: 131_071n, null_count: 0n } },
+      { statistics: { min_value: /^kkk0$/, max_value: /^k{63}l$/, is_max_value_exact: false } },
     ],
   );
   t.strictSame(

@@ -9,7 +9,7 @@ const tasks = new Set();
 const note = (...words) => tasks.add(words.filter(Boolean).join(', '));
 const counted = (noun, { length } = []) => length > 0 && `${noun}: ${length}`;
 
-function noteScan({ plan, out, output, tables }) {
+function noteScan({ plan, arrangement, output, tables }) {
   const { syntax, keys, values = [], payload, formatting } = plan;
   if (plan.guessStates) return note(`guess ${Syntax[syntax]}`);
   note(
@@ -23,22 +23,26 @@ function noteScan({ plan, out, output, tables }) {
     `payload: ${Payload[payload]}`,
     tables && `folds: ${Object.keys(plan.reduction)}`,
     formatting && `formats ${Syntax[formatting.dialect.syntax]}`,
-    out !== undefined && (output ? `gives ${Layout[output.layout]}` : 'sorts'),
+    output ? `gives ${Layout[output.layout]}` : arrangement && 'sorts',
   );
 }
 
-const { run, format } = Instance.prototype;
+const { run } = Instance.prototype;
 Instance.prototype.run = function (task) {
   if (task.op === 'scan') noteScan(task);
-  else note(task.op, task.formatting && 'formats', task.output && `gives ${Layout[task.output.layout]}`);
+  // A header is formatted apart in any case.
+  else if (task.op === 'format')
+    note(task.frames.end - task.frames.start > 1000 && 'format after the operator');
+  else
+    note(
+      task.op,
+      task.equalPairs && 'drops equal pairs',
+      task.formatting && 'formats',
+      task.output && `gives ${Layout[task.output.layout]}`,
+    );
   return run.call(this, task);
 };
-Instance.prototype.format = function (frames, ...rest) {
-  // A header is formatted apart in any case.
-  if (frames.end - frames.start > 1000) note('format on the calling thread');
-  return format.call(this, frames, ...rest);
-};
-process.on('exit', () => console.error([...tasks].join('\n')));
+process.on('exit', () => console.error([...tasks].filter(Boolean).join('\n')));
 
 process.argv.splice(1, 1);
 // The bundled command has a kernel of its own.

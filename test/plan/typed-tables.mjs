@@ -3,6 +3,7 @@
 import { parse } from 'csv-parse/sync';
 import { decimal, INT32, INT64, list, parquet, STRING, timestamp } from '../parquet/support.mjs';
 import { csvRow } from '../support/tables.mjs';
+import { rowsXml, workbook } from '../xlsx/support.mjs';
 
 const [HOUR, DAY] = [36e5, 864e5];
 const MARCH = Date.UTC(2026, 2, 1);
@@ -129,6 +130,15 @@ export const FILES = {
       }),
       { rowGroupSize: 100 },
     ),
+  xlsx: (rows) =>
+    workbook({
+      Sheet1: rowsXml([
+        Object.keys(rows[0]),
+        ...objectsOf(rows).map((row) =>
+          Object.values(row).map((value) => (Array.isArray(value) ? JSON.stringify(value) : value)),
+        ),
+      ]),
+    }),
 };
 
 /** The plain rows of an output in CSV. A column that is not one of the table's is a count. */

@@ -7,6 +7,10 @@ import { Heap } from '../../dist/kernel/heap.js';
 import { Kernel } from '../../dist/kernel/kernel.js';
 import { threadPolicy, Threads } from '../../dist/kernel/threads.js';
 import { Workspace } from '../../dist/engine/workspace.js';
+import { layoutPolicy } from '../../dist/keys/layouts.js';
+
+// Even a few rows then take both ways, with generated code and without.
+layoutPolicy.callsBeforeGenerating = 2;
 
 /** `wrapper` gets the receiver, a call of the original, and the arguments. Returns a way to undo it. */
 function wrap({ prototype }, name, wrapper) {
@@ -67,13 +71,13 @@ export async function releasingAll(work) {
   }
 }
 
-/** While `on`, the smallest input goes to threads. `tasks` counts what workers have done. */
-export const threading = { on: false, tasks: 0 };
+/** While `on`, the smallest input goes to threads. `tasks` counts what workers have done, and `calls` what of that was JavaScript. */
+export const threading = { on: false, tasks: 0, calls: 0 };
 
-wrap(Threads, 'run', (_, run) => {
-  const result = run();
+wrap(Threads, 'ask', (_, ask, { url }) => {
+  const result = ask();
   result?.then(
-    () => threading.tasks++,
+    () => (threading.tasks++, url && threading.calls++),
     () => {},
   );
   return result;
@@ -82,7 +86,7 @@ wrap(Threads, 'run', (_, run) => {
 export async function onThreads(work) {
   const usual = { ...threadPolicy };
   Object.assign(threadPolicy, { leastInput: 0, leastMemory: 1, waitsForStart: true });
-  Object.assign(threading, { on: true, tasks: 0 });
+  Object.assign(threading, { on: true, tasks: 0, calls: 0 });
   try {
     await work();
     return threading.tasks;
@@ -126,4 +130,18 @@ export async function inProcess(folder, args, extension, input) {
   await releasingAll(() => runCommand([...args, from, '-o', to])).finally(() => (fs.writeSync = writeSync));
   assert.equal(process.exitCode, 0);
   return readFileSync(to, 'utf8');
+}
+
+/** The kinds of task that some work gives the kernel. */
+export async function tasksOf(work) {
+  const kinds = new Set();
+  const undo = wrap(Kernel, 'run', (_, run, { op }) => (kinds.add(op), run()));
+  await work().finally(undo);
+  return kinds;
+}
+
+/** Shows `change` each task that goes to another thread during the work. */
+export async function changingTasks(change, work) {
+  const undo = wrap(Threads, 'ask', (_, ask, { task }) => (task && change(task), ask()));
+  return work().finally(undo);
 }

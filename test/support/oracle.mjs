@@ -6,17 +6,19 @@ export const isEmpty = (value) => value === undefined || value === null || value
 
 const NUMBER = /^\s*([-+]?)(?=\.?\d)(\d*)\.?(\d*)(?:e([-+]?\d+))?\s*$/i;
 const SCALE = 400;
+const POWERS = [];
 
 /** The number times 10^400, or undefined. */
 export function scaled(value) {
   const [, sign, whole, fraction, exponent = 0] = NUMBER.exec(value) ?? [];
   if (sign === undefined) return undefined;
-  return BigInt(sign + whole + fraction + '0'.repeat(SCALE - fraction.length + Number(exponent)));
+  const zeros = SCALE - fraction.length + Number(exponent);
+  return BigInt(sign + whole + fraction) * (POWERS[zeros] ??= 10n ** BigInt(zeros));
 }
 
 export function unscaled(units) {
   const digits = `${units < 0 ? -units : units}`.padStart(SCALE + 1, '0');
-  const fraction = digits.slice(-SCALE).replace(/0+$/, '');
+  const fraction = digits.slice(-SCALE).replace(/(?<!0)0+$/, '');
   return `${units < 0 ? '-' : ''}${digits.slice(0, -SCALE)}${fraction && '.'}${fraction}`;
 }
 

@@ -16,6 +16,8 @@ export function property(t, name, { runs = 30, threaded = 0, ...arbitraries }, c
       { seed, numRuns: count * SCALE, includeErrorInReport: true, endOnFailure: !process.env.SHRINK },
     );
   return t.test(name, async (t) => {
+    // Tap follows every promise, to name the test that leaves an error uncaught. Without that, such an error ends the file.
+    for (let each = t; each; each = each.parent) each.hookDomain.destroy();
     await t.resolves(holds(runs, SEED));
     if (threaded > 0)
       t.ok((await onThreads(() => holds(threaded, SEED + 1, { parallel: 2 }))) > 0, 'workers ran tasks');

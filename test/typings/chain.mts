@@ -112,10 +112,10 @@ const few = sales.select('id', 'city');
 same<{ id: number; city: string; id_right: string; country: string }>()(
   rowOf(few.join(cities, { on: 'city' })),
 );
-same<{ id: number; city: string; city_right: string | null; country: string | null }>()(
+same<{ id: number; city: string; city_right?: string | null; country?: string | null }>()(
   rowOf(few.join(cities, { on: 'city=id:nocase', how: 'left' })),
 );
-same<{ id: number | null; city: string; rank: number }>()(
+same<{ id?: number | null; city: string; rank: number }>()(
   rowOf(few.join([{ city: 'Oslo', rank: 1 }], { on: 'city', how: 'right' })),
 );
 same<Sale>()(rowOf(sales.join(cities, { on: (row) => row.city.trim(), how: 'anti' })));

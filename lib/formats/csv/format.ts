@@ -1,9 +1,8 @@
-import { COMMA, TAB } from '../../base/bytes.js';
-import { KiB } from '../../base/options.js';
+import { BOM, COMMA, TAB } from '../../base/bytes.js';
 import { FrameWriter } from '../../kernel/frames.js';
 import { withKernel } from '../../kernel/kernel.js';
 import { CellKind, Syntax } from '../../kernel/protocol.js';
-import type { FileFormat, Formatter } from '../format.js';
+import { type FileFormat, FORMATTED_AT_ONCE, type Formatter } from '../format.js';
 import type { WriteOptions } from '../options.js';
 import { formatterOfRows } from '../row-formatter.js';
 import { csvDelimiterByte } from '../text/options.js';
@@ -12,25 +11,28 @@ import { readCsvHeader } from './open.js';
 import { csvSink, csvFormatting, plainCsv } from './sink.js';
 import { CsvSource } from './source.js';
 
-/** Rows are formatted once they have this many bytes. */
-const BATCH_BYTES = 64 * KiB;
-
 function csvFormatter(delimiter: number, options: WriteOptions): Formatter {
   const dialect = plainCsv(options.delimiter === undefined ? delimiter : csvDelimiterByte(options.delimiter));
-  const formatting = csvFormatting(dialect, undefined, options.escapeFormulas);
+  const formatting = csvFormatting(dialect, undefined, options.escapeFormulas ?? options.bom);
   const out = new FrameWriter();
-  const flush = (): string | Uint8Array =>
-    out.count === 0 ? '' : withKernel((kernel) => kernel.formattedText(out.take(), formatting, '\n'));
-  function add(cells: readonly string[], isHeader: boolean): string | Uint8Array {
+  let isBomDue = options.bom;
+  function flush(): string | Uint8Array {
+    if (out.count === 0) return '';
+    const text = withKernel((kernel) => kernel.formattedText(out.take(), formatting, '\n'));
+    if (!isBomDue) return text;
+    isBomDue = false;
+    return Buffer.concat([BOM, text]);
+  }
+  function add(cells: readonly (string | undefined)[], isHeader: boolean): string | Uint8Array {
     out.beginKey();
     out.beginValue();
     for (const text of cells) {
       const cell = out.beginCell();
-      out.utf8(text);
-      out.endCell(cell, CellKind.Text);
+      out.utf8(text ?? '');
+      out.endCell(cell, text === undefined || (isHeader && text === '') ? CellKind.Missing : CellKind.Text);
     }
     out.endFrame();
-    return out.length >= BATCH_BYTES && !isHeader ? flush() : '';
+    return out.length >= FORMATTED_AT_ONCE && !isHeader ? flush() : '';
   }
   return formatterOfRows({ add, flush, end: flush }, options);
 }

@@ -5,18 +5,14 @@ import { scanSpan } from '../../cells/scanner.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import { Payload } from '../../kernel/protocol.js';
-import type { Dialect, ScanPlan, Span } from '../../kernel/tasks.js';
-import { columnsNamed, distinctNames } from '../../types/names.js';
+import type { Dialect, ScanPlan } from '../../kernel/tasks.js';
+import { findHeader, topRow, type TopRow } from '../header-row.js';
 
 const SPACE = 0x20;
 
-/** A row that is not empty. Its span is within the sample, and includes its line ending. */
-export interface SampleRow extends Span {
-  cells: string[];
+/** Its span is within the sample, and includes its line ending. */
+export interface SampleRow extends TopRow {
   cellBytes: Latin1[];
-  /** How many cells are not blank, and how far they reach. */
-  filled: number;
-  reach: number;
 }
 
 export interface CsvLayout {
@@ -44,65 +40,11 @@ async function rowsOf(kernel: Kernel, sample: Buffer, dialect: Dialect): Promise
       const { start, end } = frame.recordSpan();
       const cellBytes = [];
       while (frame.nextCell()) cellBytes.push(frame.cellBytes());
-      const cells = cellBytes.map(fromLatin1);
-      const blank = cells.map((cell) => cell.trim() === '');
-      const filled = blank.filter((isBlank) => !isBlank).length;
-      rows.push({
-        start: start - input.start,
-        end: end - input.start,
-        cells,
-        cellBytes,
-        filled,
-        reach: blank.lastIndexOf(false) + 1,
-      });
+      rows.push({ ...topRow(cellBytes.map(fromLatin1), start - input.start, end - input.start), cellBytes });
     }
   }
   kernel.heap.free(input);
   return rows;
-}
-
-/** By width alone: a title is narrower than the table, and is either short or set off by an empty row. */
-function headerByWidth(rows: SampleRow[]): number {
-  const lateReaches = rows.slice(rows.length >> 1).map(({ reach }) => reach);
-  const tableReach = lateReaches.sort((a, b) => a - b)[lateReaches.length >> 1];
-  const firstFull = rows.findIndex(({ reach }) => reach >= tableReach);
-  // With no rows under it, that row is more likely data.
-  if (firstFull === rows.length - 1) return 0;
-  let header = firstFull;
-  while (
-    header > 0 &&
-    rows[header - 1].end === rows[header].start &&
-    rows[header - 1].filled > Math.max(1, tableReach / 2)
-  )
-    header--;
-  return header;
-}
-
-/** Headers seldom hold numbers. Taking such a row for one would lose it, and all the rows above it. */
-function continuesData(rows: SampleRow[], index: number): boolean {
-  return (
-    rows[index - 1]?.end === rows[index].start &&
-    rows[index].cells.some((cell) => /^[-+]?[\d.,]+$/.test(cell))
-  );
-}
-
-export function hasColumns(row: SampleRow | undefined, names: string[]): boolean {
-  const columns = distinctNames(row?.cells ?? []);
-  return !!row && names.every((name) => columnsNamed(columns, name).length > 0);
-}
-
-function layoutOf(dialect: Dialect, rows: SampleRow[], names: string[]): CsvLayout {
-  const hasNames = (row?: SampleRow): boolean => hasColumns(row, names);
-  const byWidth = headerByWidth(rows);
-  if (names.length === 0)
-    return { dialect, rows, header: continuesData(rows, byWidth) ? 0 : byWidth, hasNames: true };
-  let header = rows.findIndex(hasNames);
-  // A name may be a word of a title, or a value of the data.
-  if (header < 0 || (header > byWidth && continuesData(rows, header)))
-    return { dialect, rows, header: byWidth, hasNames: false };
-  if (rows[header].filled === 1 && hasNames(rows[byWidth])) header = byWidth;
-  else if (hasNames(rows[header + 1]) && rows[header + 1].start > rows[header].end) header++;
-  return { dialect, rows, header, hasNames: true };
 }
 
 /** Whether a space follows each of the header's delimiters, as when a person has typed it. */
@@ -145,7 +87,7 @@ export async function findCsvLayout(
       const dialect = { ...plain, padded };
       const rows = await rowsOf(kernel, sample, dialect);
       if (rows.length === 0) continue;
-      const layout = names ? layoutOf(dialect, rows, names) : { dialect, rows, header: 0, hasNames: true };
+      const layout = { dialect, rows, ...(names ? findHeader(rows, names) : { header: 0, hasNames: true }) };
       if (!padded || hasPaddedHeader(sample, layout)) layouts.push(layout);
     }
   }

@@ -1,14 +1,16 @@
 // Opens CSV: settles its line ending and its dialect, and reads its header.
 
 import { CR, fromLatin1, type Latin1, LF, QUOTE, TAB, toLatin1 } from '../../base/bytes.js';
-import { inputError, message, option, placeOf, show } from '../../base/errors.js';
+import { placeOf } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
 import { tooLong, unclosedQuote } from '../../cells/problems.js';
+import { addedColumns } from '../../io/partitions.js';
 import { Quoting, Syntax } from '../../kernel/protocol.js';
 import type { Dialect } from '../../kernel/tasks.js';
 import { notationOf } from '../../keys/notation.js';
-import { parseTypes } from '../../types/named-types.js';
 import { columnsNamed, distinctNames, findColumn } from '../../types/names.js';
+import { checkIsHeader, mayBeData } from '../first-row.js';
+import { hasColumns } from '../header-row.js';
 import {
   type OpenOptions,
   placeIn,
@@ -20,8 +22,7 @@ import {
 } from '../text/input.js';
 import { csvDelimiterByte, quotingFor } from '../text/options.js';
 import { lineEndingOf, sampleEnd, SNIFF_BYTES, SNIFF_ROWS } from '../text/sniff.js';
-import { dataCellOf, mayBeData } from './first-row.js';
-import { type CsvLayout, findCsvLayout, hasColumns } from './header.js';
+import { type CsvLayout, findCsvLayout } from './header.js';
 
 export const DELIMITERS = [...Buffer.from(',;\t|')];
 
@@ -110,22 +111,6 @@ function needsNoSearch({ rows: [row] }: CsvLayout, options: OpenOptions): boolea
   return hasColumns(row, namesToFind(options)) && (skip !== undefined || (isFull && header === true));
 }
 
-function checkIsHeader(
-  { kernel }: Reading,
-  input: TextInput,
-  { rows, header }: CsvLayout,
-  options: OpenOptions,
-): void {
-  const named = [...namesToFind(options), ...parseTypes(options.types).map(([name]) => name)];
-  if (options.header || options.isCopied || named.some((name) => hasColumns(rows[header], [name]))) return;
-  const cell = dataCellOf(kernel, rows.slice(header), notationOf(options, input.dialect.delimiter));
-  if (cell === undefined) return;
-  throw inputError(`the first row has ${show(cell)}, and reads as data and not as a header`, {
-    ...placeIn(input),
-    advice: message`give ${option('header', false)}, or ${option('header', true)} if it does name the columns`,
-  });
-}
-
 function takeHeader(
   reading: Reading,
   input: TextInput,
@@ -148,7 +133,13 @@ function takeHeader(
   if (/^```/m.test(input.titles.toString('latin1'))) input.dialect.comment ??= '```';
 
   const place = placeIn(input);
-  checkIsHeader(reading, input, layout, options);
+  checkIsHeader(
+    reading.kernel,
+    rows.slice(header),
+    options,
+    notationOf(options, input.dialect.delimiter),
+    place,
+  );
   const columns = distinctNames(cells);
   if (!union) for (const name of names) findColumn(columns, name, place);
   const above = rows[header - 1];
@@ -206,7 +197,7 @@ export const readCsvHeader: ReadHeader = async (reading, input, given) => {
       // Arrays have no names for what the folders give.
       if (options.arrays && !input.columns) input.partition = [];
       const own = columnNamesOf(input).map(fromLatin1);
-      input.partition = input.partition.filter(({ name }) => columnsNamed(own, name).length === 0);
+      input.partition = addedColumns(input.partition, own, input.source.name);
       return true;
     }
     if (sample.includes('"')) throw unclosedQuote(sample.toString().trim(), placeIn(input));

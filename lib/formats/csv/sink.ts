@@ -1,12 +1,13 @@
 // Writes CSV: records as they came, or rows that the kernel formats.
 
-import { LF } from '../../base/bytes.js';
+import { BOM, LF, NO_BYTES } from '../../base/bytes.js';
 import type { RowSink } from '../../engine/rows.js';
-import { FrameWriter } from '../../kernel/frames.js';
+import { FrameWriter, MISSING } from '../../kernel/frames.js';
 import { CellKind, Payload, Syntax } from '../../kernel/protocol.js';
 import { type Dialect, packColumns, type Formatting } from '../../kernel/tasks.js';
 import { type Column, isNamed, positionsOf, type Schema } from '../../types/schema.js';
 import type { SinkContext } from '../format.js';
+import { csvDelimiterByte } from '../text/options.js';
 import { recordWriter, TextWriter } from '../text/writer.js';
 
 export function plainCsv(delimiter: number): Dialect {
@@ -27,27 +28,40 @@ function headerFrame(columns: Column[]): Buffer {
   const out = new FrameWriter();
   out.beginKey();
   out.beginValue();
-  for (const { bytes } of columns) out.cell({ kind: CellKind.Text, bytes });
+  for (const { bytes } of columns) out.cell(bytes === '' ? MISSING : { kind: CellKind.Text, bytes });
   out.endFrame();
   return out.written();
 }
 
-/** `delimiter` applies unless the output is like the input. */
+/** `delimiter` is the format's own. */
 export function csvSink(context: SinkContext, delimiter: number): RowSink {
-  const { space, like, escapeFormulas, hasNulls } = context;
-  const dialect = like?.dialect ?? plainCsv(delimiter);
+  const { space, like, header, escapeFormulas, hasNulls } = context;
+  const dialect =
+    like?.dialect ??
+    plainCsv(context.delimiter === undefined ? delimiter : csvDelimiterByte(context.delimiter));
+  const bom = (context.bom ?? like?.bom.length) ? BOM : NO_BYTES;
+  const separatorLine = like && header !== false ? like.separatorLine : NO_BYTES;
   const separator = like?.lineEnding.replace('\r\r', '\r') ?? '\n';
-  const keepsRecords = like !== undefined && !escapeFormulas;
-  const formattingOf = ({ columns }: Schema): Formatting => csvFormatting(dialect, columns, escapeFormulas);
+  const keepsRecords = like !== undefined && !escapeFormulas && !(header && !like.columns);
+  const formattingOf = ({ columns }: Schema): Formatting => ({
+    ...csvFormatting(dialect, columns, escapeFormulas),
+    allowsBlankRows: header === false,
+  });
   return {
     form: { payload: keepsRecords ? Payload.Record : Payload.Cells, casts: isNamed },
     takesVerbatim: keepsRecords && !dialect.padded && !hasNulls,
     formattingOf,
     open(schema) {
-      if (!schema) return recordWriter(context, like!);
+      if (!schema)
+        return recordWriter(context, {
+          ...like!,
+          bom,
+          separatorLine,
+          header: header === false ? '' : like!.header,
+        });
       const { columns, headerless } = schema;
-      const top = like ? [like.bom, like.separatorLine] : [];
-      const hasHeader = !headerless || (!like && columns.some(({ isAlias }) => isAlias));
+      const top = [bom, separatorLine];
+      const hasHeader = header ?? (!headerless || (!like && columns.some(({ isAlias }) => isAlias)));
       if (hasHeader && columns.length > 0)
         top.push(
           space.kernel.formattedText(

@@ -59,7 +59,8 @@ export class CsvSource extends TextSource {
     const { length } = columns;
     if (union) for await (const input of files.previews()) source.#addColumns(input);
     source.#warnOfRepeatedNames();
-    source.keepsRecords = columns.length === length && files.first!.partition.length === 0;
+    source.keepsRecords =
+      columns.length === length && files.first!.partition.length === 0 && !files.first!.translation;
     for (const name of asked) {
       const index = findColumn(
         columns.map((column) => column.name),
@@ -84,9 +85,12 @@ export class CsvSource extends TextSource {
     if (wanted.length === 0 || this.#guesses) return;
     const guesses = (this.#guesses = new ColumnGuesses(this.space, columns.length, this.#locate));
     const first = files.first!;
-    if (first.guesses) {
+    // A cursor has no guess for a column whose type was named when it was made.
+    const isKnown = (column: Column): boolean =>
+      isNamed(column) || (first.guesses![column.position]?.guess?.cast ?? Cast.String) < Cast.String;
+    if (first.guesses && wanted.every(isKnown)) {
       for (const column of wanted) {
-        const { guess, decimalComma } = structuredClone(first.guesses[column.position]);
+        const { guess, decimalComma } = structuredClone(first.guesses[column.position] ?? {});
         if (guess) adopt(Object.assign(column, { decimalComma }), guess);
       }
       return guesses.watch(wanted);
@@ -136,10 +140,11 @@ export class CsvSource extends TextSource {
         payload === Payload.Cells
           ? castOfColumn(schema.columns[position], request, notationOf(schema.columns[position]))
           : Cast.Raw;
-      if (input.dialect.width)
-        plan.columns = Uint32Array.from(
-          positions.flatMap((position) => [firstPosition + position, castOf(position)]),
-        );
+      const words = positions.map((position) => [firstPosition + position, castOf(position)]);
+      // No column has the position of a hidden cell.
+      for (let i = 0; i < (input.translation?.hiddenCells ?? 0); i++)
+        words.splice(input.columns!.length, 0, [ABSENT, Cast.Raw]);
+      if (input.dialect.width) plan.columns = Uint32Array.from(words.flat());
       plan.payload = Payload.Cells;
       if (payload === Payload.Record) plan.formatting = this.#formattingOfFirst();
     } else if (!input.columns && payload !== Payload.Verbatim) {

@@ -20,6 +20,7 @@ import { onOneLine } from './spread.js';
 import { inspectDocument, recordsAt } from './wrapped.js';
 
 const JSON_SPACE = [...Buffer.from(' \t\r\n')];
+const [OPEN_OBJECT] = Buffer.from('{');
 
 /** How much of a document is read to tell it from a first record that is broken. */
 export const INSPECTED_BYTES = 64 * KiB;
@@ -55,6 +56,7 @@ async function openLines(input: TextInput, options: OpenOptions): Promise<void> 
   );
   const lineEnd = ahead.subarray(0, SNIFF_BYTES).indexOf(LF, Math.max(0, ahead.findIndex(isText)));
   input.dialect.syntax = Syntax.Ndjson;
+  input.hasBareValues = ahead.find(isText) !== OPEN_OBJECT;
   if (ahead[lineEnd - 1] === CR) input.lineEnding = '\r\n';
   else if (lineEnd < 0 && ahead.includes('}\r{')) [input.dialect.terminator, input.lineEnding] = [CR, '\r'];
   if (lineEnd < 0 || !(await spansLines(input, ahead.subarray(0, lineEnd), options))) return;
@@ -85,6 +87,7 @@ async function openArray(reading: Reading, input: TextInput): Promise<boolean> {
   }
   Object.assign(input, { indent, lineEnding: indent.includes('\r\n') ? '\r\n' : '\n' });
   input.dialect.syntax = Syntax.JsonArray;
+  input.hasBareValues = ahead.subarray(1).find(isText) !== OPEN_OBJECT;
   return true;
 }
 

@@ -1,7 +1,9 @@
 // Writes JSON: records as they came, or objects that the kernel formats.
 
 import { type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
-import type { RowForm, RowSink } from '../../engine/rows.js';
+import { rowInCell } from '../../cells/made.js';
+import type { RowInfo, RowForm, RowSink } from '../../engine/rows.js';
+import type { Workspace } from '../../engine/workspace.js';
 import { Payload, Syntax } from '../../kernel/protocol.js';
 import { packColumns, type OutputColumn, type Formatting } from '../../kernel/tasks.js';
 import { memberNames } from '../../types/names.js';
@@ -68,5 +70,14 @@ export function jsonSink(context: SinkContext, format: 'json' | 'ndjson'): RowSi
           : { top: like ? [like.bom] : [], separator: like?.lineEnding ?? '\n' };
       return new TextWriter(context, { ...framing, formatting: schema && jsonFormatting(schema) });
     },
+  };
+}
+
+/** For a format whose records are no text: a bad row is set aside as a line of JSON. */
+export function rejectedAsJson({ kernel }: Workspace, schema: Schema): RowInfo['asRejected'] {
+  return (record) => {
+    const text = kernel.formattedText(rowInCell(record), jsonFormatting(schema), '\n');
+    // Only the mark of a JSON null puts a line feed within a row.
+    return { record: Buffer.from(text.toString().replaceAll('\nnull', 'null')) };
   };
 }

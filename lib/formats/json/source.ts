@@ -15,9 +15,8 @@ import { statesMark } from '../../kernel/notation.js';
 import { CellKind, Payload, POSITION_SIZE, Syntax } from '../../kernel/protocol.js';
 import type { BasePlan, Span } from '../../kernel/tasks.js';
 import { nullWordsOf } from '../../keys/notation.js';
-import { fieldOf, isHidden, RECORD_FIELD } from '../../types/field.js';
-import { hasLongDigitRun, loadJsonParser, parseRecord } from '../../types/json.js';
-import { keptOfJson } from '../../types/kept.js';
+import { fieldOf, isHidden } from '../../types/field.js';
+import { loadJsonParser } from '../../types/json.js';
 import { MAX_MEMBERS, Members } from '../../types/members.js';
 import { parseTypes, withNamedTypes } from '../../types/named-types.js';
 import { notationOfColumn } from '../../types/schema.js';
@@ -27,6 +26,7 @@ import { sampleText } from '../text/sample.js';
 import type { Finding, TextBatch } from '../text/scan.js';
 import { type FormatPlan, TextSource } from '../text/source.js';
 import { MarkWatch } from './marks.js';
+import { RecordReader } from './objects.js';
 import { INSPECTED_BYTES } from './open.js';
 import { inspectDocument } from './wrapped.js';
 
@@ -90,7 +90,7 @@ export class JsonSource extends TextSource {
     if (request.casts && (this.#namesAll || this.schema.known.columns.length > 0))
       return rescanned(this.space, this, this.options).scan(request);
     // Members get their positions in order of arrival.
-    return super.scan({ ...request, sorts: false });
+    return super.scan({ ...request, arrangement: undefined });
   }
 
   protected plan(input: TextInput, request: ScanRequest): FormatPlan {
@@ -182,28 +182,12 @@ export class JsonSource extends TextSource {
   }
 
   #objectReader(keepsCells: boolean): ObjectReader {
-    const read: ObjectReader['read'] = (frame, context) => {
-      frame.nextCell();
-      const json = frame.cellText();
-      const [value, strict] = parseRecord(json, hasLongDigitRun(frame.bytes, frame.cellStart, frame.cellEnd));
-      this.#clearNullWords(value);
-      if (keepsCells) context.kept = keptOfJson(strict, value, strict !== json);
-      return value;
-    };
     const named = this.schema.known.columns.map((column) =>
       fieldOf(column.name, { kind: 'member', isOptional: true }, column),
     );
-    return withMembers(this.space, this, { fields: [RECORD_FIELD], read }, named, {
+    return withMembers(this.space, this, new RecordReader(keepsCells, this.#nullWords), named, {
       keepsCells,
       adds: false,
     });
-  }
-
-  /** A top-level member that is a null word becomes null. */
-  #clearNullWords(value: unknown): void {
-    if (this.#nullWords.size === 0 || typeof value !== 'object' || value === null) return;
-    for (const [name, member] of Object.entries(value))
-      if (typeof member !== 'object' && this.#nullWords.has(String(member)))
-        Object.defineProperty(value, name, { value: null });
   }
 }

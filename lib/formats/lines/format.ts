@@ -1,9 +1,9 @@
 // Lines, which have no columns, and so leave only as they came.
 
-import { types } from 'node:util';
-import { CR, decodeUtf8, fromLatin1, LF, NO_BYTES } from '../../base/bytes.js';
-import { type Message, Mismatch, show } from '../../base/errors.js';
+import { CR, fromLatin1, LF, NO_BYTES } from '../../base/bytes.js';
+import { type Message, show } from '../../base/errors.js';
 import { fieldPlans } from '../../cells/field-plans.js';
+import { writeLine } from '../../cells/object-encoder.js';
 import type { ObjectStream } from '../../cells/object-sink.js';
 import type { ObjectReader, ScanRequest } from '../../engine/rows.js';
 import type { CellReader } from '../../kernel/frames.js';
@@ -11,6 +11,7 @@ import { Payload } from '../../kernel/protocol.js';
 import { looseName } from '../../keys/key-spec.js';
 import { RECORD_FIELD } from '../../types/field.js';
 import type { Schema } from '../../types/schema.js';
+import { byteFormatter } from '../byte-formatter.js';
 import type { FileFormat } from '../format.js';
 import { peekLine, type ReadHeader, take, terminated, type TextInput } from '../text/input.js';
 import { delimiterByte } from '../text/options.js';
@@ -26,8 +27,9 @@ const readHeader: ReadHeader = async (reading, input, { delimiter, header }) => 
   return true;
 };
 
-function lineIn({ bytes, cellStart, cellEnd }: CellReader): string {
-  return decodeUtf8(bytes, cellStart, cellEnd - Number(cellEnd > cellStart && bytes[cellEnd - 1] === CR));
+function lineIn(cell: CellReader): string {
+  const { bytes, cellStart, cellEnd } = cell;
+  return cell.text(cellStart, cellEnd - Number(cellEnd > cellStart && bytes[cellEnd - 1] === CR));
 }
 
 class LinesSource extends TextSource {
@@ -71,14 +73,8 @@ export const lines: FileFormat = {
         like ? recordWriter(context, like) : new TextWriter(context, { top: [], separator: '\n' }),
     };
   },
-  formatter: ({ unsplit }) => ({
-    format(item) {
-      if (unsplit) return item as Buffer;
-      if (typeof item === 'number' || typeof item === 'bigint') return `${item}\n`;
-      if (typeof item === 'string' && !item.includes('\n') && item.isWellFormed()) return `${item}\n`;
-      if (types.isUint8Array(item) && !item.includes(LF)) return Buffer.concat([item, Buffer.of(LF)]);
-      throw new Mismatch('one line of well-formed text, a Buffer or a number', item);
-    },
-    end: () => '',
-  }),
+  formatter: ({ unsplit }) =>
+    unsplit
+      ? { format: (item) => item as Buffer, end: () => '' }
+      : byteFormatter((item, out) => (writeLine(item, out), out.byte(LF))),
 };

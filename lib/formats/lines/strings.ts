@@ -1,9 +1,9 @@
 // Lines as strings or Buffers, without a scan.
 
 import { isUtf8 } from 'node:buffer';
-import { cloneBytes, LF } from '../../base/bytes.js';
+import { cloneBytes, CR, LF, TEXT_PIECE } from '../../base/bytes.js';
 import { KiB } from '../../base/options.js';
-import { type Put, putAll } from '../../cells/object-sink.js';
+import type { Put } from '../../cells/object-sink.js';
 import { tooLong } from '../../cells/problems.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { notUtf8 } from '../../types/names.js';
@@ -58,36 +58,18 @@ function* cutAtComments(bytes: Buffer, prefix: Buffer): Generator<Buffer | undef
   if (start < bytes.length) yield bytes.subarray(start);
 }
 
-/** Lines, and the number of each. */
-interface Lines {
-  items: (string | Buffer)[];
-  lines: number[];
-}
-
-/** Decodes whole lines. split2 gets nothing else, since it is quadratic on a line that comes in pieces. */
-async function lineDecoder({ monitor }: Workspace, input: TextInput): Promise<(bytes: Buffer) => Lines> {
+/** Decodes whole lines of UTF-8. split2 gets nothing else, since it is quadratic on a line that comes in pieces. */
+async function lineDecoder(terminator: number): Promise<(bytes: Buffer) => string[]> {
   const { default: split2 } = await import('#split2');
-  const { terminator } = input.dialect;
-  const ending = String.fromCharCode(terminator);
-  let decoded: Lines;
-  const splitter = split2(ending, (line: string) => {
-    decoded.items.push(line.endsWith('\r') ? line.slice(0, -1) : line);
-    decoded.lines.push(input.line++);
-  });
+  let lines: string[] = [];
+  const splitter = split2(String.fromCharCode(terminator), (line: string) => void lines.push(line));
   return (bytes) => {
-    decoded = { items: [], lines: [] };
-    if (isUtf8(bytes)) splitter.write(bytes);
-    else {
-      for (const line of splitBytes(bytes, terminator)) {
-        const record = Buffer.concat([line, Buffer.from(ending)]);
-        if (isUtf8(line)) splitter.write(record);
-        else {
-          const place = { file: input.source.name, line: input.line++ };
-          monitor.reject(record, () => notUtf8(place));
-        }
-      }
+    lines = [];
+    for (let start = 0, end; start < bytes.length; start = end) {
+      end = bytes.indexOf(terminator, Math.min(start + TEXT_PIECE, bytes.length - 1)) + 1;
+      splitter.write(bytes.subarray(start, end));
     }
-    return decoded;
+    return bytes.includes(CR) ? lines.map((line) => (line.endsWith('\r') ? line.slice(0, -1) : line)) : lines;
   };
 }
 
@@ -97,29 +79,46 @@ export async function readLines(
   options: OpenOptions,
   put: Put,
 ): Promise<void> {
-  const decode = await lineDecoder(space, input);
+  const { terminator } = input.dialect;
+  const decode = await lineDecoder(terminator);
   const file = input.source.name;
 
-  function linesIn(bytes: Buffer): Lines {
+  async function putEach(items: (string | Buffer)[]): Promise<void> {
+    for (let i = 0; i < items.length; i++) {
+      const wait = put(items[i], { file, line: input.line++ });
+      if (wait) await wait;
+    }
+  }
+
+  function putText(bytes: Buffer): Promise<void> {
+    const lines = decode(bytes);
+    if (input.line === 1) lines[0] = lines[0].replace(/^\ufeff/, '');
+    return putEach(lines);
+  }
+
+  async function putLines(bytes: Buffer): Promise<void> {
     if (options.unsplit) {
       const { line } = input;
       input.line += space.kernel.local.count(bytes.byteOffset, bytes.byteOffset + bytes.length, LF);
-      return { items: [cloneBytes(bytes)], lines: [line] };
+      return put(cloneBytes(bytes), { file, line });
     }
-    if (options.buffers) {
-      const items = splitBytes(cloneBytes(bytes), LF);
-      return { items, lines: items.map(() => input.line++) };
+    if (options.buffers) return putEach(splitBytes(cloneBytes(bytes), LF));
+    if (isUtf8(bytes)) return putText(bytes);
+    for (const line of splitBytes(bytes, terminator)) {
+      const record = Buffer.concat([line, Buffer.of(terminator)]);
+      if (isUtf8(line)) await putText(record);
+      else {
+        const place = { file, line: input.line++ };
+        space.monitor.reject(record, () => notUtf8(place));
+      }
     }
-    const decoded = decode(bytes);
-    if (decoded.lines[0] === 1) decoded.items[0] = (decoded.items[0] as string).replace(/^\ufeff/, '');
-    return decoded;
   }
 
   for await (const bytes of wholeLines(space, input)) {
     for (const part of options.comment === undefined
       ? [bytes]
       : cutAtComments(bytes, Buffer.from(options.comment))) {
-      if (part) await putAll(linesIn(part), put, (line) => ({ file, line }));
+      if (part) await putLines(part);
       else input.line++;
     }
   }

@@ -1,123 +1,184 @@
-// Turns a row group into frames of cells. It runs on any thread.
+// Turns a row group into frames of cells, some batches ahead of its reader.
 
-import { type Latin1, toLatin1 } from '../../base/bytes.js';
+import { awaitedLater } from '../../base/async.js';
 import { inputError, show } from '../../base/errors.js';
-import { writePlace } from '../../engine/places.js';
-import { type Cell, CellReader, FrameWriter, MISSING } from '../../kernel/frames.js';
-import { CellKind } from '../../kernel/protocol.js';
-import { memberAt, valueIn } from '../../types/tree.js';
-import { type Chunk, damaged, type OpenFile, type StoredColumn } from './footer.js';
-import { type ColumnReader, columnReader } from './pages.js';
-import { BadText } from './scalars.js';
-import { isJsonText } from './values.js';
+import { clamp, KiB } from '../../base/options.js';
+import { DEFAULT_MAX_RECORD } from '../../engine/rows.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { Fault, LEAF_SIZE, Need } from '../../kernel/parquet-protocol.js';
+import { sizeOf, type Span } from '../../kernel/tasks.js';
+import type { OpenFile } from '../held-file.js';
+import { damaged, type Group } from './footer.js';
+import { LeafFeeder, Refusal, rowTooLong } from './leaf.js';
+import { type Slot, storeNodes } from './nodes.js';
+import type { Leaf } from './schema.js';
 
-/** A column of the file, or one that has the same cell in every row. */
-export type ColumnPlan =
-  { stored: StoredColumn; chunks: Chunk[]; marksJsonNulls: boolean } | { constant: Cell };
+/** The buffers of all leaves together stay in the processor's cache. */
+const BUFFERED_BYTES = 256 * KiB;
+const [LEAST_BUFFER, MAX_BUFFER] = [256, 32 * KiB];
 
-/** A cell of a frame's key. `column` is the number of one of the task's. */
-export type Slot = 'place' | 'record' | { column: number; path?: string };
-
-/** It is plain JSON. */
-export interface DecodeTask {
+/** What is read of each row group of a file. */
+export interface Reading {
   file: OpenFile;
   /** The file's number among the places. */
   input: number;
-  firstRow: number;
-  rows: number;
-  /** If whole rows are asked for, these are the table's columns. */
-  columns: ColumnPlan[];
-  slots: Slot[];
-  /** That of the first cell of the payload, if there is one. */
-  firstPosition?: number;
+  /** Each with the name of its column, and its number in the file. */
+  leaves: { leaf: Leaf; column: string; number: number }[];
+  key: Slot[];
+  value: Slot[];
+  /** Gives the size of each next batch. */
+  nextSize(): number;
 }
 
-type CellWriter = (out: FrameWriter) => void;
-
-/** A field of JSON is the value that it holds, as it is to a scanner of JSON. */
-function memberWriter(write: CellWriter, path: Latin1 | undefined): CellWriter {
-  const scratch = new FrameWriter();
-  return (out) => {
-    scratch.beginKey();
-    scratch.beginValue();
-    write(scratch);
-    scratch.endFrame();
-    const cell = new CellReader(scratch.take()).seek(0);
-    cell.nextCell();
-    const value = path === undefined ? valueIn(cell) : memberAt(valueIn(cell), path);
-    out.cell(!value || value.kind === CellKind.Missing ? MISSING : value);
-  };
+interface Batch {
+  region: Span;
+  frames: Span;
+  rows: number;
 }
 
 export class GroupDecoder {
-  readonly #task: DecodeTask;
-  readonly #readers: ColumnReader[];
-  readonly #slots: CellWriter[];
-  #row = 0;
-  /** The number of the column that was last read, for an error. */
-  #column = 0;
+  readonly #space: Workspace;
+  readonly #reading: Reading;
+  readonly #group: Group;
+  readonly #feeders: LeafFeeder[] = [];
+  readonly #regions = new Set<Span>();
+  readonly #ahead: Promise<Batch | undefined>[] = [];
+  #program: { leaves: Span; key: number; value: number } | undefined;
+  #rowsDone = 0;
+  #isClosed = false;
+  /** It waits until the rows before it have been given, since the reader may want no more. */
+  #failure: Error | undefined;
 
-  constructor(task: DecodeTask) {
-    this.#task = task;
-    this.#readers = task.columns.map((plan) => {
-      if ('constant' in plan) return { advance() {}, write: (out) => out.cell(plan.constant) };
-      return columnReader(task.file, plan.stored, plan.chunks, task.rows, plan.marksJsonNulls);
-    });
-    this.#slots = task.slots.map((slot) => this.#writerOf(slot));
+  constructor(space: Workspace, reading: Reading, group: Group) {
+    this.#space = space;
+    this.#reading = reading;
+    this.#group = group;
   }
 
-  get isDone(): boolean {
-    return this.#row === this.#task.rows;
+  /** Its pages are gone then, though some batches may still wait. */
+  get isDecoded(): boolean {
+    return this.#rowsDone === this.#group.rows;
   }
 
-  /** Adds rows until `out` has `size` bytes, or none are left. */
-  fill(out: FrameWriter, size: number): void {
-    const { rows, firstPosition } = this.#task;
-    const readers = this.#readers;
-    const slots = this.#slots;
-    try {
-      for (; this.#row < rows && out.length < size; this.#row++) {
-        for (let i = 0; i < readers.length; i++) readers[(this.#column = i)].advance();
-        out.beginKey();
-        for (let i = 0; i < slots.length; i++) slots[i](out);
-        out.beginValue();
-        if (firstPosition) out.position(firstPosition);
-        if (firstPosition !== undefined) this.#writeRow(out);
-        out.endFrame();
-      }
-    } catch (cause) {
-      throw this.#explain(cause);
+  /** Has this many batches decoded before they are asked for. */
+  decodeAhead(count: number): void {
+    while (this.#ahead.length < count) {
+      const before = this.#ahead.at(-1) ?? Promise.resolve();
+      this.#ahead.push(awaitedLater(before.then(() => this.#space.use(() => this.#decode()))));
     }
   }
 
-  #writeRow(out: FrameWriter): void {
-    const readers = this.#readers;
-    for (let i = 0; i < readers.length; i++) readers[(this.#column = i)].write(out);
+  /** Each lasts until the next is asked for. `ahead` says how many more to begin meanwhile. */
+  async *batches(ahead: () => number): AsyncGenerator<[frames: Buffer, rows: number]> {
+    for (;;) {
+      this.decodeAhead(1 + ahead());
+      const batch = await this.#ahead[0];
+      void this.#ahead.shift();
+      if (!batch) return;
+      yield [this.#space.kernel.heap.slice(batch.frames), batch.rows];
+      this.#free(batch.region);
+    }
   }
 
-  #writerOf(slot: Slot): CellWriter {
-    const { firstRow, input, columns } = this.#task;
-    if (slot === 'place') return (out) => writePlace(firstRow + this.#row + 1, input, out);
-    if (slot === 'record')
-      return (out) => {
-        const cell = out.beginCell();
-        this.#writeRow(out);
-        out.endCell(cell, CellKind.Text);
-      };
-    const { column, path } = slot;
-    const plan = columns[column];
-    const reader = this.#readers[column];
-    const write: CellWriter = (out) => ((this.#column = column), reader.write(out));
-    if (path === undefined && !('stored' in plan && isJsonText(plan.stored.field))) return write;
-    return memberWriter(write, path && toLatin1(path));
+  /** Settles once no thread works on its memory. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.allSettled(this.#ahead);
+    this.#releaseLeaves();
+    for (const region of this.#regions) this.#free(region);
   }
 
-  #explain(cause: unknown): Error {
-    const { file, columns, firstRow } = this.#task;
-    const plan = columns[this.#column];
-    const column = `the column ${show(plan && 'stored' in plan ? plan.stored.field.name : '')}`;
-    const row = firstRow + this.#row + 1;
-    if (!(cause instanceof BadText)) return damaged(file.name, cause, ` in ${column}, near row ${row}`);
+  #allocate(size: number): Span {
+    const region = this.#space.kernel.heap.allocate(size);
+    this.#regions.add(region);
+    return region;
+  }
+
+  #free(region: Span): void {
+    this.#regions.delete(region);
+    this.#space.kernel.heap.free(region);
+  }
+
+  #releaseLeaves(): void {
+    for (const feeder of this.#feeders.splice(0)) feeder.release();
+  }
+
+  #begin(): { leaves: Span; key: number; value: number } {
+    const { file, leaves: all, key, value } = this.#reading;
+    const leaves = this.#allocate(all.length * LEAF_SIZE);
+    const bufferSize = clamp(BUFFERED_BYTES / all.length, LEAST_BUFFER, MAX_BUFFER);
+    let { start } = this.#allocate(all.reduce((sum, { leaf }) => sum + leaf.leastDefinitions.length, 0));
+    all.forEach(({ leaf, column, number }, i) => {
+      const table = { start, end: (start += leaf.leastDefinitions.length) };
+      const [chunk, address] = [this.#group.chunks[number], leaves.start + i * LEAF_SIZE];
+      this.#feeders.push(
+        new LeafFeeder(this.#space, { file, column, leaf, chunk, address, table, bufferSize }),
+      );
+    });
+    const [region, firsts] = storeNodes(this.#space.kernel, [key, value], leaves.start);
+    this.#regions.add(region);
+    return { leaves, key: firsts[0], value: firsts[1] };
+  }
+
+  /** Nothing once the rows have ended. */
+  async #decode(): Promise<Batch | undefined> {
+    if (this.#failure) throw this.#failure;
+    if (this.#isClosed || this.isDecoded) return undefined;
+    const region = this.#allocate(this.#reading.nextSize());
+    const batch = { region, frames: { start: region.start, end: region.start }, rows: 0 };
+    try {
+      while (!this.#isClosed && (await this.#extend(batch)));
+    } catch (error) {
+      this.#failure = error as Error;
+    }
+    if (this.isDecoded && !this.#failure) this.#releaseLeaves();
+    return batch;
+  }
+
+  /** Says whether it can take more rows. */
+  async #extend(batch: Batch): Promise<boolean> {
+    const { input, file } = this.#reading;
+    const { firstRow, rows } = this.#group;
+    const decoded = await this.#space.kernel.run({
+      op: 'decode',
+      ...(this.#program ??= this.#begin()),
+      input,
+      firstNumber: firstRow + this.#rowsDone + 1,
+      rows: rows - this.#rowsDone,
+      out: { start: batch.frames.end, end: batch.region.end },
+    });
+    this.#rowsDone += decoded.rows;
+    batch.rows += decoded.rows;
+    batch.frames.end = decoded.end;
+    if (decoded.fault) throw this.#explained(new Refusal(decoded.fault), decoded.leaf);
+    if (this.#rowsDone === rows) return false;
+    if (await this.#feed()) return true;
+    if (batch.rows > 0) return false;
+    const size = sizeOf(batch.region);
+    if (size > DEFAULT_MAX_RECORD) throw rowTooLong(file);
+    this.#free(batch.region);
+    batch.region = this.#allocate(2 * size);
+    batch.frames = { start: batch.region.start, end: batch.region.start };
+    return true;
+  }
+
+  /** Says whether any leaf had a need. */
+  async #feed(): Promise<boolean> {
+    const needy = this.#feeders.flatMap(({ need }, i) => (need === Need.Nothing ? [] : i));
+    const outcomes = await Promise.allSettled(needy.map((i) => this.#feeders[i].feed()));
+    outcomes.forEach((outcome, i) => {
+      if (outcome.status === 'rejected') throw this.#explained(outcome.reason, needy[i]);
+    });
+    return needy.length > 0;
+  }
+
+  #explained(cause: unknown, leaf: number): Error {
+    const { file, leaves } = this.#reading;
+    const column = `the column ${show(leaves[leaf].column)}`;
+    const row = this.#group.firstRow + this.#rowsDone + 1;
+    this.#space.checkOpen();
+    if (!(cause instanceof Refusal && cause.fault === Fault.BadText))
+      return damaged(file.name, cause, ` in ${column}, near row ${row}`);
     return inputError(`${column} has text that is not UTF-8, near row ${row}`, {
       file: file.name,
       advice: 'write it again, with that column as UTF-8 or as binary',

@@ -1,241 +1,202 @@
-// Turns frames of cells into a row group, on any thread, and row groups into a file.
+// Writes PLAIN pages as a file. Each is encoded and compressed as it comes, and waits so until its row group is full.
 
-import type { ColumnChunk, ConvertedType, KeyValue, RowGroup, SchemaElement } from 'hyparquet';
-import type { Latin1 } from '../../base/bytes.js';
+import type { KeyValue } from 'hyparquet';
+import { ByteWriter, cloneBytes, copyBytes } from '../../base/bytes.js';
 import { inputError } from '../../base/errors.js';
-import { CellReader } from '../../kernel/frames.js';
-import { CELL_HEADER, CellKind } from '../../kernel/protocol.js';
-import { valueIn } from '../../types/tree.js';
-import { MAGIC, PLACEHOLDER } from './footer.js';
-import { writer } from './library.js';
-import {
-  annotationOf,
-  decimalType,
-  elementsOf,
-  type Field,
-  mapScalars,
-  safeName,
-  scalarsOf,
-  type ScalarType,
-} from './schema.js';
-import { cellParser, InvalidValue } from './values.js';
+import { clamp, KiB, MiB } from '../../base/options.js';
+import type { Workspace } from '../../engine/workspace.js';
+import type { Write } from '../../io/source.js';
+import { CHUNK_SIZE, SNAPPY_WORK } from '../../kernel/parquet-protocol.js';
+import { encodeWorkSize, type PlainPage, snappyBound, storedBound } from '../../kernel/parquet.js';
+import { PADDING } from '../../kernel/protocol.js';
+import { sizeOf, type Span } from '../../kernel/tasks.js';
+import type { WrittenCodec } from './codecs.js';
+import { MAGIC } from './footer.js';
+import { type ChunkFacts, FooterBuilder, orderOf, type PageFacts, writePageHeader } from './metadata.js';
+import { scalarOf } from './scalars.js';
+import { type Field, leavesOf, type ScalarType } from './schema.js';
 
-/** Longer bounds of text are cut to this in the footer. A few more bytes let the writer round them. */
-const MAX_STATISTIC = 64;
-const KEPT_STATISTIC = MAX_STATISTIC + 8;
+/** A row group ends with the page that takes it to this many rows, about as DuckDB's do, or to this size. */
+const GROUP_ROWS = 2 ** 17;
+const GROUP_SIZE = 32 * MiB;
 
-/** The order of their bytes is not that of their values. */
-const UNORDERED = ['JSON', 'BSON', 'INTERVAL', 'GEOMETRY', 'GEOGRAPHY'];
+/** For the dictionaries of all leaves, with their hash tables. */
+const DICTIONARY_ROOM = 16 * MiB;
+const [LEAST_DICTIONARY, MAX_DICTIONARY] = [256, MiB];
 
-export interface WrittenColumn {
-  field: Field;
-  /** Of its cell in a row. */
-  position: number;
-  /** Whether its guessed type did not hold, so that each cell is the text that the file had. */
-  isWidened?: boolean;
+const WRITTEN_AT_ONCE = 256 * KiB;
+
+/** One leaf of the row group that is being filled. */
+interface Chunk extends Pick<ChunkFacts, 'values' | 'nulls' | 'size'> {
+  type: ScalarType;
+  /** Of its state in the kernel. */
+  address: number;
+  /** With their headers. */
+  pages: Span[];
 }
 
-export interface EncodeTask {
-  columns: WrittenColumn[];
-  frames: Uint8Array;
-  rows: number;
-  /** How many cells come before a row's own. */
-  leading: number;
-}
-
-export interface EncodedGroup {
+interface Compressed {
+  chunk: Chunk;
+  facts: PageFacts;
   bytes: Uint8Array;
-  rows: number;
-  /** Their offsets count from the start of `bytes`. */
-  chunks: ColumnChunk[];
 }
 
-/** A value that does not fit its column, by their numbers in the task. */
-export interface InvalidCell {
-  row: number;
-  column: number;
-  text: Latin1;
-}
-
-/** Rows of JSON may have few of very many columns, and a row group has a value for each. */
-export function maxRowsOf({ length }: unknown[], groupSize: number): number {
-  return Math.ceil(groupSize / CELL_HEADER / (length || 1));
-}
-
-/** The same type, in a form that the writer gets right. */
-export function writable(field: Field): Field {
-  return mapScalars(field, (type) => {
-    const annotation = annotationOf(type);
-    if (annotation?.type === 'INTEGER') {
-      // The writer gives the width of the current annotation a Thrift type that other readers refuse.
-      const converted_type = `${annotation.isSigned ? '' : 'U'}INT_${annotation.bitWidth}` as ConvertedType;
-      return { type: type.type, converted_type };
-    }
-    if (annotation?.type !== 'DECIMAL') return type;
-    // The writer knows a decimal only by its old annotation, and stores zero as no bytes unless their number is fixed.
-    const { precision, scale } = annotation;
-    if (type.type === 'BYTE_ARRAY') return decimalType(precision, scale);
-    return { ...type, converted_type: 'DECIMAL', precision, scale };
+/** Divides pages into runs of about equal size. */
+function lanesOf(pages: PlainPage[], count: number): number[][] {
+  const total = pages.reduce((sum, page) => sum + storedBound(page), 0);
+  const lanes = Array.from({ length: count }, (): number[] => []);
+  let before = 0;
+  pages.forEach((page, i) => {
+    lanes[Math.floor(((before + storedBound(page) / 2) / total) * count)].push(i);
+    before += storedBound(page);
   });
+  return lanes.filter(({ length }) => length > 0);
 }
 
-/** The writer would convert values by their annotations. It gets only those that change how they are stored or ordered. */
-function storage(type: ScalarType): ScalarType {
-  const annotation = annotationOf(type);
-  const isKept =
-    annotation?.type === 'DECIMAL' ||
-    annotation?.type === 'FLOAT16' ||
-    (annotation?.type === 'INTEGER' && !annotation.isSigned);
-  return isKept ? type : { type: type.type, type_length: type.type_length };
-}
+export class FileEncoder {
+  readonly #space: Workspace;
+  readonly #write: Write;
+  readonly #codec: WrittenCodec;
+  readonly #footer: FooterBuilder;
+  readonly #types: ScalarType[];
+  /** The state and the dictionary of each chunk. */
+  readonly #states: Span;
+  readonly #out = new ByteWriter();
+  /** Those that the row group's pages lie in. */
+  readonly #held: Span[] = [];
+  #chunks: Chunk[];
+  #rows = 0;
 
-/** By column and then by row: where each cell starts, or 0. */
-function indexCells({ columns, rows, leading }: EncodeTask, frame: CellReader): Uint32Array[] {
-  const byPosition: Uint32Array[] = [];
-  const starts = columns.map(({ position }) => (byPosition[position] ??= new Uint32Array(rows)));
-  for (let row = 0; frame.next(); row++) {
-    for (let i = 0; i < leading; i++) frame.nextCell();
-    while (frame.nextValue()) {
-      const own = byPosition[frame.position];
-      if (own && frame.cellKind !== CellKind.Missing) own[row] = frame.cellStart - CELL_HEADER;
-    }
-  }
-  return starts;
-}
-
-function hasNegativeZero(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return Object.is(value, -0);
-  return (Array.isArray(value) ? value : Object.values(value)).some(hasNegativeZero);
-}
-
-function encodeColumn(
-  out: InstanceType<typeof writer.ByteWriter>,
-  field: Field,
-  data: unknown[],
-): ColumnChunk[] {
-  const name = safeName(0);
-  const types = scalarsOf(field);
-  const elements = elementsOf(mapScalars({ ...field, name }, storage), (_, i) => safeName(i));
-  // A variant is stored as the struct that it was read as.
-  for (const element of elements)
-    if (element.logical_type?.type === 'VARIANT') element.logical_type = undefined;
-  const schema = [{ name: 'root', num_children: 1 }, ...elements];
-  const file = new writer.ParquetWriter({ writer: new writer.ByteWriter(), schema: schema as never });
-  // The writer starts a file with its magic. This is the middle of one.
-  file.writer = out;
-  // The writer's dictionary takes -0 for 0.
-  const isPlain = types.some(({ type }) => type === 'DOUBLE' || type === 'FLOAT') && hasNegativeZero(data);
-  const column = { name, data, offsetIndex: false, encoding: isPlain ? ('PLAIN' as const) : undefined };
-  void file.write({ columnData: [column], rowGroupSize: data.length });
-  const { columns: chunks } = file.row_groups[0];
-  chunks.forEach(({ meta_data }, i) => {
-    const statistics = meta_data!.statistics!;
-    for (const bound of ['min_value', 'max_value'] as const) {
-      const value: unknown = statistics[bound];
-      const end = types[i].type === 'BYTE_ARRAY' ? KEPT_STATISTIC : undefined;
-      if (UNORDERED.includes(annotationOf(types[i])?.type ?? '')) statistics[bound] = undefined;
-      else if (value instanceof Uint8Array) statistics[bound] = new Uint8Array(value.subarray(0, end));
-    }
-  });
-  return chunks as ColumnChunk[];
-}
-
-/** A column at a time, since only that many values are then objects at once. */
-export function encodeGroup(task: EncodeTask): EncodedGroup | InvalidCell {
-  const { columns, frames, rows } = task;
-  const frame = new CellReader(Buffer.from(frames.buffer, frames.byteOffset, frames.length));
-  const starts = indexCells(task, frame);
-  frame.end = frames.length;
-  const out = new writer.ByteWriter(frames.length >> 2);
-  const chunks: ColumnChunk[] = [];
-  for (const [column, { field, isWidened }] of columns.entries()) {
-    const parse = cellParser(field);
-    const data = new Array<unknown>(rows);
-    for (let row = 0; row < rows; row++) {
-      let cell = starts[column][row] ? frame.seekCell(starts[column][row]) : undefined;
-      if (
-        cell?.cellKind === CellKind.Original &&
-        cell.unwrap(isWidened) &&
-        frame.cellKind === CellKind.Missing
-      )
-        cell = undefined;
-      try {
-        data[row] = parse(cell);
-      } catch (error) {
-        if (!(error instanceof InvalidValue)) throw error;
-        return { row, column, text: cell ? valueIn(cell).bytes : '' };
-      }
-    }
-    for (const chunk of encodeColumn(out, field, data)) chunks.push(chunk);
-  }
-  return { bytes: out.getBytes(), rows, chunks };
-}
-
-/** The names from the root down to each leaf. */
-function leafPathsOf(elements: SchemaElement[]): string[][] {
-  let at = 0;
-  function within(above: string[]): string[][] {
-    const { name, num_children: length } = elements[at++];
-    const path = [...above, name];
-    return length ? Array.from({ length }, () => within(path)).flat() : [path];
-  }
-  return within([]);
-}
-
-/** Gives the bytes of a file as its row groups come. */
-export class FileAssembler {
-  rows = 0;
-  readonly #schema: SchemaElement[];
-  readonly #paths: string[][];
-  readonly #metadata: KeyValue[] | undefined;
-  readonly #groups: RowGroup[] = [];
-  #size = BigInt(MAGIC.length);
-
-  constructor(columns: WrittenColumn[], metadata?: KeyValue[]) {
-    const elements =
-      columns.length > 0 ? columns.map(({ field }) => elementsOf(field)) : [elementsOf(PLACEHOLDER)];
-    this.#schema = [{ name: 'schema', num_children: elements.length }, ...elements.flat()];
-    this.#paths = elements.flatMap(leafPathsOf);
-    this.#metadata = metadata;
+  constructor(space: Workspace, write: Write, fields: Field[], codec: WrittenCodec) {
+    this.#space = space;
+    this.#write = write;
+    this.#codec = codec;
+    this.#footer = new FooterBuilder(fields, codec.name);
+    this.#types = fields.flatMap((field) => leavesOf(field).map(({ type }) => type));
+    const room = clamp(DICTIONARY_ROOM / this.#types.length, LEAST_DICTIONARY, MAX_DICTIONARY);
+    this.#states = space.kernel.heap.allocate(
+      this.#types.length * (CHUNK_SIZE + 8 * Math.floor(room / 8) + PADDING),
+    );
+    this.#chunks = this.#beginChunks();
+    this.#out.latin1(MAGIC);
   }
 
-  add({ bytes, rows, chunks }: EncodedGroup): Buffer[] {
-    if (chunks.length === 0)
+  /** Takes a page for each leaf. The call before must have settled. */
+  async add(pages: PlainPage[], rows: number): Promise<void> {
+    if (pages.length === 0)
       throw inputError('no record has a member, and Parquet cannot hold rows without a column', {
         advice: 'give them one, or write NDJSON',
       });
-    const pieces = [...this.#head(), Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)];
-    let total_byte_size = 0n;
-    chunks.forEach((chunk, i) => {
-      const own = chunk.meta_data!;
-      own.path_in_schema = this.#paths[i];
-      chunk.file_offset += this.#size;
-      own.data_page_offset += this.#size;
-      if (own.dictionary_page_offset !== undefined) own.dictionary_page_offset += this.#size;
-      total_byte_size += own.total_uncompressed_size;
+    const { kernel, budget } = this.#space;
+    const lanes = lanesOf(pages, kernel.threads.isReady ? budget.threads : 1);
+    await Promise.all(lanes.map((lane) => this.#space.use(() => this.#encode(lane, pages))));
+    this.#rows += rows;
+    const size = this.#held.reduce((sum, region) => sum + sizeOf(region), 0);
+    if (this.#rows >= GROUP_ROWS || size >= GROUP_SIZE) await this.#endGroup();
+  }
+
+  async end(metadata: KeyValue[] | undefined): Promise<void> {
+    if (this.#rows > 0) await this.#endGroup();
+    this.#out.append(this.#footer.end(metadata));
+    await this.#write(this.#out.take());
+  }
+
+  release(): void {
+    for (const region of [this.#states, ...this.#held.splice(0)]) this.#space.kernel.heap.free(region);
+  }
+
+  #beginChunks(): Chunk[] {
+    const stride = sizeOf(this.#states) / this.#types.length;
+    return this.#types.map((type, i) => {
+      const address = this.#states.start + i * stride;
+      const dictionary = { start: address + CHUNK_SIZE, end: address + stride - PADDING };
+      this.#space.kernel.local.parquet.beginChunk(address, scalarOf(type).stored, orderOf(type), dictionary);
+      return { type, address, pages: [], values: 0, nulls: 0, size: 0 };
     });
-    const total_compressed_size = BigInt(bytes.length);
-    this.#groups.push({ columns: chunks, num_rows: BigInt(rows), total_byte_size, total_compressed_size });
-    this.#size += total_compressed_size;
-    this.rows += rows;
-    return pieces;
   }
 
-  end(): Buffer {
-    const out = new writer.ByteWriter();
-    const footer = {
-      version: 2,
-      created_by: 'spillway',
-      schema: this.#schema,
-      num_rows: BigInt(this.rows),
-      row_groups: this.#groups,
-      key_value_metadata: this.#metadata,
+  async #encode(lane: number[], all: PlainPage[]): Promise<void> {
+    const { kernel } = this.#space;
+    const pages = lane.map((i): [number, PlainPage] => [this.#chunks[i].address, all[i]]);
+    const work = kernel.heap.allocate(lane.reduce((most, i) => Math.max(most, encodeWorkSize(all[i])), 0));
+    const out = kernel.heap.allocate(lane.reduce((sum, i) => sum + storedBound(all[i]), 0));
+    const deflates = this.#codec.name === 'SNAPPY';
+    const encoded = await kernel.run({ op: 'encode', pages, deflates, work: work.start, out: out.start });
+    const compressed: Compressed[] = [];
+    for (const [at, page] of encoded.entries()) {
+      const [chunk, { count, present }] = [this.#chunks[lane[at]], all[lane[at]]];
+      const facts = {
+        type: 'DATA_PAGE',
+        encoding: page.isIndexed ? 'RLE_DICTIONARY' : 'PLAIN',
+        count,
+        size: page.size,
+      } as const;
+      const bytes = kernel.heap.slice(page);
+      compressed.push({
+        chunk,
+        facts,
+        bytes: this.#codec.deflate ? await this.#codec.deflate(bytes) : bytes,
+      });
+      chunk.values += count;
+      chunk.nulls += count - present;
+    }
+    this.#hold(compressed).forEach((page, at) => compressed[at].chunk.pages.push(page));
+    for (const region of [work, out]) kernel.heap.free(region);
+  }
+
+  /** Copies pages with their headers into one region, which is no larger than they are. */
+  #hold(pages: Compressed[]): Span[] {
+    const { heap } = this.#space.kernel;
+    const headers = new ByteWriter();
+    const ends = pages.map(({ facts, bytes }) => (writePageHeader(facts, bytes, headers), headers.length));
+    const region = heap.allocate(pages.reduce((sum, { bytes }) => sum + bytes.length, headers.length));
+    this.#held.push(region);
+    let end = region.start;
+    return pages.map(({ chunk, facts, bytes }, i) => {
+      const header = headers.bytes.subarray(ends[i - 1] ?? 0, ends[i]);
+      chunk.size += header.length + facts.size;
+      return { start: end, end: (end = copyBytes(bytes, heap.bytes, copyBytes(header, heap.bytes, end))) };
+    });
+  }
+
+  async #dictionaryPage(chunk: Chunk, entries: Span, count: number): Promise<Span> {
+    const { heap, local } = this.#space.kernel;
+    const size = sizeOf(entries);
+    const work = heap.allocate(SNAPPY_WORK + PADDING + snappyBound(size));
+    const start = work.start + SNAPPY_WORK + PADDING;
+    const stored =
+      this.#codec.name === 'SNAPPY'
+        ? { start, end: local.parquet.deflate(entries, start, work.start) }
+        : entries;
+    const bytes = (await this.#codec.deflate?.(heap.slice(stored))) ?? heap.slice(stored);
+    const [page] = this.#hold([
+      { chunk, bytes, facts: { type: 'DICTIONARY_PAGE', encoding: 'PLAIN', count, size } },
+    ]);
+    heap.free(work);
+    return page;
+  }
+
+  async #endChunk(chunk: Chunk): Promise<ChunkFacts> {
+    const { heap, local } = this.#space.kernel;
+    const { dictionary, entries, bounds } = local.parquet.describeChunk(chunk.address);
+    if (entries > 0) chunk.pages.unshift(await this.#dictionaryPage(chunk, dictionary, entries));
+    for (const page of chunk.pages) {
+      this.#out.append(heap.slice(page));
+      if (this.#out.length >= WRITTEN_AT_ONCE) await this.#write(this.#out.take());
+    }
+    return {
+      ...chunk,
+      storedSize: chunk.pages.reduce((sum, page) => sum + sizeOf(page), 0),
+      dictionarySize: entries > 0 ? sizeOf(chunk.pages[0]) : 0,
+      bounds: bounds?.map((bound) => cloneBytes(heap.slice(bound))),
     };
-    writer.writeMetadata(out, footer as never, MAX_STATISTIC);
-    return Buffer.concat([...this.#head(), out.getBytes(), Buffer.from(MAGIC)]);
   }
 
-  #head(): Buffer[] {
-    return this.#groups.length === 0 ? [Buffer.from(MAGIC)] : [];
+  async #endGroup(): Promise<void> {
+    const chunks: ChunkFacts[] = [];
+    for (const chunk of this.#chunks) chunks.push(await this.#endChunk(chunk));
+    this.#footer.addGroup(this.#rows, chunks);
+    for (const region of this.#held.splice(0)) this.#space.kernel.heap.free(region);
+    [this.#chunks, this.#rows] = [this.#beginChunks(), 0];
   }
 }

@@ -2,10 +2,12 @@ import fs from 'node:fs';
 import { batchesOf } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { storedSource } from '../../io/file-source.js';
-import type { Write } from '../../io/source.js';
+import type { ByteSource, Write } from '../../io/source.js';
 import type { Cutting, FileFormat, FileRange } from '../format.js';
-import { type Footer, type Group, holdFile, readFooter } from './footer.js';
-import { loadReader } from './library.js';
+import { holdFile } from '../held-file.js';
+import { PARQUET_COMPRESSIONS, WRITTEN_CODECS } from './codecs.js';
+import { type Footer, type Group, readFooter } from './footer.js';
+import { loadLibrary } from './library.js';
 import { parquetSink } from './sink.js';
 import { openParquet, type ParquetBookmark } from './source.js';
 
@@ -13,16 +15,19 @@ function endOf({ chunks }: Group): number {
   return chunks.reduce((end, { start, size }) => Math.max(end, start + size), 0);
 }
 
-/** Cuts a file between its row groups, into ranges of at least `splitSize`. */
-async function* splits(space: Workspace, { source, splitSize }: Cutting): AsyncGenerator<FileRange> {
-  await loadReader();
+async function footerOf(space: Workspace, source: ByteSource): Promise<Footer> {
+  await loadLibrary();
   const file = await holdFile(space, source);
-  let all: Footer;
   try {
-    all = readFooter(file);
+    return readFooter(file);
   } finally {
     file.close();
   }
+}
+
+/** Cuts a file between its row groups, into ranges of at least `splitSize`. */
+async function* splits(space: Workspace, { source, splitSize }: Cutting): AsyncGenerator<FileRange> {
+  const all = await footerOf(space, source);
   let [groups, start, end] = [[] as Group[], Infinity, 0];
   for (const group of all.groups) {
     groups.push(group);
@@ -38,7 +43,7 @@ async function* splits(space: Workspace, { source, splitSize }: Cutting): AsyncG
   }
 }
 
-/** The parts are read as one table, whose values settle the types, and each is then written again. */
+/** The parts are read as one table, whose values settle the types, and each is then written again with its codec. */
 async function alignParts(space: Workspace, paths: string[]): Promise<void> {
   const rows = await openParquet(
     space,
@@ -47,7 +52,9 @@ async function alignParts(space: Workspace, paths: string[]): Promise<void> {
   );
   const schema = { columns: rows.schema.columns };
   let append: Write;
-  const sink = parquetSink({ space, write: (bytes) => append(bytes), hasInput: true });
+  const codec = (await footerOf(space, storedSource(paths[0]))).groups[0]?.chunks[0].codec;
+  const compression = PARQUET_COMPRESSIONS.find((name) => WRITTEN_CODECS[name].name === codec);
+  const sink = parquetSink({ space, write: (bytes) => append(bytes), hasInput: true, compression });
   const see = sink.preview!(schema, 0);
   if (see)
     for await (const { frames } of batchesOf(await rows.scan(sink.form)))

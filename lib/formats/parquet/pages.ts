@@ -1,226 +1,226 @@
-// Reads one column of a row group as cells, a page at a time.
+// Finds the pages of one column chunk, and their levels. Every size is checked before it is used.
 
-import type { DataReader, DecodedArray, PageHeader, SchemaTree } from 'hyparquet/src/types.js';
-import { viewOf } from '../../base/bytes.js';
+import type { Encoding } from 'hyparquet/src/types.js';
 import { inputError, limitError, show } from '../../base/errors.js';
-import { formatSize, GiB, MiB } from '../../base/options.js';
+import { formatSize, GiB, KiB, MiB } from '../../base/options.js';
 import { zlib } from '../../base/system.js';
-import { FrameWriter, MISSING } from '../../kernel/frames.js';
-import { CellKind } from '../../kernel/protocol.js';
-import { type Chunk, encrypted, type OpenFile, readRange, type StoredColumn } from './footer.js';
-import { reader } from './library.js';
-import { type Scalar, scalarOf } from './scalars.js';
-import { jsonFormatter } from './values.js';
+import type { Workspace } from '../../engine/workspace.js';
+import { sizeOf, type Span } from '../../kernel/tasks.js';
+import { type OpenFile, readInto, readRange } from '../held-file.js';
+import { PageBody, type StoredPage, wrongSize } from './body.js';
+import { INFLATERS } from './codecs.js';
+import { type Chunk, encrypted } from './footer.js';
+import { library } from './library.js';
+import { type Fields, readStruct } from './thrift.js';
 
 /** Writers aim at a megabyte. */
-const MAX_PAGE_SIZE = GiB;
-const MAX_PAGE_VALUES = 2 ** 25;
+export const MAX_PAGE_SIZE = GiB;
 
-/** A page that is larger than this must not claim to have been compressed more than so many times. */
-const PLAUSIBLE_SIZE = 64 * MiB;
-const PLAUSIBLE_RATIO = 2 ** 12;
+/** A header is this short, unless it has the statistics of long values. */
+const USUAL_HEADER = KiB;
+const MAX_HEADER = 16 * MiB;
 
-/** How many rows of a nested column are assembled at once. */
-const ASSEMBLED_ROWS = 256;
+const CHECKED_AT_ONCE = 256 * KiB;
 
-const NO_LEVELS = new Uint8Array();
+const NO_LEVELS: Span = { start: 0, end: 0 };
+const OUTSIDE = 'levels lie outside their page';
 
-export interface ColumnReader {
-  /** Moves to the next row. */
-  advance(): void;
-  /** Writes the row's cell. */
-  write(out: FrameWriter): void;
+export interface Page {
+  isDictionary: boolean;
+  /** Of its entries, or of its levels. */
+  count: number;
+  encoding: Encoding;
+  repetitions: Span;
+  definitions: Span;
+  /** It is at the values. */
+  body: PageBody;
 }
 
-interface Page {
-  data: DecodedArray;
-  /** Whether `data` holds what `lookUp` made of a dictionary. */
-  isLookedUp: boolean;
-  definitionLevels: ArrayLike<number>;
-  repetitionLevels: ArrayLike<number>;
+/** Which levels a leaf stores. */
+export interface HasLevels {
+  repetitions: boolean;
+  definitions: boolean;
 }
 
-function checkHeader(file: OpenFile, header: PageHeader, { view, offset }: DataReader): void {
-  const { compressed_page_size: stored, uncompressed_page_size: size, crc } = header;
-  const { num_values: values = 0 } =
-    header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header ?? {};
-  if (!(stored >= 0 && offset + stored <= view.byteLength)) throw new Error('a page lies outside its column');
-  if (!(size >= 0 && values >= 0) || size > Math.max(PLAUSIBLE_SIZE, stored * PLAUSIBLE_RATIO))
-    throw new Error('a page claims a size that it cannot have');
-  if (size > MAX_PAGE_SIZE || values > MAX_PAGE_VALUES)
-    throw limitError(`a page has more than ${formatSize(MAX_PAGE_SIZE)} or ${MAX_PAGE_VALUES} values`, {
-      file: file.name,
-      advice: 'write it with smaller row groups',
-    });
-  if (
-    crc !== undefined &&
-    zlib().crc32(new Uint8Array(view.buffer, view.byteOffset + offset, stored)) !== crc >>> 0
-  )
-    throw new Error('a page fails its checksum');
+interface Header {
+  /** The type, the size, the size as it is stored, and the checksum. */
+  field_1: number;
+  field_2: number;
+  field_3: number;
+  field_4?: number;
+  /** Of a data page, a dictionary page, and a data page of version 2. */
+  field_5?: Fields;
+  field_7?: Fields;
+  field_8?: Fields;
 }
 
-/** The data pages of a leaf, whose path starts at the root. `lookUp` may put other values in a dictionary's place. */
-function* pagesOf(
-  file: OpenFile,
-  name: string,
-  { start, size, codec, isEncrypted }: Chunk,
-  schemaPath: SchemaTree[],
-  lookUp = (dictionary: DecodedArray): DecodedArray => dictionary,
-): Generator<Page, undefined> {
-  const { compressors, parquetHeader, readPage } = reader;
-  if (isEncrypted) throw encrypted(file.name, `the column ${show(name)}`);
-  if (codec !== 'UNCOMPRESSED' && !(codec in compressors))
-    throw inputError(
-      `the column ${show(name)} is compressed with ${codec ?? 'a codec that is not known'}, which cannot be read`,
-      {
-        file: file.name,
-        advice: 'write it with Snappy, gzip, Brotli, zstd or LZ4',
-      },
-    );
-  const { element, path } = schemaPath.at(-1)!;
-  const { type, ...untyped } = element;
-  // The reader would convert INT96 and BYTE_ARRAY by the element's type, but not in a dictionary.
-  const options = { pathInSchema: path, type, element: untyped, schemaPath, codec, compressors } as never;
-  const input = { view: viewOf(readRange(file, start, size)), offset: 0 };
-  let dictionary: DecodedArray | undefined;
-  while (input.offset < size) {
-    const header = parquetHeader(input);
-    checkHeader(file, header, input);
-    const isLookedUp = !!(header.data_page_header ?? header.data_page_header_v2)?.encoding.endsWith(
-      'DICTIONARY',
-    );
-    if (isLookedUp && !dictionary) throw new Error('a page lacks its dictionary');
-    const {
-      data = [],
-      definitionLevels = NO_LEVELS,
-      repetitionLevels = NO_LEVELS,
-    } = readPage(input, header, options, dictionary, 0);
-    if (header.type === 'DICTIONARY_PAGE') dictionary = lookUp(data);
-    else yield { data, isLookedUp, definitionLevels, repetitionLevels };
+function checkedSize(size: unknown, most: number, problem: string): number {
+  if (typeof size === 'number' && size >= 0 && size <= most) return size;
+  throw new Error(problem);
+}
+
+function levelsIn(body: PageBody, size: unknown): Promise<Span> {
+  return body.take(checkedSize(size, body.left, OUTSIDE));
+}
+
+let checked: Buffer | undefined;
+
+/** It is checked before any of it is used, though it may then be read in parts. */
+function checksumOf(file: OpenFile, { start, end }: Span): number {
+  let sum = 0;
+  checked ??= Buffer.allocUnsafe(CHECKED_AT_ONCE);
+  for (let at = start; at < end; at += checked.length) {
+    const piece = checked.subarray(0, end - at);
+    readInto(file, at, piece);
+    sum = zlib().crc32(piece, sum);
   }
+  return sum;
 }
 
-function tooFewValues(): never {
-  throw new Error('it has fewer values than rows');
-}
+export class PageReader {
+  readonly #space: Workspace;
+  readonly #file: OpenFile;
+  readonly #chunk: Chunk;
+  readonly #has: HasLevels;
+  /** Those of the current page. */
+  readonly #bodies: PageBody[] = [];
+  #at: number;
+  #valuesLeft: number;
 
-/** A column of scalars. Each entry of its dictionary is formatted only once. */
-class FlatColumn implements ColumnReader {
-  readonly #pages: Generator<Page, undefined>;
-  readonly #scalar: Scalar;
-  readonly #dictionary = new FrameWriter();
-  #entryStarts = new Uint32Array();
-  #values: DecodedArray = [];
-  #isLookedUp = false;
-  #at = -1;
-
-  constructor(
-    scalar: Scalar,
-    open: (lookUp: (dictionary: DecodedArray) => DecodedArray) => Generator<Page, undefined>,
-  ) {
-    this.#scalar = scalar;
-    this.#pages = open((entries) => {
-      this.#entryStarts = new Uint32Array(entries.length + 1);
-      this.#dictionary.clear();
-      return Array.from(entries as unknown[], (entry, i) => {
-        this.#format(entry, this.#dictionary);
-        this.#entryStarts[i + 1] = this.#dictionary.length;
-        return i;
-      });
-    });
-  }
-
-  advance(): void {
-    for (this.#at++; this.#at >= this.#values.length; this.#at = 0)
-      ({ data: this.#values, isLookedUp: this.#isLookedUp } = this.#pages.next().value ?? tooFewValues());
-  }
-
-  write(out: FrameWriter): void {
-    const value: unknown = this.#values[this.#at];
-    if (value === null) out.cell(MISSING);
-    else if (value === undefined) throw new Error('a value is not in its page or its dictionary');
-    else if (!this.#isLookedUp) this.#format(value, out);
-    else
-      out.appendFrom(
-        this.#dictionary,
-        this.#entryStarts[value as number],
-        this.#entryStarts[(value as number) + 1],
+  constructor(space: Workspace, file: OpenFile, column: string, chunk: Chunk, has: HasLevels) {
+    const { codec, isEncrypted } = chunk;
+    if (isEncrypted) throw encrypted(file.name, `the column ${show(column)}`);
+    if (codec !== 'SNAPPY' && !INFLATERS[codec])
+      throw inputError(
+        `the column ${show(column)} is compressed with ${codec ?? 'a codec that is not known'}, which cannot be read`,
+        { file: file.name, advice: 'write it with Snappy, gzip, Brotli, zstd or LZ4' },
       );
+    this.#space = space;
+    this.#file = file;
+    this.#chunk = chunk;
+    this.#has = has;
+    this.#at = chunk.start;
+    this.#valuesLeft = chunk.values;
   }
 
-  #format(value: unknown, out: FrameWriter): void {
-    const cell = out.beginCell();
-    out.endCell(cell, this.#scalar.format(value as never, out) ?? this.#scalar.kind);
+  /** Whether the current page is the last. */
+  get isDone(): boolean {
+    return this.#valuesLeft === 0;
   }
-}
 
-/** Gives a leaf's levels and values for so many rows at a time. A row may span pages. */
-function leafReader(pages: Generator<Page, undefined>, path: SchemaTree[]): (rows: number) => object {
-  const optional = path.slice(1).filter(({ element }) => element.repetition_type !== 'REQUIRED');
-  /** By repetition level: the least definition level at which that list has an item. */
-  const least = [
-    0,
-    ...optional.flatMap(({ element }, i) => (element.repetition_type === 'REPEATED' ? i + 1 : [])),
-  ];
-  let page: Page | undefined;
-  let [at, end, valueAt] = [0, 0, 0];
-  return (rows) => {
-    const [values, definitionLevels, repetitionLevels]: unknown[][] = [[], [], []];
-    for (; ; at++) {
-      while (at === end && (page = pages.next().value))
-        [at, end, valueAt] = [0, page.definitionLevels.length || page.data.length, 0];
-      const repetition = page?.repetitionLevels[at] ?? 0;
-      if (repetition === 0 && rows-- === 0)
-        return { skipped: 0, data: [values], definitionLevels, repetitionLevels };
-      const definition = (page ?? tooFewValues()).definitionLevels[at] ?? 0;
-      // DuckDB pads a fixed-size array that is null, and the reader would take the padding for later items.
-      if (definition < least[repetition]) continue;
-      if (repetition >= least.length || definition > optional.length)
-        throw new Error('a level is out of range');
-      repetitionLevels.push(repetition);
-      definitionLevels.push(definition);
-      if (definition === optional.length) values.push(page!.data[valueAt++] ?? tooFewValues());
-    }
-  };
-}
-
-function leafPaths(path: SchemaTree[]): SchemaTree[][] {
-  const { children } = path.at(-1)!;
-  return children.length === 0 ? [path] : children.flatMap((child) => leafPaths([...path, child]));
-}
-
-/** `chunks` are those of the column's leaves. */
-export function columnReader(
-  file: OpenFile,
-  { field, elements }: StoredColumn,
-  chunks: Chunk[],
-  rows: number,
-  marksJsonNulls: boolean,
-): ColumnReader {
-  const root = reader.parquetSchema({ schema: [{ name: 'root', num_children: 1 }, ...elements] });
-  const [node] = root.children;
-  const paths = leafPaths([root, node]);
-  if (field.kind === 'scalar')
-    return new FlatColumn(scalarOf(field.type), (lookUp) =>
-      pagesOf(file, field.name, chunks[0], paths[0], lookUp),
-    );
-
-  const leaves = paths.map((path, i) => leafReader(pagesOf(file, field.name, chunks[i], path), path));
-  const names = paths.map((path) => path.at(-1)!.path.join('.'));
-  const format = jsonFormatter(field, marksJsonNulls);
-  let assembled: unknown[] = [];
-  let at = -1;
-  let json: string | undefined;
-  return {
-    advance() {
-      if (++at === assembled.length) {
-        const count = Math.min(rows, ASSEMBLED_ROWS);
-        const parts = new Map(leaves.map((take, i) => [names[i], take(count)]));
-        assembled = reader.assembleColumn(node, parts as never, {} as never, 0, count);
-        [rows, at] = [rows - count, 0];
+  /** Gives a dictionary or a data page, which lasts until the next is asked for. */
+  async next(): Promise<Page> {
+    for (;;) {
+      this.release();
+      const header = this.#readHeader();
+      const stored = this.#storedPage(header);
+      const type = library.PageTypes[header.field_1];
+      if (type === 'DATA_PAGE') return this.#firstVersion(header.field_5!, this.#bodyOf(stored));
+      if (type === 'DATA_PAGE_V2') return this.#secondVersion(header.field_8!, stored);
+      if (type === 'DICTIONARY_PAGE') {
+        const count = checkedSize(
+          header.field_7!.field_1,
+          stored.size,
+          'a dictionary has more entries than bytes',
+        );
+        const body = this.#bodyOf(stored);
+        return {
+          isDictionary: true,
+          count,
+          encoding: 'PLAIN',
+          body,
+          repetitions: NO_LEVELS,
+          definitions: NO_LEVELS,
+        };
       }
-      json = assembled[at] === null ? undefined : format(assembled[at]);
-    },
-    write: (out) => out.cell(json === undefined ? MISSING : { kind: CellKind.Compound, bytes: json }),
-  };
+      if (type !== 'INDEX_PAGE') throw new Error('a page is of no known type');
+    }
+  }
+
+  release(): void {
+    for (const body of this.#bodies.splice(0)) body.release();
+  }
+
+  #bodyOf(stored: StoredPage): PageBody {
+    this.#bodies.push(new PageBody(this.#space, this.#file, stored));
+    return this.#bodies.at(-1)!;
+  }
+
+  get #bytesLeft(): number {
+    return this.#chunk.start + this.#chunk.size - this.#at;
+  }
+
+  #readHeader(): Header {
+    this.#space.checkOpen();
+    const most = Math.min(this.#bytesLeft, MAX_HEADER);
+    for (let size = USUAL_HEADER; ; size *= 16) {
+      const bytes = readRange(this.#file, this.#at, Math.min(size, most));
+      try {
+        const [header, length] = readStruct<Header>(bytes);
+        this.#at += length;
+        return header;
+      } catch (cause) {
+        if (size >= most) throw new Error('a page has no header', { cause });
+      }
+    }
+  }
+
+  #storedPage({ field_2: size, field_3: claimed, field_4: checksum }: Header): StoredPage {
+    const length = checkedSize(claimed, this.#bytesLeft, 'a page lies outside its column');
+    if (typeof size !== 'number' || size < 0) throw wrongSize();
+    if (Math.max(size, length) > MAX_PAGE_SIZE)
+      throw limitError(`a page has more than ${formatSize(MAX_PAGE_SIZE)}`, {
+        file: this.#file.name,
+        advice: 'write it with smaller row groups',
+      });
+    const stored = { start: this.#at, end: (this.#at += length), codec: this.#chunk.codec, size };
+    if (checksum !== undefined && checksumOf(this.#file, stored) !== checksum >>> 0)
+      throw new Error('a page fails its checksum');
+    return stored;
+  }
+
+  #countOf({ field_1: claimed }: Fields): number {
+    const count = checkedSize(claimed, this.#valuesLeft, 'a page has more values than its column');
+    this.#valuesLeft -= count;
+    return count;
+  }
+
+  /** Its levels are compressed with its values, each kind after its length. */
+  async #firstVersion(header: Fields, body: PageBody): Promise<Page> {
+    const levels = async (areStored: boolean, encoding: unknown): Promise<Span> => {
+      if (!areStored) return NO_LEVELS;
+      if (library.Encodings[encoding as number] !== 'RLE')
+        throw new Error('its levels have no known encoding');
+      const { start } = await levelsIn(body, 4);
+      return levelsIn(body, this.#space.kernel.heap.view.getUint32(start, true));
+    };
+    return {
+      ...{ isDictionary: false, body },
+      count: this.#countOf(header),
+      encoding: library.Encodings[header.field_2 as number],
+      repetitions: await levels(this.#has.repetitions, header.field_4),
+      definitions: await levels(this.#has.definitions, header.field_3),
+    };
+  }
+
+  /** Only its values are compressed, if any are. */
+  async #secondVersion(header: Fields, stored: StoredPage): Promise<Page> {
+    const { field_5: definitions, field_6: repetitions, field_7: isCompressed } = header;
+    const size = checkedSize(
+      Number(repetitions) + Number(definitions),
+      Math.min(sizeOf(stored), stored.size),
+      OUTSIDE,
+    );
+    const start = stored.start + size;
+    const levels = this.#bodyOf({ start: stored.start, end: start, codec: 'UNCOMPRESSED', size });
+    const codec = isCompressed === false ? 'UNCOMPRESSED' : stored.codec;
+    return {
+      isDictionary: false,
+      count: this.#countOf(header),
+      encoding: library.Encodings[header.field_4 as number],
+      repetitions: await levelsIn(levels, repetitions),
+      definitions: await levelsIn(levels, definitions),
+      body: this.#bodyOf({ start, end: stored.end, codec, size: stored.size - size }),
+    };
+  }
 }

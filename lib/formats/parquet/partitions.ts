@@ -4,16 +4,15 @@
 import { resolve } from 'node:path';
 import type { KeyValue } from 'hyparquet';
 import { ByteWriter, type Latin1, toLatin1 } from '../../base/bytes.js';
-import { type PartitionColumn, partitionOfPath, partitionText } from '../../io/partitions.js';
+import { addedColumns, type PartitionColumn, partitionOfPath, partitionText } from '../../io/partitions.js';
 import type { ByteSource } from '../../io/source.js';
 import { type Cell, MISSING } from '../../kernel/frames.js';
+import type { Kernel } from '../../kernel/kernel.js';
 import { looseName } from '../../keys/key-spec.js';
-import { columnsNamed } from '../../types/names.js';
-import type { WrittenColumn } from './encode.js';
 import { type Footer, LEFT_OUT_KEY, type LeftOut } from './footer.js';
-import { scalarOf } from './scalars.js';
-import { DATE, type Field, type ScalarType, STRING } from './schema.js';
-import { isJsonText } from './values.js';
+import { cellOfPlain, scalarOf, writePlain } from './scalars.js';
+import { DATE, type Field, isJsonText, type ScalarType, STRING } from './schema.js';
+import type { WrittenColumn } from './survey.js';
 
 const TYPES: Record<PartitionColumn['type'], ScalarType> = {
   integer: { type: 'INT64' },
@@ -46,16 +45,18 @@ export function withoutFolderColumns(
 }
 
 /** The cell that a column of the type would give for the value, if it can hold that. */
-function cellOf(value: Latin1, type: ScalarType): Cell | undefined {
-  const { parse, format, kind } = scalarOf(type);
-  const stored = parse(value);
-  if (stored === undefined) return undefined;
+function cellOf(kernel: Kernel, text: Latin1, type: ScalarType): Cell | undefined {
+  const { parse, stored } = scalarOf(type);
+  const value = parse(text);
+  if (value === undefined) return undefined;
   const out = new ByteWriter();
-  return { kind: format(stored as never, out) ?? kind, bytes: out.written().toString('latin1') };
+  writePlain(stored, value, out);
+  return cellOfPlain(kernel, stored, typeof value === 'object' ? value : out.written());
 }
 
 /** A folder that was renamed may no longer have the type that was `recorded`. */
 function folderColumn(
+  kernel: Kernel,
   column: PartitionColumn,
   file: string | undefined,
   recorded?: LeftOut,
@@ -63,12 +64,15 @@ function folderColumn(
   const { name } = recorded ?? column;
   const value = column.value === undefined ? undefined : toLatin1(partitionText(column, file));
   const type =
-    recorded && (value === undefined || cellOf(value, recorded.type)) ? recorded.type : TYPES[column.type];
-  return [{ kind: 'scalar', name, type }, value === undefined ? MISSING : cellOf(value, type)!];
+    recorded && (value === undefined || cellOf(kernel, value, recorded.type))
+      ? recorded.type
+      : TYPES[column.type];
+  return [{ kind: 'scalar', name, type }, value === undefined ? MISSING : cellOf(kernel, value, type)!];
 }
 
 /** A column that a split left out is taken from any folder above the file. The file's own column wins over a folder. */
 export function columnsOf(
+  kernel: Kernel,
   { name, partition = [] }: ByteSource,
   { columns, leftOut = [] }: Footer,
 ): [Field, Location][] {
@@ -76,9 +80,9 @@ export function columnsOf(
   const above = leftOut.length > 0 && name !== undefined ? partitionOfPath(resolve(name)) : [];
   for (const recorded of leftOut) {
     const column = above.findLast((each) => looseName(each.name) === looseName(recorded.name));
-    if (column) found.splice(recorded.index, 0, folderColumn(column, name, recorded));
+    if (column) found.splice(recorded.index, 0, folderColumn(kernel, column, name, recorded));
   }
   const names = found.map(([field]) => field.name);
-  const added = partition.filter((column) => columnsNamed(names, column.name).length === 0);
-  return [...found, ...added.map((column) => folderColumn(column, name))];
+  const added = addedColumns(partition, names, name);
+  return [...found, ...added.map((column) => folderColumn(kernel, column, name))];
 }

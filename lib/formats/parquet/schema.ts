@@ -1,19 +1,17 @@
 // The types of Parquet columns, as plain JSON, from a footer's list of elements and back to one.
 
 import type { LogicalType, SchemaElement, SchemaTree, TimeUnit } from 'hyparquet';
+import { MAX_LEVEL } from '../../kernel/parquet-protocol.js';
 
 export type ScalarType = Pick<
   SchemaElement,
   'type' | 'type_length' | 'converted_type' | 'logical_type' | 'scale' | 'precision'
 >;
 
-/** Old writers leave out one or both of the groups around a list's items. */
-export type ListLayout = 'two-level' | 'bare';
-
 export type FieldType =
   /** With `takesAnyKind`, a value fits if its text does, as the number 5 then fits a string. */
   | { kind: 'scalar'; type: ScalarType; takesAnyKind?: boolean }
-  | { kind: 'list'; item: Field; layout?: ListLayout }
+  | { kind: 'list'; item: Field }
   | { kind: 'map'; key: Field; value: Field }
   | { kind: 'struct'; members: Field[]; annotation?: LogicalType };
 
@@ -83,9 +81,7 @@ function typeOf({ element, children }: SchemaTree): FieldType {
   const { name } = repeated.element;
   const isItem =
     !first || !!second || isRepeated(first) || name === 'array' || name === `${element.name}_tuple`;
-  return isItem
-    ? { kind: 'list', item: itemOf(repeated), layout: 'two-level' }
-    : { kind: 'list', item: fieldOf(first) };
+  return { kind: 'list', item: isItem ? itemOf(repeated) : fieldOf(first) };
 }
 
 function itemOf(node: SchemaTree): Field {
@@ -95,20 +91,15 @@ function itemOf(node: SchemaTree): Field {
 export function fieldOf(node: SchemaTree): Field {
   const { name, repetition_type, field_id: id } = node.element;
   if (typeof name !== 'string' || !repetition_type) throw new Error('a column has no name or no repetition');
-  const type: FieldType = isRepeated(node)
-    ? { kind: 'list', item: itemOf(node), layout: 'bare' }
-    : typeOf(node);
+  const type: FieldType = isRepeated(node) ? { kind: 'list', item: itemOf(node) } : typeOf(node);
   return { ...type, name, id, isRequired: repetition_type !== 'OPTIONAL' };
 }
 
-/** In the standard layouts. `renamed` gives the name of each member of a struct. */
-export function elementsOf(
-  field: Field,
-  renamed: (name: string, index: number) => string = (name) => name,
-): SchemaElement[] {
+/** In the standard layouts. */
+export function elementsOf(field: Field): SchemaElement[] {
   const { name, isRequired, id: field_id } = field;
   const own: SchemaElement = { name, repetition_type: isRequired ? 'REQUIRED' : 'OPTIONAL', field_id };
-  const within = (child: Field, name: string): SchemaElement[] => elementsOf({ ...child, name }, renamed);
+  const within = (child: Field, name: string): SchemaElement[] => elementsOf({ ...child, name });
   switch (field.kind) {
     case 'scalar':
       return [{ ...own, ...field.type }];
@@ -128,14 +119,41 @@ export function elementsOf(
     case 'struct':
       return [
         { ...own, num_children: field.members.length, logical_type: field.annotation },
-        ...field.members.flatMap((member, i) => within(member, renamed(member.name, i))),
+        ...field.members.flatMap(elementsOf),
       ];
   }
 }
 
-/** The libraries use names as keys of objects and join them with dots, so they get only these. */
-export function safeName(index: number): string {
-  return `f${index}`;
+export function isJsonText(field: Field): boolean {
+  return field.kind === 'scalar' && annotationOf(field.type)?.type === 'JSON';
+}
+
+export function childrenOf(field: Field): Field[] {
+  if (field.kind === 'scalar') return [];
+  return field.kind === 'list'
+    ? [field.item]
+    : field.kind === 'map'
+      ? [field.key, field.value]
+      : field.members;
+}
+
+/** A scalar of a column, which has a chunk in each row group. */
+export interface Leaf {
+  type: ScalarType;
+  maxDefinition: number;
+  /** For each repetition level: the least definition level at which that list has an item. */
+  leastDefinitions: number[];
+}
+
+export function leavesOf(field: Field, above = 0, leastDefinitions = [0]): Leaf[] {
+  const level = above + Number(!field.isRequired);
+  if (level > MAX_LEVEL) throw new Error(`${field.name} has more than ${MAX_LEVEL} levels`);
+  if (field.kind === 'scalar') return [{ type: field.type, maxDefinition: level, leastDefinitions }];
+  return childrenOf(field).flatMap((child) =>
+    field.kind === 'struct'
+      ? leavesOf(child, level, leastDefinitions)
+      : leavesOf(child, level + 1, [...leastDefinitions, level + 1]),
+  );
 }
 
 export function mapScalars(field: Field, change: (type: ScalarType) => ScalarType): Field {
@@ -144,12 +162,6 @@ export function mapScalars(field: Field, change: (type: ScalarType) => ScalarTyp
   if (field.kind === 'list') return { ...field, item: within(field.item) };
   if (field.kind === 'map') return { ...field, key: within(field.key), value: within(field.value) };
   return { ...field, members: field.members.map(within) };
-}
-
-export function scalarsOf(field: Field): ScalarType[] {
-  const found: ScalarType[] = [];
-  mapScalars(field, (type) => (found.push(type), type));
-  return found;
 }
 
 /** Is the same for fields that can hold the same values. */

@@ -1,39 +1,60 @@
 // Chooses the type of each column that is written: the one that it was read with, or the first that holds all its values.
 
 import { isUtf8 } from 'node:buffer';
-import { fromLatin1 } from '../../base/bytes.js';
+import { fromLatin1, type Latin1 } from '../../base/bytes.js';
 import { inputError, message, placeOf, show, type SpillwayError } from '../../base/errors.js';
 import type { Monitor } from '../../base/monitor.js';
 import { asText } from '../../cells/problems.js';
 import type { Place } from '../../engine/places.js';
 import type { CellReader } from '../../kernel/frames.js';
+import { Takes } from '../../kernel/parquet-protocol.js';
 import { Cast, CellKind } from '../../kernel/protocol.js';
 import { type DataType, isNumeric, isTemporal } from '../../types/data-type.js';
 import { isDateGuess } from '../../types/guess.js';
 import { memberNames } from '../../types/names.js';
 import { type Column, isNamed, type Schema } from '../../types/schema.js';
 import { type Value, valueIn } from '../../types/tree.js';
-import { type InvalidCell, writable, type WrittenColumn } from './encode.js';
 import {
+  annotationOf,
   DATE,
   decimalType,
   type Field,
   type FieldType,
+  leavesOf,
   mapScalars,
-  scalarsOf,
   type ScalarType,
   STRING,
   timestampType,
 } from './schema.js';
 import { DateStats, Kind, scalar, ValueStats } from './value-stats.js';
-import { InvalidValue, parserOf } from './values.js';
+import { InvalidValue, Shredder } from './values.js';
 
 const UNITS = ['MICROS', 'NANOS'] as const;
 
+export interface WrittenColumn {
+  field: Field;
+  /** Of its cell in a row. */
+  position: number;
+  /** Whether its guessed type did not hold, so that each cell is the text that the file had. */
+  isWidened: boolean;
+  /** A set of `Takes`: the cells that cannot change its type. */
+  takes: number;
+}
+
+/** Decimals are written in a fixed number of bytes, and have the old annotation too. */
+function writable(type: ScalarType): ScalarType {
+  const annotation = annotationOf(type);
+  if (annotation?.type !== 'DECIMAL') return type;
+  const { precision, scale } = annotation;
+  return type.type === 'BYTE_ARRAY'
+    ? decimalType(precision, scale)
+    : { ...type, converted_type: 'DECIMAL', precision, scale };
+}
+
 /** The forms in which a stored type can be written, the best first. */
 function writableForms(stored: Field): Field[] {
-  const field = writable(stored);
-  if (!scalarsOf(field).some(({ type }) => type === 'INT96')) return [field];
+  const field = mapScalars(stored, writable);
+  if (!leavesOf(field).some(({ type }) => type.type === 'INT96')) return [field];
   return UNITS.map((unit) =>
     mapScalars(field, (type) => (type.type === 'INT96' ? timestampType(unit, true) : type)),
   );
@@ -42,7 +63,7 @@ function writableForms(stored: Field): Field[] {
 /** The types that Parquet has for one of ours, the best first. A number's type depends on its values. */
 function scalarTypesOf(type: DataType): ScalarType[] {
   if (type.kind === 'decimal') return [decimalType(type.precision, type.scale)];
-  const timestamps = UNITS.map((unit) => timestampType(unit, true));
+  const timestamps = UNITS.map((unit) => timestampType(unit, !type.isLocal));
   const types: Partial<Record<DataType['kind'], ScalarType[]>> = {
     text: [STRING],
     bool: [{ type: 'BOOLEAN' }],
@@ -90,13 +111,8 @@ function refusal(
   });
 }
 
-export function invalidCellError(
-  columns: WrittenColumn[],
-  { column, text }: InvalidCell,
-  place: Place,
-): SpillwayError {
-  const { field } = columns[column];
-  const [name, value] = [field.name, fromLatin1(text)];
+export function invalidCellError({ name }: Field, text: Latin1, place: Place): SpillwayError {
+  const value = fromLatin1(text);
   if (!isUtf8(Buffer.from(text, 'latin1')))
     return refusal(
       name,
@@ -111,7 +127,7 @@ export function invalidCellError(
 interface SurveyState {
   stats: ValueStats;
   dates: DateStats | undefined;
-  candidates: [Field, (value: Value) => unknown][];
+  candidates: [Field, Shredder][];
 }
 
 class ColumnSurvey {
@@ -130,12 +146,18 @@ class ColumnSurvey {
   }
 
   get field(): FieldType & Pick<Field, 'isRequired' | 'id'> {
-    const { stats, dates, candidates } = this.#state;
+    const { stats, dates, candidates } = this.#begun ?? this.#firstState();
     const { type } = this.column;
     if (candidates.length > 0) return candidates[0][0];
     if (stats.isEmpty && (type.kind === 'bool' || isTemporal(type))) return scalar(scalarTypesOf(type)[0]);
     if (stats.kinds === Kind.Text && dates?.type) return scalar(dates.type);
     return stats.kinds === 0 && isNumeric(this.column.type) ? scalar({ type: 'DOUBLE' }) : stats.type;
+  }
+
+  /** Whether any value could still give it another type. */
+  get isUndecided(): boolean {
+    const state = this.#begun;
+    return !this.isSettled && (!state || (state.candidates.length === 0 && state.stats.kinds === 0));
   }
 
   tryPlain(cell: CellReader): boolean {
@@ -155,7 +177,7 @@ class ColumnSurvey {
     stats.add(value);
     if (value.kind === CellKind.Text && state.dates?.isOpen) state.dates.add(value.bytes);
     if (state.candidates.length > 0)
-      state.candidates = state.candidates.filter(([, parse]) => fits(parse, value));
+      state.candidates = state.candidates.filter(([, shredder]) => fits(shredder, value));
     if (state.candidates.length > 0) return undefined;
     if (isNamed(this.column) && isTemporal(this.column.type))
       return 'is no date that a timestamp can hold beside the others';
@@ -165,18 +187,23 @@ class ColumnSurvey {
   }
 
   get #state(): SurveyState {
+    return (this.#begun ??= this.#firstState());
+  }
+
+  #firstState(): SurveyState {
     const { column } = this;
-    return (this.#begun ??= {
+    return {
       stats: new ValueStats(!this.#isPart || column.type.kind === 'int64'),
       dates: !this.#isPart && mayHaveDates(column) ? new DateStats() : undefined,
-      candidates: candidatesOf(column).map((field) => [field, parserOf({ ...field, isRequired: false })]),
-    });
+      candidates: candidatesOf(column).map((field) => [field, new Shredder({ ...field, isRequired: false })]),
+    };
   }
 }
 
-function fits(parse: (value: Value) => unknown, value: Value): boolean {
+function fits(shredder: Shredder, value: Value): boolean {
   try {
-    return (parse(value), true);
+    shredder.clear();
+    return (shredder.add(value), true);
   } catch (error) {
     if (error instanceof InvalidValue) return false;
     throw error;
@@ -186,55 +213,66 @@ function fits(parse: (value: Value) => unknown, value: Value): boolean {
 export class Survey {
   readonly #schema: Schema;
   readonly #monitor: Monitor;
-  readonly #columns: ColumnSurvey[];
+  readonly #isPart: boolean;
+  #columns: ColumnSurvey[] = [];
   /** By position: the columns whose values are needed. */
   readonly #open: ColumnSurvey[][] = [];
 
   constructor(schema: Schema, monitor: Monitor, isPart = false) {
     this.#schema = schema;
     this.#monitor = monitor;
-    this.#columns = schema.columns.map((column) => new ColumnSurvey(column, isPart));
-    for (const each of this.#columns)
-      if (!each.isSettled) (this.#open[each.column.position] ??= []).push(each);
+    this.#isPart = isPart;
+    this.addNewColumns();
   }
 
   get needsRows(): boolean {
-    return this.#open.length > 0;
+    return this.#open.length > 0 || !!this.#schema.open;
+  }
+
+  /** Takes in those that an open schema has gained, and says whether there are any. */
+  addNewColumns(): boolean {
+    const { columns } = this.#schema;
+    if (columns.length === this.#columns.length) return false;
+    const known = new Map(this.#columns.map((each) => [each.column.position, each]));
+    this.#columns = columns.map((column) => {
+      if (known.has(column.position)) return known.get(column.position)!;
+      const added = new ColumnSurvey(column, this.#isPart);
+      if (!added.isSettled) (this.#open[column.position] ??= []).push(added);
+      return added;
+    });
+    return true;
   }
 
   /** The frame is at the row's own cells. `place` is asked for only if it is needed. */
-  add(frame: CellReader, place: () => Place): void {
-    while (frame.nextValue()) {
-      const columns = this.#open[frame.position];
-      const end = frame.cellKind === CellKind.Original ? frame.unwrap() : frame.cellEnd;
-      for (let i = 0; columns && i < columns.length; i++) {
-        if (columns[i].tryPlain(frame)) continue;
-        const value = valueIn(frame);
-        const problem = columns[i].add(value);
-        if (problem) this.#report(columns[i].column.name, fromLatin1(value.bytes), problem, place());
-      }
-      frame.cellEnd = end;
-    }
+  addRow(frame: CellReader, place: () => Place): void {
+    while (frame.nextValue()) this.addCell(frame, frame.position, place);
   }
 
-  /** A column stays REQUIRED only in the table that it was stored in. */
+  addCell(cell: CellReader, position: number, place: () => Place): void {
+    const columns = this.#open[position];
+    const end = cell.cellKind === CellKind.Original ? cell.unwrap() : cell.cellEnd;
+    for (let i = 0; columns && i < columns.length; i++) {
+      if (columns[i].tryPlain(cell)) continue;
+      const value = valueIn(cell);
+      const problem = columns[i].add(value);
+      if (problem) this.#report(columns[i].column.name, fromLatin1(value.bytes), problem, place());
+    }
+    cell.cellEnd = end;
+  }
+
+  /** As far as the values so far show. A column stays REQUIRED only in the table that it was stored in. */
   get columns(): WrittenColumn[] {
-    return memberNames(this.#schema.columns).map(({ member, position }, i) => {
-      const { field, column } = this.#columns[i];
-      const isRequired = !!this.#schema.native && column.origin === 'stored' && field.isRequired;
+    const isStored = !!this.#schema.native;
+    return memberNames(this.#columns.map(({ column }) => column)).map(({ member, position }, i) => {
+      const { field, column, isUndecided } = this.#columns[i];
+      const isRequired = isStored && column.origin === 'stored' && field.isRequired;
+      const isText = field.kind === 'scalar' && field.type === STRING;
+      const isWidened = isText && !!column.parsing && column.parsing.cast > Cast.NullableText;
+      const others = (isText && field.takesAnyKind ? Takes.AnyScalar : 0) | (isWidened ? Takes.Originals : 0);
       return {
-        field: {
-          ...field,
-          name: fromLatin1(member),
-          isRequired,
-          id: this.#schema.native ? field.id : undefined,
-        },
-        position,
-        isWidened:
-          !!column.parsing &&
-          column.parsing.cast > Cast.NullableText &&
-          field.kind === 'scalar' &&
-          field.type === STRING,
+        field: { ...field, name: fromLatin1(member), isRequired, id: isStored ? field.id : undefined },
+        takes: isUndecided ? Takes.Nothing : Takes.Plain | others,
+        ...{ position, isWidened },
       };
     });
   }

@@ -2,15 +2,15 @@
 
 import type { ErrorDetails } from '../../base/errors.js';
 import { notationOf } from '../../keys/notation.js';
-import { isTemporal } from '../../types/data-type.js';
+import { type DataType, isTemporal } from '../../types/data-type.js';
 import { parseTypes, withNamedTypes } from '../../types/named-types.js';
 import { matchKeys, otherColumns } from '../../types/names.js';
 import { type Column, columnNamed, type Schema } from '../../types/schema.js';
 import type { OpenOptions } from '../text/input.js';
 import type { Footer } from './footer.js';
 import type { Location } from './partitions.js';
+import { scalarOf } from './scalars.js';
 import { type Field, signatureOf } from './schema.js';
-import { dataTypeOf } from './values.js';
 
 interface Seen {
   field: Field;
@@ -22,6 +22,17 @@ interface Seen {
 
 /** The `native` of a schema. */
 export type FileFacts = Pick<Footer, 'metadata'>;
+
+function dataTypeOf(native: Field): DataType {
+  if (native.kind === 'scalar') return { ...scalarOf(native.type).type, native };
+  if (native.kind === 'struct')
+    return {
+      kind: 'struct',
+      members: native.members.map((member) => [member.name, dataTypeOf(member)]),
+      native,
+    };
+  return { kind: native.kind, item: dataTypeOf(native.kind === 'list' ? native.item : native.value), native };
+}
 
 export class TableBuilder {
   readonly #options: OpenOptions;

@@ -1,58 +1,10 @@
-// Values of any depth, from the reader to cells and from cells to the writer.
+// Values of any depth and spelling as the levels and PLAIN values of their leaves. The kernel does so for plain scalars.
 
-import { ByteWriter, decodeLatin1, type Latin1, toLatin1 } from '../../base/bytes.js';
-import type { CellReader } from '../../kernel/frames.js';
+import { ByteWriter, type Latin1, toLatin1 } from '../../base/bytes.js';
 import { CellKind } from '../../kernel/protocol.js';
-import type { DataType } from '../../types/data-type.js';
-import { type Value, valueIn, valueOfJson } from '../../types/tree.js';
-import { scalarOf } from './scalars.js';
-import { annotationOf, type Field, safeName } from './schema.js';
-
-export function isJsonText(field: Field): boolean {
-  return field.kind === 'scalar' && annotationOf(field.type)?.type === 'JSON';
-}
-
-/** A group as the reader gives it, with `safeName`s. */
-type Group = Record<string, unknown>;
-const [FIRST, SECOND] = [0, 1].map(safeName);
-
-const formatted = new ByteWriter();
-
-function present(field: Field, marksJsonNulls: boolean): (stored: never) => Latin1 {
-  const within = (child: Field): ((stored: unknown) => Latin1) => jsonFormatter(child, marksJsonNulls);
-  if (field.kind === 'scalar') {
-    const { format, kind } = scalarOf(field.type);
-    return (stored) => {
-      formatted.length = 0;
-      const isText = (format(stored, formatted) ?? kind) === CellKind.Text;
-      const text = decodeLatin1(formatted.bytes, 0, formatted.length);
-      return isText ? JSON.stringify(text) : marksJsonNulls && text === 'null' ? '\nnull' : text;
-    };
-  }
-  if (field.kind === 'list') {
-    const item = within(field.item);
-    if (field.layout === 'bare') return (items: unknown[]) => `[${items.map(item).join()}]`;
-    const entry = field.layout ? item : (group: unknown): Latin1 => item((group as Group)[FIRST]);
-    return (group: Group) => `[${(group[FIRST] as unknown[]).map(entry).join()}]`;
-  }
-  if (field.kind === 'map') {
-    const [key, value] = [field.key, field.value].map(within);
-    const quoted = (json: Latin1): Latin1 => (json[0] === '"' ? json : JSON.stringify(json));
-    const entry = (pair: Group): Latin1 => `${quoted(key(pair[FIRST]))}:${value(pair[SECOND])}`;
-    return (group: Group) => `{${(group[FIRST] as Group[]).map(entry).join()}}`;
-  }
-  const members = field.members.map((member, i) => {
-    const [label, name, format] = [`${JSON.stringify(toLatin1(member.name))}:`, safeName(i), within(member)];
-    return (group: Group) => label + format(group[name]);
-  });
-  return (group: Group) => `{${members.map((member) => member(group)).join()}}`;
-}
-
-/** Formats what the reader has assembled. */
-export function jsonFormatter(field: Field, marksJsonNulls: boolean): (stored: unknown) => Latin1 {
-  const format = present(field, marksJsonNulls);
-  return (stored) => (stored === null ? 'null' : format(stored as never));
-}
+import { type Value, valueOfJson } from '../../types/tree.js';
+import { scalarOf, type Stored, writePlain } from './scalars.js';
+import { type Field, isJsonText } from './schema.js';
 
 /** A value that a type cannot hold. */
 export class InvalidValue extends Error {}
@@ -61,82 +13,115 @@ function invalid(): never {
   throw new InvalidValue();
 }
 
-function scalarParser(field: Field & { kind: 'scalar' }): (value: Value) => unknown {
+/** What one leaf has gathered. Each level is a byte. */
+export class LeafValues {
+  readonly repetitions = new ByteWriter(0);
+  readonly definitions = new ByteWriter(0);
+  readonly values = new ByteWriter(0);
+  present = 0;
+
+  addLevels(repetition: number, definition: number): void {
+    this.repetitions.byte(repetition);
+    this.definitions.byte(definition);
+  }
+
+  clear(): void {
+    this.repetitions.length = this.definitions.length = this.values.length = this.present = 0;
+  }
+}
+
+/** `repetition` is the level of the first entry that the value gives each of its leaves. */
+type Shred<Given = Value> = (value: Given, repetition: number) => void;
+
+function scalarParser(field: Field & { kind: 'scalar' }): (value: Value) => Stored | undefined {
   const { kind, parse, alsoTakes } = scalarOf(field.type);
   if (isJsonText(field))
-    return ({ kind, bytes }) => parse(kind === CellKind.Text ? JSON.stringify(bytes) : bytes) ?? invalid();
+    return ({ kind, bytes }) => parse(kind === CellKind.Text ? JSON.stringify(bytes) : bytes);
   // The user has asked for doubles, so more digits are rounded.
   if (field.takesAnyKind && field.type.type === 'DOUBLE') return ({ bytes }) => Number(bytes);
   return (value) =>
-    value.kind === kind || field.takesAnyKind || alsoTakes?.(value)
-      ? (parse(value.bytes) ?? invalid())
-      : invalid();
+    value.kind === kind || field.takesAnyKind || alsoTakes?.(value) ? parse(value.bytes) : undefined;
 }
 
-function presentParser(field: Field): (value: Value) => unknown {
-  if (field.kind === 'scalar') return scalarParser(field);
-  if (field.kind === 'list') {
-    const item = parserOf(field.item);
-    return ({ items, names }) => (items && !names ? items.map(item) : invalid());
+/** Takes the values of one column, and throws an `InvalidValue` for any that its field cannot hold whole. */
+export class Shredder {
+  readonly leaves: LeafValues[] = [];
+  readonly #shred: Shred<Value | undefined>;
+
+  constructor(field: Field) {
+    this.#shred = this.#optional(field, 0, 0);
   }
-  if (field.kind === 'map') {
-    const [key, value] = [field.key, field.value].map(parserOf);
-    const isText = field.key.kind === 'scalar' && scalarOf(field.key.type).kind === CellKind.Text;
-    const keyOf = (bytes: Latin1): Value =>
-      isText ? { kind: CellKind.Text, bytes } : (valueOfJson(bytes) ?? invalid());
-    return ({ items, names }) =>
-      names?.map((name, i) => ({ key: key(keyOf(name)), value: value(items![i]) })) ?? invalid();
+
+  add(value: Value | undefined): void {
+    this.#shred(value, 0);
   }
-  const parsers = field.members.map(parserOf);
-  const safeNames = field.members.map((_, i) => safeName(i));
-  const numbers = new Map(field.members.map(({ name }, i) => [toLatin1(name), i]));
-  return ({ items, names = invalid() }) => {
-    const members: (Value | undefined)[] = [];
-    names.forEach((name, i) => (members[numbers.get(name) ?? invalid()] = items![i]));
-    const group: Group = {};
-    parsers.forEach((parse, i) => (group[safeNames[i]] = parse(members[i])));
-    return group;
-  };
-}
 
-/** Gives values as the writer takes them, and throws a `InvalidValue` for any that the field cannot hold whole. */
-export function parserOf(field: Field): (value: Value | undefined) => unknown {
-  const parse = presentParser(field);
-  return (value) => {
-    if (value && (value.kind !== CellKind.Missing || (value.isJsonNull && isJsonText(field))))
-      return parse(value);
-    return field.isRequired ? invalid() : null;
-  };
-}
+  clear(): void {
+    for (const leaf of this.leaves) leaf.clear();
+  }
 
-/** The writer finds equal bytes much faster if they are the same object. */
-const MAX_SHARED_VALUES = 1024;
-
-/** As `parserOf`, for the cells of a column. */
-export function cellParser(field: Field): (cell: CellReader | undefined) => unknown {
-  const parse = parserOf(field);
-  if (field.kind !== 'scalar') return (cell) => parse(cell && valueIn(cell));
-  // A file's own JSON stays as it is, even if that is null.
-  if (isJsonText(field)) return (cell) => parse(cell && (field.takesAnyKind ? valueIn(cell) : cell.cell()));
-  const { kind, parsePlain } = scalarOf(field.type);
-  const anew = (cell: CellReader | undefined): unknown =>
-    (cell?.cellKind === kind ? parsePlain?.(cell) : undefined) ?? parse(cell && valueIn(cell));
-  if (field.type.type !== 'BYTE_ARRAY') return anew;
-  const shared = new Map<Latin1, unknown>();
-  return (cell) => {
-    if (cell?.cellKind !== kind || shared.size === MAX_SHARED_VALUES) return anew(cell);
-    const text = cell.cellBytes();
-    return shared.get(text) ?? shared.set(text, anew(cell)).get(text);
-  };
-}
-
-export function dataTypeOf(native: Field): DataType {
-  if (native.kind === 'scalar') return { ...scalarOf(native.type).type, native };
-  if (native.kind === 'struct')
-    return {
-      kind: 'struct',
-      members: native.members.map((member) => [member.name, dataTypeOf(member)]),
-      native,
+  /** `above` is the definition level of what holds the field, and `depth` how many lists do. */
+  #optional(field: Field, above: number, depth: number): Shred<Value | undefined> {
+    const first = this.leaves.length;
+    const shred = this.#present(field, above + Number(!field.isRequired), depth);
+    const lack = this.#lacking(first, above);
+    const takesJsonNull = isJsonText(field);
+    return (value, repetition) => {
+      if (value && (value.kind !== CellKind.Missing || (value.isJsonNull && takesJsonNull)))
+        shred(value, repetition);
+      else if (field.isRequired) invalid();
+      else lack(repetition);
     };
-  return { kind: native.kind, item: dataTypeOf(native.kind === 'list' ? native.item : native.value), native };
+  }
+
+  /** For a value that is null or empty, whose leaves are those from `first` on. */
+  #lacking(first: number, definition: number): (repetition: number) => void {
+    const leaves = this.leaves.slice(first);
+    return (repetition) => leaves.forEach((leaf) => leaf.addLevels(repetition, definition));
+  }
+
+  #present(field: Field, level: number, depth: number): Shred {
+    if (field.kind === 'scalar') return this.#scalar(field, level);
+    if (field.kind === 'struct') return this.#struct(field.members, level, depth);
+    const first = this.leaves.length;
+    const key = field.kind === 'map' ? this.#key(field.key, level + 1, depth + 1) : undefined;
+    const item = this.#optional(field.kind === 'map' ? field.value : field.item, level + 1, depth + 1);
+    const lack = this.#lacking(first, level);
+    return ({ items = invalid(), names }, repetition) => {
+      if (!names !== !key) invalid();
+      if (items.length === 0) lack(repetition);
+      for (let i = 0; i < items.length; i++, repetition = depth + 1) {
+        key?.(names![i], repetition);
+        item(items[i], repetition);
+      }
+    };
+  }
+
+  #scalar(field: Field & { kind: 'scalar' }, level: number): Shred {
+    const [leaf, parse, { stored }] = [new LeafValues(), scalarParser(field), scalarOf(field.type)];
+    this.leaves.push(leaf);
+    return (value, repetition) => {
+      writePlain(stored, parse(value) ?? invalid(), leaf.values);
+      leaf.addLevels(repetition, level);
+      leaf.present++;
+    };
+  }
+
+  /** The name of a member holds the JSON of a key that is no text. */
+  #key(field: Field, above: number, depth: number): Shred<Latin1> {
+    const shred = this.#optional(field, above, depth);
+    const isText = field.kind === 'scalar' && scalarOf(field.type).kind === CellKind.Text;
+    return (bytes, repetition) =>
+      shred(isText ? { kind: CellKind.Text, bytes } : (valueOfJson(bytes) ?? invalid()), repetition);
+  }
+
+  #struct(fields: Field[], level: number, depth: number): Shred {
+    const shreds = fields.map((field) => this.#optional(field, level, depth));
+    const numbers = new Map(fields.map(({ name }, i) => [toLatin1(name), i]));
+    return ({ items, names = invalid() }, repetition) => {
+      const members: (Value | undefined)[] = [];
+      names.forEach((name, i) => (members[numbers.get(name) ?? invalid()] = items![i]));
+      shreds.forEach((shred, i) => shred(members[i], repetition));
+    };
+  }
 }

@@ -1,6 +1,6 @@
 // Hadoop's SequenceFiles. A row is `{ key, value }`.
 
-import { type ObjectStream, type Put, putAll } from '../../cells/object-sink.js';
+import type { ObjectStream, Put } from '../../cells/object-sink.js';
 import { objectSource } from '../../cells/object-source.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { ByteSource } from '../../io/source.js';
@@ -32,8 +32,11 @@ async function readPairs(
   const forms = { key: formOf('key'), value: formOf('value') };
   const decoder = new ItemDecoder(input, forms, space.monitor, bookmark?.line);
   const readBody = header.compression === 'block' ? readBlocks : readRecords;
-  for await (const items of readBody(input, header, decoder)) {
-    await putAll(items, put, (item) => ({ file: source.name, item }));
+  for await (const { items, lines } of readBody(input, header, decoder)) {
+    for (let i = 0; i < items.length; i++) {
+      const wait = put(items[i], { file: source.name, item: lines[i] });
+      if (wait) await wait;
+    }
     await space.checkpoint();
   }
   source.close();

@@ -13,6 +13,8 @@ const ALWAYS_SEARCHED = 256 * KiB;
 /** Whole records in the kernel's memory. The caller frees `region`. */
 export interface Chunk extends Span {
   region: Span;
+  /** True if the thread that read it has found it so. */
+  isUtf8?: boolean;
 }
 
 /** How long a chunk waits for input: until it is `full`, until it has `one` record, or only `briefly`. */

@@ -17,6 +17,8 @@ function isStream({ file, size }: ByteSource): boolean {
 export class TextFiles {
   /** From the first that is not empty. The output follows that one. */
   readonly sources: ByteSource[];
+  /** How many empty ones came before those. */
+  readonly skipped: number;
   readonly first: TextInput | undefined;
   readonly options: OpenOptions;
   /** Whether any is no regular file, and so may be slow. */
@@ -32,6 +34,7 @@ export class TextFiles {
     options: OpenOptions,
     readHeader: ReadHeader,
     first?: TextInput,
+    skipped = 0,
   ) {
     this.#space = space;
     this.sources = sources;
@@ -39,6 +42,7 @@ export class TextFiles {
     this.options = options;
     this.#readHeader = readHeader;
     this.first = first;
+    this.skipped = skipped;
     if (first) this.#opened.set(sources[0], first);
   }
 
@@ -51,7 +55,7 @@ export class TextFiles {
   ): Promise<TextFiles> {
     for (const [i, source] of sources.entries()) {
       const first = await openText(space, source, options, readHeader);
-      if (first) return new TextFiles(space, sources.slice(i), options, readHeader, first);
+      if (first) return new TextFiles(space, sources.slice(i), options, readHeader, first, i);
       source.close();
     }
     return new TextFiles(space, [], options, readHeader);
@@ -59,7 +63,7 @@ export class TextFiles {
 
   /** Undefined unless every size is known. Decoding changes them. */
   get size(): number | undefined {
-    if (this.options.encoding !== undefined) return undefined;
+    if (this.options.encoding !== undefined || this.first?.translation) return undefined;
     return totalSize(this.sources);
   }
 

@@ -1,7 +1,14 @@
 // Opens a source as text: settles its encoding and its format, and reads what stands above its header.
 
 import { BOM, ByteWriter, CR, type Latin1, LF, NO_BYTES } from '../../base/bytes.js';
-import { type ErrorDetails, inputError, type Message, message, option } from '../../base/errors.js';
+import {
+  type ErrorDetails,
+  inputError,
+  type Message,
+  message,
+  option,
+  type SpillwayError,
+} from '../../base/errors.js';
 import { tooLong } from '../../cells/problems.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { decoded } from '../../io/encoding.js';
@@ -31,6 +38,16 @@ const SIGNATURES: [RegExp, string, Message][] = [
 /** What opening needs of a workspace. */
 export type Reading = Pick<Workspace, 'kernel' | 'monitor'>;
 
+/** For records that were made from the lines of the user's file, one from each. */
+export interface Translation {
+  /** How many cells follow those that have columns. */
+  hiddenCells: number;
+  /** The line that a bad record was made from. */
+  original(record: Buffer): Buffer;
+  /** The error for a line that gave a record with too many cells, which is how it is marked as bad. */
+  mismatch(line: Buffer, place: ErrorDetails): SpillwayError;
+}
+
 /** A source whose format and dialect are known. */
 export interface TextInput {
   /** At the first record. */
@@ -56,14 +73,17 @@ export interface TextInput {
   repeatedNames?: [string, string][];
   /** The columns that the file's folders give it. For CSV, only those that its header lacks. */
   partition: Partition;
-  /** For CSV: what was guessed of each column, before the file was cut. */
+  /** For CSV: what was guessed of each column. A reader that starts in the middle of the file is given it. */
   guesses?: Pick<Column, 'guess' | 'decimalComma'>[];
   /** The white space before the first element of a JSON array. */
   indent?: string;
+  /** For JSON: whether the first record is no object, so that the records make no table. */
+  hasBareValues?: boolean;
+  translation?: Translation;
 }
 
 /** What a reader must know to start at a record in the middle of a file. It is plain JSON. */
-export type Bookmark = Omit<TextInput, 'source' | 'bom' | 'separatorLine' | 'titles'>;
+export type Bookmark = Omit<TextInput, 'source' | 'translation' | 'bom' | 'separatorLine' | 'titles'>;
 
 export interface OpenOptions extends TableOptions, ReadOptions {
   /** The source is a `FileRange` with this bookmark. */

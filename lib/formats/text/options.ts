@@ -29,6 +29,8 @@ export interface TextOptions {
   skip?: number | undefined;
   /** For JSON: the path of the array that holds the records, such as `'data.items'`. */
   records?: string | undefined;
+  /** For a workbook: a sheet's name, or its number from 1. By default, the first visible one with cells. */
+  sheet?: string | number | undefined;
   /** For CSV: whether a row that repeats the header is a record. By default it is left out. */
   keepRepeatedHeader?: boolean | undefined;
 }
@@ -39,6 +41,10 @@ export interface TableOptions extends TextOptions, KeyOptions {
   format?: string | undefined;
   /** Files may have different columns, which are matched by name. */
   union?: boolean | undefined;
+  /** Makes a row of each line, with a column for each named group. */
+  parse?: string | RegExp | undefined;
+  /** The name of a last column, which holds the path of each row's file. */
+  withFile?: string | undefined;
   /** For lines: they end with NUL. */
   zeroTerminated?: boolean | undefined;
 }
@@ -54,6 +60,7 @@ export const TEXT_OPTIONS = [
   'comment',
   'skip',
   'records',
+  'sheet',
   'keepRepeatedHeader',
 ] as const;
 

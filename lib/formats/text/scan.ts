@@ -1,6 +1,7 @@
 // Turns one input into frames: reads chunks, keeps the threads busy with them, and reports in order.
 
 import { isUtf8 } from 'node:buffer';
+import { cloneBytes } from '../../base/bytes.js';
 import { type ErrorDetails, inputError, type SpillwayError } from '../../base/errors.js';
 import type { Explain } from '../../base/monitor.js';
 import { clamp, KiB } from '../../base/options.js';
@@ -14,13 +15,15 @@ import {
   type SpanScan,
 } from '../../cells/scanner.js';
 import { FIRST_SEGMENT } from '../../engine/budget.js';
-import type { RowBatch, ScanRequest } from '../../engine/rows.js';
+import type { HeldReject } from '../../engine/rejections.js';
+import type { RowBatch, ScanRequest, TextStart } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { ProblemReader } from '../../kernel/frames.js';
-import { type Observation, Syntax } from '../../kernel/protocol.js';
+import { type Observation, Problem, Syntax } from '../../kernel/protocol.js';
 import { type Dialect, fieldAt, type ScanPlan, sizeOf, type Span } from '../../kernel/tasks.js';
 import { type Chunk, readChunk } from './chunks.js';
 import { placeIn, type TextInput } from './input.js';
+import { ReadAhead } from './read-ahead.js';
 
 /** A chunk aims to fill this share of a scan's capacity, since the next may be denser than the last. */
 const FILL = 0.92;
@@ -30,7 +33,7 @@ const REJECTS_PER_TURN = 1024;
 
 export type PlaceAt = (address: number) => ErrorDetails & { line: number };
 
-export interface TextBatch extends RowBatch {
+export interface TextBatch extends RowBatch, Pick<TextStart, 'at'> {
   /** The records as they were read. */
   text: Span;
   placeAt: PlaceAt;
@@ -38,7 +41,7 @@ export interface TextBatch extends RowBatch {
 
 export interface TextScan extends Pick<
   ScanRequest,
-  'sorts' | 'output' | 'eager' | 'capacity' | 'tables' | 'needsUtf8'
+  'arrangement' | 'output' | 'eager' | 'capacity' | 'tables' | 'needsUtf8' | 'holdsRejects'
 > {
   plan: ScanPlan;
   /** Whether the input may be slow, and the records that have come must not wait for it. */
@@ -90,9 +93,11 @@ function lineAt({ kernel }: Workspace, { terminator }: Dialect, start: number, {
 
 async function report(
   space: Workspace,
+  { translation }: TextInput,
   { plan, names, observe }: TextScan,
   scan: SpanScan,
   placeAt: PlaceAt,
+  held: HeldReject[] | undefined,
 ): Promise<void> {
   for (const { field, observation, recordStart, value } of scan.observations)
     observe(field, observation, () => placeAt(recordStart), value);
@@ -100,14 +105,18 @@ async function report(
   for (let i = 0; note.next(); i++) {
     const { problem, field } = note;
     const value = note.value();
-    const record = space.kernel.heap.bytes.subarray(note.recordStart, note.recordEnd);
+    const own = space.kernel.heap.bytes.subarray(note.recordStart, note.recordEnd);
+    const record = translation?.original(own) ?? own;
     const place = placeAt(note.recordStart);
     const explain: Explain = (kept) =>
       field < 0
-        ? badRecord(problem, kept, plan, place)
+        ? translation && problem === Problem.TooManyCells
+          ? translation.mismatch(kept, place)
+          : badRecord(problem, kept, plan, place)
         : badField(problem, names[field], value, notationAt(plan, field), place, fieldAt(plan, field));
     if (isFatal(problem) || !plan.skipsBadRecords) throw explain(record);
-    space.monitor.reject(asRejected(plan, record), explain);
+    if (held) held.push({ place, record: cloneBytes(asRejected(plan, record)), explain });
+    else space.monitor.reject(asRejected(plan, record), explain);
     if (i % REJECTS_PER_TURN === 0) await space.checkpoint();
   }
   space.monitor.counters.emptyRows += scan.emptyRows;
@@ -128,15 +137,17 @@ export async function* scanText(
   options: TextScan,
 ): AsyncGenerator<TextBatch> {
   const { kernel, budget } = space;
-  const { sorts = false, output, eager = false, capacity: fullCapacity = budget.segment } = options;
-  const pending: { chunk: Chunk; request: SpanRequest; scans: AsyncGenerator<SpanScan> }[] = [];
+  const { arrangement, output, eager = false, capacity: fullCapacity = budget.segment } = options;
+  const pending: { chunk: Chunk; offset: number; request: SpanRequest; scans: AsyncGenerator<SpanScan> }[] =
+    [];
   let { plan } = options;
   // What is left of a limit is known only once the chunk before is done.
   const tasks = eager || plan.maxRecords !== undefined ? 1 : budget.tasks;
-  const { size } = input.source;
+  const { size, canSeek } = input.source;
   let growth = FIRST_GROWTH;
   let arrayClosed = false;
   const isPrompt = eager || options.isPrompt;
+  const ahead = tasks > 1 ? new ReadAhead(space, input, !!options.needsUtf8) : undefined;
 
   function batchOf(request: SpanRequest, scan: SpanScan, placeAt: PlaceAt): TextBatch {
     const { frames, records, input: text } = scan;
@@ -145,18 +156,31 @@ export async function* scanText(
       return { place: placeAt(start), text: lineAt(space, plan, start, text) };
     }
     const hasMore = !isPrompt || pending.length > 0;
-    return { frames, records, sorted: sorts, hasMore, bytesRead: sizeOf(text), locate, text, placeAt };
+    return {
+      frames,
+      records,
+      isArranged: !!arrangement,
+      hasMore,
+      bytesRead: sizeOf(text),
+      locate,
+      text,
+      placeAt,
+    };
   }
 
   async function* finishOldest(): AsyncGenerator<TextBatch> {
-    const { chunk, request, scans } = pending.shift()!;
+    const { chunk, offset, request, scans } = pending.shift()!;
     try {
       for await (const scan of scans) {
         const placeAt = placer(space, input, scan.input.start);
+        const rejects = options.holdsRejects ? [] : undefined;
+        const at = canSeek
+          ? { offset: offset + scan.input.start - chunk.start, line: input.line }
+          : undefined;
         try {
-          await report(space, options, scan, placeAt);
+          await report(space, input, options, scan, placeAt, rejects);
         } catch (error) {
-          if (options.defersErrors) yield batchOf(request, scan, placeAt);
+          if (options.defersErrors) yield { ...batchOf(request, scan, placeAt), rejects, at };
           throw error;
         }
         input.line += scan.lines;
@@ -164,7 +188,7 @@ export async function* scanText(
         if (scan.records > 0 || sizeOf(scan.problems) > 0) growth = growthOf(scan);
         if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - scan.records };
         if (tasks > 1 && size === undefined) kernel.expect(sizeOf(scan.input));
-        yield batchOf(request, scan, placeAt);
+        yield { ...batchOf(request, scan, placeAt), rejects, at };
         await space.checkpoint();
       }
     } finally {
@@ -182,12 +206,9 @@ export async function* scanText(
     ) {
       if (plan.maxRecords === 0) return;
       const patience = !isPrompt ? 'full' : pending.length > 0 ? 'briefly' : 'one';
-      chunk = await readChunk(
-        kernel,
-        input,
-        clamp((capacity * FILL) / growth, LEAST_CHUNK, capacity),
-        patience,
-      );
+      const { offset } = input.source;
+      const wanted = clamp((capacity * FILL) / growth, LEAST_CHUNK, capacity);
+      chunk = (await ahead?.next(wanted)) ?? (await readChunk(kernel, input, wanted, patience));
       if (chunk === 'idle') {
         while (pending.length > 0) yield* finishOldest();
         continue;
@@ -197,16 +218,18 @@ export async function* scanText(
       if (revised) plan = { ...revised, maxRecords: plan.maxRecords };
       const text = { start: chunk.start, end: fault?.recordStart ?? chunk.end };
       const checked =
-        options.needsUtf8 && !isUtf8(kernel.heap.slice(text)) ? { ...plan, checksUtf8: true } : plan;
+        options.needsUtf8 && !chunk.isUtf8 && !isUtf8(kernel.heap.slice(text))
+          ? { ...plan, checksUtf8: true }
+          : plan;
       const request = {
         plan: checked,
         input: text,
         capacity,
-        sorts,
+        arrangement,
         output,
         tables: options.tables?.useFor(text),
       };
-      pending.push({ chunk, request, scans: scanSpan(kernel, request) });
+      pending.push({ chunk, offset, request, scans: scanSpan(kernel, request) });
       // A chunk that outgrew its room holds a huge record, and one of those at a time is enough.
       const allowed = fault || sizeOf(chunk) > fullCapacity ? 0 : tasks - 1;
       while (pending.length > allowed) yield* finishOldest();
@@ -214,6 +237,7 @@ export async function* scanText(
     }
     while (pending.length > 0) yield* finishOldest();
   } finally {
+    await ahead?.close();
     // The caller has left early. A scan gives back its memory once its thread is done with it.
     for (const { chunk, scans } of pending)
       if (await scans.next().catch(() => undefined)) await scans.return(kernel.heap.free(chunk.region));

@@ -20,7 +20,8 @@ const BEFORE_CELL = [...Buffer.from(',;\t| \r\n')];
 export function sampleEnd(ahead: Buffer, wanted = SNIFF_ROWS, quote = QUOTE): number | undefined {
   let rowsEnd = 0;
   let quoted = false;
-  for (let at = 0, rows = 0; at < ahead.length - Number(ahead.at(-1) !== LF); at++) {
+  const end = ahead.length - Number(ahead.at(-1) !== LF);
+  for (let at = 0, rows = 0; at < end; at++) {
     if (at >= SNIFF_BYTES && rowsEnd > 0) return rowsEnd;
     if (ahead[at] === quote) {
       if (quoted && ahead[at + 1] === quote) at++;

@@ -5,7 +5,6 @@ import { KiB } from '../../base/options.js';
 import { FieldStats, warnOfSheetError } from '../../cells/field-stats.js';
 import { mapInputs, type Scan, type ScanRequest } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
-import type { ByteSource } from '../../io/source.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Notation } from '../../kernel/notation.js';
 import { Observation } from '../../kernel/protocol.js';
@@ -58,18 +57,22 @@ export abstract class TextSource implements FileSource {
   }
 
   asRejected({ bytes, cellStart, cellEnd }: CellReader): { record: Buffer } {
-    const { terminator } = this.files.first!.dialect;
-    return { record: Buffer.concat([bytes.subarray(cellStart, cellEnd), Buffer.of(terminator)]) };
+    const { dialect, translation } = this.files.first!;
+    const record = Buffer.concat([bytes.subarray(cellStart, cellEnd), Buffer.of(dialect.terminator)]);
+    return { record: translation?.original(record) ?? record };
   }
 
   async scan(request: ScanRequest): Promise<Scan> {
     const { files, space } = this;
-    const { keys = [], fields = [] } = request;
+    const { keys = [], fields = [], from } = request;
+    const numbers = [...files.sources.keys()]
+      .map((i) => files.skipped + i)
+      .filter((input) => input >= (from?.input ?? 0));
     const stats = new FieldStats([...keys, ...fields], space.monitor, request);
     const left = { rows: request.limit };
     return {
-      inputs: mapInputs(files.sources, (source) => this.#batchesOf(source, request, stats, left)),
-      finish: (leftUnread = left.rows === 0) => stats.conclude(files.name, leftUnread),
+      inputs: mapInputs(numbers, (number) => this.#batchesOf(number, request, stats, left)),
+      finish: (leftUnread = left.rows === 0) => stats.conclude(files.name, leftUnread || from !== undefined),
       hasDecimalComma: (field) => stats.hasDecimalComma(keys.length + field, this.notationIn(files.first)),
     };
   }
@@ -112,15 +115,21 @@ export abstract class TextSource implements FileSource {
   }
 
   async *#batchesOf(
-    source: ByteSource,
+    number: number,
     request: ScanRequest,
     stats: FieldStats,
     left: { rows?: number },
   ): AsyncGenerator<TextBatch> {
     const { files, space } = this;
+    const source = files.sources[number - files.skipped];
     try {
       const input = left.rows === 0 ? undefined : await files.open(source);
       if (!input) return;
+      const at = request.from?.input === number ? request.from.at : undefined;
+      if (at) {
+        source.skipTo(at.offset);
+        input.line = at.line;
+      }
       for await (const batch of scanText(space, input, this.#scanOf(input, request, stats, left.rows))) {
         if (batch.records > 0 && !stats.hasRecords) {
           const text = Buffer.from(space.kernel.heap.slice(batch.text).subarray(0, DESCRIBED_BYTES));
@@ -129,7 +138,7 @@ export abstract class TextSource implements FileSource {
         if (left.rows) left.rows -= batch.records;
         this.#anchorPlaces(batch, request);
         this.complete?.(batch, request);
-        yield batch;
+        yield { ...batch, start: { input: number, at: batch.at } };
       }
     } finally {
       files.close(source);
@@ -157,6 +166,7 @@ export abstract class TextSource implements FileSource {
       names: [
         ...stats.fields.map(({ name }) => name),
         ...(columns?.map(fromLatin1) ?? numbers),
+        ...Array<string>(input.translation?.hiddenCells ?? 0).fill(''),
         ...input.partition.map(({ name }) => name),
       ],
       observe: (field, observation, place, value) => {

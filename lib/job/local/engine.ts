@@ -19,7 +19,7 @@ function sizeOf(inputs: Input[]): number | undefined {
 export const runLocally: Engine = async (
   { program, recipe, path },
   options,
-  { tally, run, beforeCommit },
+  { tally, run, spares, beforeCommit },
 ) => {
   const settings = settingsOf(program, options);
   // Before the inputs are listed, since it may put back a folder that is one of them.
@@ -34,8 +34,9 @@ export const runLocally: Engine = async (
     const splits = splitsOf(inputs, program, settings, tally.monitor);
     const work = { program, settings, inputs, splits, target, tally, run };
     const threads = recipe ? threadsFor(work, options.threadsOptional ?? false) : 1;
+    if (threads === 1) await spares.stop();
     tally.enter(program.reduction ? 'sort' : 'output', sizeOf(inputs));
-    await (threads > 1 ? runOnThreads(work, recipe!, threads) : runHere(work)).finally(() =>
+    await (threads > 1 ? runOnThreads(work, recipe!, threads, spares) : runHere(work)).finally(() =>
       splits.return(undefined),
     );
     tally.enter();

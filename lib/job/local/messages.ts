@@ -12,6 +12,7 @@ import type { EncodedKey, SampleData } from '../sample.js';
 import type { Settings } from '../settings.js';
 import type { MapRun } from '../shuffle.js';
 
+/** A worker's first message. */
 export interface WorkerSetup {
   recipe: Recipe;
   /** With this worker's share of the resources. */

@@ -1,7 +1,8 @@
 // Runs tasks on worker threads: every map, and then every reduce.
 
-import { clamp, GiB, KiB, MiB } from '../../base/options.js';
-import { addressSpaceLimit, openFilesLimit } from '../../base/system.js';
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
+import { after } from '../../base/async.js';
+import { clamp, KiB, MiB } from '../../base/options.js';
 import { isCompressed } from '../../io/compression.js';
 import type { ByteSource } from '../../io/source.js';
 import type { Recipe, Work } from '../engine.js';
@@ -17,14 +18,9 @@ import {
   OrderedOutput,
   partitionGroups,
 } from './schedule.js';
+import { affordableThreads, type Spares, WORTH_THREADS } from './spares.js';
 import type { MapRun } from '../shuffle.js';
 
-/** A thread needs few descriptors to work, but Node opens dozens of modules at once while it loads. */
-const FILES_PER_THREAD = 96;
-const ADDRESS_SPACE_PER_THREAD = 3 * GiB;
-
-/** Less input than this is done before the workers would have paid for their start. */
-const WORTH_THREADS = 16 * MiB;
 const COMPRESSION_RATIO = 4;
 
 /** More groups of partitions than threads, so that one large group does not idle the rest. */
@@ -35,11 +31,6 @@ const STREAM_PIECE = 256 * KiB;
 /** Whether tasks can put out their parts independently of each other. */
 function partsAreApart({ target, program, settings }: Work): boolean {
   return 'folder' in target || concatenates(outputFormatOf(program, settings));
-}
-
-/** How many workers the limits of this process allow. */
-export function affordableThreads(): number {
-  return Math.min(openFilesLimit() / FILES_PER_THREAD, addressSpaceLimit() / ADDRESS_SPACE_PER_THREAD) - 1;
 }
 
 /** 1 means no workers. If they are `optional`, they start only where they would gain time. */
@@ -64,13 +55,26 @@ async function readPiece(stream: ByteSource): Promise<Uint8Array | void> {
   return count > 0 ? new Uint8Array(piece.subarray(0, count)) : undefined;
 }
 
+let nowhere: MessagePort | undefined;
+
+/** The calling thread makes little garbage of its own, so what workers send it would pile up long before a collection. */
+function free({ buffer }: Buffer): void {
+  if (!nowhere) (nowhere = new MessageChannel().port1).close();
+  nowhere.postMessage(undefined, [buffer as ArrayBuffer]);
+}
+
 function mapAssignmentOf({ task, split }: CombinedSplit[number]): MapAssignment {
   const { input } = split;
   if ('stream' in split) return { task, input, name: split.stream.name!, stamp: undefined, range: undefined };
   return { task, input, name: split.path, stamp: split.stamp, range: split.range };
 }
 
-export async function runOnThreads(work: Work, recipe: Recipe, threads: number): Promise<void> {
+export async function runOnThreads(
+  work: Work,
+  recipe: Recipe,
+  threads: number,
+  spares: Spares,
+): Promise<void> {
   const { program, settings, inputs, splits, target, tally, run } = work;
   const { partitions, resources } = settings;
   const share = Math.floor(resources.memory / threads);
@@ -82,7 +86,7 @@ export async function runOnThreads(work: Work, recipe: Recipe, threads: number):
     folder: 'folder' in target ? target.folder : undefined,
     groupWidth,
   };
-  const pool = new Pool(threads, setup, program.reduction !== undefined, run);
+  const pool = new Pool(threads, setup, program.reduction !== undefined, run, spares);
 
   async function inTaskOrder(
     perform: Perform,
@@ -97,7 +101,10 @@ export async function runOnThreads(work: Work, recipe: Recipe, threads: number):
           if (report.rejections.length > 0) void output.add(0, () => tally.reject(report)).catch(() => {});
         },
         read: stream && (() => readPiece(stream)),
-        write: 'write' in target ? (bytes) => output.add(bytes.length, () => target.write(bytes)) : undefined,
+        write:
+          'write' in target
+            ? (bytes) => output.add(bytes.length, () => after(target.write(bytes), () => free(bytes)))
+            : undefined,
       });
       await output.end();
       return outcome;
@@ -122,7 +129,7 @@ export async function runOnThreads(work: Work, recipe: Recipe, threads: number):
     );
     if (!program.reduction) return;
 
-    const size = outputs.flat().reduce((sum, { extent }) => sum + extent.size, 0);
+    const size = outputs.flat().reduce((sum, { stored }) => sum + stored.size, 0);
     if (settings.totalOrder) {
       const cuts = sample.cuts(program.reduction.schema, partitions);
       tally.enter('merge', size);

@@ -1,16 +1,16 @@
 // The calling thread's side of the workers.
 
 import { setTimeout } from 'node:timers/promises';
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { type Deferred, deferred } from '../../base/async.js';
 import { message, option, SpillwayError, systemCode } from '../../base/errors.js';
-import { workerModule } from '../../base/worker-module.js';
 import type { TempFile } from '../../engine/temp-file.js';
 import { unlessAborted } from '../../program/steps.js';
 import { unpackError } from '../failures.js';
 import type { Report } from '../reports.js';
 import { shuffleFile } from '../shuffle.js';
 import type { Assignment, FromWorker, Outcome, Question, ToWorker, WorkerSetup } from './messages.js';
+import type { Spares } from './spares.js';
 
 /** How long a worker has to stop by itself. */
 const GRACE_MS = 200;
@@ -40,15 +40,10 @@ class Thread {
   #current: { services: Services; outcome: Deferred<Outcome> } | undefined;
   #stopping = false;
 
-  constructor(workerData: WorkerSetup, run: AbortController) {
+  constructor(worker: Worker, setup: WorkerSetup, run: AbortController) {
     this.#run = run;
-    // A worker inherits the host's flags, and with them any loader that the job needs. Unlike a file,
-    // this line of code also starts under --input-type.
-    this.#worker = new Worker(`import(${JSON.stringify(workerModule('job/local/worker.js'))})`, {
-      eval: true,
-      workerData,
-      resourceLimits: { maxYoungGenerationSizeMb: 12 },
-    });
+    this.#worker = worker;
+    worker.postMessage(setup);
     const died = (cause: unknown): void => void (this.#stopping || run.abort(deathError(cause)));
     this.#exited = new Promise((resolve) => this.#worker.on('exit', () => resolve()));
     this.#worker.on('error', died).on('exit', died);
@@ -94,10 +89,18 @@ export class Pool {
   readonly #setup: Omit<WorkerSetup, 'fd'>;
   readonly #shuffles: boolean;
   readonly #run: AbortController;
+  readonly #spares: Spares;
   readonly #threads: Thread[] = [];
   readonly #files: TempFile[] = [];
 
-  constructor(size: number, setup: Omit<WorkerSetup, 'fd'>, shuffles: boolean, run: AbortController) {
+  constructor(
+    size: number,
+    setup: Omit<WorkerSetup, 'fd'>,
+    shuffles: boolean,
+    run: AbortController,
+    spares: Spares,
+  ) {
+    this.#spares = spares;
     this.#size = size;
     this.#setup = setup;
     this.#shuffles = shuffles;
@@ -135,7 +138,7 @@ export class Pool {
     const file = this.#shuffles ? shuffleFile(this.#setup.settings.resources.tmpDir) : undefined;
     if (file) this.#files.push(file);
     try {
-      return new Thread({ ...this.#setup, fd: file?.fd }, this.#run);
+      return new Thread(this.#spares.take(), { ...this.#setup, fd: file?.fd }, this.#run);
     } catch (cause) {
       throw deathError(cause);
     }

@@ -65,7 +65,7 @@ export async function runHere(work: Work): Promise<void> {
     tally.count(report);
     tally.reject(report);
   });
-  if (reporter.monitor.rejects) reporter.monitor.rejects.drained = () => tally.monitor.rejects!.drained?.();
+  if (reporter.monitor.rejects) reporter.monitor.rejects.drained = () => tally.monitor.drained();
   await (program.reduction ? mapAndReduce : mapOnly)(
     work,
     new Tasks(program, settings, reporter.monitor, run, 'folder' in target ? target.folder : undefined),

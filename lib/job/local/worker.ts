@@ -1,5 +1,6 @@
 // A thread that runs a job's tasks, one at a time.
 
+import { once } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
 import { type Deferred, deferred } from '../../base/async.js';
 import { storedSource } from '../../io/file-source.js';
@@ -26,10 +27,12 @@ import type { Parts } from '../../program/partitions.js';
 import type { Program } from '../../program/program.js';
 import { byPartition, FrameBatch } from '../../streams/batch.js';
 import { loadProgram } from '../job-module.js';
+import { loadPackageFor } from '../own-package.js';
 import { streamingProgram } from '../streaming/program.js';
 
-const { recipe, settings, folder, fd, groupWidth } = workerData as WorkerSetup;
 const port = parentPort!;
+if (workerData) await loadPackageFor(workerData as string);
+const [{ recipe, settings, folder, fd, groupWidth }] = (await once(port, 'message')) as [WorkerSetup];
 const post = (message: FromWorker): void => port.postMessage(message);
 
 const run = new AbortController();

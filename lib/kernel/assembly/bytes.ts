@@ -84,8 +84,13 @@ export function copy(out: usize, start: usize, length: usize): usize {
 
 /** As `copy`, but it writes nothing past the end. At least eight bytes. @inline */
 export function copyExactly(out: usize, start: usize, length: usize): void {
-  for (let done: usize = 0; done + 8 < length; done += 8) store<u64>(out + done, load<u64>(start + done));
-  store<u64>(out + length - 8, load<u64>(start + length - 8));
+  if (length < 16) {
+    store<u64>(out, load<u64>(start));
+    store<u64>(out + length - 8, load<u64>(start + length - 8));
+    return;
+  }
+  for (let done: usize = 0; done + 16 < length; done += 16) v128.store(out + done, v128.load(start + done));
+  v128.store(out + length - 16, v128.load(start + length - 16));
 }
 
 /** `copy` overshoots by less than this. */
@@ -247,8 +252,19 @@ export function putWord(out: usize, word: string): usize {
   return out;
 }
 
-/** By the table of well-formed sequences in the Unicode Standard. */
+/** @inline */
 export function isUtf8(at: usize, end: usize): bool {
+  // As in `copy`, most values then take one step.
+  while (at < end && !i8x16.bitmask(v128.and(v128.load(at), firstLanes(end - at)))) {
+    const rest = at + 16;
+    if (i8x16.bitmask(v128.and(v128.load(rest), firstLanes(max(end, rest) - rest)))) break;
+    at += 32;
+  }
+  return at >= end || isWellFormed(at, end);
+}
+
+/** By the table of well-formed sequences in the Unicode Standard. */
+function isWellFormed(at: usize, end: usize): bool {
   while (at < end) {
     const lead = byteAt(at++);
     if (lead < 0x80) continue;

@@ -1,3 +1,5 @@
+import { firstLanes } from './bytes';
+
 const MULTIPLIER: i32 = 0x9e3779b1;
 
 /** Invertible in each argument, so damage within one 32-bit word always changes the sum. @inline */
@@ -19,12 +21,12 @@ export function checksum(start: usize, end: usize): i32 {
     c = mix(c, v128.load(at, 32));
     d = mix(d, v128.load(at, 48));
   }
+  for (; at < end; at += 16) a = mix(a, v128.and(v128.load(at), firstLanes(end - at)));
   const lanes = mix(mix(mix(mix(i32x4.splat(0), a), b), c), d);
   let sum = <i32>(end - start);
   sum = sum * MULTIPLIER + i32x4.extract_lane(lanes, 0);
   sum = sum * MULTIPLIER + i32x4.extract_lane(lanes, 1);
   sum = sum * MULTIPLIER + i32x4.extract_lane(lanes, 2);
   sum = sum * MULTIPLIER + i32x4.extract_lane(lanes, 3);
-  for (; at < end; at++) sum = sum * MULTIPLIER + load<u8>(at);
   return sum;
 }

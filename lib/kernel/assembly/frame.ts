@@ -1,4 +1,4 @@
-import { FRAME_HEADER } from '../protocol';
+import { CELL_KIND_BITS, FRAME_HEADER } from '../protocol';
 import { compareBytes, loadBigEndian } from './bytes';
 
 /** How many key bytes a prefix holds. */
@@ -65,6 +65,14 @@ export function compareFrames(a: usize, b: usize): i32 {
   return compareBytes(a + FRAME_HEADER, sortLength(a), b + FRAME_HEADER, sortLength(b));
 }
 
+/** The last frame, if all are in order, and otherwise 0. */
+export function lastIfSorted(frame: usize, end: usize): usize {
+  if (frame == end) return 0;
+  for (let next = frame + frameSize(frame); next < end; frame = next, next += frameSize(next))
+    if (compareFrames(frame, next) > 0) return 0;
+  return frame;
+}
+
 /**
  * The next bytes of a key as one number that orders as they do:
  *
@@ -82,4 +90,9 @@ export function prefixOf(key: usize, remaining: u32): u64 {
 /** @inline */
 export function keyContinues(prefix: u64): bool {
   return <u8>prefix > <u8>PREFIX_BYTES;
+}
+
+/** The `CellKind` of a cell in a frame. @inline */
+export function kindOf(cell: usize): i32 {
+  return load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1);
 }

@@ -23,3 +23,6 @@ export declare function offsetOfWallTime(wallTime: f64): i32;
 
 /** Writes a number as JavaScript formats it, in at most 25 bytes, and returns the end. */
 export declare function putDouble(out: usize, value: f64): usize;
+
+/** The double with the fewest digits that is nearest to the same float. */
+export declare function shortestFloat(value: f64): f64;

@@ -3,7 +3,7 @@
 
 export { count } from './bytes';
 export { checksum } from './checksum';
-export { compareFrames, largestListed, listFrames, setValueBreaksTies } from './frame';
+export { compareFrames, largestListed, lastIfSorted, listFrames, setValueBreaksTies } from './frame';
 export { nanoseconds, setDatePatterns } from './keys/date';
 export { setSeed } from './keys/random';
 export { setTimeZone } from './keys/time';
@@ -22,17 +22,36 @@ export { addToMerge, beginMerge, finishMerge } from './merge';
 export { numberValues, rankKeys } from './numbering';
 export { recordStart } from './observations';
 export { emit, emitAll, setLayout } from './output';
+export { beginChunk, describeChunk, encodeValues, isIndexed } from './parquet/chunk';
+export { putLevels } from './parquet/hybrid';
+export {
+  beginLeaf,
+  countValues,
+  needOfLeaf,
+  nextValueOfLeaf,
+  readDictionary,
+  setLeafBuffer,
+  setLevels,
+  setValues,
+} from './parquet/leaf';
+export { decodedEnd, decodeRows, faultyLeaf, refuseLeftovers, setNode } from './parquet/rows';
+export { linkCells, shredColumn, shreddedCount } from './parquet/shred';
+export { deflateSnappy, inflatedUpTo, inflateSnappy } from './parquet/snappy';
+export { fault, setValueType } from './parquet/value-type';
+export { putCell } from './parquet/cells';
+export { countPartitions, dealFrames, pickSplitters, useSplitters } from './partition';
 export { addToSort, beginSort, finishSort } from './radix';
 export { findEntries, foldNumbers, foundCount, frameKeys } from './reduce/combine';
 export { setMeasuring } from './reduce/measures';
-export { rowCount, rowsEnd, setResults, writeResults } from './reduce/results';
+export { dropEqualPairs, pairedCount, setCompared } from './reduce/pairs';
+export { afterFirstGroup, rowCount, rowsEnd, setResults, writeResults } from './reduce/results';
 export { foldedCount, foldSorted, setSummaryLayout } from './reduce/summary';
 export { absorb, createTable, tableBytes, tableFramesEnd, tableKeys } from './reduce/table';
 export { setTop, trimmedCount, trimSorted } from './reduce/top';
 export { scanCells, setCellTypes } from './scan/cells';
 export { scanCsv, setCsvColumns, setCsvHeader } from './scan/csv';
 export { lastCsvBoundary, setCsvDialect, setCsvQuoting } from './scan/csv-syntax';
-export { addField, beginFields, setColumns, setCondition, setPath } from './scan/fields';
+export { addField, beginFields, setBucket, setColumns, setCondition, setPath } from './scan/fields';
 export { isConcluded, setGuessStates } from './scan/guess';
 export {
   beginScan,

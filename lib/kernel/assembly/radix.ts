@@ -185,9 +185,9 @@ export function addToSort(start: usize, end: usize): void {
   indexEnd = at;
 }
 
-/** Writes the frames in order and returns the end. Until then, `out` serves as the twin. */
-export function finishSort(out: usize): usize {
-  twin = out;
+/** Writes the frames in order and returns the end. `spare` serves as the twin until then, and so may be `out`. */
+export function finishSort(out: usize, spare: usize): usize {
+  twin = spare;
   pending = 0;
   if (indexEnd > index) postpone(index, indexEnd - index, 0, true);
   while (pending) {

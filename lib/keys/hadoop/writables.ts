@@ -2,7 +2,6 @@
 
 import { isUtf8 } from 'node:buffer';
 import { types } from 'node:util';
-import { decodeUtf8 } from '../../base/bytes.js';
 import { inputError, Mismatch } from '../../base/errors.js';
 import { boolean, bytes, float64, int32, int64, none, text } from '../scalars.js';
 import type { Codec } from '../type.js';
@@ -25,7 +24,7 @@ export const Text: WritableType<string> = defineWritable('Text', text.codec, {
   write: (out, value) => writeTextBytes(out, Buffer.from(value)),
   read(input) {
     const content = readTextBytes(input);
-    const value = decodeUtf8(content, 0, content.length);
+    const value = content.toString();
     if (value.includes('\ufffd') && !isUtf8(content)) throw inputError('a Text is not valid UTF-8');
     return value;
   },

@@ -3,17 +3,20 @@
 import { Cast, DecimalMark } from '../../kernel/protocol.js';
 import { looseName } from '../../keys/key-spec.js';
 import type { Equality } from '../../types/cell-text.js';
-import { type DataType, isNumeric, isTemporal, TEXT, typeName } from '../../types/data-type.js';
+import { ANY, type DataType, isNumeric, isTemporal, TEXT, typeName } from '../../types/data-type.js';
 import { columnOf } from '../../types/field.js';
+import { distinctNames } from '../../types/names.js';
 import {
   afterCast,
   type Column,
   columnNamed,
   inherited,
+  inOrder,
   notationOfColumn,
   type Schema,
 } from '../../types/schema.js';
 import type { KeyPair } from '../pairs.js';
+import type { Diffing } from './diffing.js';
 
 export enum Side {
   Old,
@@ -115,8 +118,25 @@ export function mixesFormats([old, current]: Schema[]): boolean {
   return hasTypedCells(old) !== hasTypedCells(current);
 }
 
+/** `_diff`, the keys, and then which column differs, and how. A key keeps its name, and one of the others yields. */
+function schemaOfCells(on: KeyPair[]): Schema {
+  const keys = on.map(([old, current]) => merged([old.column, current.column]));
+  const [diff, ...others] = distinctNames([
+    ...keys.map(({ name }) => name),
+    '_diff',
+    'column',
+    'old',
+    'new',
+  ]).slice(keys.length);
+  const own = others.map((name, i) => columnNamed(name, 0, i === 0 ? TEXT : ANY));
+  return { columns: inOrder([columnNamed(diff, 0, TEXT), ...keys, ...own]) };
+}
+
 export class DiffColumns {
+  /** `_diff`, `_changed`, and the columns of both sides. */
   readonly schema: Schema;
+  /** That of the rows which the diff gives. */
+  readonly written: Schema;
   /** For each side, by the position of a cell: that of its column in `schema`. */
   readonly positions: number[][] = [[], []];
   /** By position in `schema`, for a column that both sides have: what makes each side's values equal. */
@@ -126,7 +146,7 @@ export class DiffColumns {
   /** Whether rows with the same cells are the same, since a position means one column on both sides. */
   readonly areAligned: boolean;
 
-  constructor(sides: Schema[], on: KeyPair[]) {
+  constructor(sides: Schema[], { on, cells }: Diffing) {
     const pairs = pairColumns(sides, on);
     const columns = OWN_COLUMNS.map((name, position) => columnNamed(name, position, TEXT));
     const readsJson = mixesFormats(sides);
@@ -140,5 +160,6 @@ export class DiffColumns {
     this.areAligned = pairs.every(([old, current]) => !old || !current || old.position === current.position);
     const { headerless } = sides.find(({ columns }) => columns.length > 0) ?? {};
     this.schema = { columns, headerless, open: sides[Side.Old].open ?? sides[Side.New].open };
+    this.written = cells ? schemaOfCells(on) : this.schema;
   }
 }

@@ -11,16 +11,25 @@ import { Spool } from '../../engine/spool.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
 import { Payload } from '../../kernel/protocol.js';
+import type { EqualPairs } from '../../kernel/tasks.js';
 import { listColumns } from '../../keys/key-spec.js';
-import { columnOf, PLACE_FIELD } from '../../types/field.js';
+import { columnOf, labelOf, PLACE_FIELD } from '../../types/field.js';
 import { isNamed } from '../../types/schema.js';
 import { type KeyVisitor, visitKeys } from '../pairs.js';
 import { type DiffColumns, mixesFormats, Side, SIDES } from './columns.js';
 import type { Diffing } from './diffing.js';
-import { DiffRows } from './rows.js';
+import { DiffRows, needsPlaces } from './rows.js';
 import { keyedByWholeRows } from './whole-rows.js';
 
 const SIDE_NAMES = ['old', 'new'];
+
+/** Where the key is the whole row, nothing is left to compare. */
+const EQUAL_KEYS: EqualPairs = {
+  columns: new Uint32Array(),
+  positions: 0,
+  leadingCells: 0,
+  areAligned: true,
+};
 
 function sideOf({ bytes, valueStart }: CellReader): Side {
   return bytes[valueStart - 1];
@@ -82,7 +91,7 @@ function byWholeRows(space: Workspace, rows: DiffRows): KeyVisitor {
     },
     endKey(first) {
       const [olds, news] = counts;
-      counts.fill(0);
+      counts[Side.Old] = counts[Side.New] = 0;
       const wait = news === 0 ? rows.write('removed', first) : undefined;
       if (olds < 2) return wait;
       return after(wait, () => (olds > news ? removeRepeats(news) : repeats.clear()));
@@ -123,7 +132,12 @@ export async function diff(
   for (const side of SIDES) {
     // An empty key is one like any other.
     const keySuffixes: [Side, Side] = [side, side];
-    await intake.read(sides[side], { ...form, keys: keyed[side].keys, keySuffixes });
+    const { keys } = keyed[side];
+    const fields = [
+      ...(needsPlaces(sink, diffing) ? [PLACE_FIELD] : []),
+      ...(diffing.cells ? keys.map(labelOf) : []),
+    ];
+    await intake.read(sides[side], { ...form, fields, keys, keySuffixes });
   }
   const runs = await intake.finish();
 
@@ -144,7 +158,9 @@ export async function diff(
     endOf: ({ valueStart }) => valueStart - 1,
     needsValue: true,
   });
-  await visitKeys(space, runs, cursor, comparer);
+  await visitKeys(space, runs, cursor, comparer, {
+    equalPairs: on.length > 0 ? rows.equalPairs() : EQUAL_KEYS,
+  });
   found.isComplete = true;
   await rows.end();
 }

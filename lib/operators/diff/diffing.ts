@@ -21,10 +21,13 @@ export class Diffing {
   /** The order of `on`, unless its bytes give it. */
   readonly keyOrder: Order | undefined;
   readonly ordering: Ordering;
+  /** Whether it gives a row for each cell that differs. */
+  readonly cells: boolean;
   readonly found: Differences = { added: 0, removed: 0, changed: 0, unsharedColumns: 0, isComplete: false };
 
-  constructor(on: KeyPair[], options: KeyOptions) {
+  constructor(on: KeyPair[], options: KeyOptions & { cells?: boolean }) {
     this.on = on;
+    this.cells = !!options.cells;
     this.keyOrder = orderOfKeys(
       on.map(([key]) => key),
       options,

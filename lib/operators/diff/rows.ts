@@ -4,17 +4,28 @@ import type { Wait } from '../../base/async.js';
 import { type Latin1, sameBytes } from '../../base/bytes.js';
 import type { RowSink } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
-import { type CellReader, MISSING } from '../../kernel/frames.js';
+import { type CellReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
 import { CELL_HEADER, CellKind, PLACE_SIZE } from '../../kernel/protocol.js';
-import { type Equality, textOfCell } from '../../types/cell-text.js';
+import { type EqualPairs, MAX_PAIRED_POSITIONS } from '../../kernel/tasks.js';
+import { type Equality, isByText, textOfCell } from '../../types/cell-text.js';
 import type { Schema } from '../../types/schema.js';
 import { ValueReader } from '../../types/single-value.js';
 import { RowBuffer } from '../output.js';
-import { DiffColumns, Side } from './columns.js';
+import { DiffColumns, Side, SIDES } from './columns.js';
 import type { Change, Differences, Diffing } from './diffing.js';
 
-/** Every frame's value starts with its row's place. */
+/** Whether each frame's value starts with its row's place: for the sink, or to name a key that a side has twice. */
+export function needsPlaces(sink: RowSink, { on }: Diffing): boolean {
+  return on.length > 0 || sink.form.fields !== undefined;
+}
+
 const PLACE_CELL = CELL_HEADER + PLACE_SIZE;
+
+function afterCells(frame: CellReader, count: number): number {
+  frame.seek(frame.start);
+  for (let i = 0; i < count; i++) frame.nextCell();
+  return frame.cellEnd;
+}
 
 /** The cells of one side's row, by their positions in the diff. */
 class Cells {
@@ -23,8 +34,10 @@ class Cells {
   /** Where each cell starts, or 0. */
   readonly starts: Uint32Array;
   readonly #positionOf: number[];
+  readonly #leadingCells: number;
 
-  constructor({ schema, positions }: DiffColumns, side: Side) {
+  constructor({ schema, positions }: DiffColumns, side: Side, leadingCells: number) {
+    this.#leadingCells = leadingCells;
     this.starts = new Uint32Array(schema.columns.length);
     this.#positionOf = positions[side];
   }
@@ -33,7 +46,7 @@ class Cells {
     const { positions, starts } = this;
     let isSorted = true;
     while (positions.length > 0) starts[positions.pop()!] = 0;
-    for (frame.seek(frame.start).nextCell(); frame.nextValue();) {
+    for (afterCells(frame, this.#leadingCells); frame.nextValue();) {
       const position = this.#positionOf[frame.position];
       if (position === undefined) continue;
       if (position < (positions.at(-1) ?? 0)) isSorted = false;
@@ -52,15 +65,39 @@ export class DiffRows {
   readonly #rows: RowBuffer;
   readonly #keepsPlaces: boolean;
   readonly #reader: ValueReader;
+  /** How many keys follow a row's place. Only a diff of cells has any. */
+  readonly #labels: number;
+  /** Those, and any place. */
+  readonly #leadingCells: number;
 
   /** Both sides have been read, so their columns are known. */
-  constructor(space: Workspace, sides: Schema[], sink: RowSink, { on, found }: Diffing) {
-    this.columns = new DiffColumns(sides, on);
-    this.#cells = [new Cells(this.columns, Side.Old), new Cells(this.columns, Side.New)];
+  constructor(space: Workspace, sides: Schema[], sink: RowSink, diffing: Diffing) {
+    const { on, cells, found } = diffing;
+    this.columns = new DiffColumns(sides, diffing);
+    this.#labels = cells ? on.length : 0;
+    this.#leadingCells = this.#labels + Number(needsPlaces(sink, diffing));
+    this.#cells = SIDES.map((side) => new Cells(this.columns, side, this.#leadingCells));
     this.#counts = found;
     this.#reader = ValueReader.ownedBy(space);
-    this.#rows = new RowBuffer(space, sink.open(this.columns.schema));
+    this.#rows = new RowBuffer(space, sink.open(this.columns.written));
     this.#keepsPlaces = sink.form.fields !== undefined;
+  }
+
+  /** Lets the merge's threads leave out most rows in which `compare` would find no change. */
+  equalPairs(): EqualPairs | undefined {
+    const { positions, equalities, areAligned } = this.columns;
+    const count = Math.max(...positions.map(({ length }) => length));
+    if (count > MAX_PAIRED_POSITIONS) return undefined;
+    const words = equalities.flatMap((pair, position) => [
+      ...SIDES.map((side) => positions[side].indexOf(position)),
+      Number(pair.every(isByText)),
+    ]);
+    return {
+      columns: Uint32Array.from(words),
+      positions: count,
+      leadingCells: this.#leadingCells,
+      areAligned,
+    };
   }
 
   /** Writes the new row if it differs from the old. */
@@ -74,6 +111,7 @@ export class DiffRows {
       .filter((position) => this.columns.equalities[position] && !this.#isSame(old, current, position))
       .sort((a, b) => a - b);
     if (changed.length === 0) return undefined;
+    if (this.#labels > 0) return this.#writeCells(old, current, changed);
     return this.write(
       'changed',
       current,
@@ -82,11 +120,10 @@ export class DiffRows {
   }
 
   write(change: Change, frame: CellReader, names: Latin1 = ''): Wait {
-    const { positions, starts } = this.#cells[change === 'removed' ? Side.Old : Side.New].load(frame);
-    const out = this.#rows.beginRow();
+    const out = this.#begin(change, frame);
     this.#counts[change]++;
-    if (this.#keepsPlaces) out.copyCell(frame.seekCell(frame.valueStart));
-    out.cell({ kind: CellKind.Text, bytes: change });
+    if (this.#labels > 0) return this.#rows.endRow();
+    const { positions, starts } = this.#cells[change === 'removed' ? Side.Old : Side.New].load(frame);
     out.cell(change === 'changed' ? { kind: CellKind.Text, bytes: names } : MISSING);
     positions.forEach((position, i) => {
       if (position !== positions[i - 1] + 1) out.position(position);
@@ -103,6 +140,30 @@ export class DiffRows {
 
   end(): Promise<void> {
     return this.#rows.end();
+  }
+
+  #begin(change: Change, frame: CellReader): FrameWriter {
+    const out = this.#rows.beginRow();
+    if (this.#keepsPlaces) out.copyCell(frame.seekCell(frame.valueStart));
+    out.cell({ kind: CellKind.Text, bytes: change });
+    if (this.#labels > 0)
+      out.appendFrom(frame, frame.valueStart + PLACE_CELL, afterCells(frame, this.#leadingCells));
+    return out;
+  }
+
+  /** Both rows are loaded. */
+  async #writeCells(old: CellReader, current: CellReader, changed: number[]): Promise<void> {
+    this.#counts.changed++;
+    for (const position of changed) {
+      const out = this.#begin('changed', current);
+      out.cell({ kind: CellKind.Text, bytes: this.columns.schema.columns[position].bytes });
+      for (const [side, frame] of [old, current].entries()) {
+        const start = this.#cells[side].starts[position];
+        if (start) out.copyCell(frame.seekCell(start));
+        else out.cell(MISSING);
+      }
+      await this.#rows.endRow();
+    }
   }
 
   #isSame(old: CellReader, current: CellReader, position: number): boolean {

@@ -1,19 +1,19 @@
 // The keys of a diff without keys of its own: all the columns that both sides have.
 
-import type { Latin1 } from '../../base/bytes.js';
 import { inputError, message, option } from '../../base/errors.js';
 import type { CellBatch } from '../../cells/batch.js';
 import { cellSource, type ReadCells } from '../../cells/source.js';
-import { batchesOf, countRead, derivedFrom, type RowForm, type RowSource } from '../../engine/rows.js';
-import { Spool } from '../../engine/spool.js';
+import { derivedFrom, type RowForm, type RowSource } from '../../engine/rows.js';
+import type { Spool } from '../../engine/spool.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, FrameWriter, MISSING } from '../../kernel/frames.js';
-import { CellKind, KeyType } from '../../kernel/protocol.js';
+import { CELL_HEADER, CellKind, KeyType } from '../../kernel/protocol.js';
 import { listColumns } from '../../keys/key-spec.js';
-import { type Equality, textOfCell } from '../../types/cell-text.js';
+import { type Equality, isByText, narrowToText, textOfCell } from '../../types/cell-text.js';
 import { allFields, type Field, fieldOf, unordered } from '../../types/field.js';
 import { afterCast, type Column, isNamed, type Schema } from '../../types/schema.js';
 import { ValueReader } from '../../types/single-value.js';
+import { spooled } from '../output.js';
 import { type ColumnPair, equalitiesOf, hasTypedCells, mixesFormats, pairColumns, SIDES } from './columns.js';
 
 export interface KeyedSide {
@@ -40,42 +40,57 @@ function keyedByColumns(source: RowSource, columns: (Column | undefined)[]): Key
   };
 }
 
-async function spooled(space: Workspace, source: RowSource, form: RowForm): Promise<Spool> {
-  const spool = new Spool(space);
-  for await (const { frames, records } of batchesOf(
-    await source.scan({ ...form, capacity: space.budget.streamed }),
-  )) {
-    countRead(space.monitor, source, records);
-    await spool.addAll(space.kernel.heap.slice(frames));
-  }
-  return spool;
-}
-
 /** It holds only the cells that are not empty, so its size does not grow with the columns that a row lacks. */
 const ROW_KEY: Field = { ...fieldOf('\0row', { kind: 'member' }), type: KeyType.SparseRow };
 
-/** The spooled rows, with the text of their cells as `ROW_KEY`. `compared` has the number and the equality of each position. */
-function keyedRows(
-  space: Workspace,
-  source: RowSource,
-  spool: Spool,
-  compared: Map<number, [number, Equality]>,
-): RowSource {
+/** A column that both sides have. `start` is that of its cell in the current row, or 0. */
+interface Compared {
+  number: number;
+  equality: Equality;
+  byText: boolean;
+  start: number;
+}
+
+/** The spooled rows, with the text of their cells as `ROW_KEY`. `compared` goes by position. */
+function keyedRows(space: Workspace, source: RowSource, spool: Spool, compared: Compared[]): RowSource {
   const reader = ValueReader.ownedBy(space);
-  function writeRowKey(frame: CellReader, out: FrameWriter): void {
-    // Of two members with one name, the last counts.
-    const texts = new Map<number, Latin1>();
+  const found: Compared[] = [];
+
+  /** Gives how many of `found` are the row's, in the order of their numbers. Of two members with one name, the last counts. */
+  function findCells(frame: CellReader): number {
+    let [count, isSorted] = [0, true];
     for (frame.seek(frame.start).nextCell(); frame.nextValue();) {
-      const [number, equality] = compared.get(frame.position) ?? [];
-      if (equality) texts.set(number!, textOfCell(frame, equality, reader));
+      const column = compared[frame.position] as Compared | undefined;
+      if (!column) continue;
+      if (column.start === 0) {
+        isSorted &&= count === 0 || found[count - 1].number < column.number;
+        found[count++] = column;
+      }
+      column.start = frame.cellStart - CELL_HEADER;
     }
-    const cell = out.beginCell();
-    for (const [number, bytes] of [...texts].sort(([a], [b]) => a - b)) {
-      if (bytes === '') continue;
+    if (isSorted) return count;
+    found.length = count;
+    return found.sort((a, b) => a.number - b.number).length;
+  }
+
+  function writeRowKey(frame: CellReader, out: FrameWriter): void {
+    const key = out.beginCell();
+    for (let i = 0, count = findCells(frame); i < count; found[i++].start = 0) {
+      const { number, equality, byText, start } = found[i];
+      const text =
+        byText && narrowToText(frame.seekCell(start))
+          ? undefined
+          : textOfCell(frame.seekCell(start), equality, reader);
+      if (text === undefined ? frame.cellEnd === frame.cellStart : text === '') continue;
       out.uint32(number);
-      out.cell({ kind: CellKind.Text, bytes });
+      if (text !== undefined) out.cell({ kind: CellKind.Text, bytes: text });
+      else {
+        const cell = out.beginCell();
+        out.appendFrom(frame, frame.cellStart, frame.cellEnd);
+        out.endCell(cell, CellKind.Text);
+      }
     }
-    out.endCell(cell, CellKind.Text);
+    out.endCell(key, CellKind.Text);
   }
 
   async function* batches(fields: Field[]): AsyncGenerator<CellBatch> {
@@ -125,8 +140,12 @@ export async function keyedByWholeRows(
   const shared = sharedColumns(schemas);
   const equalities = shared.map((pair) => equalitiesOf(pair, mixesFormats(schemas)));
   return SIDES.map((side) => {
-    const compared = new Map<number, [number, Equality]>();
-    shared.forEach((pair, i) => pair[side] && compared.set(pair[side].position, [i, equalities[i][side]]));
+    const compared: Compared[] = [];
+    shared.forEach((pair, number) => {
+      const equality = equalities[number][side];
+      if (pair[side])
+        compared[pair[side].position] = { number, equality, byText: isByText(equality), start: 0 };
+    });
     return { source: keyedRows(space, sides[side], spools[side], compared), keys: [ROW_KEY] };
   });
 }

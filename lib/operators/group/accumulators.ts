@@ -1,7 +1,7 @@
 // Each aggregate's result for a group, from the group's totals and, where those are not enough, its tallies.
 // These take any group. kernel/assembly/reduce/results.ts gives the same for ordinary ones, and faster.
 
-import { ByteWriter, decodeUtf8, NO_BYTES, sameBytes, toLatin1 } from '../../base/bytes.js';
+import { ByteWriter, fromLatin1, type Latin1, NO_BYTES, sameBytes, toLatin1 } from '../../base/bytes.js';
 import { limitError, show } from '../../base/errors.js';
 import { formatSize } from '../../base/options.js';
 import { type FrameReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
@@ -22,7 +22,6 @@ import {
 } from './decimal.js';
 import type { Measured, Totals } from './totals.js';
 
-/** What an accumulator sees of the group at hand. */
 /** How the items of a `Measure.List` make one cell. */
 export interface ListForm {
   /** The source's limit for a record. */
@@ -44,6 +43,7 @@ export const OBJECT_LISTS: Omit<ListForm, 'maxSize'> = {
   end: NO_BYTES,
 };
 
+/** What an accumulator sees of the group at hand. */
 export interface GroupContext {
   totals: Totals;
   lists: ListForm;
@@ -240,6 +240,13 @@ export class List implements Accumulator {
   }
 }
 
+/** The key of text is its class, its bytes with 00 and 01 escaped, and an end. */
+export function textOfKey(bytes: Buffer, start: number, end: number): Latin1 {
+  const escaped = bytes.toString('latin1', start + 1, end - 1);
+  // eslint-disable-next-line no-control-regex -- as above
+  return escaped.replace(/\x01(.)/g, (_, code: string) => String.fromCharCode(code.charCodeAt(0) - 1));
+}
+
 /** The least text in a language's order, which only a collator knows. Of those that it calls equal, the least by bytes. */
 export class CollatedLeast implements Accumulator {
   readonly #compare: (a: string, b: string) => number;
@@ -250,11 +257,7 @@ export class CollatedLeast implements Accumulator {
   }
 
   add({ bytes, valueStart }: FrameReader, start: number): void {
-    // The key of text is its class, its bytes with 00 and 01 escaped, and an end.
-    // eslint-disable-next-line no-control-regex -- as above
-    const text = decodeUtf8(bytes, start + 1, valueStart - 1).replace(/\x01(.)/g, (_, code: string) =>
-      String.fromCharCode(code.charCodeAt(0) - 1),
-    );
+    const text = fromLatin1(textOfKey(bytes, start, valueStart));
     if (this.#least === undefined || this.#compare(text, this.#least) < 0) this.#least = text;
   }
 

@@ -6,9 +6,13 @@ import { KeyFlag, KeyType, Measure, ResultKind } from '../../kernel/protocol.js'
 import type { ResultPlan } from '../../kernel/tasks.js';
 import { collatorOf } from '../../keys/collation.js';
 import {
+  escapeName,
   type KeySpec,
   keySpec,
+  keyText,
+  listSpecs,
   parseKeySpec,
+  type Specs,
   splitAt,
   splitModifiers,
   unescapeName,
@@ -63,7 +67,7 @@ interface Recipe {
 /** The field has the type that the spec gave it, if any. */
 type AggregateFunction = (field: Field, options: KeyOptions) => Recipe;
 
-const COUNT: DataType = { kind: 'int64' };
+export const COUNT: DataType = { kind: 'int64' };
 
 /** With more, a quantile's rank would not be exact in a double. */
 const MAX_PERCENT_PLACES = 5;
@@ -167,11 +171,17 @@ const FUNCTIONS = new Map<string, AggregateFunction>([
   ['list', list],
 ]);
 
+export const AGGREGATE_WORDS = [...FUNCTIONS.keys(), 'p95'];
+
+export function isAggregateWord(verb: string): boolean {
+  return FUNCTIONS.has(verb) || /^p\d/.test(verb);
+}
+
 function functionNamed(verb: string, spec: string): AggregateFunction {
   const [, percent, places = ''] = /^p(\d+)(?:\.(\d+))?$/.exec(verb) ?? [];
   if (percent === undefined && FUNCTIONS.has(verb)) return FUNCTIONS.get(verb)!;
   if (percent === undefined) {
-    const known = [...FUNCTIONS.keys(), 'p95'].join(', ');
+    const known = AGGREGATE_WORDS.join(', ');
     throw optionError(`the aggregate ${show(spec)} is not known; use one of ${known}, as in sum:amount`);
   }
   if (Number(verb.slice(1)) > 100 || places.length > MAX_PERCENT_PLACES) {
@@ -203,6 +213,22 @@ export function parseAggregate(spec: string): AggregateSpec {
   if (verb === 'count' && rest.join('') === '') return { verb, alias };
   functionNamed(verb, spec);
   return { verb, alias, field: parseField(verb, rest.join(':'), spec) };
+}
+
+/** The spec as a user would write it. */
+export function aggregateText({ verb, field, alias }: AggregateSpec): string {
+  return `${alias === undefined ? '' : `${alias}=`}${verb}${field ? `:${keyText(field)}` : ''}`;
+}
+
+/** Specs, or an object that names each. */
+export type Aggregates = Specs | Readonly<Record<string, string>>;
+
+export function listAggregates(agg: Aggregates): string[] {
+  const isNamed = typeof agg === 'object' && agg !== null && !Array.isArray(agg);
+  if (!isNamed) return listSpecs('agg', agg as Specs);
+  return Object.entries(agg).flatMap(([name, spec]) =>
+    listSpecs('agg', spec).map((each) => `${escapeName(name)}=${each}`),
+  );
 }
 
 export function nameOfAggregate({

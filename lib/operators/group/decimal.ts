@@ -1,6 +1,6 @@
 // Exact decimal arithmetic, on numbers for what the kernel's limbs leave.
 
-import type { ByteReader } from '../../base/bytes.js';
+import { type Bytes, textOfNumber } from '../../base/bytes.js';
 import { HUGE_CLASS, LEAST_EXPONENT, TINY_CLASS, ZERO_CLASS } from '../../kernel/protocol.js';
 
 /** `units` × 10^-`scale`. The scale is never negative. */
@@ -21,7 +21,7 @@ function powerOfTen(exponent: number): bigint {
 }
 
 /** Reads a finite number's key, which kernel/assembly/keys/decimal.ts describes. */
-export function readDecimalKey({ bytes, view }: ByteReader, at: number): Decimal {
+export function readDecimalKey({ bytes, view }: Bytes, at: number): Decimal {
   if (bytes[at] === ZERO_CLASS) return NOUGHT;
   const inversion = bytes[at] < ZERO_CLASS ? -1 : 0;
   const kind = ZERO_CLASS + Math.abs(bytes[at++] - ZERO_CLASS);
@@ -80,12 +80,32 @@ export function formatRounded(value: Decimal): string {
   const nearest = Number(`${value.units}e-${value.scale}`);
   if (!Number.isFinite(nearest) || nearest === 0) return formatExact(value);
   // Written out, it would pass for an exact integer.
-  return Math.abs(nearest) > Number.MAX_SAFE_INTEGER ? nearest.toExponential() : String(nearest);
+  return Math.abs(nearest) > Number.MAX_SAFE_INTEGER ? nearest.toExponential() : textOfNumber(nearest);
 }
 
 /** With `digits` more after the point. */
 export function divide({ units, scale }: Decimal, divisor: bigint, digits = QUOTIENT_DIGITS): Decimal {
   return { units: (units * powerOfTen(digits)) / divisor, scale: scale + digits };
+}
+
+/** To as many significant digits as `divide` gives, however long the divisor is. */
+export function quotient(dividend: Decimal, { units, scale }: Decimal): Decimal {
+  const digits = QUOTIENT_DIGITS + String(units).length;
+  return divide(multiply(dividend, { units: powerOfTen(scale), scale: 0 }), units, digits);
+}
+
+/** Reads a number as JSON writes it. */
+export function parseDecimal(text: string): Decimal {
+  const [, integer, fraction = '', exponent = 0] = /^(-?\d+)(?:\.(\d+))?(?:e(.+))?$/i.exec(text)!;
+  const [units, scale] = [BigInt(integer + fraction), fraction.length - Number(exponent)];
+  return scale < 0 ? { units: units * powerOfTen(-scale), scale: 0 } : { units, scale };
+}
+
+/** Half away from zero. */
+export function rounded(value: Decimal, places: number): Decimal {
+  if (value.scale <= places) return value;
+  const unit = powerOfTen(value.scale - places);
+  return { units: (value.units + (value.units < 0 ? -unit : unit) / 2n) / unit, scale: places };
 }
 
 /** The root of a quotient that is not negative, to as many digits as a quotient has. */

@@ -8,9 +8,11 @@ import { ThreadTables } from '../../engine/thread-tables.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { Payload } from '../../kernel/protocol.js';
 import { RowBuffer } from '../output.js';
-import { JSON_LISTS, OBJECT_LISTS } from './accumulators.js';
+import { JSON_LISTS, OBJECT_LISTS, writeCount } from './accumulators.js';
 import type { Grouping } from './grouping.js';
 import { writeGroups } from './results.js';
+
+const MADE = { isUnplaced: true, place: { once: 'grouped' } } as const;
 
 /** Only the scan shows which columns have decimal commas. */
 function schemaOf({ keys, aggregates, columns }: Grouping, { schema }: RowInfo, scan: Scan): WrittenSchema {
@@ -21,8 +23,24 @@ function schemaOf({ keys, aggregates, columns }: Grouping, { schema }: RowInfo, 
       decimalComma: fields[i] !== undefined && scan.hasDecimalComma(fields[i]),
     })),
     headerless: schema.headerless,
-    isUnplaced: true,
+    ...MADE,
   };
+}
+
+/** Rows that are only counted need not be read, if their number is stored with them. */
+async function writeStoredCount(
+  space: Workspace,
+  { schema }: RowInfo,
+  sink: RowSink,
+  { columns }: Grouping,
+  count: number,
+): Promise<void> {
+  const rows = new RowBuffer(space, sink.open({ columns, headerless: schema.headerless, ...MADE }));
+  const out = rows.beginRow();
+  columns.forEach(() => writeCount(count, out));
+  space.monitor.counters.records += count;
+  await rows.endRow();
+  await rows.end();
 }
 
 /** Writes a row for each key, in key order. No keys and no records give one row, as in SQL. */
@@ -33,6 +51,8 @@ export async function group(
   grouping: Grouping,
 ): Promise<void> {
   const { keys, measures, reduction } = grouping;
+  if (source.rowCount !== undefined && keys.length + measures.fields.length === 0)
+    return writeStoredCount(space, source, sink, grouping, source.rowCount);
   const intake = new Intake(space, { reduction }, source.size);
   const tables = new ThreadTables(space, reduction);
   const scan = await intake.read(source, {

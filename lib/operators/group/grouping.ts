@@ -3,31 +3,37 @@
 import type { Ordering } from '../../engine/workspace.js';
 import { KeyType } from '../../kernel/protocol.js';
 import type { Reduction } from '../../kernel/tasks.js';
+import { type Bucket, SECONDS_PER_DAY, suffixOf } from '../../keys/buckets.js';
 import { orderOfKeys, wholeKeyOrder } from '../../keys/collation.js';
-import { bucketOf, type KeySpec } from '../../keys/key-spec.js';
+import type { KeySpec } from '../../keys/key-spec.js';
 import type { KeyOptions } from '../../keys/notation.js';
 import type { Order } from '../../keys/type.js';
-import { TEXT } from '../../types/data-type.js';
-import type { Field } from '../../types/field.js';
+import { type DataType, NUM, TEXT } from '../../types/data-type.js';
+import { type Field, labelOf } from '../../types/field.js';
 import { type Column, inOrder, renamed } from '../../types/schema.js';
 import { type Aggregate, aggregateOf, type AggregateSpec } from './aggregates.js';
 import { Measures } from './totals.js';
 
-/** A time bucket has its field's name, unless another key has that field too. */
-export function nameOfKey({ name, type }: Pick<KeySpec, 'name' | 'type'>, keys: { name: string }[]): string {
+/** A bucket has its field's name, unless another key has that field too. */
+export function nameOfKey({ name, bucket }: KeySpec, keys: { name: string }[]): string {
   const isShared = keys.filter((key) => key.name === name).length > 1;
-  return isShared && bucketOf(type) ? `${name}_${bucketOf(type)}` : name;
+  return isShared && bucket ? `${name}_${suffixOf(bucket)}` : name;
+}
+
+function typeOfBucket({ type, width }: Bucket): DataType {
+  if (type === KeyType.Bin) return NUM;
+  return width && width.units % SECONDS_PER_DAY === 0 ? { kind: 'date' } : TEXT;
 }
 
 /** The column that shows a key. A whole column keeps its name as the input has it. */
 export function columnOfKey(key: Field, keys: Field[]): Column {
   const name = nameOfKey(key, keys);
   const { column } = key;
-  if (!bucketOf(key.type)) return column;
+  if (!key.bucket) return column;
   const own = name === key.name ? column : renamed(column, name);
   return {
     ...own,
-    type: key.type === KeyType.Day ? { kind: 'date' } : TEXT,
+    type: typeOfBucket(key.bucket),
     origin: 'guessed',
     parsing: undefined,
     guess: undefined,
@@ -44,9 +50,15 @@ export class Grouping {
   readonly keyOrder: Order | undefined;
   readonly ordering: Ordering;
 
-  constructor(keys: Field[], aggregates: [AggregateSpec, Field | undefined][], options: KeyOptions) {
+  /** `names` are for an operator that reads the rows itself. They must start with one for each key. */
+  constructor(
+    keys: Field[],
+    aggregates: [AggregateSpec, Field | undefined][],
+    options: KeyOptions,
+    names = keys.map(labelOf),
+  ) {
     this.keys = keys;
-    this.measures = new Measures(keys);
+    this.measures = new Measures(names);
     this.aggregates = aggregates.map(([spec, field]) => aggregateOf(spec, field, this.measures, options));
     this.reduction = { summary: this.measures.layout };
     this.keyOrder = orderOfKeys(keys, options);

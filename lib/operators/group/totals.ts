@@ -1,7 +1,7 @@
 // What is known of one group, from its summaries. kernel/protocol.ts has their layout, under `Measure`.
 
 import { ByteWriter } from '../../base/bytes.js';
-import { type CellReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
+import { type CellReader, type FrameReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
 import {
   ARRIVAL_SIZE,
   CANDIDATE_HEADER,
@@ -12,7 +12,7 @@ import {
   SUM_LIMBS,
 } from '../../kernel/protocol.js';
 import type { SummaryLayout } from '../../kernel/tasks.js';
-import { type Field, labelOf, shown } from '../../types/field.js';
+import { type Field, shown } from '../../types/field.js';
 import type { Decimal } from './decimal.js';
 
 const LIMB_BASE = 10n ** BigInt(LIMB_DIGITS);
@@ -22,6 +22,7 @@ const LIMBS_OF: Partial<Record<Measure, number>> = {
   [Measure.Sum]: 1 + SUM_LIMBS,
   [Measure.Squares]: 1 + SUM_LIMBS + SQUARE_LIMBS,
   [Measure.Tally]: 1,
+  [Measure.Census]: 1,
   [Measure.List]: 1,
 };
 
@@ -40,14 +41,23 @@ export class Measures {
   readonly layout: SummaryLayout;
   readonly #known = new Map<string, Measured>();
 
-  constructor(keys: Field[]) {
-    this.fields = keys.map((key) => ({ ...labelOf(key), measure: Measure.Name }));
-    this.layout = { limbs: 1, names: keys.length, candidates: 0 };
+  /** A group's row starts with the `names` of its first record. */
+  constructor(names: Field[]) {
+    this.fields = names.map((name) => ({ ...name, measure: Measure.Name }));
+    this.layout = { limbs: 1, names: names.length, candidates: 0 };
   }
 
   add(measure: Measure, spec: Field): Measured {
     const { fields, layout } = this;
-    const identity = JSON.stringify([measure, spec.name, spec.type, spec.descending, spec.flags]);
+    const identity = JSON.stringify([
+      measure,
+      spec.name,
+      spec.ref,
+      spec.type,
+      spec.bucket,
+      spec.descending,
+      spec.flags,
+    ]);
     if (this.#known.has(identity)) return this.#known.get(identity)!;
     const measured = { field: fields.length, limb: layout.limbs, candidate: layout.candidates };
     this.#known.set(identity, measured);
@@ -57,6 +67,16 @@ export class Measures {
     else layout.limbs += LIMBS_OF[measure]!;
     return measured;
   }
+}
+
+/** Whether a frame is a summary, and not a tally. */
+export function isSummary({ valueStart, end }: FrameReader): boolean {
+  return end - valueStart > LIMB_SIZE;
+}
+
+/** How often a tally's value came. */
+export function timesOf({ view, valueStart, end }: FrameReader): number {
+  return end > valueStart ? view.getFloat64(valueStart, true) : 1;
 }
 
 /** A copy of the best candidate so far. */

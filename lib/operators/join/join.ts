@@ -2,14 +2,10 @@
 
 import { show } from '../../base/errors.js';
 import { Intake } from '../../engine/intake.js';
-import { mergeRuns } from '../../engine/merge-passes.js';
 import { numbered } from '../../engine/numbering.js';
-import { type RowSink, type RowSource, type RowWriter, totalSize } from '../../engine/rows.js';
+import { type RowSink, type RowSource, totalSize } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
-import { FrameReader } from '../../kernel/frames.js';
-import { NUMBER_SIZE } from '../../kernel/protocol.js';
-import { FRAMES } from '../../kernel/tasks.js';
-import { writeFrames } from '../output.js';
+import { inOrderOfNumbers } from '../output.js';
 import { joinedRows } from './joined-rows.js';
 import type { Joining } from './joining.js';
 import { lookUp, tableSize } from './lookup.js';
@@ -37,24 +33,6 @@ async function inKeyOrder(
   return matchSorted(space, await intake.finish(), joining, rows.open(), rows.layout());
 }
 
-/** Takes rows that begin with a number, and writes them without it, in its order. */
-function inOrderOfNumbers(space: Workspace, writer: RowWriter): RowWriter {
-  const intake = new Intake(space);
-  return {
-    output: FRAMES,
-    add(rows) {
-      const frames = space.kernel.heap.slice(rows);
-      for (const frame = new FrameReader(frames); frame.next();) frame.extendKey(NUMBER_SIZE);
-      return intake.addUncounted(frames);
-    },
-    async end() {
-      for await (const frames of mergeRuns(space, await intake.finish()))
-        await writeFrames(space, writer, frames);
-      await writer.end();
-    },
-  };
-}
-
 async function inLeftOrder(
   whole: Workspace,
   [left, right]: RowSource[],
@@ -68,8 +46,8 @@ async function inLeftOrder(
   const room = whole.budget.total * TABLE_SHARE;
   intake.keepInMemory(room);
   await intake.read(right, rows.rightRequest());
-  // Only keys whose bytes say whether they are equal can be hashed.
-  if (tableSize(intake.taken) <= room && !joining.ordering.order)
+  // Only keys whose bytes say whether they are equal can be hashed, and the table measures no distances.
+  if (tableSize(intake.taken) <= room && !joining.ordering.order && !joining.within)
     return lookUp(space, { left, runs: await intake.finish(), rows, sink, joining });
 
   intake.keepInMemory(space.budget.forRuns);
@@ -85,12 +63,13 @@ async function inLeftOrder(
   );
 }
 
-function noMatches({ on, time }: Joining): string {
+function noMatches({ on, time, within }: Joining): string {
   const names = on.map(([{ name }]) => name);
   const causes = [
     on.length > 0 &&
       `keys are equal when their text is, unless they have a type such as ${names[0]}:num or ${names[0]}:nocase`,
-    time && `a left row needs a right row whose ${show(time[1].name)} is not after its own`,
+    time &&
+      `a left row needs a right row whose ${show(time[1].name)} is not after its own${within ? `, and within ${within.text} of it` : ''}`,
   ];
   return `no rows matched on ${[...on, ...(time ? [time] : [])].map(([{ name }]) => show(name)).join(', ')}; ${causes.filter(Boolean).join(', and ')}`;
 }

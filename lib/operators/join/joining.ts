@@ -5,6 +5,7 @@ import type { KeyOptions } from '../../keys/notation.js';
 import type { Order } from '../../keys/type.js';
 import { asGroup, type Field } from '../../types/field.js';
 import { type KeyPair, type SideKeys, withSuffixes } from '../pairs.js';
+import type { Reach } from './reach.js';
 
 export const HOWS = ['inner', 'left', 'right', 'full', 'semi', 'anti'] as const;
 export type How = (typeof HOWS)[number];
@@ -23,6 +24,7 @@ export class Joining {
   readonly on: KeyPair[];
   /** For a join as of a time, which follows those keys. */
   readonly time: KeyPair | undefined;
+  readonly within: Reach | undefined;
   readonly left: SideKeys;
   readonly right: SideKeys;
   /** How many bytes of a key follow its suffix. */
@@ -36,11 +38,12 @@ export class Joining {
   readonly keepsLeft: boolean;
   readonly keepsRight: boolean;
 
-  constructor(on: KeyPair[], time: KeyPair | undefined, options: JoinKind & KeyOptions) {
+  constructor(on: KeyPair[], time: KeyPair | undefined, options: JoinKind & KeyOptions & { within?: Reach }) {
     const { how = 'inner', keepOrder = false } = options;
     this.keepsOrder = keepOrder;
     this.on = on;
     this.time = time;
+    this.within = options.within;
     this.filters = how === 'semi' || how === 'anti';
     this.keepsLeft = ['left', 'full', 'anti'].includes(how);
     this.keepsRight = ['right', 'full'].includes(how);

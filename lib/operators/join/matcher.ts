@@ -1,6 +1,7 @@
 // Joins two sides that were sorted together.
 
 import type { Wait } from '../../base/async.js';
+import { ByteWriter } from '../../base/bytes.js';
 import { GroupCursor } from '../../engine/group-cursor.js';
 import type { RowWriter } from '../../engine/rows.js';
 import type { Run } from '../../engine/runs.js';
@@ -10,7 +11,7 @@ import { KeySuffix } from '../../kernel/protocol.js';
 import { RowBuffer } from '../output.js';
 import { type KeyVisitor, visitKeys } from '../pairs.js';
 import { Spool } from '../../engine/spool.js';
-import { groupsOf } from '../top.js';
+import { groupEndOf, groupsOf } from '../top.js';
 import type { JoinLayout } from './joined-rows.js';
 import type { Joining } from './joining.js';
 
@@ -23,6 +24,8 @@ class Matcher implements KeyVisitor {
   readonly #layout: JoinLayout | undefined;
   /** The right rows of the current key, which are read again for each left row. As of a time, the latest. */
   readonly #held: Spool;
+  /** The key of the latest right row's time. */
+  readonly #rightTime = new ByteWriter();
   #hasRight = false;
   #matched = false;
 
@@ -34,15 +37,16 @@ class Matcher implements KeyVisitor {
   }
 
   add(frame: CellReader): Wait {
-    const { filters, keepsLeft, keepsRight, time, tail } = this.#joining;
+    const { filters, keepsLeft, keepsRight, time, within, tail } = this.#joining;
     const side: KeySuffix = frame.bytes[frame.valueStart - tail - 1];
     if (side === KeySuffix.EmptyRight) return keepsRight ? this.#writeRight(frame) : undefined;
     if (side === KeySuffix.Right) {
       this.#hasRight = true;
       if (time) this.#held.clear();
+      if (within) this.#noteTime(frame);
       return filters ? undefined : this.#held.add(frame);
     }
-    if (!this.#hasRight || side === KeySuffix.EmptyLeft)
+    if (!this.#hasRight || side === KeySuffix.EmptyLeft || !this.#isWithinReach(frame))
       return keepsLeft ? this.#writeLeft(frame) : undefined;
     this.anyMatched = this.#matched = true;
     if (filters) return keepsLeft ? undefined : this.#writeLeft(frame);
@@ -55,6 +59,21 @@ class Matcher implements KeyVisitor {
     this.#hasRight = this.#matched = false;
     if (!writesRight) return this.#held.clear();
     return this.#eachHeld((right) => this.#writeRight(right)).then(() => this.#held.clear());
+  }
+
+  /** Where a frame's time starts, after its other keys. A collator's keys each have their length first. */
+  #timeStart(frame: CellReader): number {
+    const { tail, keyOrder } = this.#joining;
+    return (tail > 0 ? groupEndOf(frame) : frame.keyStart) + (keyOrder ? 4 : 0);
+  }
+
+  #noteTime(right: CellReader): void {
+    this.#rightTime.length = 0;
+    this.#rightTime.appendFrom(right, this.#timeStart(right), right.valueStart);
+  }
+
+  #isWithinReach(left: CellReader): boolean {
+    return this.#joining.within?.covers(left, this.#timeStart(left), this.#rightTime, 0) ?? true;
   }
 
   async #eachHeld(write: (right: CellReader) => Wait): Promise<void> {

@@ -35,6 +35,8 @@ let quote: u32 = QUOTE;
 let hasQuoting = true;
 let backslashEscapes = false;
 let escapesFormulas = false;
+/** Whether a row of blank cells stays so. Otherwise its first is quoted, since a reader would skip the row. */
+export let allowsBlankRows = false;
 
 export function setCsvFormatting(
   delimiter: u32,
@@ -42,12 +44,14 @@ export function setCsvFormatting(
   newQuote: u32,
   backslash: bool,
   formulas: bool,
+  blankRows: bool,
 ): void {
   outDelimiter = delimiter;
   hasQuoting = quoting != Quoting.None;
   quote = newQuote;
   backslashEscapes = backslash;
   escapesFormulas = formulas;
+  allowsBlankRows = blankRows;
 }
 
 /** Whether a missing cell is `\N`, and not nothing. @inline */
@@ -148,5 +152,10 @@ export function putCsvCell(
     start = text;
     if (!isString) put(find(start, end, POINT), COMMA);
   }
-  return putCsvText(out, start, end, forcesQuotes && hasQuoting);
+  // Quotes tell an empty string from a missing cell, as PostgreSQL's COPY reads them. Most readers of TSV know none.
+  const isEmptyString = start == end && kind != CellKind.Missing && outDelimiter != TAB;
+  // A line of only these two characters would end COPY's data.
+  const isEndMark =
+    end - start == 2 && byteAt(start) == BACKSLASH && byteAt(start + 1) == POINT && outDelimiter != TAB;
+  return putCsvText(out, start, end, (forcesQuotes || isEmptyString || isEndMark) && hasQuoting);
 }

@@ -14,7 +14,7 @@ import { frameSize, keyLength } from '../frame';
 import { putSeparator } from '../output';
 import { CLOSE_OBJECT, OPEN_OBJECT } from '../scan/json-syntax';
 import { claim, resetSpace } from '../scratch';
-import { outDelimiter, putCsvCell, marksMissing } from './csv';
+import { allowsBlankRows, outDelimiter, putCsvCell, marksMissing } from './csv';
 import { putJsonValue } from './json';
 
 let syntax: i32 = Syntax.Cells;
@@ -146,9 +146,8 @@ function putCsvRow(start: usize, cell: usize, end: usize, quotesFirst: bool): us
 export function formatRow(out: usize, cells: usize, end: usize): usize {
   if (syntax != Syntax.Csv) return putObject(out, cells, end);
   const rowEnd = putCsvRow(out, cells, end, false);
-  if (continuesRow) return rowEnd;
+  if (continuesRow || allowsBlankRows) return rowEnd;
   for (let at = out; at < rowEnd; at++) if (byteAt(at) != outDelimiter && !isBlank(byteAt(at))) return rowEnd;
-  // A reader would skip a row of blank cells.
   return rowEnd ? putCsvRow(out, cells, end, true) : 0;
 }
 

@@ -2,6 +2,10 @@
 
 export const SECONDS_IN_DAY = 86400;
 
+/** The calendar repeats after this. */
+export const CYCLE_YEARS = 400;
+export const CYCLE_DAYS = 146_097;
+
 /** Added to every year, so that none is negative. It is a whole number of the calendar's 400-year cycles. */
 export const YEAR_BIAS = 1_000_000;
 const BIASED_DAYS_TO_1970 = 365_961_968;
@@ -23,7 +27,7 @@ export function dayOf(seconds: i64): i32 {
 
 export function yearOf(day: i32): i32 {
   // A year has 146097 / 400 days on average, so this starts at most two years late.
-  let year = 1971 + <i32>((<i64>day * 400) / 146097);
+  let year = 1971 + <i32>((<i64>day * CYCLE_YEARS) / CYCLE_DAYS);
   while (daysBefore(year, 1) > day) year--;
   return year;
 }

@@ -24,7 +24,7 @@ import {
   ZERO,
 } from '../bytes';
 import { fail } from '../scratch';
-import { daysBefore, mondayOf, SECONDS_IN_DAY, YEAR_BIAS } from './calendar';
+import { CYCLE_DAYS, CYCLE_YEARS, daysBefore, mondayOf, SECONDS_IN_DAY, YEAR_BIAS } from './calendar';
 import { isoDays, isoForm, isoNanoseconds, isoSeconds, ISO_DAY, ISO_ZONE, readIso } from './iso-date';
 import { dayOrder } from './notation';
 
@@ -159,13 +159,18 @@ function readOffset(): void {
   zoneOffset = west ? -offset : offset;
 }
 
-/** Four digits or, as ISO 8601 spells the years outside 0 to 9999, a sign and up to six before a hyphen. */
+/**
+ * Four digits or, as ISO 8601 spells the years outside 0 to 9999, a sign and up to nine before a hyphen. The whole cycles
+ * of a year beyond the calendar, such as DuckDB's for infinity, go straight into the seconds.
+ */
 function readYear(): i32 {
   const negative = accept(MINUS);
   if (!negative && !accept(PLUS)) return readInteger(4, 4, 9999);
-  const years = readInteger(4, 6, YEAR_BIAS - 1);
+  const years = readInteger(4, 9, i32.MAX_VALUE) * (negative ? -1 : 1);
   expect(peek(at, end) == MINUS);
-  return negative ? -years : years;
+  if (abs(years) < YEAR_BIAS) return years;
+  seconds += <i64>(years / CYCLE_YEARS) * CYCLE_DAYS * SECONDS_IN_DAY;
+  return years % CYCLE_YEARS;
 }
 
 /** A count since 1970, whose last `places` digits are parts of a second. */

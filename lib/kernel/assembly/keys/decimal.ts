@@ -152,6 +152,16 @@ export function liesWithin(lowest: i32, highest: i32): bool {
   return first == last || (exponent <= highest && exponent - <i32>digitCount() >= lowest);
 }
 
+export function liesBelow(power: i32): bool {
+  return first == last || exponent <= power;
+}
+
+export function powerOfTen(power: i32): i64 {
+  let value: i64 = 1;
+  while (power-- > 0) value *= 10;
+  return value;
+}
+
 /** The whole number that `count` of its digits make, of which the last stands for 10^`lowest`. */
 export function digitsAt(lowest: i32, count: i32): u64 {
   const digits = <i32>digitCount();

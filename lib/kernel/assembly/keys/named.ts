@@ -8,6 +8,7 @@ import {
   KeyType,
   Observation,
   Problem,
+  REST_CLASS,
 } from '../../protocol';
 import { byteAt, char, compareBytes, copy, put, skipBlanks, trimBlanks } from '../bytes';
 import { borrow, fail, problem } from '../scratch';
@@ -24,14 +25,12 @@ import {
 } from './decimal';
 import { markObservation, readFormattedNumber, readWithMark } from './formatted-number';
 import { putBinary, putCaselessText, putNaturalText, putText } from './text';
-import { isOnZonedClock, putBucket, putDate } from './time';
+import { isOnZonedClock, putDate } from './time';
 import { isUsualNull, NOT_A_BOOLEAN, readBoolean, readTrueOrFalse } from './words';
 
 /** Above the first byte of every number. */
 const DATE_CLASS: u32 = 0xef;
 const TEXT_CLASS: u32 = 0xf0;
-/** For text that lacks a guessed type. It is above every other class, also an inverted one, and is never inverted itself. */
-export const REST_CLASS: u32 = 0xfe;
 
 /** Follows a number. One less or one more says that its text sorts before or after that spelling. */
 const SHORTEST: u32 = 2;
@@ -173,7 +172,12 @@ export function putWholeKey(
   return type == KeyType.Num ? out : put(out, SHORTEST ^ (<u32>inversion));
 }
 
-/** The cell is not empty. @inline */
+/** Whether a key of this type, which is not inverted, is that of a number. */
+export function isNumberKey(key: usize, type: i32): bool {
+  return type != KeyType.Date && type != KeyType.DateFirst && byteAt(key) < DATE_CLASS;
+}
+
+/** The cell is not empty, and the type is no bucket. @inline */
 export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, type: i32): usize {
   keyObservation = 0;
   if (kind == CellKind.Compound) return fail(Problem.NotAValue);
@@ -221,10 +225,7 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
       return putSparseRow(out, start, end);
     case KeyType.Locale:
       return copy(put(out, TEXT_CLASS), start, end - start);
-    case KeyType.Text:
-    case KeyType.Value:
-      return putText(put(out, TEXT_CLASS), start, end);
     default:
-      return putBucket(out, start, end, type);
+      return putText(put(out, TEXT_CLASS), start, end);
   }
 }

@@ -5,6 +5,8 @@ import {
   CELL_HEADER,
   CELL_KIND_BITS,
   CellKind,
+  CENSUS_TAIL_SIZE,
+  Counted,
   FRAME_HEADER,
   INDEX_ENTRY,
   KeyType,
@@ -15,13 +17,22 @@ import {
   SQUARE_LIMBS,
   SUM_LIMBS,
 } from '../../protocol';
-import { copy, moveDown, putBigEndian } from '../bytes';
+import { copy, moveDown, put, putBigEndian } from '../bytes';
 import { endFrame } from '../frame';
-import { isSummable, putDecimal, putShortestForm } from '../keys/decimal';
+import { isShortestAt, isSummable, putDecimal, putShortestForm } from '../keys/decimal';
+import { isNumberKey } from '../keys/named';
 import { setNotation } from '../keys/notation';
 import { recordStart } from '../observations';
 import { field, fieldCount, keyCount } from '../scan/fields';
-import { failAt, isEmpty, keyBound, observe, putFieldCell, putFieldKey } from '../scan/record';
+import {
+  failAt,
+  isEmpty,
+  keyBound,
+  observe,
+  putFieldCell,
+  putFieldKey,
+  putWholeFieldKey,
+} from '../scan/record';
 import { endCell } from '../scan/values';
 import { borrow, claim, fail } from '../scratch';
 import { putJsonValue } from '../format/json';
@@ -91,6 +102,33 @@ function putListItem(out: usize, i: i32): usize {
   return end ? moveDown(cell, cellEnd, end - cellEnd) : 0;
 }
 
+/** A nested value counts as its text. */
+function putCensusEntry(out: usize, i: i32): usize {
+  const cell = field(i);
+  const kind = cell.kind;
+  if (kind == CellKind.Compound) cell.kind = CellKind.Text;
+  let end = putWholeFieldKey(out, i);
+  let counted = Counted.Number;
+  let length: usize = 0;
+  if (!end) {
+    if (!(end = putFieldKey(out, i))) return 0;
+    counted = !isNumberKey(out, cell.type)
+      ? Counted.Other
+      : isSummable()
+        ? Counted.Number
+        : Counted.VastNumber;
+    const isInKey =
+      counted == Counted.Other
+        ? cell.type == KeyType.Auto || cell.type == KeyType.Text
+        : isShortestAt(cell.start, cell.end);
+    if (!isInKey) length = cell.end - cell.start;
+  }
+  if (!claim(end, length + CENSUS_TAIL_SIZE)) return 0;
+  end = copy(end, cell.start, length);
+  store<u32>(end, (length << CELL_KIND_BITS) | kind);
+  return put(end + CELL_HEADER, counted);
+}
+
 /** Gives a tally for each field that waits for one. */
 function putTallies(out: usize, key: usize, length: usize, limbs: usize): usize {
   for (let i = keyCount + <i32>nameCount; i < fieldCount; i++) {
@@ -102,6 +140,7 @@ function putTallies(out: usize, key: usize, length: usize, limbs: usize): usize 
     const value = putBigEndian<u16>(copy(out + FRAME_HEADER, key, length), <u16>(i - keyCount));
     let end: usize;
     if (cell.measure == Measure.List) end = putListItem(value, i);
+    else if (cell.measure == Measure.Census) end = putCensusEntry(value, i);
     else if (cell.type == KeyType.Num) end = readSummable(i) ? putDecimal(value) : 0;
     else end = putFieldKey(value, i);
     if (!end) return 0;

@@ -17,6 +17,7 @@ import {
 import { byteAt, copy, MINUS, POINT, put, putInteger, putPadded, sameBytes } from '../bytes';
 import { endFrame, frameSize, keyLength, valueOf } from '../frame';
 import { putDouble } from '../host';
+import { powerOfTen } from '../keys/decimal';
 import { endCell } from '../scan/values';
 import { claim, resetSpace } from '../scratch';
 import {
@@ -89,12 +90,6 @@ function talliesOf(field: u32): Tallies {
 /** @inline */
 function limbOf(limb: u32): i64 {
   return <i64>load<f64>(limbs + limb * LIMB_SIZE);
-}
-
-function powerOfTen(exponent: i32): i64 {
-  let power: i64 = 1;
-  while (exponent-- > 0) power *= 10;
-  return power;
 }
 
 /** Notes where the group's parts are. Returns its end, or 0 if it is not whole or has a second summary. */
@@ -228,6 +223,19 @@ function putRow(row: usize): usize {
   for (let result = results; out && result < resultsEnd; result += offsetof<Result>())
     out = putResult(out, changetype<Result>(result));
   return out ? endFrame(row, cells, out) : 0;
+}
+
+/** The start of the second group among sorted frames, or their end. */
+export function afterFirstGroup(start: usize, end: usize): usize {
+  const length = keyLength(start);
+  let frame = start;
+  for (; frame < end; frame += frameSize(frame))
+    if (
+      !isTally(frame) &&
+      (keyLength(frame) != length || !sameBytes(start + FRAME_HEADER, frame + FRAME_HEADER, length))
+    )
+      break;
+  return frame;
 }
 
 /** Takes folded frames from the start of a group, and writes a frame of cells for each. Returns the group that it stopped at. */

@@ -2,7 +2,7 @@
 // that stays, so these need only be right where they are sure.
 
 import { Cast, CAST_MASK, CellKind, Comparison, DecimalMark, MAX_SHORT_NUMBER } from '../../protocol';
-import { byteAt, COMMA, isDigit, MINUS, POINT, sameBytes, ZERO } from '../bytes';
+import { byteAt, COMMA, compareBytes, isDigit, MINUS, POINT, ZERO } from '../bytes';
 import { nanoseconds, readDate } from '../keys/date';
 import { decimalMark } from '../keys/notation';
 import { instant } from '../keys/time';
@@ -52,9 +52,7 @@ function outcomeOf(i: i32): i32 {
   const length = cell.textEnd - cell.text;
   if (length) {
     if (cell.kind != CellKind.Text || (cast > Cast.Text && cast != Cast.String)) return UNSURE;
-    return cell.end - cell.start == length && sameBytes(cell.start, cell.text, length)
-      ? Comparison.Equal
-      : Comparison.Less;
+    return compare(compareBytes(cell.start, cell.end - cell.start, cell.text, length), 0);
   }
   if (cell.kind == CellKind.Number) return cast < Cast.String ? compareNumber(cell, POINT) : UNSURE;
   const hasComma = decimalMark == DecimalMark.Comma || decimalMark == DecimalMark.LikelyComma;

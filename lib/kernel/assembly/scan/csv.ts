@@ -27,13 +27,14 @@ import {
   delimiter,
   findRowEnd,
   MISQUOTED,
+  backslashEscapes,
   readCell,
   readWholeCell,
   terminator,
   unescapeCell,
   width,
 } from './csv-syntax';
-import { conditionsEnd, field, fieldCount, firstCondition, keyCount } from './fields';
+import { conditionsEnd, Field, field, fieldCount, firstCondition, keyCount } from './fields';
 import {
   admits,
   beginRecord,
@@ -132,6 +133,23 @@ function checkWidth(): bool {
   );
 }
 
+/** Only a dump with backslashes tells an empty string from a missing cell. @inline */
+function isMissing(start: usize, end: usize): bool {
+  return start == end && !backslashEscapes;
+}
+
+/** @inline */
+function holdText(cell: Field, start: usize, end: usize): void {
+  cell.hold(isMissing(start, end) ? CellKind.Missing : CellKind.Text, start, end, false);
+}
+
+/** @inline */
+function putText(out: usize, start: usize, end: usize, word: i32): usize {
+  return isMissing(start, end)
+    ? endCell(out, out + CELL_HEADER, CellKind.Missing)
+    : putTyped(out, start, end, word);
+}
+
 /** Returns false if there is no room. @inline */
 function findFields(first: i32, last: i32): bool {
   for (let i = first; i < last; i++) {
@@ -139,8 +157,8 @@ function findFields(first: i32, last: i32): bool {
     const constant = cell.column - FIRST_CONSTANT;
     if (cell.column >= cellCount) {
       if (constant >= constantCount) cell.clear();
-      else cell.hold(CellKind.Text, startOfConstant(constant), endOfConstant(constant), false);
-    } else if (readColumn(cell.column)) cell.hold(CellKind.Text, cellStart, cellEnd, false);
+      else holdText(cell, startOfConstant(constant), endOfConstant(constant));
+    } else if (readColumn(cell.column)) holdText(cell, cellStart, cellEnd);
     else return false;
   }
   return true;
@@ -173,7 +191,7 @@ function putCells(out: usize): usize {
     if (!claimCell(out, cellEnd - cellStart, word)) return 0;
     const wanted = columns ? load<u32>(columns + 8 * column) : position;
     if (wanted != position) out = putPosition(out, (position = wanted));
-    out = putTyped(out, cellStart, cellEnd, word);
+    out = putText(out, cellStart, cellEnd, word);
     if (!out) return failOn(fieldCount + column, cellStart, cellEnd);
   }
   return constantCount ? putConstants(out) : out;
@@ -185,7 +203,7 @@ function putConstants(out: usize): usize {
     const end = endOfConstant(i);
     const words = columns + 8 * (width + i);
     if (!claimCell(out, end - start, load<i32>(words, 4))) return 0;
-    out = putTyped(putPosition(out, load<u32>(words)), start, end, load<i32>(words, 4));
+    out = putText(putPosition(out, load<u32>(words)), start, end, load<i32>(words, 4));
     if (!out) return failOn(fieldCount + width + i, start, end);
   }
   return out;

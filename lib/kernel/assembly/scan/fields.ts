@@ -46,6 +46,9 @@ export class Field {
   unit: u32;
   /** Under `KeyFlag.EndsGroup`: that of the current record. */
   groupLength: usize;
+  /** A bucket is `width` × 10^-`places` wide. */
+  places: i32;
+  width: i64;
 
   /** @inline */
   hold(kind: i32, start: usize, end: usize, escaped: bool): void {
@@ -117,4 +120,10 @@ export function setCondition(outcomes: i32, number: f64, text: usize, textEnd: u
   added.textEnd = textEnd;
   if (!conditionsEnd) firstCondition = fieldCount - 1;
   conditionsEnd = fieldCount;
+}
+
+/** Applies to the field that was added last. */
+export function setBucket(width: f64, places: i32): void {
+  field(fieldCount - 1).width = <i64>width;
+  field(fieldCount - 1).places = places;
 }

@@ -79,7 +79,8 @@ export function beginScan(start: usize, end: usize, hashTable: Table): void {
   frameCount = recordCount = largestFrame = emptyRows = 0;
   namesGiveKey = changetype<usize>(table) != 0 && isSummarizing();
   for (let i = keyCount; i < keyCount + <i32>nameCount; i++)
-    if (field(i).type != KeyType.Text || field(i).cast > Cast.Text) namesGiveKey = false;
+    if (field(i).type != KeyType.Text || field(i).cast > Cast.Text || field(i).flags & KeyFlag.AsKey)
+      namesGiveKey = false;
 }
 
 /** Passes the latest frames through the table, while they are still in the cache. A scan ends with it. */

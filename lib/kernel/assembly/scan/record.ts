@@ -7,21 +7,25 @@ import {
   KeyFlag,
   KeyType,
   MAX_NOTED_VALUE,
+  Measure,
   NOTE_HEADER,
   Observation,
   PLACE_SIZE,
   Problem,
+  REST_CLASS,
 } from '../../protocol';
 import { byteAt, copy, count, firstLanes, invert, isUtf8, put, skipBlanks, trimBlanks } from '../bytes';
 import { reportObservation } from '../host';
 import { clearUnit, unit } from '../keys/amount';
-import { SHORTEST_FORM_GROWTH } from '../keys/decimal';
-import { keyObservation, putNamedKey, putWholeKey, REST_CLASS } from '../keys/named';
+import { isBucket, putBucket, putBucketName } from '../keys/bucket';
+import { isSummable, SHORTEST_FORM_GROWTH } from '../keys/decimal';
+import { keyObservation, putNamedKey, putWholeKey } from '../keys/named';
 import { setNotation } from '../keys/notation';
-import { isBucket, putBucketName } from '../keys/time';
 import { beginObservations, NO_FIELD, recordStart } from '../observations';
 import { claim, fail, problem } from '../scratch';
 import { Field, field } from './fields';
+import { putMembersCell } from './json-members';
+import { clearNotFinite } from './json-syntax';
 import { isNullWord, standsForNothing } from './null-words';
 import { appliesTo, endCell, putCast, castBound } from './values';
 
@@ -130,7 +134,7 @@ export function isEmpty(i: i32): bool {
   const cell = field(i);
   setNotation(cell.notation);
   if (cell.end) observe(i, Observation.Present);
-  if (cell.type >= KeyType.Num && cell.type <= KeyType.Minute) {
+  if (cell.type >= KeyType.Num && cell.type <= KeyType.Span) {
     cell.start = skipBlanks(cell.start, cell.end);
     cell.end = trimBlanks(cell.start, cell.end);
   }
@@ -161,14 +165,22 @@ export function putWholeFieldKey(out: usize, i: i32): usize {
   return end;
 }
 
+function putBucketKey(out: usize, key: Field, kind: i32): usize {
+  return putBucket(out, key.start, key.end, kind, key.type, key.width, key.places);
+}
+
 /** Writes a field that is not empty as a key, where `keyBound` is claimed. @inline */
 export function putFieldKey(out: usize, i: i32): usize {
   const key = field(i);
   const kind = key.flags & KeyFlag.AsWritten && key.kind == CellKind.Number ? CellKind.Text : key.kind;
   if (key.flags & KeyFlag.Utf8 && !isUtf8(key.start, key.end)) return fail(Problem.NotUtf8) | failAt(i);
   clearUnit();
-  const end = putNamedKey(out, key.start, key.end, kind, key.type);
+  const end = isBucket(key.type)
+    ? putBucketKey(out, key, kind)
+    : putNamedKey(out, key.start, key.end, kind, key.type);
   if (!end) return failAt(i);
+  if (key.flags & KeyFlag.Summable && key.type == KeyType.Num && !isSummable())
+    return fail(Problem.OutOfRange) | failAt(i);
   observeValue(i);
   if (key.type == KeyType.NumOrDate && keyObservation != Observation.Date) observe(i, Observation.Number);
   if (key.flags & KeyFlag.Descending) {
@@ -179,9 +191,10 @@ export function putFieldKey(out: usize, i: i32): usize {
   return end;
 }
 
-/** Writes a field as a cell: as it came, with its column's type, or as its time bucket. @inline */
+/** Writes a field as a cell: as it came, with its column's type, as its bucket, or as a key. @inline */
 export function putFieldCell(out: usize, i: i32): usize {
   const cell = field(i);
+  if (cell.flags & KeyFlag.AsKey) return putKeyCell(out, i);
   const text = out + CELL_HEADER;
   if (!claim(text, castBound(cell.end - cell.start, cell.cast))) return 0;
   const isPlain = cell.type == KeyType.Text;
@@ -197,12 +210,35 @@ function putConvertedCell(out: usize, i: i32): usize {
     const end = putCast(out, cell.start, cell.end, cell.kind, cell.cast);
     return end ? end : failAt(i);
   }
-  const end = putBucketName(out + CELL_HEADER, cell.start, cell.end, cell.type);
-  return end ? endCell(out, end, CellKind.Text) : failAt(i);
+  const end = putBucketName(
+    out + CELL_HEADER,
+    cell.start,
+    cell.end,
+    cell.kind,
+    cell.type,
+    cell.width,
+    cell.places,
+  );
+  return end ? endCell(out, end, cell.type == KeyType.Bin ? CellKind.Number : CellKind.Text) : failAt(i);
 }
 
-/** Writes a field of `KeyType.Record` or `KeyType.Place`. */
+function putKeyCell(out: usize, i: i32): usize {
+  const key = out + CELL_HEADER;
+  if (!claim(key, keyBound(field(i)))) return 0;
+  if (isEmpty(i)) return endCell(out, key, CellKind.Missing);
+  const end = putFieldKey(key, i);
+  if (!end) return 0;
+  return endCell(out, end, field(i).measure == Measure.LeastNumber ? CellKind.Number : CellKind.Text);
+}
+
+/** Writes a field of `KeyType.Record`, `KeyType.Place` or `KeyType.Members`. */
 export function putRecordCell(out: usize, type: i32): usize {
+  if (type == KeyType.Members) {
+    const end = putMembersCell(out, textStart, textEnd);
+    clearNotFinite();
+    if (end != out) return end;
+    type = KeyType.Record;
+  }
   const text = out + CELL_HEADER;
   const length: usize = type == KeyType.Record ? textEnd - textStart : PLACE_SIZE;
   if (!claim(text, length)) return 0;

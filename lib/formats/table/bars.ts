@@ -1,0 +1,88 @@
+// A table with a bar for its last column. The rows wait in a spool, since the longest bar sets the scale.
+
+import { inputError, message, option, show } from '../../base/errors.js';
+import type { RowSink } from '../../engine/rows.js';
+import { Spool } from '../../engine/spool.js';
+import { CellReader } from '../../kernel/frames.js';
+import { FRAMES } from '../../kernel/tasks.js';
+import { isNumeric } from '../../types/data-type.js';
+import { isNamed } from '../../types/schema.js';
+import type { SinkContext } from '../format.js';
+import { AlignedTable } from './aligned.js';
+import { Widths } from './layout.js';
+import { TEXT_FORM, textReader, textWriter } from './sink.js';
+import { cut, escaped, GAP, isNumber } from './text.js';
+
+const EIGHTHS = ' ▏▎▍▌▋▊▉';
+const USUAL_WIDTH = 40;
+const LEAST_WIDTH = 10;
+
+/** A negative value goes left from the place of zero, in a lighter shade. Any that is not zero shows. */
+function barOf(value: number, least: number, greatest: number, width: number): string {
+  const cellsOf = (size: number): number => (size / 2 / (greatest / 2 - least / 2)) * width;
+  if (!value) return '';
+  const zero = least < 0 ? Math.max(1, Math.round(cellsOf(-least))) : 0;
+  if (value < 0) return '░'.repeat(Math.max(1, Math.round(cellsOf(-value)))).padStart(zero);
+  const eighths = Math.max(1, Math.min(Math.round(8 * cellsOf(value)), 8 * (width - zero)));
+  return (' '.repeat(zero) + '█'.repeat(eighths >> 3) + EIGHTHS[eighths % 8]).trimEnd();
+}
+
+export function barsSink(context: SinkContext): RowSink {
+  const { space, screen } = context;
+  return {
+    form: { ...TEXT_FORM, casts: (column) => isNamed(column) || isNumeric(column.type) },
+    open(schema = { columns: [] }) {
+      const { columns } = schema;
+      const textsOf = textReader(schema);
+      const spool = new Spool(space);
+      const measured = new Widths();
+      let [least, greatest] = [0, 0];
+
+      /** On a screen, the labels leave at least a third of it to the bars. */
+      function read(frame: CellReader): string[] {
+        const most = screen && Math.max(LEAST_WIDTH, Math.floor((2 * screen.width) / 3 / columns.length));
+        return textsOf(frame).map((text) => (most && !isNumber(text) ? cut(escaped(text), most) : text));
+      }
+
+      function valueOf(cells: string[]): number {
+        const { name, decimalComma } = columns.at(-1)!;
+        const text = cells.at(-1)!;
+        const value = Number(decimalComma ? text.replace(',', '.') : text);
+        if (Number.isFinite(value)) return value;
+        throw inputError(`the last column, ${show(name)}, holds ${show(text)}, but a bar needs a number`, {
+          advice: message`put a column of numbers last with ${option('select')}, or name its type with ${option('types', `${name}:num`)}`,
+        });
+      }
+
+      function add(frames: Buffer): Promise<void> {
+        for (const frame = new CellReader(frames); frame.next();) {
+          const cells = read(frame);
+          measured.measure(cells, false);
+          [least, greatest] = [Math.min(least, valueOf(cells)), Math.max(greatest, valueOf(cells))];
+        }
+        return spool.addAll(frames);
+      }
+
+      async function end(): Promise<void> {
+        measured.measure(
+          columns.map(({ name }) => name),
+          true,
+        );
+        const taken = measured.widths.reduce((sum, width) => sum + width + GAP.length, 0);
+        const width = screen ? Math.max(LEAST_WIDTH, screen.width - taken) : USUAL_WIDTH;
+        const withBar = (cells: string[]): string[] => [
+          ...cells,
+          barOf(valueOf(cells), least, greatest, width),
+        ];
+        const writer = textWriter(context, new AlignedTable(), schema, (frame) => withBar(read(frame)));
+        for (const frames of spool.batches()) {
+          const region = space.kernel.store(frames);
+          await writer.add(region).finally(() => space.kernel.heap.free(region));
+        }
+        spool.clear();
+        await writer.end();
+      }
+      return { output: FRAMES, add: (rows) => add(space.kernel.heap.slice(rows)), end };
+    },
+  };
+}
