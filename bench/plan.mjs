@@ -5,11 +5,14 @@ import * as groups from './suites/groups.mjs';
 import * as growth from './suites/growth.mjs';
 import * as joins from './suites/joins.mjs';
 import * as memory from './suites/memory.mjs';
+import * as reports from './suites/reports.mjs';
+import * as scaling from './suites/scaling.mjs';
+import * as scripts from './suites/scripts.mjs';
 import * as shapes from './suites/shapes.mjs';
 import * as speed from './suites/speed.mjs';
 import { inClone } from './tools.mjs';
 
-const SUITES = { speed, groups, joins, memory, shapes, growth };
+const SUITES = { speed, scripts, groups, joins, reports, scaling, memory, shapes, growth };
 const ALL_CASES = Object.values(SUITES).flatMap((suite) => suite.cases);
 
 const OPTIONAL_PEERS = ['clickhouse', 'polars'];
@@ -19,11 +22,11 @@ export const toolIdsOf = (cases) => new Set(cases.flatMap((each) => each.tools.m
 
 export const USAGE = `Usage: npm run bench -- [SUITE | CASE]... [OPTION]...
 
-Runs the suites speed, groups and joins unless others are named. Tables go to stdout and progress to stderr.
+Runs the suites speed, scripts, groups, joins and reports unless others are named. Tables go to stdout and progress to stderr.
 The exit status is 1 if a tool fails or its output is wrong; a missed target is only reported.
 
 ${Object.entries(SUITES)
-  .map(([name, suite]) => `  ${name.padEnd(8)}${namesOf(suite.cases).join(' ')}`)
+  .map(([name, suite]) => `  ${name.padEnd(9)}${namesOf(suite.cases).join(' ')}`)
   .join('\n')}
 
 growth needs about 20 GB of disk while it runs.
@@ -35,7 +38,8 @@ growth needs about 20 GB of disk while it runs.
   --runs N         runs of each tool (3)
   --scale X        multiplies the number of rows (1)
   --dir DIR        cached inputs, outputs and spills (spillway-bench in the temp folder)
-  --chart FILE     draws the speed suite as SVG`;
+  --chart FILE     draws the speed suite as SVG
+  --figures FILE   also writes the tables there, without targets and verdicts`;
 
 const OPTIONS = {
   only: { type: 'string' },
@@ -46,6 +50,7 @@ const OPTIONS = {
   scale: { type: 'string', default: '1' },
   dir: { type: 'string', default: join(tmpdir(), 'spillway-bench') },
   chart: { type: 'string' },
+  figures: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
 };
 
@@ -58,7 +63,11 @@ export function parsePlan(args) {
 
   const usual = [...toolIdsOf(ALL_CASES)].filter((id) => !OPTIONAL_PEERS.includes(id));
   const toolIds = [...(values.only?.split(',') ?? usual), ...(values.with?.split(',') ?? [])];
-  const suites = select(positionals.length > 0 ? positionals : ['speed', 'groups', 'joins'], toolIds, values);
+  const suites = select(
+    positionals.length > 0 ? positionals : ['speed', 'scripts', 'groups', 'joins', 'reports'],
+    toolIds,
+    values,
+  );
   for (const { tools } of values.against ? suites.flatMap(({ cases }) => cases) : [])
     tools.push(
       ...tools.filter(({ id }) => id === 'spillway').map((tool) => inClone(tool, resolve(values.against))),
@@ -71,6 +80,7 @@ export function parsePlan(args) {
     scale,
     dir: resolve(values.dir),
     chart: values.chart,
+    figures: values.figures,
     given: values,
     help: values.help,
   };

@@ -6,7 +6,13 @@ import { GNU_SORT, SPILLWAY_BIN } from './tools.mjs';
 /** For each peer: the folder that installs it, and its package. */
 export const PEER_PACKAGES = {
   duckdb: ['.', '@duckdb/node-api'],
+  summarize: ['.', '@duckdb/node-api'],
   'external-merge-sort': ['.', 'external-merge-sort'],
+  'csv-parse': ['.', 'csv-parse'],
+  papaparse: ['.', 'papaparse'],
+  udsv: ['.', 'udsv'],
+  exceljs: ['.', 'exceljs'],
+  sheetjs: ['.', 'xlsx'],
   clickhouse: ['optional', 'chdb'],
   polars: ['optional', 'nodejs-polars'],
 };

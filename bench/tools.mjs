@@ -14,10 +14,11 @@ export const WORD_SUM_JOB = pathOf('programs/word-sum-job.mjs');
 export const SORT_JOB = pathOf('programs/sort-job.mjs');
 export const GNU_SORT = findGnu('sort', 'gsort');
 
-export const spillway = ([name, ...args], threads = 2) => ({
+export const spillway = ([name, ...args], threads = 2, memory = '64M') => ({
   id: 'spillway',
   label: 'Spillway',
   stable: true,
+  args: [name, ...args],
   command: (inputs) => [
     NODE,
     `--require=${pathOf('programs/thread-share.cjs')}`,
@@ -25,7 +26,7 @@ export const spillway = ([name, ...args], threads = 2) => ({
     name,
     ...args,
     '-S',
-    '64M',
+    memory,
     '--parallel',
     `${threads}`,
     ...inputs,
@@ -142,6 +143,26 @@ export const arraySort = (amountToExceed = -Infinity) => ({
   stable: true,
   ...program('array-sort.mjs', `${amountToExceed}`),
 });
+
+export const pairSort = (kind) => ({
+  id: 'array-sort',
+  label: 'Array.prototype.sort',
+  ...program('pair-sort.mjs', kind),
+});
+
+/** For a program that writes to standard output. */
+const printing = (id, label, file, ...args) => ({
+  ...{ id, label, stable: true },
+  command: (inputs) => [NODE, pathOf(`programs/${file}`), ...args, ...inputs],
+});
+
+export const spillwayMap = (...args) => printing('spillway', 'Spillway', 'spillway-map.mjs', ...args);
+
+export const jsonLoop = printing('json-loop', 'JSON.parse loop', 'json-loop.mjs');
+
+export const csvParser = (id, label = id) => printing(id, label, 'csv-rows.mjs', id);
+
+export const loader = (id, label = id) => printing(id, label, 'load.mjs', id);
 
 export const copy = {
   id: 'copy',

@@ -2,6 +2,7 @@
 // as a multiset, and their order.
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
+import { lengthOfCells, weightOf, withNetAndTop } from '../programs/items.mjs';
 import * as orders from './orders.mjs';
 import { Fingerprint, scan } from './scan.mjs';
 
@@ -30,7 +31,7 @@ function csvEvent(line) {
 }
 
 /** The events of CSV or NDJSON by the value of a field, each as `pick` gives it. */
-async function groupsOf(input, field, pick) {
+export async function groupsOf(input, field, pick) {
   const isCsv = input.endsWith('.csv');
   const groups = new Map();
   await scan(input, isCsv, (line) => {
@@ -41,8 +42,8 @@ async function groupsOf(input, field, pick) {
   return groups;
 }
 
-const cents = ({ amount }) => Math.round(amount * 100);
-const sumOf = (numbers) => numbers.reduce((a, b) => a + b, 0);
+export const cents = ({ amount }) => Math.round(amount * 100);
+export const sumOf = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
 /** This and the next two expect CSV without its quotes. */
 export const totalsBy = (field) => async (input) => {
@@ -155,4 +156,39 @@ export async function largeInOslo(input) {
     lines,
     order: { key: (line) => arrivals.get(line), compare: (a, b) => a - b || 0 },
   };
+}
+
+/** CSV is expected without its quotes. */
+export async function netsAndTops(input) {
+  const isCsv = input.endsWith('.csv');
+  const lines = new Fingerprint();
+  const header = await scan(input, isCsv, (line) => {
+    const event = withNetAndTop(isCsv ? csvEvent(line) : JSON.parse(line));
+    lines.add(isCsv ? Object.values(event).join() : JSON.stringify(event));
+  });
+  return { header: header && `${header},net,top`, lines, order: orders.idIfStable };
+}
+
+export async function rowsAndCharacters(input) {
+  let [rows, length] = [0, 0];
+  await scan(input, true, (line) => {
+    const cells = Object.entries(csvEvent(Buffer.from(line, 'latin1').toString()));
+    length += lengthOfCells(Object.fromEntries(cells.map(([name, value]) => [name, String(value)])));
+    rows++;
+  });
+  const lines = new Fingerprint();
+  lines.add(`${rows} rows, ${length} characters`);
+  return { lines, order: orders.wholeLine };
+}
+
+export async function rowsAndWeight(input) {
+  let [rows, weight] = [0, 0];
+  await scan(input, true, (line) => {
+    const { id, ts, amount, ...texts } = csvEvent(Buffer.from(line, 'latin1').toString());
+    weight += weightOf({ ...texts, id: Number(id), ts: Number(ts), amount: Number(amount) });
+    rows++;
+  });
+  const lines = new Fingerprint();
+  lines.add(`${rows} rows, weighing ${weight}`);
+  return { lines, order: orders.wholeLine };
 }

@@ -72,7 +72,8 @@ class Trial {
     const walls = this.#samples.map(({ wall }) => wall);
     return {
       ...{ id: tool.id, label: tool.label, failed },
-      ...{ wall: of('wall'), cpu: of('cpu'), rss: of('rss'), share: of('share') },
+      ...{ wall: of('wall'), cpu: of('cpu'), rss: of('rss') },
+      ...{ share: of('share'), writerShare: of('writerShare'), imbalance: of('imbalance') },
       spread: failed ? [NaN, NaN] : [Math.min(...walls), Math.max(...walls)],
     };
   }

@@ -12,13 +12,13 @@ export function findGnu(...names) {
 // Neither Node nor the shell can read a child's peak RSS.
 export const gnuTime = findGnu('time', 'gtime');
 
-/** Runs `argv` with its stdout in a file. Returns wall and CPU seconds, peak RSS in bytes, and any main thread's share. */
+/** Runs `argv` with its stdout in a file. Returns wall and CPU seconds, peak RSS in bytes, and any figures of Spillway's threads. */
 export async function timeProcess(argv, stdout, scratch) {
   const rssFile = join(scratch, 'rss');
   const command = gnuTime ? ['env', gnuTime, '-f', '%M', '-o', rssFile, ...argv] : argv;
 
-  const shareFile = join(scratch, 'share');
-  await rm(shareFile, { force: true });
+  const threadsFile = join(scratch, 'threads');
+  await rm(threadsFile, { force: true });
 
   const start = performance.now();
   const child = spawn('sh', ['-c', '"$@" > "$0" && times', stdout, ...command], {
@@ -41,8 +41,18 @@ export async function timeProcess(argv, stdout, scratch) {
 
   if (status !== 0) throw new Error(`ended with ${signal ?? `status ${status}`}\n${errors.trim()}`);
   const rss = gnuTime ? Number(await readFile(rssFile, 'utf8')) * 1024 : NaN;
-  const share = await readFile(shareFile, 'utf8').then(Number, () => NaN);
-  return { wall, cpu: childSeconds(times), rss, share };
+  const threads = await readFile(threadsFile, 'utf8').then(JSON.parse, () => ({}));
+  return { wall, cpu: childSeconds(times), rss, ...figuresOf(threads) };
+}
+
+/** Shares of all CPU time, and the busiest worker's time over their mean. */
+function figuresOf({ total, caller, writer, workers = [] }) {
+  const mean = workers.reduce((sum, time) => sum + time, 0) / workers.length;
+  return {
+    share: caller / total,
+    writerShare: writer / total,
+    imbalance: Math.max(...workers) / mean || NaN,
+  };
 }
 
 /** The second line of `times` is the children's user and system time, as in `0m1.20s 0m0.31s`. */

@@ -1,15 +1,15 @@
 // Usage: node external-merge-sort.mjs events|pairs ITEMS_PER_RUN INPUT OUTPUT
 import { createStore, sort } from 'external-merge-sort';
 import { readBatches, writeLines } from '../lines.mjs';
-import { compareEvents, Pair } from './items.mjs';
+import { compareEvents, PAIR_KINDS } from './items.mjs';
 
 const KINDS = {
-  events: { parse: JSON.parse, format: JSON.stringify, comparer: compareEvents },
-  pairs: { parse: Pair.parse, format: (pair) => pair.toString(), comparer: (a, b) => a.compareTo(b) },
+  events: { parse: JSON.parse, format: JSON.stringify, compare: compareEvents },
+  pairs: PAIR_KINDS.class,
 };
 
 const [kind, maxSize, input, output] = process.argv.slice(2);
-const { parse, format, comparer } = KINDS[kind];
+const { parse, format, compare: comparer } = KINDS[kind];
 
 async function* read(file) {
   for await (const lines of readBatches(file)) {

@@ -9,7 +9,7 @@ const [keys, input, output] = process.argv.slice(2);
 await pipeline(
   createReadStream(input),
   parseStream('ndjson'),
-  sortStream({ by: keys.split(','), memory: '64M' }),
+  sortStream({ by: keys.split(','), memory: '64M', parallel: 2 }),
   formatStream('ndjson'),
   createWriteStream(output, { highWaterMark: WRITE_BUFFER }),
 );

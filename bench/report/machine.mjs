@@ -16,7 +16,7 @@ export function describeRun(toolIds, { runs, scale }) {
   const memory = (totalmem() / 2 ** 30).toFixed(0);
   return [
     `- Hardware: ${cpus()[0]?.model}, ${availableParallelism()} cores, ${memory} GiB, ${type()} ${process.arch}.`,
-    `- Versions: ${versions.join(', ')}.`,
+    `- Versions: ${[...new Set(versions)].join(', ')}.`,
     `- Median of ${runs}, whole processes, ${scale === 1 ? 'full size' : `${scale} times full size`}. MB is 10^6 bytes.`,
   ].join('\n');
 }

@@ -25,3 +25,22 @@ export function table(header, rows) {
   const rule = columns.map(({ width, numeric }) => '-'.repeat(width - 1) + (numeric ? ':' : '-'));
   return [header, rule, ...rows].map((row) => `| ${row.map(pad).join(' | ')} |`).join('\n');
 }
+
+const JUDGING = ['Target', 'Verdict'];
+
+/** The same text, without the columns of its tables that judge the figures. */
+export function withoutTargets(text) {
+  return text.replace(/(?:^\|.*\n?)+/gm, (lines) => {
+    const [header, , ...rows] = lines
+      .trimEnd()
+      .split('\n')
+      .map((line) =>
+        line
+          .split('|')
+          .slice(1, -1)
+          .map((cell) => cell.trim()),
+      );
+    const kept = (row) => row.filter((_, i) => !JUDGING.includes(header[i]));
+    return table(kept(header), rows.map(kept)) + (lines.endsWith('\n') ? '\n' : '');
+  });
+}

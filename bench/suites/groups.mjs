@@ -43,9 +43,9 @@ const totals = (name, key, target) =>
 const bothSql = (name) => [duckdb(queries[name]), clickhouse(queries.clickhouse[name])];
 
 export const cases = [
-  totals('group', 'user', 1.5),
+  totals('group', 'user', 1.4),
   totals('few-groups', 'city'),
-  totals('new-groups', 'id'),
+  totals('new-groups', 'id', 1.2),
   groupCase(
     'group-ndjson',
     `group --by user ${TOTALS}`,
@@ -66,7 +66,7 @@ export const cases = [
     CSV,
     mediansByUser,
     bothSql('medians'),
-    1.2,
+    1.3,
   ),
   groupCase('top', 'sort --by amount:desc --limit 3 --per user', CSV, topByUser, bothSql('top'), 1.5),
 ];

@@ -13,6 +13,8 @@ import {
 import { floor, spillway } from '../tools.mjs';
 import * as limits from './limits.mjs';
 
+const MAX_GROWTH = 1.15;
+
 const records = (name, input) => ({
   name,
   inputs: [{ workload: 'records', ...input }],
@@ -44,7 +46,7 @@ export function report(measured) {
   if (large?.results.length !== 2) return [times];
   const { rss } = spillwayOf(large);
   const targets = [
-    [ratio(growth(0)), `at most the floor's ${ratio(growth(1))}`, verdict(growth(0), growth(0) <= growth(1))],
+    [ratio(growth(0)), `at most ${ratio(MAX_GROWTH)}`, verdict(growth(0), growth(0) <= MAX_GROWTH)],
     [`${megabytes(rss)} MB`, `at most ${megabytes(limits.BYTE_PATH)} MB`, rssVerdict(rss, limits.BYTE_PATH)],
   ];
   return [times, table(['Spillway at 10×', 'Target', 'Verdict'], targets)];

@@ -47,7 +47,7 @@ export const cases = [
     inputs: [EVENTS, { ...EVENTS, workload: 'csv-edited' }],
     expect: changedRows,
     tools: [spillwayDiff, gnuComm, copy],
-    targets: [],
+    targets: [timesAsFast(1, 'gnu')],
     rssLimit: limits.BYTE_PATH,
   },
 ];

@@ -139,6 +139,13 @@ export const largeInOslo = {
   normalize: withoutTrailingZeros,
 };
 
+export const netAndTop = {
+  select: (file) =>
+    `SELECT *, amount * 0.8::DOUBLE AS net, split_part(path, '/', 2) AS top FROM ${events(file, 'DOUBLE')}`,
+  options: 'HEADER true',
+  normalize: plainCells,
+};
+
 const clickhouseEvents = (file, amountType) =>
   `file(${file}, CSVWithNames, 'id Int64, user String, ts Int64, city String, path String, amount ${amountType}')`;
 

@@ -23,7 +23,7 @@ const byKey = (name, workload = name) => ({
 
 export const cases = [
   byLine('random', 'records'),
-  { ...byLine('sorted'), baseline: 'random', slowdown: 1 },
+  { ...byLine('sorted'), baseline: 'random', slowdown: 0.7 },
   { ...byLine('reversed'), baseline: 'random', slowdown: 2 },
   { ...byLine('all-equal'), baseline: 'random', slowdown: 2 },
   { ...byLine('few-distinct'), baseline: 'random', slowdown: 2 },

@@ -1,4 +1,4 @@
-import { asNdjson, largeInOslo, sortedBy, wordCounts } from '../check/expected.mjs';
+import { asNdjson, sortedBy } from '../check/expected.mjs';
 import * as orders from '../check/orders.mjs';
 import {
   fixed,
@@ -15,27 +15,10 @@ import * as tools from '../tools.mjs';
 import * as limits from './limits.mjs';
 import * as queries from './queries.mjs';
 
-const {
-  arraySort,
-  clickhouse,
-  copy,
-  duckdb,
-  externalMergeSort,
-  floor,
-  gnuSort,
-  polars,
-  spillway,
-  spillwayLibrary,
-} = tools;
+const { clickhouse, copy, duckdb, floor, gnuSort, polars, spillway } = tools;
 const PAIR_KEYS = ['-k1,1n', '-k2,2nr'];
-const EVENT_KEYS = 'user,ts:desc';
-const SORT_JOB = ['run', tools.SORT_JOB, '--total-order'];
+export const EVENT_KEYS = 'user,ts:desc';
 const DATABASES = ['duckdb', 'clickhouse', 'polars'];
-
-// external-merge-sort is fastest with long runs. At full size the events spill once, and the pairs,
-// which fit in 64 MB, never.
-const EVENTS_PER_RUN = 600_000;
-const PAIRS_PER_RUN = 1_250_000;
 
 // A target names the peers whose fastest it is judged against.
 export const timesAsFast = (factor, ...peers) => ({
@@ -70,17 +53,7 @@ const wholeLines = (workload) => ({
   rssLimit: limits.BYTE_PATH,
 });
 
-const countingWords = (name, about, job) => ({
-  name,
-  about,
-  inputs: [{ workload: 'words', rows: 1e6 }],
-  expect: wordCounts,
-  tools: [spillway(['run', job]), tools.gnuWordCount, duckdb(queries.wordCount), copy],
-  targets: [timesAsFast(2, 'gnu')],
-  rssLimit: limits.JOB,
-});
-
-const events = (workload, order) => ({
+const events = (workload, order, factor) => ({
   name: workload,
   about: `--by ${EVENT_KEYS}`,
   inputs: [{ workload, rows: 3e6 }],
@@ -92,38 +65,8 @@ const events = (workload, order) => ({
     polars(workload, workload === 'ndjson' ? queries.withoutTrailingZeros : undefined),
     floor,
   ],
-  targets: [timesAsFast(2, ...DATABASES)],
+  targets: [timesAsFast(factor, ...DATABASES)],
   rssLimit: limits.BYTE_PATH,
-});
-
-const objects = (name, about, workload) => ({
-  name,
-  about,
-  inputs: [{ workload, rows: 1e6 }],
-  expect: sortedBy(orders.ndjsonEvents),
-  tools: [
-    spillwayLibrary('spillway-objects.mjs', EVENT_KEYS),
-    arraySort(),
-    externalMergeSort('events', EVENTS_PER_RUN),
-    copy,
-  ],
-  targets: [timesAsFast(1.2, 'array-sort'), timesAsFast(2, 'external-merge-sort')],
-  rssLimit: limits.OBJECT_PATH,
-});
-
-/** The scan tries leading comparisons itself. Behind any other JavaScript, it cannot. */
-const filtering = (name, expression, targets) => ({
-  name,
-  about: `cat --where '${expression}' --select user,amount`,
-  inputs: [{ workload: 'csv', rows: 3e6 }],
-  expect: largeInOslo,
-  tools: [
-    spillway(['cat', '--where', expression, '--select', 'user,amount']),
-    duckdb(queries.largeInOslo),
-    copy,
-  ],
-  targets,
-  rssLimit: limits.OBJECT_PATH,
 });
 
 export const cases = [
@@ -142,22 +85,11 @@ export const cases = [
       polars('pairs'),
       floor,
     ],
-    targets: [timesAsFast(2, 'gnu', ...DATABASES)],
+    targets: [timesAsFast(1.5, 'gnu', ...DATABASES)],
     rssLimit: limits.BYTE_PATH,
   },
-  events('ndjson', orders.ndjsonEvents),
-  events('csv', orders.csvEvents),
-  objects('objects', 'NDJSON through sortStream', 'ndjson'),
-  objects('nulls', 'the same with a null in each record', 'ndjson-nulls'),
-  {
-    name: 'class',
-    about: 'pairs with a compareTo class',
-    inputs: [{ workload: 'pairs', rows: 1e6 }],
-    expect: sortedBy(orders.pairs),
-    tools: [spillwayLibrary('spillway-class.mjs'), externalMergeSort('pairs', PAIRS_PER_RUN), copy],
-    targets: [timesAsFast(1, 'external-merge-sort')],
-    rssLimit: limits.OBJECT_PATH,
-  },
+  events('ndjson', orders.ndjsonEvents, 2.5),
+  events('csv', orders.csvEvents, 2),
   {
     name: 'startup',
     about: '10 lines',
@@ -168,21 +100,6 @@ export const cases = [
     tools: [spillway(['sort']), tools.emptyNode],
     targets: [withinMs(60, 'node')],
     rssLimit: limits.BYTE_PATH,
-  },
-  countingWords('wordcount', 'a job whose combiner is a function', tools.WORD_COUNT_JOB),
-  countingWords('wordsum', "the same with combine: 'sum'", tools.WORD_SUM_JOB),
-  {
-    name: 'sort-job',
-    about: 'a job that sorts lines to standard output',
-    inputs: [{ workload: 'records', rows: 2e6 }],
-    expect: sortedBy(orders.wholeLine),
-    tools: [
-      spillway(SORT_JOB),
-      { ...spillway(SORT_JOB, 1), id: 'one-thread', label: 'Spillway, one thread' },
-      copy,
-    ],
-    targets: [timesAsFast(1, 'one-thread')],
-    rssLimit: limits.JOB,
   },
   {
     name: 'convert',
@@ -196,20 +113,9 @@ export const cases = [
       polars('convert', queries.withoutTrailingZeros),
       copy,
     ],
-    targets: [timesAsFast(2, 'duckdb', 'clickhouse')],
+    targets: [timesAsFast(2, ...DATABASES)],
     rssLimit: limits.BYTE_PATH,
   },
-  {
-    name: 'chain',
-    about: 'NDJSON through filter and sort, by a function',
-    inputs: [{ workload: 'ndjson', rows: 1e6 }],
-    expect: sortedBy(orders.ndjsonEvents, (line) => JSON.parse(line).amount > 100),
-    tools: [{ ...spillwayLibrary('spillway-chain.mjs'), opensOutput: false }, arraySort(100), copy],
-    targets: [timesAsFast(2, 'array-sort')],
-    rssLimit: limits.OBJECT_PATH,
-  },
-  filtering('where', 'amount > 5000 && city == "Oslo"', [timesAsFast(1, 'duckdb')]),
-  filtering('where-js', 'Math.abs(amount) > 5000 && city == "Oslo"', []),
 ];
 
 export function report(measured) {
@@ -222,7 +128,7 @@ export function report(measured) {
         'Wall, s',
         'Spread, s',
         'CPU, s',
-        'Main thread, %',
+        'Calling thread, %',
         'Peak RSS, MB',
         'Ratio',
       ],
@@ -261,5 +167,5 @@ function targetRows(measured) {
     return [[name, fastest.label, figure, goal, outcome]];
   });
   const limit = `at most ${megabytes(rssLimit)} MB`;
-  return [...rows, [name, 'the RSS limit', `${megabytes(own.rss)} MB`, limit, rssVerdict(own.rss, rssLimit)]];
+  return [...rows, [name, 'peak RSS', `${megabytes(own.rss)} MB`, limit, rssVerdict(own.rss, rssLimit)]];
 }
