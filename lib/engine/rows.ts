@@ -164,6 +164,8 @@ export interface RowInfo {
 
 /** Rows that are read once. */
 export interface RowSource extends RowInfo {
+  /** Whether its scan gives each row a cell for each column and no other, and each is missing or text that is not empty. */
+  readonly isPlainText?: boolean;
   scan(request: ScanRequest): Promise<Scan>;
 }
 

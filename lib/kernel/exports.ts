@@ -55,7 +55,21 @@ export interface ParquetExports {
   isIndexed: { value: number };
 }
 
-export interface Exports extends SingleValue, ParquetExports {
+/** Of assembly/diff/. */
+interface DiffExports {
+  setLeadingCells(count: number): void;
+  setCompared(start: number, end: number, positions: number, areAligned: boolean): void;
+  dropEqualPairs(start: number, end: number): number;
+  setRowColumns(start: number, positions: number, count: number): void;
+  firstDoubtful(start: number, end: number): number;
+  keyRows(start: number, end: number, side: number, out: number, outEnd: number): number;
+  restoreRows(start: number, end: number, positions: number, out: number, outEnd: number): number;
+  pairedCount: { value: number };
+  keyedEnd: { value: number };
+  restoredEnd: { value: number };
+}
+
+export interface Exports extends SingleValue, ParquetExports, DiffExports {
   staticEnd(): number;
   count(start: number, end: number, byte: number): number;
   checksum(start: number, end: number): number;
@@ -149,8 +163,6 @@ export interface Exports extends SingleValue, ParquetExports {
   absorb(table: number, start: number, end: number): number;
   foldSorted(start: number, end: number): number;
   trimSorted(start: number, end: number): number;
-  setCompared(start: number, end: number, positions: number, leadingCells: number, areAligned: boolean): void;
-  dropEqualPairs(start: number, end: number): number;
   afterFirstGroup(start: number, end: number): number;
   setResults(start: number, count: number, fields: number): void;
   writeResults(start: number, end: number, out: number, outEnd: number): number;
@@ -169,7 +181,6 @@ export interface Exports extends SingleValue, ParquetExports {
   rowCount: { value: number };
   foundCount: { value: number };
   foldedCount: { value: number };
-  pairedCount: { value: number };
   trimmedCount: { value: number };
   frameCount: { value: number };
   fastRecords: { value: number };

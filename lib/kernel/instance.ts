@@ -4,6 +4,7 @@
 import { isUtf8 } from 'node:buffer';
 import { copyBytes, QUOTE } from '../base/bytes.js';
 import { readWhole } from './blocks.js';
+import { DiffKernel } from './diffing.js';
 import type { Exports, SingleValue } from './exports.js';
 import { Host } from './host.js';
 import { type Notation, packNotation, USUAL_DATE_PATTERNS } from './notation.js';
@@ -22,9 +23,11 @@ import {
 } from './protocol.js';
 import { MAX_COUNT, setOutput, setReduction, SortKernel } from './sorting.js';
 import {
+  type Converted,
   type Dialect,
-  type FormatResult,
   type FormatTask,
+  type Formatting,
+  formattingSize,
   type GroupRows,
   type LikelyRecords,
   type LookupIndex,
@@ -34,8 +37,8 @@ import {
   type Numbering,
   type Output,
   planSize,
-  type Reduction,
   type ReadTask,
+  type Reduction,
   RESULT_ROWS_SIZE,
   type Results,
   type ResultsTask,
@@ -45,8 +48,6 @@ import {
   type ScanTask,
   sizeOf,
   type Span,
-  type Formatting,
-  formattingSize,
   type Task,
 } from './tasks.js';
 
@@ -67,6 +68,7 @@ function quotingOf({
 export class Instance {
   readonly parquet: ParquetKernel;
   readonly sorting: SortKernel;
+  readonly diffing: DiffKernel;
   readonly #memory: WebAssembly.Memory;
   readonly #host: Host;
   readonly #exports: Exports;
@@ -80,7 +82,8 @@ export class Instance {
     this.#exports = new WebAssembly.Instance(module, { env: { memory }, host: this.#host.imports })
       .exports as Exports;
     this.parquet = new ParquetKernel(this.#exports, memory);
-    this.sorting = new SortKernel(this.#exports, memory);
+    this.diffing = new DiffKernel(this.#exports, memory);
+    this.sorting = new SortKernel(this.#exports, memory, this.diffing);
   }
 
   get staticEnd(): number {
@@ -131,12 +134,12 @@ export class Instance {
     return out >>> 0;
   }
 
-  #format({ frames, formatting, output, work }: FormatTask): FormatResult {
+  #format({ frames, formatting, output, work }: FormatTask): Converted {
     const start = work.start + formattingSize(formatting);
     this.#loadFormatting(formatting, work.start);
     setOutput(this.#exports, output);
     const stop = this.#exports.formatFrames(frames.start, frames.end, start, work.end) >>> 0;
-    return { text: { start, end: this.#exports.formattedEnd.value >>> 0 }, stop };
+    return { made: { start, end: this.#exports.formattedEnd.value >>> 0 }, stop };
   }
 
   /** Makes an empty hash table of a region. */

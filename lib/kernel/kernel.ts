@@ -6,7 +6,7 @@ import { KERNEL_BASE64 } from './generated/binary.js';
 import { Heap } from './heap.js';
 import { type AnyResult, type AnyTask, Instance } from './instance.js';
 import { Layout } from './protocol.js';
-import { type Output, type Span, type Formatting, formattingSize } from './tasks.js';
+import { type Converted, type Formatting, formattingSize, type Output, type Span } from './tasks.js';
 import { threadPolicy, Threads } from './threads.js';
 
 interface Core {
@@ -25,7 +25,7 @@ const idleCores: WeakRef<Core>[] = [];
 /** Ends the threads of a sort whose runs were dropped before they reached a merge. */
 const abandoned = new FinalizationRegistry<Threads>((threads) => void threads.stop(new Error('abandoned')));
 
-const FORMATTED_AT_ONCE = 256 * KiB;
+const CONVERTED_AT_ONCE = 256 * KiB;
 
 /** Looking at an idle core keeps it from the collector for a while, so only the latest few are compared. */
 const COMPARED_CORES = 4;
@@ -95,25 +95,35 @@ export class Kernel {
     return region;
   }
 
-  /** Formats the rows of cells in the frames, some at a time. Each text lasts until the next is asked for. */
-  *format({ start, end }: Span, formatting: Formatting, output: Output): Generator<Span> {
-    for (let capacity = FORMATTED_AT_ONCE; start < end;) {
-      const work = this.heap.allocate(formattingSize(formatting) + capacity);
+  /**
+   * Has `convert` fill a region from the frames, some at a time. It may need `spare` bytes of that for itself. Each
+   * result lasts until the next is asked for.
+   */
+  *converted(
+    { start, end }: Span,
+    convert: (frames: Span, out: Span) => Converted,
+    spare = 0,
+  ): Generator<Span> {
+    for (let capacity = CONVERTED_AT_ONCE; start < end;) {
+      const out = this.heap.allocate(spare + capacity);
       try {
-        const { text, stop } = this.local.run({
-          op: 'format',
-          frames: { start, end },
-          formatting,
-          output,
-          work,
-        });
-        if (stop > start) yield text;
-        else capacity = Math.max(2 * capacity, frameSize(this.heap.view, start) + FORMATTED_AT_ONCE);
+        const { made, stop } = convert({ start, end }, out);
+        if (stop > start) yield made;
+        else capacity = Math.max(2 * capacity, frameSize(this.heap.view, start) + CONVERTED_AT_ONCE);
         start = stop;
       } finally {
-        this.heap.free(work);
+        this.heap.free(out);
       }
     }
+  }
+
+  /** Formats the rows of cells in the frames. */
+  format(rows: Span, formatting: Formatting, output: Output): Generator<Span> {
+    return this.converted(
+      rows,
+      (frames, work) => this.local.run({ op: 'format', frames, formatting, output, work }),
+      formattingSize(formatting),
+    );
   }
 
   /** The rows of cells in these frames as text. */
@@ -144,7 +154,7 @@ export class Kernel {
 
 /** For a caller that holds no kernel between its calls. */
 export function withKernel<T>(work: (kernel: Kernel) => T): T {
-  const kernel = new Kernel(1, false, 2 * FORMATTED_AT_ONCE);
+  const kernel = new Kernel(1, false, 2 * CONVERTED_AT_ONCE);
   try {
     return work(kernel);
   } finally {

@@ -209,11 +209,6 @@ export enum KeyType {
   GnuVersion,
   /** A JavaScript value: a number by its value, and a string as text even if it spells a number. */
   Value,
-  /**
-   * The cells of a row that are not empty, each after its column's number as a u32be. It orders as a key of `Auto` for
-   * every column would.
-   */
-  SparseRow,
   // These are no keys, and no part of a record: the whole of it, and where it lies in its input.
   Record,
   Place,
@@ -274,6 +269,25 @@ export enum KeySuffix {
   EmptyLeft,
   EmptyRight,
 }
+
+/** Which cells of a column the kernel can compare for a diff. JavaScript compares the others. */
+export enum Likeness {
+  /** Scalars, by their text. */
+  Text,
+  /** Plain numbers by their value, and other scalars by their text. */
+  Numbers,
+  /** For text that was guessed to be numbers: plain whole ones, by their value. */
+  WholeText,
+  /** The same, and those with a decimal point. */
+  DecimalText,
+  None,
+}
+
+/** For the text by which a diff compares a plain number, with what a vector store overshoots. */
+export const NUMBER_ROOM = 64;
+
+/** As the number of a position's column in a diff: only one side has that column. */
+export const UNSHARED = -1;
 
 /** A bucket of a lookup table is `| hash | start | end |`, as three u32le. */
 export const LOOKUP_BUCKET_SIZE = 12;

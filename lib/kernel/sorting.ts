@@ -9,12 +9,12 @@ import {
   type WriteTask,
   type Written,
 } from './blocks.js';
+import type { DiffKernel } from './diffing.js';
 import type { Exports } from './exports.js';
 import { LIMB_SIZE } from './protocol.js';
 import {
   type Arranged,
   type Arrangement,
-  type EqualPairs,
   FRAMES,
   type Gathering,
   IN_MEMORY,
@@ -53,8 +53,10 @@ export function setReduction(kernel: Exports, reduction: Reduction | undefined):
 export class SortKernel {
   readonly #exports: Exports;
   readonly #memory: WebAssembly.Memory;
+  readonly #diffing: DiffKernel;
 
-  constructor(exports: Exports, memory: WebAssembly.Memory) {
+  constructor(exports: Exports, memory: WebAssembly.Memory, diffing: DiffKernel) {
+    this.#diffing = diffing;
     this.#exports = exports;
     this.#memory = memory;
   }
@@ -170,16 +172,7 @@ export class SortKernel {
   #finished(task: Gathering & { work: number }, end: number): Segment {
     const { out, count, largestFrame, reduction, equalPairs } = task;
     const segment = { start: out, end: end >>> 0, count, largestFrame };
-    if (equalPairs) return this.#withoutEqualPairs(segment, equalPairs, task.work);
+    if (equalPairs) return this.#diffing.withoutEqualPairs(segment, equalPairs, task.work);
     return reduction ? this.shrink(segment, reduction) : segment;
-  }
-
-  #withoutEqualPairs(sorted: Segment, pairs: EqualPairs, work: number): Segment {
-    const { columns, positions, leadingCells, areAligned } = pairs;
-    const kernel = this.#exports;
-    new Uint32Array(this.#memory.buffer, work, columns.length).set(columns);
-    kernel.setCompared(work, work + columns.byteLength, positions, leadingCells, areAligned);
-    const end = kernel.dropEqualPairs(sorted.start, sorted.end) >>> 0;
-    return { ...sorted, end, count: sorted.count - kernel.pairedCount.value };
   }
 }

@@ -19,7 +19,7 @@ import type { Workspace } from '../engine/workspace.js';
 import { FrameReader, FrameWriter } from '../kernel/frames.js';
 import { NUMBER_SIZE, Payload } from '../kernel/protocol.js';
 import {
-  type FormatResult,
+  type Converted,
   type FormatTask,
   type Formatting,
   formattingSize,
@@ -57,7 +57,7 @@ async function writeBytes(space: Workspace, writer: RowWriter, frames: Buffer): 
 /** Rows that another thread is formatting. */
 interface Pending {
   task: FormatTask;
-  result: Promise<FormatResult>;
+  result: Promise<Converted>;
 }
 
 /** Takes rows one at a time. Other threads format them, if there are any. */
@@ -124,8 +124,8 @@ export class RowBuffer {
   async #writeOldest(): Promise<void> {
     const { heap } = this.#space.kernel;
     const { task, result } = this.#pending.shift()!;
-    const { text, stop } = await result;
-    await this.#writer.add(text);
+    const { made, stop } = await result;
+    await this.#writer.add(made);
     await writeFrames(this.#space, this.#writer, { start: stop, end: task.frames.end });
     for (const region of [task.frames, task.work]) heap.free(region);
     await this.#space.checkpoint();

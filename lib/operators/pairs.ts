@@ -2,11 +2,10 @@
 
 import type { Wait } from '../base/async.js';
 import type { GroupCursor } from '../engine/group-cursor.js';
-import { type MergePlan, mergeRuns } from '../engine/merge-passes.js';
 import type { ScanRequest } from '../engine/rows.js';
-import type { Run } from '../engine/runs.js';
 import type { Ordering, Workspace } from '../engine/workspace.js';
 import type { CellReader } from '../kernel/frames.js';
+import type { Span } from '../kernel/tasks.js';
 import { inTurn } from '../keys/composites.js';
 import type { Order } from '../keys/type.js';
 import type { Field } from '../types/field.js';
@@ -30,12 +29,11 @@ export interface KeyVisitor {
 
 export async function visitKeys(
   space: Workspace,
-  runs: Run[],
+  segments: AsyncIterable<Span>,
   cursor: GroupCursor,
   visitor: KeyVisitor,
-  plan?: MergePlan,
 ): Promise<void> {
-  for await (const segment of mergeRuns(space, runs, plan)) {
+  for await (const segment of segments) {
     for (cursor.load(space.kernel.heap.slice(segment)); cursor.next();) {
       if (cursor.beginsGroup) {
         const ended = cursor.first && visitor.endKey(cursor.first);

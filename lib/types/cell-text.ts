@@ -1,11 +1,11 @@
 // Values as text, in which equal values of any two formats are the same.
 
 import { inspect } from 'node:util';
-import { fromLatin1, type Latin1, QUOTE, toLatin1 } from '../base/bytes.js';
+import { fromLatin1, type Latin1, toLatin1 } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
 import type { CellReader } from '../kernel/frames.js';
 import type { Notation } from '../kernel/notation.js';
-import { Cast, CellKind, Look } from '../kernel/protocol.js';
+import { Cast, CellKind, DecimalMark, Likeness, Look } from '../kernel/protocol.js';
 import { cellOfValue, isJsValue } from './cells.js';
 import { hasLook, type Parsing, takesNullWords } from './guess.js';
 import { isJson } from './json.js';
@@ -13,8 +13,6 @@ import { readJsValue } from './kept.js';
 import { digitsOf } from './numbers.js';
 import type { ValueReader } from './single-value.js';
 import { type Value, valueIn, valueOfJson } from './tree.js';
-
-const [MINUS, ZERO, NINE, OPEN_ARRAY, BACKSLASH, OPEN_OBJECT] = Buffer.from('-09[\\{');
 
 /** What makes two values of a column equal. */
 export interface Equality {
@@ -29,26 +27,16 @@ export interface Equality {
   notation?: Notation | undefined;
 }
 
-/** Whether numbers, booleans, and text that spells no nested value are equal just when their bytes are. */
-export function isByText({ numbers, dates, parsing }: Equality): boolean {
-  return !numbers && !dates && !parsing;
+function isGuessed(parsing: Parsing | undefined): parsing is Parsing {
+  return !!parsing && parsing.cast < Cast.String && takesNullWords(parsing);
 }
 
-/**
- * Under an equality that `isByText`, most cells hold what `textOfCell` would give. If this one does, the reader is left
- * on just those bytes, and must be moved before it reads another cell.
- */
-export function narrowToText(cell: CellReader): boolean {
-  const { cellKind, bytes, cellStart, cellEnd } = cell;
-  const isJsonText = cellKind === CellKind.Compound && cellEnd > cellStart;
-  if (isJsonText && bytes[cellStart] === QUOTE) {
-    for (let at = cellStart; at < cellEnd; at++) if (bytes[at] === BACKSLASH) return false;
-    cell.cellStart++;
-    cell.cellEnd--;
-  } else if (isJsonText)
-    return bytes[cellStart] === MINUS || (bytes[cellStart] >= ZERO && bytes[cellStart] <= NINE);
-  else if (cellKind !== CellKind.Text) return cellKind === CellKind.Number || cellKind === CellKind.Boolean;
-  return bytes[cell.cellStart] !== OPEN_ARRAY && bytes[cell.cellStart] !== OPEN_OBJECT;
+/** Says for which cells the kernel gives the text that `textOfCell` would. */
+export function likenessOf({ numbers, dates, parsing, notation }: Equality): Likeness {
+  if (dates) return Likeness.None;
+  if (!isGuessed(parsing)) return numbers ? Likeness.Numbers : Likeness.Text;
+  if (!numbers || parsing.cast !== Cast.GuessedNumber) return Likeness.None;
+  return notation?.decimalMark === DecimalMark.Point ? Likeness.DecimalText : Likeness.WholeText;
 }
 
 function normalNumber(text: Latin1, precision: Equality['numbers']): Latin1 | undefined {
@@ -91,8 +79,8 @@ function plainValueIn(cell: CellReader): Value {
 function textOfGuessed(bytes: Latin1, equality: Equality, reader: ValueReader): Latin1 {
   const { numbers, dates, parsing, notation = {} } = equality;
   const text = fromLatin1(bytes);
-  const isTyped = !!parsing && parsing.cast < Cast.String && takesNullWords(parsing);
-  if (isTyped && (text.trim() === '' || hasLook(reader.traitsOf(text, notation), Look.NullWord))) return '';
+  if (isGuessed(parsing) && (text.trim() === '' || hasLook(reader.traitsOf(text, notation), Look.NullWord)))
+    return '';
   if (dates) return reader.instantOf(text, notation)?.toString().concat(' ns') ?? bytes;
   if (parsing?.cast === Cast.GuessedBoolean) return bytes.trim().toLowerCase();
   const number =

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import tap from 'tap';
 import { from, Monitor, read } from 'spillway';
@@ -82,10 +82,11 @@ property(
     count: fc.constantFrom(1, 12, 1200),
     on: fc.constantFrom(undefined, undefined, 'id', 'id:desc', 'id:locale'),
     hasOwn: fc.boolean(),
+    namesTypes: fc.boolean(),
     formats: fc.tuple(format, format),
     memory: budgets,
   },
-  async ({ on, formats, memory, parallel, ...rest }) => {
+  async ({ on, formats, namesTypes, memory, parallel, ...rest }) => {
     const tables = exportsOf({ ...rest, isKeyed: !!on });
     const warnings = [];
     const resources = {
@@ -93,10 +94,12 @@ property(
       parallel,
       monitor: new Monitor({ onWarning: ({ code }) => warnings.push(code) }),
     };
+    // Without a key, two files of CSV compare by text even if no type is named.
+    const isNamed = namesTypes || on || formats.some((each) => each !== 'csv');
     const [old, current] = tables.map(({ rows, columns }, side) => {
       const format = formats[side];
       if (format === 'objects') return from(rows, resources);
-      const types = format === 'csv' ? columns.map((name) => `${name}:text`) : undefined;
+      const types = format === 'csv' && isNamed ? columns.map((name) => `${name}:text`) : undefined;
       return read(Buffer.from(WRITERS[format](rows, columns)), { ...resources, format, types });
     });
     const output = await releasingAll(() =>
@@ -107,6 +110,96 @@ property(
       filled(differences(tables, on, on && formats.includes('csv') ? ':text' : '')),
     );
     assert.deepEqual(warnings, rest.hasOwn ? ['UNSHARED_COLUMNS'] : []);
+  },
+);
+
+const NUMBER_PIECES = [
+  '0',
+  '00',
+  '1',
+  '7',
+  '90',
+  '12345678901234567',
+  '.',
+  '-',
+  '+',
+  'e',
+  'E-',
+  'Infinity',
+  ' ',
+];
+const TEXT_PIECES = [...NUMBER_PIECES, '\0', '\x01', '\x02', 'é', '/', '"', ',', 'x'.repeat(20)];
+
+property(
+  tap,
+  'a row that is sorted as nothing but its key comes back with its own text',
+  { runs: 12, threaded: 2, seed: fc.nat(), memory: budgets },
+  async ({ seed, memory, parallel }) => {
+    const random = randomSource(seed);
+    const rows = random.list(600, (id) => ({
+      a: random.text(4, NUMBER_PIECES),
+      b: random.text(4, id === 7 ? ['9'.repeat(40_000)] : TEXT_PIECES),
+      id: `row ${id}`,
+    }));
+    const file = (some, columns) =>
+      read(Buffer.from(WRITERS.csv(some, columns)), { format: 'csv', header: true, memory, parallel });
+    const output = await releasingAll(() =>
+      text(
+        file(rows.slice(0, 400), ['a', 'b', 'id'])
+          .diff(file(rows.slice(200), ['id', 'b', 'a']))
+          .stream(),
+      ),
+    );
+    const lines = (some) => some.map(({ _diff, a, b, id }) => JSON.stringify([_diff, a, b, id])).sort();
+    assert.deepEqual(
+      lines(READERS.csv(output)),
+      lines([
+        ...rows.slice(0, 200).map((row) => ({ ...row, _diff: 'removed' })),
+        ...rows.slice(400).map((row) => ({ ...row, _diff: 'added' })),
+      ]),
+    );
+  },
+);
+
+/** The kernel reads the plain ones, and JavaScript the others. */
+const SPELLINGS = [
+  ['0', '0.0', '-0', '0e0'],
+  ['12.5', '12.50', '1.25e1', '12.500000000000000000'],
+  ['-12.5', '-125e-1'],
+  ['1200', '1200.0', '1.2e3'],
+  ['0.0012', '12e-4'],
+  ['9007199254740991', '9007199254740991.0'],
+];
+
+property(
+  tap,
+  'beside a stored type, numbers are equal by value however each is spelled',
+  {
+    runs: 12,
+    seed: fc.nat(),
+    format: fc.constantFrom('csv', 'ndjson'),
+    on: fc.constantFrom('id', undefined),
+  },
+  async ({ seed, format, on }) => {
+    const random = randomSource(seed);
+    const rows = random.list(200, (id) => {
+      const own = random.pick(SPELLINGS);
+      return { id, own, other: random.pick([own, own, random.pick(SPELLINGS)]), ok: id % 2 === 0 };
+    });
+    const stored = rows.map(({ id, own, ok }) => ({ id, n: Number(own[0]), ok, s: `s${id}` }));
+    const lines = rows.map(({ id, other, ok }) =>
+      format === 'csv'
+        ? `${id},${random.pick(other)},${random.pick([ok, `${ok}`.toUpperCase()])},s${id}\n`
+        : `{"s":"${random.pick(['s', '\\u0073'])}${id}","ok":${ok},"n":${random.pick(other)},"id":${id}}\n`,
+    );
+    const parquet = await buffer(from(stored).stream({ format: 'parquet' }));
+    const found = await read(parquet)
+      .diff(read(Buffer.from((format === 'csv' ? 'id,n,ok,s\n' : '') + lines.join('')), { format }), { on })
+      .toArray();
+    assert.deepEqual(
+      found.map(({ id }) => Number(id)).sort((a, b) => a - b),
+      rows.flatMap(({ id, own, other }) => (own === other ? [] : on ? [id] : [id, id])),
+    );
   },
 );
 

@@ -73,6 +73,10 @@ export class CsvSource extends TextSource {
     return source;
   }
 
+  get isPlainText(): boolean {
+    return !this.schema.headerless && !this.options.backslash;
+  }
+
   async guess(names?: string[], rows = SAMPLE_ROWS): Promise<void> {
     const { files, schema } = this;
     const { columns } = schema;

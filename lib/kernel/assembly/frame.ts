@@ -1,4 +1,4 @@
-import { CELL_KIND_BITS, FRAME_HEADER } from '../protocol';
+import { FRAME_HEADER } from '../protocol';
 import { compareBytes, loadBigEndian } from './bytes';
 
 /** How many key bytes a prefix holds. */
@@ -90,9 +90,4 @@ export function prefixOf(key: usize, remaining: u32): u64 {
 /** @inline */
 export function keyContinues(prefix: u64): bool {
   return <u8>prefix > <u8>PREFIX_BYTES;
-}
-
-/** The `CellKind` of a cell in a frame. @inline */
-export function kindOf(cell: usize): i32 {
-  return load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1);
 }

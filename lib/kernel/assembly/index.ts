@@ -3,6 +3,10 @@
 
 export { count } from './bytes';
 export { checksum } from './checksum';
+export { setLeadingCells } from './diff/frames';
+export { dropEqualPairs, pairedCount, setCompared } from './diff/pairs';
+export { restoredEnd, restoreRows } from './diff/restore';
+export { firstDoubtful, keyedEnd, keyRows, setRowColumns } from './diff/row-keys';
 export { compareFrames, largestListed, lastIfSorted, listFrames, setValueBreaksTies } from './frame';
 export { nanoseconds, setDatePatterns } from './keys/date';
 export { setSeed } from './keys/random';
@@ -43,7 +47,6 @@ export { countPartitions, dealFrames, pickSplitters, useSplitters } from './part
 export { addToSort, beginSort, finishSort } from './radix';
 export { findEntries, foldNumbers, foundCount, frameKeys } from './reduce/combine';
 export { setMeasuring } from './reduce/measures';
-export { dropEqualPairs, pairedCount, setCompared } from './reduce/pairs';
 export { afterFirstGroup, rowCount, rowsEnd, setResults, writeResults } from './reduce/results';
 export { foldedCount, foldSorted, setSummaryLayout } from './reduce/summary';
 export { absorb, createTable, tableBytes, tableFramesEnd, tableKeys } from './reduce/table';

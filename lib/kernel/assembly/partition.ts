@@ -27,7 +27,7 @@ class Splitter {
   tiesEnd: u32;
 }
 
-/** As `Partitions` in ../tasks.ts reads them. */
+/** As `Partitions` in ../tasks/sort.ts reads them. */
 @unmanaged
 class Total {
   size: u32;

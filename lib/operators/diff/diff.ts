@@ -5,8 +5,9 @@ import { fromLatin1 } from '../../base/bytes.js';
 import { inputError, message, option, placeName, show } from '../../base/errors.js';
 import { GroupCursor } from '../../engine/group-cursor.js';
 import { Intake } from '../../engine/intake.js';
+import { mergeRuns } from '../../engine/merge-passes.js';
 import type { Place } from '../../engine/places.js';
-import { type RowSink, type RowSource, totalSize } from '../../engine/rows.js';
+import { type RowForm, type RowSink, type RowSource, totalSize } from '../../engine/rows.js';
 import { Spool } from '../../engine/spool.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
@@ -19,7 +20,7 @@ import { type KeyVisitor, visitKeys } from '../pairs.js';
 import { type DiffColumns, mixesFormats, Side, SIDES } from './columns.js';
 import type { Diffing } from './diffing.js';
 import { DiffRows, needsPlaces } from './rows.js';
-import { keyedByWholeRows } from './whole-rows.js';
+import { readWholeRows } from './whole-rows.js';
 
 const SIDE_NAMES = ['old', 'new'];
 
@@ -99,6 +100,20 @@ function byWholeRows(space: Workspace, rows: DiffRows): KeyVisitor {
   };
 }
 
+async function readKeyed(
+  intake: Intake,
+  sides: RowSource[],
+  form: RowForm,
+  { on, cells }: Diffing,
+): Promise<void> {
+  for (const side of SIDES) {
+    const keys = on.map((pair) => pair[side]);
+    const fields = [...form.fields!, ...(cells ? keys.map(labelOf) : [])];
+    // An empty key is one like any other.
+    await intake.read(sides[side], { ...form, fields, keys, keySuffixes: [side, side] });
+  }
+}
+
 function warnOfUnshared({ monitor }: Workspace, { unshared }: DiffColumns): void {
   const lists = SIDES.flatMap((side) =>
     unshared[side].length > 0 ? `only the ${SIDE_NAMES[side]} side has ${listColumns(unshared[side])}` : [],
@@ -110,35 +125,23 @@ function warnOfUnshared({ monitor }: Workspace, { unshared }: DiffColumns): void
 /** Writes the rows that differ, in key order. Text is compared as it came, so the sink gets no guessed types. */
 export async function diff(
   space: Workspace,
-  given: RowSource[],
+  sides: RowSource[],
   sink: RowSink,
   diffing: Diffing,
 ): Promise<void> {
   const { on, keyOrder, found } = diffing;
-  const needsUtf8 = sink.form.needsUtf8 || mixesFormats(given.map(({ schema }) => schema));
+  const needsUtf8 = sink.form.needsUtf8 || mixesFormats(sides.map(({ schema }) => schema));
   const form = {
-    fields: [PLACE_FIELD],
+    fields: needsPlaces(sink, diffing) ? [PLACE_FIELD] : [],
     payload: Payload.Cells,
     casts: isNamed,
     fidelity: sink.form.fidelity,
     needsUtf8,
   };
-  const intake = new Intake(space, undefined, totalSize(given));
-  const keyed =
-    on.length > 0
-      ? given.map((source, side) => ({ source, keys: on.map((pair) => pair[side]) }))
-      : await keyedByWholeRows(space, given, form);
-  const sides = keyed.map(({ source }) => source);
-  for (const side of SIDES) {
-    // An empty key is one like any other.
-    const keySuffixes: [Side, Side] = [side, side];
-    const { keys } = keyed[side];
-    const fields = [
-      ...(needsPlaces(sink, diffing) ? [PLACE_FIELD] : []),
-      ...(diffing.cells ? keys.map(labelOf) : []),
-    ];
-    await intake.read(sides[side], { ...form, fields, keys, keySuffixes });
-  }
+  const intake = new Intake(space, undefined, totalSize(sides));
+  const restore = await (on.length > 0
+    ? readKeyed(intake, sides, form, diffing)
+    : readWholeRows(space, intake, sides, form));
   const runs = await intake.finish();
 
   const rows = new DiffRows(
@@ -158,9 +161,8 @@ export async function diff(
     endOf: ({ valueStart }) => valueStart - 1,
     needsValue: true,
   });
-  await visitKeys(space, runs, cursor, comparer, {
-    equalPairs: on.length > 0 ? rows.equalPairs() : EQUAL_KEYS,
-  });
+  const segments = mergeRuns(space, runs, { equalPairs: on.length > 0 ? rows.equalPairs() : EQUAL_KEYS });
+  await visitKeys(space, restore ? restore(segments) : segments, cursor, comparer);
   found.isComplete = true;
   await rows.end();
 }

@@ -7,7 +7,7 @@ import type { Workspace } from '../../engine/workspace.js';
 import { type CellReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
 import { CELL_HEADER, CellKind, PLACE_SIZE } from '../../kernel/protocol.js';
 import { type EqualPairs, MAX_PAIRED_POSITIONS } from '../../kernel/tasks.js';
-import { type Equality, isByText, textOfCell } from '../../types/cell-text.js';
+import { type Equality, likenessOf, textOfCell } from '../../types/cell-text.js';
 import type { Schema } from '../../types/schema.js';
 import { ValueReader } from '../../types/single-value.js';
 import { RowBuffer } from '../output.js';
@@ -88,10 +88,9 @@ export class DiffRows {
     const { positions, equalities, areAligned } = this.columns;
     const count = Math.max(...positions.map(({ length }) => length));
     if (count > MAX_PAIRED_POSITIONS) return undefined;
-    const words = equalities.flatMap((pair, position) => [
-      ...SIDES.map((side) => positions[side].indexOf(position)),
-      Number(pair.every(isByText)),
-    ]);
+    const words = equalities.flatMap((pair, position) =>
+      SIDES.flatMap((side) => [positions[side].indexOf(position), likenessOf(pair[side])]),
+    );
     return {
       columns: Uint32Array.from(words),
       positions: count,

@@ -3,6 +3,7 @@
 import type { Wait } from '../../base/async.js';
 import { ByteWriter } from '../../base/bytes.js';
 import { GroupCursor } from '../../engine/group-cursor.js';
+import { mergeRuns } from '../../engine/merge-passes.js';
 import type { RowWriter } from '../../engine/rows.js';
 import type { Run } from '../../engine/runs.js';
 import type { Workspace } from '../../engine/workspace.js';
@@ -137,7 +138,7 @@ export async function matchSorted(
 ): Promise<boolean> {
   const rows = new RowBuffer(space, writer);
   const matcher = new Matcher(space, joining, rows, layout);
-  await visitKeys(space, runs, cursorOf(joining), matcher);
+  await visitKeys(space, mergeRuns(space, runs), cursorOf(joining), matcher);
   await rows.end();
   return matcher.anyMatched;
 }

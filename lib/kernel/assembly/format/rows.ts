@@ -9,7 +9,8 @@ import {
   OUTPUT_COLUMN_SIZE,
   Syntax,
 } from '../../protocol';
-import { byteAt, COLON, COMMA, copy, isBlank, put, zero } from '../bytes';
+import { byteAt, COLON, COMMA, copy, isBlank, put } from '../bytes';
+import { fillSlots } from '../cell';
 import { frameSize, keyLength } from '../frame';
 import { putSeparator } from '../output';
 import { CLOSE_OBJECT, OPEN_OBJECT } from '../scan/json-syntax';
@@ -82,15 +83,6 @@ function putField(out: usize, cell: usize, decimalComma: bool, forcesQuotes: boo
   return out ? put(out, outDelimiter) : 0;
 }
 
-/** Of two cells with one position, the later counts. @inline */
-function fillSlots(cell: usize, end: usize): void {
-  zero(slots, slots + 4 * slotCount);
-  for (let position: u32 = 0; cell < end; cell = endOf(cell)) {
-    if (kindOf(cell) == CellKind.Position) position = load<u32>(cell, CELL_HEADER);
-    else if (position < slotCount) store<u32>(slots + 4 * position++, cell);
-  }
-}
-
 /** @inline */
 function cellFor(column: usize): usize {
   return load<u32>(slots + 4 * load<u32>(column));
@@ -100,7 +92,7 @@ function putObject(start: usize, cell: usize, end: usize): usize {
   if (!claim(start, 2)) return 0;
   let out = put(start, OPEN_OBJECT);
   if (slots) {
-    fillSlots(cell, end);
+    fillSlots(slots, slotCount, cell, end);
     for (let i: u32 = 0, column = columns; out && i < columnCount; i++, column += OUTPUT_COLUMN_SIZE)
       out = putMember(out, column, cellFor(column));
   } else if (!columnCount) {
@@ -136,7 +128,7 @@ function putCsvRow(start: usize, cell: usize, end: usize, quotesFirst: bool): us
     const next = load<u32>(endOf(cell), CELL_HEADER);
     while (column < lastColumn && load<u32>(column) < next) column += OUTPUT_COLUMN_SIZE;
   }
-  fillSlots(cell, end);
+  fillSlots(slots, slotCount, cell, end);
   for (; out && column < lastColumn; column += OUTPUT_COLUMN_SIZE)
     out = putField(out, cellFor(column), load<bool>(column, 4), quotesFirst && out == start);
   return out ? max(out - 1, start) : 0;

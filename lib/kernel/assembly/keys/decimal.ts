@@ -11,10 +11,10 @@ import {
 } from '../../protocol';
 import {
   atMost,
-  equalTo,
   byteAt,
   char,
   copy,
+  equalTo,
   firstLanes,
   isDigit,
   MINUS,
@@ -24,6 +24,7 @@ import {
   put,
   putBigEndian,
   putInteger,
+  putPadded,
   putWord,
   skipDigits,
   startsWithWord,
@@ -218,6 +219,27 @@ export function putDecimal(out: usize): usize {
   return to;
 }
 
+/** Reads what `putDecimal` wrote, and returns its end. `digits` has room for twice its bytes. */
+export function readDecimalKey(at: usize, digits: usize): usize {
+  negative = byteAt(at) < <u32>ZERO_CLASS;
+  const kind = ZERO_CLASS + abs(<i32>byteAt(at++) - ZERO_CLASS);
+  infinite = kind == INFINITE_CLASS;
+  isShortest = false;
+  first = last = digits;
+  point = 0;
+  if (infinite || kind == ZERO_CLASS) return at;
+  const inversion = -(<i32>negative);
+  exponent = kind - TINY_CLASS - 1 + LEAST_EXPONENT;
+  if (kind == TINY_CLASS || kind == HUGE_CLASS)
+    exponent = bswap(load<i32>((at += 4) - 4)) ^ i32.MIN_VALUE ^ inversion;
+  for (let pair: u32 = 1; pair & 1;) {
+    pair = <u8>(byteAt(at++) ^ inversion);
+    last = putPadded(last, pair >> 1, 2);
+  }
+  if (byteAt(last - 1) == ZERO) last--;
+  return at;
+}
+
 /**
  * As `putDecimal`, in one step, for the commonest number: up to sixteen digits, of which the first is no zero.
  * Each byte is XORed with `inversion`. Returns 0 for any other text. @inline
@@ -265,6 +287,14 @@ export function putShortestForm(out: usize): usize {
   }
   out = put(put(putDigits(out, 1), char('e')), exponent > 0 ? PLUS : MINUS);
   return putInteger(out, <u64>abs(exponent - 1));
+}
+
+/** A finite number as its digits, an e, and the power of ten of the last. */
+export function putScientific(out: usize): usize {
+  if (first == last) return put(out, ZERO);
+  const power = exponent - <i32>digitCount();
+  out = put(putDigits(negative ? put(out, MINUS) : out, -1), char('e'));
+  return putInteger(power < 0 ? put(out, MINUS) : out, <u64>abs(power));
 }
 
 /** The number with exactly `scale` digits after its point. It must have no more than that. */

@@ -1,16 +1,7 @@
 // The keys of `--by`. Each starts with a byte between NULL_FIRST and NULL_LAST, also when inverted.
 
-import {
-  CELL_HEADER,
-  CELL_KIND_BITS,
-  CellKind,
-  DecimalMark,
-  KeyType,
-  Observation,
-  Problem,
-  REST_CLASS,
-} from '../../protocol';
-import { byteAt, char, compareBytes, copy, put, skipBlanks, trimBlanks } from '../bytes';
+import { CellKind, DecimalMark, KeyType, Observation, Problem, REST_CLASS } from '../../protocol';
+import { byteAt, char, compareBytes, copy, isDigit, POINT, put, skipBlanks, trimBlanks } from '../bytes';
 import { borrow, fail, problem } from '../scratch';
 import { clearUnit, strippedEnd, stripUnit } from './amount';
 import { form, NO_FORM, traitsOfOrder } from './date';
@@ -20,11 +11,12 @@ import {
   putShortestForm,
   putWholeNumber,
   readBit,
+  readDecimalKey,
   readNumber,
   SHORTEST_FORM_GROWTH,
 } from './decimal';
 import { markObservation, readFormattedNumber, readWithMark } from './formatted-number';
-import { putBinary, putCaselessText, putNaturalText, putText } from './text';
+import { afterText, putBinary, putCaselessText, putNaturalText, putText, putTextOfKey } from './text';
 import { isOnZonedClock, putDate } from './time';
 import { isUsualNull, NOT_A_BOOLEAN, readBoolean, readTrueOrFalse } from './words';
 
@@ -34,9 +26,6 @@ const TEXT_CLASS: u32 = 0xf0;
 
 /** Follows a number. One less or one more says that its text sorts before or after that spelling. */
 const SHORTEST: u32 = 2;
-
-const COLUMN_NUMBER_SIZE: usize = 4;
-const MORE_CELLS: u32 = 1;
 
 /** What the last key or number turned out to be, or 0. */
 export let keyObservation: i32 = 0;
@@ -56,9 +45,9 @@ function putWrittenNumber(out: usize, start: usize, end: usize): usize {
 }
 
 /** @inline */
-function putAuto(out: usize, start: usize, end: usize): usize {
+export function putAuto(out: usize, start: usize, end: usize): usize {
   const lead = byteAt(start);
-  if (lead <= char('9') || lead == char('I')) {
+  if (isDigit(lead) || lead <= POINT || lead == char('I')) {
     const from = skipBlanks(start, end);
     const to = trimBlanks(from, end);
     keyObservation = Observation.Number;
@@ -66,6 +55,17 @@ function putAuto(out: usize, start: usize, end: usize): usize {
   }
   keyObservation = Observation.Text;
   return putText(put(out, TEXT_CLASS), start, end);
+}
+
+/** Where the key ends that `putTextOfAuto` has read. */
+export let autoKeyEnd: usize = 0;
+
+/** Undoes `putAuto`, for a key that lies before `end`, and returns the end of the text. `digits` is for a number's. */
+export function putTextOfAuto(out: usize, key: usize, end: usize, digits: usize): usize {
+  const mark = byteAt(key) == TEXT_CLASS ? key : readDecimalKey(key, digits);
+  const isShortest = byteAt(mark) == SHORTEST;
+  autoKeyEnd = isShortest ? mark + 1 : afterText(mark + 1, end);
+  return isShortest ? putShortestForm(out) : putTextOfKey(out, mark + 1);
 }
 
 /** For a guessed type: a key that comes after its values. `type` is the key's. */
@@ -104,17 +104,6 @@ function putGuessedKey(out: usize, start: usize, end: usize, type: i32): usize {
     if (value != NOT_A_BOOLEAN) return put(out, TEXT_CLASS + value);
   }
   return putRest(out, start, end, type);
-}
-
-/** An empty cell comes last, so the row whose next cell is in the earlier column comes first, and the end after any. */
-function putSparseRow(out: usize, at: usize, end: usize): usize {
-  while (out && at < end) {
-    const text = at + COLUMN_NUMBER_SIZE + CELL_HEADER;
-    out = copy(put(out, MORE_CELLS), at, COLUMN_NUMBER_SIZE);
-    at = text + (load<u32>(at, COLUMN_NUMBER_SIZE) >> CELL_KIND_BITS);
-    out = putAuto(out, text, at);
-  }
-  return out ? put(out, MORE_CELLS + 1) : 0;
 }
 
 function readAmount(start: usize, end: usize): usize {
@@ -221,8 +210,6 @@ export function putNamedKey(out: usize, start: usize, end: usize, kind: i32, typ
       return putNumOrText(out, start, end);
     case KeyType.DateOrText:
       return putDateOrText(out, start, end);
-    case KeyType.SparseRow:
-      return putSparseRow(out, start, end);
     case KeyType.Locale:
       return copy(put(out, TEXT_CLASS), start, end - start);
     default:

@@ -7,6 +7,7 @@ import {
   byteAt,
   char,
   copy,
+  find,
   isDigit,
   put,
   putBigEndian,
@@ -36,6 +37,17 @@ export function putText(out: usize, start: usize, end: usize): usize {
     if (plain < 16 && start < end) out = putEscaped(out, byteAt(start++));
   }
   return put(out, END);
+}
+
+/** Undoes `putText`, and returns the end of the text. */
+export function putTextOfKey(out: usize, at: usize): usize {
+  for (; byteAt(at) != END; at++) out = put(out, byteAt(at) == ESCAPE ? byteAt(++at) - 1 : byteAt(at));
+  return out;
+}
+
+/** The end of what `putText` wrote, which lies before `end`. */
+export function afterText(start: usize, end: usize): usize {
+  return find(start, end, END) + 1;
 }
 
 /** Above 15 for a byte that is no hexadecimal digit in upper case. @inline */

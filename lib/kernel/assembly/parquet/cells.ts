@@ -19,11 +19,11 @@ import {
   SPACE,
   TAB,
 } from '../bytes';
+import { endCell } from '../cell';
 import { shortestFloat } from '../host';
 import { CYCLE_DAYS, CYCLE_YEARS, daysBefore, monthOf, SECONDS_IN_DAY, yearOf } from '../keys/calendar';
 import { putFraction, putYear } from '../keys/time';
 import { clearNotFinite, hasNotFinite, skipSpace, skipValue } from '../scan/json-syntax';
-import { endCell } from '../scan/values';
 import { halfAt, putFloating, putLongScaled, putScaled, putUnsigned } from './numbers';
 import { isUtc, logical, places, powerOfTen, refuse, width } from './value-type';
 

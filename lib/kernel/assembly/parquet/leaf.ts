@@ -5,7 +5,7 @@
 import { Coding, Fault, Need } from '../../parquet-protocol';
 import { CELL_HEADER, CellKind } from '../../protocol';
 import { byteAt, copy } from '../bytes';
-import { afterCell } from '../reduce/summary';
+import { afterCell } from '../cell';
 import { cellBound, putCell } from './cells';
 import { Hybrid } from './hybrid';
 import { refuse, setValueType, sizeAt } from './value-type';

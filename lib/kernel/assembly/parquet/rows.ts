@@ -3,11 +3,10 @@
 import { Fault, LEAF_SIZE, NodeKind } from '../../parquet-protocol';
 import { CELL_HEADER, CELL_KIND_BITS, CellKind, FRAME_HEADER, PLACE_SIZE } from '../../protocol';
 import { byteAt, COLON, COMMA, copy, LF, put, QUOTE } from '../bytes';
+import { afterCell, endCell } from '../cell';
 import { putJsonValue } from '../format/json';
 import { endFrame } from '../frame';
-import { afterCell } from '../reduce/summary';
 import { CLOSE_ARRAY, CLOSE_OBJECT, NULL, OPEN_ARRAY, OPEN_OBJECT } from '../scan/json-syntax';
-import { endCell } from '../scan/values';
 import { borrow, claim, resetSpace } from '../scratch';
 import { ENTRY_HEADER, fillLeaf, Leaf } from './leaf';
 import { fault, refuse } from './value-type';

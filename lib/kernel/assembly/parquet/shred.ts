@@ -19,11 +19,11 @@ import {
   ZERO,
   zero,
 } from '../bytes';
-import { frameSize, kindOf, valueOf } from '../frame';
+import { afterCell, kindOf } from '../cell';
+import { frameSize, valueOf } from '../frame';
 import { parseDouble, putDouble, shortestFloat } from '../host';
 import { SECONDS_IN_DAY } from '../keys/calendar';
 import { ISO_DAY, ISO_ZONE, isoDays, isoForm, isoNanoseconds, isoSeconds, readIso } from '../keys/iso-date';
-import { afterCell } from '../reduce/summary';
 import { putUnescapedString } from '../scan/json-syntax';
 import { isUtc, logical, places, powerOfTen, width } from './value-type';
 

@@ -18,6 +18,7 @@ import {
   SUM_LIMBS,
 } from '../../protocol';
 import { copy, moveDown, put, putBigEndian } from '../bytes';
+import { endCell } from '../cell';
 import { endFrame } from '../frame';
 import { isShortestAt, isSummable, putDecimal, putShortestForm } from '../keys/decimal';
 import { isNumberKey } from '../keys/named';
@@ -33,7 +34,6 @@ import {
   putFieldKey,
   putWholeFieldKey,
 } from '../scan/record';
-import { endCell } from '../scan/values';
 import { borrow, claim, fail } from '../scratch';
 import { putJsonValue } from '../format/json';
 import { limbsSize, nameCount, namesOf } from './summary';

@@ -15,21 +15,12 @@ import {
   ZERO_CLASS,
 } from '../../protocol';
 import { byteAt, copy, MINUS, POINT, put, putInteger, putPadded, sameBytes } from '../bytes';
+import { afterCell, endCell } from '../cell';
 import { endFrame, frameSize, keyLength, valueOf } from '../frame';
 import { putDouble } from '../host';
 import { powerOfTen } from '../keys/decimal';
-import { endCell } from '../scan/values';
 import { claim, resetSpace } from '../scratch';
-import {
-  afterCell,
-  afterNames,
-  candidateCount,
-  isTally,
-  namesOf,
-  nextCandidate,
-  rankLength,
-  timesOf,
-} from './summary';
+import { afterNames, candidateCount, isTally, namesOf, nextCandidate, rankLength, timesOf } from './summary';
 
 const BILLION: i64 = 1_000_000_000;
 const MAX_EXACT_DOUBLE: i64 = 9007199254740991;

@@ -1,14 +1,8 @@
 // Folds summaries and tallies. ../../protocol.ts has their layout, under `Measure`.
 
-import {
-  ARRIVAL_SIZE,
-  CANDIDATE_HEADER,
-  CELL_HEADER,
-  CELL_KIND_BITS,
-  FRAME_HEADER,
-  LIMB_SIZE,
-} from '../../protocol';
+import { ARRIVAL_SIZE, CANDIDATE_HEADER, CELL_HEADER, FRAME_HEADER, LIMB_SIZE } from '../../protocol';
 import { compareBytes, copy, copyExactly, moveDown, sameBytes } from '../bytes';
+import { afterCell } from '../cell';
 import { endFrame, frameSize, keyLength, valueLength, valueOf } from '../frame';
 
 /** 2^52, so that a double holds the sum of any two limbs. */
@@ -37,11 +31,6 @@ export function isSummarizing(): bool {
 /** @inline */
 export function isTally(frame: usize): bool {
   return valueLength(frame) <= <u32>LIMB_SIZE;
-}
-
-/** @inline */
-export function afterCell(cell: usize): usize {
-  return cell + CELL_HEADER + (load<u32>(cell) >> CELL_KIND_BITS);
 }
 
 /** @inline */

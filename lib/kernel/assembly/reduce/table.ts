@@ -8,10 +8,10 @@
 
 import { CELL_HEADER, CELL_KIND_BITS, FRAME_HEADER, PADDING, TABLE_HEADER } from '../../protocol';
 import { firstLanes, moveDown, sameBytes, zero } from '../bytes';
+import { afterCell } from '../cell';
 import { frameSize, keyLength, valueOf } from '../frame';
 import { field, keyCount } from '../scan/fields';
 import {
-  afterCell,
   foldSummary,
   isSummarizing,
   isTally,

@@ -1,9 +1,9 @@
 // Objects, and rows that an operator has passed on. They arrive as cells, and are ordered by the same code as files.
 
 import { CELL_HEADER, CELL_KIND_BITS, CellKind, FRAME_HEADER, NOTATION_SHIFT, Payload } from '../../protocol';
+import { afterCell } from '../cell';
 import { frameSize, keyLength } from '../frame';
 import { setNotation } from '../keys/notation';
-import { afterCell } from '../reduce/summary';
 import { claim } from '../scratch';
 import { field, fieldCount } from './fields';
 import {

@@ -12,6 +12,7 @@ import {
   Problem,
 } from '../../protocol';
 import { byteAt, copy, count, CR, find, isBlank, put, sameBytes, skipBlanks } from '../bytes';
+import { endCell, putPosition } from '../cell';
 import { setNotation } from '../keys/notation';
 import { observeRow, recordStart } from '../observations';
 import { nameCount } from '../reduce/summary';
@@ -21,13 +22,13 @@ import { failsCondition } from './conditions';
 import { constantCount, endOfConstant, startOfConstant } from './constants';
 import { cellList, findRows, ROW_LIST_SIZE } from './csv-block';
 import {
+  backslashEscapes,
   cellEnd,
   cellEscaped,
   cellStart,
   delimiter,
   findRowEnd,
   MISQUOTED,
-  backslashEscapes,
   readCell,
   readWholeCell,
   terminator,
@@ -51,7 +52,7 @@ import {
   table,
 } from './framer';
 import { failOn, startsComment } from './record';
-import { castBound, endCell, putTyped } from './values';
+import { castBound, putTyped } from './values';
 
 /** Little-endian. */
 const BOM: u32 = 0xbfbbef;
@@ -167,12 +168,6 @@ function findFields(first: i32, last: i32): bool {
 /** @inline */
 function isTyped(column: u32): bool {
   return columns != 0 && column < width && load<i32>(columns + 8 * column, 4) != Cast.Raw;
-}
-
-/** @inline */
-function putPosition(out: usize, position: u32): usize {
-  store<u32>(out, position, CELL_HEADER);
-  return endCell(out, out + CELL_HEADER + POSITION_SIZE, CellKind.Position);
 }
 
 /** Makes ready for a cell and its position. @inline */

@@ -16,13 +16,14 @@ import {
   Problem,
 } from '../../protocol';
 import { copy, CR, invert, isUtf8, LEAST_FAST_MOVE, moveDown, put, skipBlanks } from '../bytes';
+import { afterCell } from '../cell';
 import { endFrame, frameSize, keyLength, valueOf } from '../frame';
 import { putWholeNumber } from '../keys/decimal';
 import { putGnuKey } from '../keys/gnu';
 import { putHash } from '../keys/random';
 import { recordStart, setRecordStart } from '../observations';
 import { arrival, putMeasures, putSummary, talliesEnd } from '../reduce/measures';
-import { afterCell, arrivalOf, foldMeasures, isSummarizing, limbsSize, nameCount } from '../reduce/summary';
+import { arrivalOf, foldMeasures, isSummarizing, limbsSize, nameCount } from '../reduce/summary';
 import {
   absorb,
   absorbedCount,

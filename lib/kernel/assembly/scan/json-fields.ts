@@ -2,6 +2,7 @@
 
 import { CELL_HEADER, CellKind, POSITION_SIZE, Problem } from '../../protocol';
 import { byteAt, char, COMMA, find, isDigit, peek, POINT, QUOTE, sameBytes, ZERO } from '../bytes';
+import { endCell } from '../cell';
 import { hashBytes } from '../reduce/table';
 import { borrow, claim, fail } from '../scratch';
 import { Field, field, fieldCount } from './fields';
@@ -20,7 +21,6 @@ import {
   stringEscaped,
 } from './json-syntax';
 import { hasNullWords, isNullWord } from './null-words';
-import { endCell } from './values';
 
 /** With more fields than this, a member finds its own by hash, or time would grow with fields × members. */
 const MOST_COMPARED = 8;

@@ -2,6 +2,7 @@
 
 import { CELL_HEADER, CellKind, JS_VALUE, MAX_SHORT_NUMBER } from '../../protocol';
 import { byteAt, char, COMMA, copy, isDigit, MINUS, peek, POINT, put, QUOTE, ZERO } from '../bytes';
+import { endCell } from '../cell';
 import { placesOfPlain } from '../keys/decimal';
 import { borrow, claim } from '../scratch';
 import {
@@ -13,7 +14,6 @@ import {
   skipValue,
   stringEscaped,
 } from './json-syntax';
-import { endCell } from './values';
 
 /** JavaScript prints a smaller fraction with an exponent. */
 const LEAST_PLAIN: f64 = 1e-6;

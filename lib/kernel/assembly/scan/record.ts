@@ -15,6 +15,7 @@ import {
   REST_CLASS,
 } from '../../protocol';
 import { byteAt, copy, count, firstLanes, invert, isUtf8, put, skipBlanks, trimBlanks } from '../bytes';
+import { endCell } from '../cell';
 import { reportObservation } from '../host';
 import { clearUnit, unit } from '../keys/amount';
 import { isBucket, putBucket, putBucketName } from '../keys/bucket';
@@ -27,7 +28,7 @@ import { Field, field } from './fields';
 import { putMembersCell } from './json-members';
 import { clearNotFinite } from './json-syntax';
 import { isNullWord, standsForNothing } from './null-words';
-import { appliesTo, endCell, putCast, castBound } from './values';
+import { appliesTo, putCast, castBound } from './values';
 
 /** What a field of `KeyType.Record` gets. */
 let textStart: usize = 0;

@@ -4,7 +4,6 @@ import {
   Cast,
   CAST_MASK,
   CELL_HEADER,
-  CELL_KIND_BITS,
   CellKind,
   DecimalMark,
   JS_VALUE,
@@ -28,6 +27,7 @@ import {
   skipBlanks,
   trimBlanks,
 } from '../bytes';
+import { endCell } from '../cell';
 import { clearUnit, unit } from '../keys/amount';
 import { isEvident } from '../keys/date';
 import {
@@ -48,12 +48,6 @@ import { NOT_A_BOOLEAN, readBoolean, readTrueOrFalse } from '../keys/words';
 import { fail, problem } from '../scratch';
 import { skipNumber } from './json-syntax';
 import { isNullWord, standsForNothing } from './null-words';
-
-/** Completes a cell whose bytes were written from `cell + CELL_HEADER` to `end`. @inline */
-export function endCell(cell: usize, end: usize, kind: i32): usize {
-  store<u32>(cell, ((end - cell - CELL_HEADER) << CELL_KIND_BITS) | kind);
-  return end;
-}
 
 /** Copies the text as a JSON number, if it is one with this decimal mark. Returns the copy's end, or 0. @inline */
 function putJsonNumber(out: usize, start: usize, end: usize, mark: u32): usize {
