@@ -265,6 +265,7 @@ tap.test('the output', async (t) => {
     ],
     ['--on id --set n=n', 'id;n\n1;1,50\n', 'id,n\n1,1.5\n', '_diff;_changed;id;n\n'],
     ['--on id=key', 'id,n\n1,a\n', 'n,key\nb,1\n', '_diff,_changed,id,n\nchanged,n,1,b\n'],
+    ['--backslash', 'a,b\n,x\n\\N,y\n', 'a,b\n', '_diff,_changed,a,b\nremoved,\\N,,x\nremoved,\\N,\\N,y\n'],
     ['--no-header', 'a,1\na,1\n', 'a,1\n', 'removed,,a,1\n'],
   ];
   for (const [args, a, b, stdout] of results) t.has(await diff(args, a, b), { stdout }, args);

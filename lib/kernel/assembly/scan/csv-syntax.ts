@@ -3,7 +3,7 @@
 // Yankovic`, is taken as it stands, unless the quotes span lines: then the first was most likely never
 // meant to close there.
 
-import { Observation, Quoting } from '../../protocol';
+import { Observation, PADDING, Quoting } from '../../protocol';
 import {
   BACKSLASH,
   byteAt,
@@ -179,9 +179,15 @@ function findQuotedEnd(open: usize, end: usize): usize {
   return cellQuoted || !guessesQuotes ? stop : seek(open, end, delimiter);
 }
 
+/** Where the empty text of a dump's NULL lies, so that it is told from an empty string. */
+export const NULL_TEXT = memory.data(PADDING);
+
+/** @inline */
+function isDumpedNull(): bool {
+  return backslashEscapes && !cellQuoted && cellEnd - cellStart == 2 && byteAt(cellStart + 1) == char('N');
+}
+
 function putWithoutBackslashes(out: usize): usize {
-  // This is how a database dump spells NULL.
-  if (!cellQuoted && cellEnd - cellStart == 2 && byteAt(cellStart + 1) == char('N')) return out;
   for (let at = cellStart; at < cellEnd; at++) {
     let byte = byteAt(at);
     if (byte == BACKSLASH && at + 1 < cellEnd) {
@@ -195,10 +201,11 @@ function putWithoutBackslashes(out: usize): usize {
 
 /** Points `cellStart` and `cellEnd` at the cell's text without its escapes. Returns false if there is no room. */
 export function unescapeCell(): bool {
-  const text = borrow(cellEnd - cellStart);
+  const isNull = isDumpedNull();
+  const text = isNull ? NULL_TEXT : borrow(cellEnd - cellStart);
   if (!text) return false;
   let out = text;
-  if (backslashEscapes) out = putWithoutBackslashes(text);
+  if (backslashEscapes) out = isNull ? text : putWithoutBackslashes(text);
   else {
     for (let at = cellStart, pieceEnd = at; at < cellEnd; at = pieceEnd + 1) {
       pieceEnd = min(find(at, cellEnd, quote) + 1, cellEnd);

@@ -29,6 +29,7 @@ import {
   delimiter,
   findRowEnd,
   MISQUOTED,
+  NULL_TEXT,
   readCell,
   readWholeCell,
   terminator,
@@ -136,7 +137,7 @@ function checkWidth(): bool {
 
 /** Only a dump with backslashes tells an empty string from a missing cell. @inline */
 function isMissing(start: usize, end: usize): bool {
-  return start == end && !backslashEscapes;
+  return start == end && (!backslashEscapes || start == NULL_TEXT);
 }
 
 /** @inline */
