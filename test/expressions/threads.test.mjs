@@ -4,12 +4,11 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import tap from 'tap';
-import { folderWith, run } from '../support/command.mjs';
+import { folderWith, spillway } from '../support/command.mjs';
 import { inProcess, onThreads, threading } from '../support/internals.mjs';
 import { property, randomSource } from '../support/property.mjs';
 
 const folder = folderWith(tap);
-const THREADED = join(import.meta.dirname, '../support/threaded-bin.mjs');
 
 /** Each row has its number as `id`. A `bad` one is malformed, fails an expression, or fails its named type. */
 function table(seed, count, format, badShare) {
@@ -87,15 +86,10 @@ tap.test('the first bad row is the error, after the same rows', async (t) => {
   for (const seed of [1, 2, 3]) {
     const file = join(folder, 'bad.csv');
     writeFileSync(file, table(seed, 20_000, 'csv', 1).text);
-    const results = await Promise.all(
-      ['1', '3'].map((count) =>
-        run([process.execPath, THREADED, 'cat', file, ...TOP, '-S', '256K', '--parallel', count]),
-      ),
-    );
-    // The last line counts the threads' tasks.
-    for (const result of results) result.stderr = result.stderr.replace(/\d+\n$/, '');
-    t.match(results[0].stderr, /bad.csv:\d+/);
-    t.strictSame(results[1], results[0]);
+    const args = ['cat', file, ...TOP, '-S', '256K'];
+    const alone = await spillway([...args, '--parallel', '1']);
+    t.match(alone.stderr, /bad.csv:\d+/);
+    t.ok((await onThreads(async () => t.strictSame(await spillway(args), alone))) > 0);
   }
 });
 

@@ -2,7 +2,7 @@ import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:
 import { join } from 'node:path';
 import tap from 'tap';
 import { parseStream, sortTextStream } from 'spillway';
-import { folderWith, ROOT, run, shell, spillway } from '../support/command.mjs';
+import { folderWith, ROOT, run, shell, spillwayAlone } from '../support/command.mjs';
 import { notLinux } from '../support/leaks.mjs';
 import { collect } from '../support/streams.mjs';
 import { folderFor, leftIn, table } from './fixture.mjs';
@@ -45,7 +45,7 @@ tap.test('200 sorts at once, and 10,000 in a row', async (t) => {
 tap.test('many processes share a temp folder', async (t) => {
   const cwd = folderFor(t, table(5000));
   const results = await Promise.all(
-    [1, 2, 3, 4, 5, 6].map(() => spillway('sort -S 64K -T tmp in.csv', { cwd })),
+    [1, 2, 3, 4, 5, 6].map(() => spillwayAlone('sort -S 64K -T tmp in.csv', { cwd })),
   );
   const expected = `${table(5000).trimEnd().split('\n').sort().join('\n')}\n`;
   t.ok(results.every(({ stdout }) => stdout === expected));

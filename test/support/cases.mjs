@@ -8,7 +8,7 @@ import { folderWith, spillway } from './command.mjs';
  */
 export function cases(name, list, options) {
   tap.test(name, async (t) => {
-    const run = ([given, input]) => {
+    const run = (given, input) => {
       const args = typeof given === 'string' ? given.split(' ') : given;
       const isOne = typeof input === 'string';
       return spillway(isOne ? [...args, 'in'] : args, {
@@ -16,17 +16,14 @@ export function cases(name, list, options) {
         ...options,
       });
     };
-    for (let first = 0; first < list.length; first += 4) {
-      const some = list.slice(first, first + 4);
-      for (const [i, result] of (await Promise.all(some.map(run))).entries()) {
-        const [args, , expected, warning] = some[i];
-        const title = [args].flat().join(' ');
-        if (typeof expected !== 'string') t.match(result, { code: 2, stdout: /^$/, stderr: expected }, title);
-        else if (!warning) t.has(result, { code: 0, stdout: expected, stderr: '' }, title);
-        else {
-          t.has(result, { code: 0, stdout: expected }, title);
-          t.match(result.stderr, new RegExp(`^spillway: warning: .*${warning.source}.*\\n$`), title);
-        }
+    for (const [args, input, expected, warning] of list) {
+      const result = await run(args, input);
+      const title = [args].flat().join(' ');
+      if (typeof expected !== 'string') t.match(result, { code: 2, stdout: /^$/, stderr: expected }, title);
+      else if (!warning) t.has(result, { code: 0, stdout: expected, stderr: '' }, title);
+      else {
+        t.has(result, { code: 0, stdout: expected }, title);
+        t.match(result.stderr, new RegExp(`^spillway: warning: .*${warning.source}.*\\n$`), title);
       }
     }
   });
