@@ -169,7 +169,10 @@ export interface Exports extends SingleValue, ParquetExports, DiffExports {
   setSeed(seed: number): void;
   numberValues(start: number, end: number, out: number, first: number): number;
   rankKeys(start: number, end: number, out: number, first: number, tail: number): number;
-  setLookupTable(buckets: number, count: number, seed: number, list: number, tail: number): void;
+  setLookupTable(buckets: number, count: number, seed: number, list: number): void;
+  setJoinKeys(isAsOf: boolean, tail: number): void;
+  afterKey(start: number, end: number): number;
+  matchKeys(start: number, end: number, out: number, outEnd: number): number;
   clearLookupTable(): void;
   indexFrames(start: number, end: number, count: number): void;
   setJoinedRows(written: number, noRight: number, noRightEnd: number, jointLength: number): void;

@@ -2,11 +2,12 @@
 // integers, hence each `>>> 0`.
 
 import { isUtf8 } from 'node:buffer';
-import { copyBytes, QUOTE } from '../base/bytes.js';
+import { copyBytes } from '../base/bytes.js';
 import { readWhole } from './blocks.js';
 import { DiffKernel } from './diffing.js';
 import type { Exports, SingleValue } from './exports.js';
 import { Host } from './host.js';
+import { JoinKernel } from './joining.js';
 import { type Notation, packNotation, USUAL_DATE_PATTERNS } from './notation.js';
 import { ParquetKernel, type ParquetResults, type ParquetTask } from './parquet.js';
 import {
@@ -16,23 +17,19 @@ import {
   MAX_COMMENT,
   Measure,
   PADDING,
-  Quoting,
   STRUCTURE_SIZE,
   Syntax,
   TABLE_HEADER,
 } from './protocol.js';
-import { MAX_COUNT, setOutput, setReduction, SortKernel } from './sorting.js';
+import { MAX_COUNT, quotingOf, setFormatting, setOutput, setReduction } from './settings.js';
+import { SortKernel } from './sorting.js';
 import {
   type Converted,
   type Dialect,
   type FormatTask,
-  type Formatting,
   formattingSize,
   type GroupRows,
   type LikelyRecords,
-  type LookupIndex,
-  type LookupResult,
-  type LookupTask,
   type NumberFolding,
   type Numbering,
   type Output,
@@ -56,19 +53,12 @@ export type AnyResult<T extends AnyTask> = (Results & ParquetResults)[T['op']];
 
 const NONE = -1;
 
-function quotingOf({
-  quoting = Quoting.Always,
-  quote = QUOTE,
-  backslash = false,
-}: Dialect): [Quoting, number, boolean] {
-  return [quoting, quote, backslash];
-}
-
 /** The kernel as one thread sees it. */
 export class Instance {
   readonly parquet: ParquetKernel;
   readonly sorting: SortKernel;
   readonly diffing: DiffKernel;
+  readonly joining: JoinKernel;
   readonly #memory: WebAssembly.Memory;
   readonly #host: Host;
   readonly #exports: Exports;
@@ -82,6 +72,7 @@ export class Instance {
     this.#exports = new WebAssembly.Instance(module, { env: { memory }, host: this.#host.imports })
       .exports as Exports;
     this.parquet = new ParquetKernel(this.#exports, memory);
+    this.joining = new JoinKernel(this.#exports, memory);
     this.diffing = new DiffKernel(this.#exports, memory);
     this.sorting = new SortKernel(this.#exports, memory, this.diffing);
   }
@@ -136,7 +127,7 @@ export class Instance {
 
   #format({ frames, formatting, output, work }: FormatTask): Converted {
     const start = work.start + formattingSize(formatting);
-    this.#loadFormatting(formatting, work.start);
+    setFormatting(this.#exports, this.#memory, formatting, work.start);
     setOutput(this.#exports, output);
     const stop = this.#exports.formatFrames(frames.start, frames.end, start, work.end) >>> 0;
     return { made: { start, end: this.#exports.formattedEnd.value >>> 0 }, stop };
@@ -197,13 +188,13 @@ export class Instance {
     const { frames, results, formatting, output, work } = task;
     const kernel = this.#exports;
     const start = work.start + resultsWorkSize(task);
-    const formattingAt = start - (formatting ? formattingSize(formatting) : 0);
+    const formattingAt = start - formattingSize(formatting);
     const cellsEnd = formattingAt - PADDING;
     const cells = cellsEnd - RESULT_ROWS_SIZE;
     new Uint8Array(this.#memory.buffer).set(results.packed, work.start);
     setReduction(kernel, task.reduction);
     setOutput(kernel, output);
-    this.#loadFormatting(formatting, formattingAt);
+    setFormatting(this.#exports, this.#memory, formatting, formattingAt);
     kernel.setResults(work.start, results.count, results.fields);
     const first = task.isContinued ? kernel.afterFirstGroup(frames.start, frames.end) >>> 0 : frames.start;
     const done = { rows: { start, end: start }, count: 0, taken: { start: first, end: first } };
@@ -226,17 +217,6 @@ export class Instance {
     if (seed === undefined) return this.#exports.numberValues(start, end, out, first) >>> 0;
     this.#exports.setSeed(seed);
     return this.#exports.rankKeys(start, end, out, first, tail) >>> 0;
-  }
-
-  clearIndex(index: LookupIndex): void {
-    this.#setIndex(index);
-    this.#exports.clearLookupTable();
-  }
-
-  /** The frames are sorted, and lie right after the `count` that the index has. */
-  addToIndex(index: LookupIndex, { start, end }: Span, count: number): void {
-    this.#setIndex(index);
-    this.#exports.indexFrames(start, end, count);
   }
 
   /** Makes ready to read one value. The notation's patterns lie in `patterns`, and `space` is for temporary bytes. */
@@ -267,42 +247,15 @@ export class Instance {
         return this.absorb(task.table, task.frames, task.reduction);
       case 'results':
         return this.#writeResults(task);
+      case 'match':
+        return this.joining.match(task);
       case 'lookup':
-        return this.#lookUp(task);
+        return this.joining.lookUp(task);
       case 'format':
         return this.#format(task);
       default:
         return this.parquet.run(task);
     }
-  }
-
-  #setIndex({ buckets, bucketCount, seed, list = 0, tail }: LookupIndex): void {
-    this.#exports.setLookupTable(buckets, bucketCount, seed, list, tail);
-  }
-
-  #lookUp({
-    index,
-    frames,
-    match,
-    written,
-    noRight,
-    jointLength,
-    formatting,
-    output,
-    out,
-  }: LookupTask): LookupResult {
-    const kernel = this.#exports;
-    const start = out.start + (formatting ? formattingSize(formatting) : 0);
-    this.#setIndex(index);
-    this.#loadFormatting(formatting, out.start);
-    setOutput(this.#exports, output);
-    kernel.setJoinedRows(written, noRight.start, noRight.end, jointLength);
-    return {
-      stop: kernel.lookUp(frames.start, frames.end, match, start, out.end) >>> 0,
-      rows: { start, end: kernel.joinedEnd.value >>> 0 },
-      nextMatch: kernel.nextMatch.value >>> 0,
-      anyMatched: kernel.anyMatched.value !== 0,
-    };
   }
 
   #read({ fd, position, target, from, dialect, checksUtf8 }: ReadTask): LikelyRecords | undefined {
@@ -366,31 +319,6 @@ export class Instance {
     this.#exports.setCsvQuoting(...quotingOf(dialect));
   }
 
-  #loadFormatting(formatting: Formatting | undefined, at: number): void {
-    if (!formatting) return this.#exports.setFormatting(Syntax.Cells, 0, 0, 0, 0, false, false);
-    const {
-      dialect,
-      escapeFormulas = false,
-      allowsBlankRows = false,
-      endsWithCr = false,
-      columns,
-      columnCount,
-      positions,
-    } = formatting;
-    new Uint8Array(this.#memory.buffer).set(columns, at);
-    const slots = positions === undefined ? 0 : at + columns.length;
-    this.#exports.setFormatting(
-      dialect.syntax,
-      at,
-      columnCount,
-      slots,
-      positions ?? 0,
-      endsWithCr,
-      formatting.continuesRow ?? false,
-    );
-    this.#exports.setCsvFormatting(dialect.delimiter, ...quotingOf(dialect), escapeFormulas, allowsBlankRows);
-  }
-
   #setDates({ datePatterns, timeZone }: Notation, patterns: number, patternsEnd: number): void {
     this.#exports.setDatePatterns(patterns, patternsEnd, datePatterns === undefined);
     if (timeZone) this.#host.useTimeZone(timeZone);
@@ -438,7 +366,7 @@ export class Instance {
     kernel.setLocating(plan.locates ?? false);
     kernel.setPayload(plan.payload, ...(plan.keySuffixes ?? [NONE, NONE]));
     kernel.setSeed(plan.seed ?? 0);
-    this.#loadFormatting(plan.formatting, end);
+    setFormatting(this.#exports, this.#memory, plan.formatting, end);
   }
 
   #scanRecords({ syntax, terminator, delimiter }: ScanPlan, { start, end }: Span): number {

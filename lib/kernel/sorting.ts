@@ -12,6 +12,7 @@ import {
 import type { DiffKernel } from './diffing.js';
 import type { Exports } from './exports.js';
 import { LIMB_SIZE } from './protocol.js';
+import { setOutput, setReduction } from './settings.js';
 import {
   type Arranged,
   type Arrangement,
@@ -20,7 +21,6 @@ import {
   IN_MEMORY,
   type LoadedWindow,
   type MergeTask,
-  type Output,
   type Partitions,
   type PartitionTask,
   type Reduction,
@@ -33,22 +33,8 @@ import {
   type WindowLoad,
 } from './tasks.js';
 
-export const MAX_COUNT = 2 ** 32 - 1;
-
 /** Past this many slices, sorting their frames afresh is faster than playing them through a tree. */
 const MAX_TREE_SLICES = 8;
-
-export function setOutput(kernel: Exports, { layout, separator }: Output): void {
-  const packed = separator ? Buffer.from(separator.padEnd(8), 'latin1').readBigUInt64LE() : 0n;
-  kernel.setLayout(layout, packed, separator.length);
-}
-
-export function setReduction(kernel: Exports, reduction: Reduction | undefined): void {
-  const { limbs = 0, names = 0, candidates = 0 } = reduction?.summary ?? {};
-  const { count = 0, unique = false } = reduction?.top ?? {};
-  kernel.setSummaryLayout(limbs, names, candidates);
-  kernel.setTop(Math.min(count, MAX_COUNT), unique);
-}
 
 export class SortKernel {
   readonly #exports: Exports;

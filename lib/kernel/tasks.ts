@@ -2,7 +2,7 @@
 
 import type { ReadFault, WriteTask, Written } from './blocks.js';
 import type { FormatTask } from './tasks/format.js';
-import type { LookupResult, LookupTask } from './tasks/lookup.js';
+import { type LookupResult, type LookupTask, type MatchResult, type MatchTask } from './tasks/join.js';
 import type { AbsorbTask, GroupRows, ResultsTask } from './tasks/reduce.js';
 import type { LikelyRecords, ReadTask, ScanResult, ScanTask } from './tasks/scan.js';
 import type { Arranged, LoadedWindow, LoadTask, MergeTask, PartitionTask, SortTask } from './tasks/sort.js';
@@ -10,7 +10,7 @@ import { type Converted, type Segment, type Span } from './tasks/span.js';
 
 export * from './tasks/diff.js';
 export * from './tasks/format.js';
-export * from './tasks/lookup.js';
+export * from './tasks/join.js';
 export * from './tasks/reduce.js';
 export * from './tasks/scan.js';
 export * from './tasks/sort.js';
@@ -26,6 +26,7 @@ export type Task =
   | WriteTask
   | AbsorbTask
   | ResultsTask
+  | MatchTask
   | LookupTask
   | FormatTask;
 
@@ -41,6 +42,7 @@ export interface Results {
   /** The frames that are left, which have closed up. */
   absorb: Span;
   results: GroupRows;
+  match: MatchResult;
   lookup: LookupResult;
   format: Converted;
 }

@@ -3,9 +3,8 @@
 import type { Wait } from '../base/async.js';
 import type { GroupCursor } from '../engine/group-cursor.js';
 import type { ScanRequest } from '../engine/rows.js';
-import type { Ordering, Workspace } from '../engine/workspace.js';
+import type { Ordering } from '../engine/workspace.js';
 import type { CellReader } from '../kernel/frames.js';
-import type { Span } from '../kernel/tasks.js';
 import { inTurn } from '../keys/composites.js';
 import type { Order } from '../keys/type.js';
 import type { Field } from '../types/field.js';
@@ -27,22 +26,15 @@ export interface KeyVisitor {
   endKey(first: CellReader): Wait;
 }
 
-export async function visitKeys(
-  space: Workspace,
-  segments: AsyncIterable<Span>,
-  cursor: GroupCursor,
-  visitor: KeyVisitor,
-): Promise<void> {
-  for await (const segment of segments) {
-    for (cursor.load(space.kernel.heap.slice(segment)); cursor.next();) {
-      if (cursor.beginsGroup) {
-        const ended = cursor.first && visitor.endKey(cursor.first);
-        if (ended) await ended;
-        cursor.enter();
-      }
-      const wait = visitor.add(cursor.frame, cursor.first!);
-      if (wait) await wait;
+/** Shows the visitor some frames. The last of their keys is ended by later frames, or by the caller. */
+export async function visitKeys(frames: Buffer, cursor: GroupCursor, visitor: KeyVisitor): Promise<void> {
+  for (cursor.load(frames); cursor.next();) {
+    if (cursor.beginsGroup) {
+      const ended = cursor.first && visitor.endKey(cursor.first);
+      if (ended) await ended;
+      cursor.enter();
     }
+    const wait = visitor.add(cursor.frame, cursor.first!);
+    if (wait) await wait;
   }
-  if (cursor.first) await visitor.endKey(cursor.first);
 }

@@ -8,20 +8,12 @@ export { dropEqualPairs, pairedCount, setCompared } from './diff/pairs';
 export { restoredEnd, restoreRows } from './diff/restore';
 export { firstDoubtful, keyedEnd, keyRows, setRowColumns } from './diff/row-keys';
 export { compareFrames, largestListed, lastIfSorted, listFrames, setValueBreaksTies } from './frame';
+export { clearLookupTable, indexFrames, lookUp, prefetched, setLookupTable } from './join/lookup';
+export { afterKey, matchKeys } from './join/match';
+export { anyMatched, joinedEnd, nextMatch, setJoinedRows, setJoinKeys } from './join/rows';
 export { nanoseconds, setDatePatterns } from './keys/date';
 export { setSeed } from './keys/random';
 export { setTimeZone } from './keys/time';
-export {
-  anyMatched,
-  clearLookupTable,
-  indexFrames,
-  joinedEnd,
-  lookUp,
-  nextMatch,
-  prefetched,
-  setJoinedRows,
-  setLookupTable,
-} from './lookup';
 export { addToMerge, beginMerge, finishMerge } from './merge';
 export { numberValues, rankKeys } from './numbering';
 export { recordStart } from './observations';

@@ -66,8 +66,8 @@ export function packColumns(columns: OutputColumn[]): Pick<Formatting, 'columns'
 }
 
 /** The bytes that the kernel needs to hold a `Formatting`, with a word for each position. */
-export function formattingSize({ columns, positions = 0 }: Formatting): number {
-  return columns.length + 4 * positions + PADDING;
+export function formattingSize(formatting: Formatting | undefined): number {
+  return formatting ? formatting.columns.length + 4 * (formatting.positions ?? 0) + PADDING : 0;
 }
 
 export interface Output {

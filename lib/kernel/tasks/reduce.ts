@@ -2,7 +2,7 @@
 
 import { type NumberFold, type NumberType, PADDING, type ResultKind } from '../protocol.js';
 import { type Formatting, formattingSize, type Output } from './format.js';
-import type { Span } from './span.js';
+import { type Span, type WholeGroups } from './span.js';
 
 /** How many of each a summary has. The limbs include that of the records. */
 export interface SummaryLayout {
@@ -88,11 +88,8 @@ export interface ResultsTask {
   work: Span;
 }
 
-export interface GroupRows {
-  rows: Span;
+export interface GroupRows extends WholeGroups {
   count: number;
-  /** The frames of those groups. */
-  taken: Span;
 }
 
 export function resultsWorkSize({
@@ -100,5 +97,5 @@ export function resultsWorkSize({
   formatting,
 }: Pick<ResultsTask, 'results' | 'formatting'>): number {
   const own = results.packed.length + results.fields * RESULT_WORK_PER_FIELD;
-  return own + RESULT_ROWS_SIZE + PADDING + (formatting ? formattingSize(formatting) : 0);
+  return own + RESULT_ROWS_SIZE + PADDING + formattingSize(formatting);
 }

@@ -158,7 +158,7 @@ export function planSize(plan: ScanPlan): number {
     4 * (constants.length + 1) +
     fields.length * FIELD_SIZE +
     (columns?.byteLength ?? 0) +
-    (formatting ? formattingSize(formatting) : 0);
+    formattingSize(formatting);
   return STRUCTURE_SIZE + tables + Buffer.byteLength(text) + header.length;
 }
 

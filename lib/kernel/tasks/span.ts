@@ -22,3 +22,10 @@ export interface Converted {
   /** The first frame that was left. */
   stop: number;
 }
+
+/** The rows of some groups of sorted frames. */
+export interface WholeGroups {
+  rows: Span;
+  /** The frames of those groups. */
+  taken: Span;
+}

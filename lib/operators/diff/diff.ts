@@ -162,7 +162,9 @@ export async function diff(
     needsValue: true,
   });
   const segments = mergeRuns(space, runs, { equalPairs: on.length > 0 ? rows.equalPairs() : EQUAL_KEYS });
-  await visitKeys(space, restore ? restore(segments) : segments, cursor, comparer);
+  for await (const frames of restore ? restore(segments) : segments)
+    await visitKeys(space.kernel.heap.slice(frames), cursor, comparer);
+  if (cursor.first) await comparer.endKey(cursor.first);
   found.isComplete = true;
   await rows.end();
 }

@@ -4,7 +4,6 @@ import type { Wait } from '../../base/async.js';
 import type { Segments } from '../../engine/combiner.js';
 import { GroupCursor } from '../../engine/group-cursor.js';
 import type { Workspace } from '../../engine/workspace.js';
-import type { Lent } from '../../kernel/heap.js';
 import {
   FRAMES,
   type GroupRows,
@@ -16,6 +15,7 @@ import {
   type Span,
 } from '../../kernel/tasks.js';
 import type { RowBuffer } from '../output.js';
+import { type GroupWalk, walkGroups } from '../whole-groups.js';
 import type { ListForm } from './accumulators.js';
 import { GroupReader } from './group-reader.js';
 import type { Grouping } from './grouping.js';
@@ -33,21 +33,13 @@ function ordinaryGroups({
   return { op: 'results', reduction, results };
 }
 
-/** A segment whose ordinary groups another thread is writing. */
-interface Pending {
-  frames: Span;
-  regions: Span[];
-  written: Promise<GroupRows>;
-}
-
 /** Takes folded frames in order. The kernel writes the ordinary groups, on any thread, and a reader the others. */
-class GroupWriter {
+class GroupWriter implements GroupWalk<GroupRows> {
   readonly #space: Workspace;
   readonly #rows: RowBuffer;
   readonly #reader: GroupReader;
   readonly #cursor: GroupCursor;
   readonly #ordinary: ReturnType<typeof ordinaryGroups>;
-  readonly #pending: Pending[] = [];
 
   constructor(space: Workspace, grouping: Grouping, lists: ListForm, rows: RowBuffer) {
     this.#space = space;
@@ -62,46 +54,22 @@ class GroupWriter {
     });
   }
 
-  async add({ start, end, keep }: Lent<Span>): Promise<void> {
-    const { kernel, budget } = this.#space;
-    const frames = { start, end };
-    const isAside = this.#ordinary && keep && kernel.threads.isReady;
-    if (isAside) {
-      const task = { ...this.#ordinary, ...this.#rows.form, frames, isContinued: true };
-      const work = kernel.heap.allocate(resultsWorkSize(task) + Math.max(sizeOf(frames), RESULT_ROWS_SIZE));
-      this.#pending.push({ frames, regions: [keep(), work], written: kernel.run({ ...task, work }) });
-    }
-    while (this.#pending.length > (isAside ? budget.threads - 1 : 0)) await this.#finishOldest();
-    if (!isAside) await this.#read(frames);
+  start(frames: Span): ReturnType<GroupWalk<GroupRows>['start']> {
+    if (!this.#ordinary) return undefined;
+    const { kernel } = this.#space;
+    const task = { ...this.#ordinary, ...this.#rows.form, frames, isContinued: true };
+    const work = kernel.heap.allocate(resultsWorkSize(task) + Math.max(sizeOf(frames), RESULT_ROWS_SIZE));
+    return { region: work, written: kernel.run({ ...task, work }) };
+  }
+
+  async write({ rows, count }: GroupRows): Promise<void> {
+    await this.#endGroup();
+    await this.#rows.addFinished(rows);
+    this.#space.monitor.counters.groups += count;
   }
 
   async end(hasKeys: boolean): Promise<void> {
-    while (this.#pending.length > 0) await this.#finishOldest();
     if (this.#reader.totals.records > 0 || !hasKeys) await this.#endGroup();
-  }
-
-  /** Gives back the memory of tasks whose rows are no longer wanted. */
-  async close(): Promise<void> {
-    for (const { written, regions } of this.#pending.splice(0))
-      await written.then(
-        () => regions.forEach((region) => this.#space.kernel.heap.free(region)),
-        () => {},
-      );
-  }
-
-  async #finishOldest(): Promise<void> {
-    const { kernel, monitor } = this.#space;
-    const [{ frames, regions, written }] = this.#pending;
-    const { rows, count, taken } = await written;
-    await this.#read({ start: frames.start, end: taken.start });
-    if (count > 0) {
-      await this.#endGroup();
-      await this.#rows.addFinished(rows);
-      monitor.counters.groups += count;
-    }
-    await this.#read({ start: taken.end, end: frames.end });
-    this.#pending.shift();
-    for (const region of regions) kernel.heap.free(region);
   }
 
   #endGroup(): Wait {
@@ -110,7 +78,7 @@ class GroupWriter {
     return this.#rows.endRow();
   }
 
-  async #read(frames: Span): Promise<void> {
+  async read(frames: Span): Promise<void> {
     const { heap } = this.#space.kernel;
     const task = this.#ordinary && {
       ...this.#ordinary,
@@ -159,10 +127,6 @@ export async function writeGroups(
   rows: RowBuffer,
 ): Promise<void> {
   const writer = new GroupWriter(space, grouping, lists, rows);
-  try {
-    for await (const segment of segments) await writer.add(segment);
-    await writer.end(grouping.keys.length > 0);
-  } finally {
-    await writer.close();
-  }
+  await walkGroups(space, segments, writer);
+  await writer.end(grouping.keys.length > 0);
 }

@@ -9,7 +9,7 @@ import { inOrderOfNumbers } from '../output.js';
 import { joinedRows } from './joined-rows.js';
 import type { Joining } from './joining.js';
 import { lookUp, tableSize } from './lookup.js';
-import { matchSorted } from './matcher.js';
+import { matchSorted } from './sorted.js';
 
 /** While it is built, a table is in memory twice, and the rest of the budget is for tasks. */
 const TABLE_SHARE = 0.4;

@@ -1,6 +1,5 @@
 // Joins without a sort of the left side, by streaming it through a table of the right.
 
-import { NO_BYTES } from '../../base/bytes.js';
 import { KiB } from '../../base/options.js';
 import { MAX_STREAMED } from '../../engine/budget.js';
 import { mergeRuns } from '../../engine/merge-passes.js';
@@ -8,20 +7,22 @@ import { batchesOf, countRead, type RowSink, type RowSource, type RowWriter } fr
 import { type Run, totalOf } from '../../engine/runs.js';
 import { Spool } from '../../engine/spool.js';
 import type { Workspace } from '../../engine/workspace.js';
-import { LOOKUP_BUCKET_SIZE, Written } from '../../kernel/protocol.js';
+import { LOOKUP_BUCKET_SIZE } from '../../kernel/protocol.js';
 import {
+  type Formatting,
+  formattingSize,
   FRAMES,
+  type JoinPlan,
   type LookupIndex,
   type LookupResult,
   type LookupTask,
   sizeOf,
   type Span,
-  type Formatting,
-  formattingSize,
 } from '../../kernel/tasks.js';
 import { EARLY_ROWS } from '../../types/members.js';
 import type { JoinedRows } from './joined-rows.js';
 import type { Joining } from './joining.js';
+import { keysOf, planOf } from './plan.js';
 
 const BUCKETS_PER_ROW = 1.5;
 const ADDRESS_SIZE = 4;
@@ -39,7 +40,7 @@ export function tableSize({ bytes, count }: { bytes: number; count: number }): n
 async function buildTable(
   space: Workspace,
   runs: Run[],
-  { time, tail }: Joining,
+  joining: Joining,
   regions: Span[],
 ): Promise<LookupIndex> {
   const { heap, local } = space.kernel;
@@ -51,20 +52,20 @@ async function buildTable(
     bucketCount,
     // Input cannot be made to collide if the seed is not known. No result depends on it.
     seed: Math.random() * 2 ** 32,
-    list: time && allocate(rows * ADDRESS_SIZE),
-    tail,
+    list: joining.time && allocate(rows * ADDRESS_SIZE),
+    ...keysOf(joining),
   };
-  local.clearIndex(index);
+  local.joining.clearIndex(index);
   let end = allocate(totalOf(runs, ({ size }) => size));
   let indexed = 0;
   for await (const segment of mergeRuns(space, runs)) {
-    local.addToIndex(index, { start: end, end: (end = local.emit(segment, end, FRAMES)) }, indexed);
+    local.joining.addToIndex(index, { start: end, end: (end = local.emit(segment, end, FRAMES)) }, indexed);
     indexed += segment.count;
   }
   return index;
 }
 
-type LookupPlan = Pick<LookupTask, 'index' | 'written' | 'noRight' | 'jointLength'>;
+type LookupPlan = JoinPlan & Pick<LookupTask, 'index'>;
 
 interface Pending {
   task: LookupTask;
@@ -95,9 +96,7 @@ class Lookups {
     const { kernel, budget } = this.#space;
     const { formatting } = this;
     const region = kernel.store(frames);
-    const out = kernel.heap.allocate(
-      (formatting ? formattingSize(formatting) : 0) + GROWTH * frames.length + LEAST_ROOM,
-    );
+    const out = kernel.heap.allocate(formattingSize(formatting) + GROWTH * frames.length + LEAST_ROOM);
     const task: LookupTask = {
       op: 'lookup',
       ...this.#plan,
@@ -147,11 +146,6 @@ class Lookups {
   }
 }
 
-function writtenBy({ filters, keepsLeft }: Joining): number {
-  if (filters) return keepsLeft ? Written.Unmatched : Written.Matched;
-  return Written.Pairs | (keepsLeft ? Written.Unmatched : 0);
-}
-
 export interface Lookup {
   left: RowSource;
   /** The right side's sorted frames. */
@@ -174,14 +168,9 @@ export async function lookUp(
   let lookups: Lookups | undefined;
 
   async function open(index: LookupIndex): Promise<Lookups> {
-    const layout = rows.layout();
-    const noRight = kernel.store(layout?.noRight ?? NO_BYTES);
-    regions.push(noRight);
-    lookups = new Lookups(
-      space,
-      { index, written: writtenBy(joining), noRight, jointLength: layout?.joint.length ?? 0 },
-      rows.open(),
-    );
+    const plan = planOf(kernel, joining, rows.layout());
+    regions.push(plan.noRight);
+    lookups = new Lookups(space, { ...plan, index }, rows.open());
     for (const frames of held.batches(capacity)) await lookups.add(frames, true);
     held.clear();
     await lookups.flush();

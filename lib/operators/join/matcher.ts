@@ -1,23 +1,19 @@
-// Joins two sides that were sorted together.
+// Pairs the rows of two sides that were sorted together, on the calling thread. It takes any join, and keys of any size.
 
 import type { Wait } from '../../base/async.js';
 import { ByteWriter } from '../../base/bytes.js';
-import { GroupCursor } from '../../engine/group-cursor.js';
-import { mergeRuns } from '../../engine/merge-passes.js';
-import type { RowWriter } from '../../engine/rows.js';
-import type { Run } from '../../engine/runs.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader, type FrameWriter, MISSING } from '../../kernel/frames.js';
 import { KeySuffix } from '../../kernel/protocol.js';
-import { RowBuffer } from '../output.js';
-import { type KeyVisitor, visitKeys } from '../pairs.js';
+import type { RowBuffer } from '../output.js';
+import { type KeyVisitor } from '../pairs.js';
 import { Spool } from '../../engine/spool.js';
-import { groupEndOf, groupsOf } from '../top.js';
+import { groupEndOf } from '../top.js';
 import type { JoinLayout } from './joined-rows.js';
 import type { Joining } from './joining.js';
 
 /** Pairs sorted frames, key by key. */
-class Matcher implements KeyVisitor {
+export class Matcher implements KeyVisitor {
   anyMatched = false;
   readonly #joining: Joining;
   readonly #rows: RowBuffer;
@@ -120,25 +116,4 @@ class Matcher implements KeyVisitor {
     out.appendFrom(right, right.cellEnd, right.end);
     return this.#rows.endRow();
   }
-}
-
-/** A group is the frames whose `on` keys are equal. */
-function cursorOf({ keyOrder: order, time, tail }: Joining): GroupCursor {
-  if (tail > 0) return groupsOf(order);
-  return new GroupCursor({ order, endOf: ({ keyStart, valueStart }) => (time ? keyStart : valueStart - 1) });
-}
-
-/** Writes the join in key order, and says whether any rows matched. */
-export async function matchSorted(
-  space: Workspace,
-  runs: Run[],
-  joining: Joining,
-  writer: RowWriter,
-  layout: JoinLayout | undefined,
-): Promise<boolean> {
-  const rows = new RowBuffer(space, writer);
-  const matcher = new Matcher(space, joining, rows, layout);
-  await visitKeys(space, mergeRuns(space, runs), cursorOf(joining), matcher);
-  await rows.end();
-  return matcher.anyMatched;
 }

@@ -1,18 +1,12 @@
 // Joins left frames to a table of right ones, which lie in sorted order. Once it is indexed, any thread may read it.
-//
-//     key    | the fields that match | as of: a time | KeySuffix | as of, with such fields: their length |
-//
 // A bucket gives the frames of one key. As of a time, it gives a range in a list of their addresses instead, to be
 // searched by halves. Buckets are probed in turn, and an empty one has no start.
 
-import { FRAME_HEADER, KeySuffix, LOOKUP_BUCKET_SIZE, Written } from '../protocol';
-import { byteAt, copy, sameBytes, zero } from './bytes';
-import { compareFrames, frameSize, keyLength, valueLength, valueOf } from './frame';
-import { beginRow, endRow } from './output';
-import { hashBytes, LOOKUPS_AT_ONCE } from './reduce/table';
-import { groupLength } from './reduce/top';
-import { borrow, claim, resetSpace } from './scratch';
-import { isFormatting, formatRow } from './format/rows';
+import { FRAME_HEADER, KeySuffix, LOOKUP_BUCKET_SIZE } from '../../protocol';
+import { zero } from '../bytes';
+import { compareFrames, frameSize } from '../frame';
+import { hashBytes, LOOKUPS_AT_ONCE } from '../reduce/table';
+import { continueAt, isAsOf, matchedLength, matches, putRows, suffixOf } from './rows';
 
 /** As far as the next frame mostly begins. It is within a region's padding. */
 const PREFETCHED_BYTES = 40;
@@ -28,48 +22,23 @@ let buckets: usize = 0;
 let bucketsEnd: usize = 0;
 let bucketCount: u32 = 0;
 let seed: u32 = 0;
-/** The list of addresses, or 0 for a join on equal keys. */
+/** As of a time: the list of addresses. */
 let list: usize = 0;
-/** How many bytes of a key follow its suffix. */
-let tail: u32 = 0;
 
-let written: i32 = 0;
-/** The right's part of a row without a match. Its first `jointLength` bytes go before any right row. */
-let noRight: usize = 0;
-let noRightLength: usize = 0;
-let jointLength: usize = 0;
-
-export let joinedEnd: usize = 0;
-export let anyMatched = false;
-/** The right frame to go on with, if a lookup has stopped among a row's matches. */
-export let nextMatch: usize = 0;
 /** Prefetch: as an export, it keeps the loads from being optimized away. */
 export let prefetched: u32 = 0;
 
-export function setLookupTable(start: usize, count: u32, newSeed: u32, newList: usize, newTail: u32): void {
+export function setLookupTable(start: usize, count: u32, newSeed: u32, newList: usize): void {
   buckets = start;
   bucketsEnd = start + count * LOOKUP_BUCKET_SIZE;
   bucketCount = count;
   seed = newSeed;
   list = newList;
-  tail = newTail;
-}
-
-export function setJoinedRows(newWritten: i32, start: usize, end: usize, joint: usize): void {
-  jointLength = joint;
-  written = newWritten;
-  noRight = start;
-  noRightLength = end - start;
 }
 
 /** @inline */
 function hasEmptyField(frame: usize): bool {
-  return byteAt(valueOf(frame) - tail - 1) >= <u32>KeySuffix.EmptyLeft;
-}
-
-/** How much of the key must be equal. @inline */
-function matchedLength(frame: usize): u32 {
-  return !list ? keyLength(frame) - 1 : tail ? groupLength(frame) : 0;
+  return suffixOf(frame) >= KeySuffix.EmptyLeft;
 }
 
 /** @inline */
@@ -93,11 +62,8 @@ function findBucket(frame: usize, hash: u32): Bucket {
   const length = matchedLength(frame);
   let bucket = homeOf(hash);
   while (bucket.start) {
-    if (bucket.hash == hash) {
-      const kept = list ? load<usize>(bucket.start) : bucket.start;
-      if (matchedLength(kept) == length && sameBytes(kept + FRAME_HEADER, frame + FRAME_HEADER, length))
-        break;
-    }
+    if (bucket.hash == hash && matches(isAsOf ? load<usize>(bucket.start) : bucket.start, frame, length))
+      break;
     bucket = after(bucket);
   }
   return bucket;
@@ -113,9 +79,9 @@ export function indexFrames(frame: usize, end: usize, count: u32): void {
     if (hasEmptyField(frame)) continue;
     const hash = hashOf(frame);
     const bucket = findBucket(frame, hash);
-    if (list) store<usize>(entry, frame);
-    if (!bucket.start) bucket.start = list ? entry : frame;
-    bucket.end = list ? entry + 4 : frame + frameSize(frame);
+    if (isAsOf) store<usize>(entry, frame);
+    if (!bucket.start) bucket.start = isAsOf ? entry : frame;
+    bucket.end = isAsOf ? entry + 4 : frame + frameSize(frame);
     bucket.hash = hash;
   }
 }
@@ -131,36 +97,13 @@ function findLatest(bucket: Bucket, left: usize): usize {
   return low > bucket.start ? load<usize>(low - 4) : 0;
 }
 
-/** Writes a left row, the first `length` bytes of `noRight`, and any right row. Returns false if there is no room. @inline */
-function putRow(left: usize, length: usize, right: usize, outEnd: usize): bool {
-  const rightLength: u32 = right ? valueLength(right) : 0;
-  const size = <u64>valueLength(left) + length + rightLength;
-  resetSpace(joinedEnd, outEnd);
-  const row = isFormatting() ? borrow(size) : beginRow(joinedEnd);
-  if (!row || !claim(joinedEnd, isFormatting() ? 0 : size)) return false;
-  let end = copy(copy(row, valueOf(left), valueLength(left)), noRight, length);
-  if (right) end = copy(end, valueOf(right), rightLength);
-  if (isFormatting() && !(end = formatRow(joinedEnd, row, end))) return false;
-  joinedEnd = endRow(joinedEnd, end);
-  return true;
-}
-
 /** Returns false if there is no room for all of the frame's rows. @inline */
 function joinFrame(left: usize, hash: u32, outEnd: usize): bool {
   const bucket = findBucket(left, hash);
   let first: usize = hasEmptyField(left) ? 0 : bucket.start;
   let end = bucket.end;
-  if (first && list) end = (first = findLatest(bucket, left)) + 1;
-  if (first) anyMatched = true;
-  if (!first || !(written & Written.Pairs))
-    return (
-      !(written & (first ? Written.Matched : Written.Unmatched)) || putRow(left, noRightLength, 0, outEnd)
-    );
-  if (!nextMatch) nextMatch = first;
-  for (; nextMatch < end; nextMatch += frameSize(nextMatch))
-    if (!putRow(left, jointLength, nextMatch, outEnd)) return false;
-  nextMatch = 0;
-  return true;
+  if (first && isAsOf) end = (first = findLatest(bucket, left)) + 1;
+  return putRows(left, first, end, outEnd);
 }
 
 /**
@@ -190,9 +133,7 @@ function prefetchBlock(frame: usize, end: usize, hashes: usize): usize {
 /** Writes the joined rows for as long as they fit, from `match` on unless that is 0. Returns the frame where it stopped. */
 export function lookUp(frame: usize, end: usize, match: usize, out: usize, outEnd: usize): usize {
   const hashes = (outEnd -= 8 * LOOKUPS_AT_ONCE);
-  joinedEnd = out;
-  nextMatch = match;
-  anyMatched = false;
+  continueAt(out, match);
   while (frame < end) {
     const blockEnd = prefetchBlock(frame, end, hashes);
     for (let hash = hashes; frame < blockEnd; frame += frameSize(frame), hash += 4)
