@@ -6,8 +6,13 @@ export let decimalMark: i32 = DecimalMark.Unknown;
 export let dayOrder: i32 = DayOrder.Unknown;
 
 /** @inline */
+export function markOf(notation: i32): i32 {
+  return notation & ((1 << DAY_ORDER_SHIFT) - 1);
+}
+
+/** @inline */
 export function setNotation(notation: i32): void {
-  decimalMark = notation & ((1 << DAY_ORDER_SHIFT) - 1);
+  decimalMark = markOf(notation);
   dayOrder = notation >> DAY_ORDER_SHIFT;
 }
 

@@ -39,7 +39,7 @@ export let width: u32 = 0;
 export let quote: u32 = 0;
 export let guessesQuotes = false;
 export let backslashEscapes = false;
-let padded = false;
+export let padded = false;
 
 // What `readCell` found.
 export let cellStart: usize = 0;

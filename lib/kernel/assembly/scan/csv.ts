@@ -21,21 +21,7 @@ import { borrow, claim, countFastRecord, fail, structure } from '../scratch';
 import { failsCondition } from './conditions';
 import { constantCount, endOfConstant, startOfConstant } from './constants';
 import { cellList, findRows, ROW_LIST_SIZE } from './csv-block';
-import {
-  backslashEscapes,
-  cellEnd,
-  cellEscaped,
-  cellStart,
-  delimiter,
-  findRowEnd,
-  MISQUOTED,
-  NULL_TEXT,
-  readCell,
-  readWholeCell,
-  terminator,
-  unescapeCell,
-  width,
-} from './csv-syntax';
+import { backslashEscapes, cellEnd, cellEscaped, cellStart, delimiter, findRowEnd, MISQUOTED, NULL_TEXT, padded, quote, readCell, readWholeCell, terminator, unescapeCell, width } from './csv-syntax';
 import { conditionsEnd, Field, field, fieldCount, firstCondition, keyCount } from './fields';
 import {
   admits,
@@ -52,8 +38,9 @@ import {
   reject,
   table,
 } from './framer';
+import { hasNullWords } from './null-words';
 import { failOn, startsComment } from './record';
-import { castBound, putTyped } from './values';
+import { castBound, plainKind, putTyped } from './values';
 
 /** Little-endian. */
 const BOM: u32 = 0xbfbbef;
@@ -177,10 +164,39 @@ function claimCell(out: usize, length: usize, word: i32): bool {
   return claim(out, castBound(length, word) + 2 * CELL_HEADER + POSITION_SIZE);
 }
 
+/** The column at which `putPlainCells` has stopped. */
+let plainEnd: u32 = 0;
+
+/** Copies cells from `column` on, for as long as they are unquoted, in place, and left as they are by their casts. @inline */
+function putPlainCells(out: usize, column: u32, present: u32): usize {
+  const list = cellEnds;
+  const words = columns;
+  const lastEnd = rowEnd;
+  const mark = quote;
+  for (let start = startOfCell(column); column < present; column++) {
+    const end = min(load<usize>(list + 4 * column), lastEnd);
+    if (byteAt(start) == mark || (words && load<u32>(words + 8 * column) != column)) break;
+    const kind = plainKind(start, end, words ? load<i32>(words + 8 * column, 4) : Cast.Raw);
+    if (kind < 0) break;
+    out = endCell(out, copy(out + CELL_HEADER, start, end - start), kind);
+    start = end + 1;
+  }
+  plainEnd = column;
+  return out;
+}
+
 function putCells(out: usize): usize {
   const present = width ? min(cellCount, width) : cellCount;
+  const mayBePlain = !padded && !backslashEscapes && !hasNullWords();
+  const plainBound = <u64>(rowEnd - rowStart) + <u64>present * CELL_HEADER;
   // A short row gets the typed cells that it lacks.
-  for (let column: u32 = 0, position: u32 = 0; column < present || isTyped(column); column++, position++) {
+  for (let column: u32 = 0, position: u32 = 0; ; column++, position++) {
+    if (mayBePlain && position == column && column < present) {
+      if (!claim(out, plainBound)) return 0;
+      out = putPlainCells(out, column, present);
+      column = position = plainEnd;
+    }
+    if (column >= present && !isTyped(column)) break;
     if (column >= present) readCell(rowEnd, rowEnd);
     else if (!readColumn(column)) return 0;
     const word = columns ? load<i32>(columns + 8 * column, 4) : Cast.Raw;

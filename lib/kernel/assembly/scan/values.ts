@@ -1,18 +1,6 @@
 // Casts the text of a cell to its column's type.
 
-import {
-  Cast,
-  CAST_MASK,
-  CELL_HEADER,
-  CellKind,
-  DecimalMark,
-  JS_VALUE,
-  LENIENT,
-  Observation,
-  PRECISION_SHIFT,
-  Problem,
-  SCALE_SHIFT,
-} from '../../protocol';
+import { Cast, CAST_MASK, CELL_HEADER, CellKind, DecimalMark, JS_VALUE, LENIENT, NOTATION_SHIFT, Observation, PRECISION_SHIFT, Problem, SCALE_SHIFT } from '../../protocol';
 import {
   byteAt,
   char,
@@ -42,7 +30,7 @@ import {
   SHORTEST_FORM_GROWTH,
 } from '../keys/decimal';
 import { keyObservation, readNum } from '../keys/named';
-import { decimalMark } from '../keys/notation';
+import { decimalMark, markOf } from '../keys/notation';
 import { MAX_ISO_DATE, putIsoDate, putLocalDate } from '../keys/time';
 import { NOT_A_BOOLEAN, readBoolean, readTrueOrFalse } from '../keys/words';
 import { fail, problem } from '../scratch';
@@ -152,9 +140,17 @@ export function castBound(length: usize, word: i32): u64 {
 }
 
 /** Whether it is a number that JSON would write the same, and whose point can be nothing but a decimal mark. @inline */
-function isPlainNumber(start: usize, end: usize): bool {
+function isPlainNumber(start: usize, end: usize, mark: i32): bool {
   const places = placesOfPlain(start, end);
-  return !places || (places > 0 && (decimalMark == DecimalMark.Point || decimalMark == DecimalMark.Unknown));
+  return !places || (places > 0 && (mark == DecimalMark.Point || mark == DecimalMark.Unknown));
+}
+
+/** The kind of a cell whose text, which is no null word, its cast leaves as it is. For any other, -1. @inline */
+export function plainKind(start: usize, end: usize, word: i32): i32 {
+  const cast = word & CAST_MASK;
+  if (start == end) return CellKind.Missing;
+  if (cast <= Cast.Text || cast == Cast.String) return CellKind.Text;
+  return cast == Cast.GuessedNumber && isPlainNumber(start, end, markOf(word >> NOTATION_SHIFT)) ? CellKind.Number : -1;
 }
 
 /** @inline */
@@ -169,7 +165,7 @@ export function putTyped(cell: usize, start: usize, end: usize, word: i32): usiz
   if (start == end ? cast != Cast.Raw : isNullWord(start, end)) return endCell(cell, text, CellKind.Missing);
   if (cast <= Cast.Text || cast == Cast.String)
     return endCell(cell, copy(text, start, end - start), CellKind.Text);
-  if (cast == Cast.GuessedNumber && isPlainNumber(start, end))
+  if (cast == Cast.GuessedNumber && isPlainNumber(start, end, decimalMark))
     return endCell(cell, copy(text, start, end - start), CellKind.Number);
   return putConverted(cell, start, end, CellKind.Text, word);
 }
