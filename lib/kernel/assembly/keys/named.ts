@@ -1,7 +1,7 @@
 // The keys of `--by`. Each starts with a byte between NULL_FIRST and NULL_LAST, also when inverted.
 
 import { CellKind, DecimalMark, KeyType, Observation, Problem, REST_CLASS } from '../../protocol';
-import { byteAt, char, compareBytes, copy, isDigit, POINT, put, skipBlanks, trimBlanks } from '../bytes';
+import { byteAt, char, compareBytes, copy, invert, isDigit, POINT, put, skipBlanks, trimBlanks } from '../bytes';
 import { borrow, fail, problem } from '../scratch';
 import { clearUnit, strippedEnd, stripUnit } from './amount';
 import { form, NO_FORM, traitsOfOrder } from './date';
@@ -44,10 +44,14 @@ function putWrittenNumber(out: usize, start: usize, end: usize): usize {
   return isShortestAt(start, end) ? put(out, SHORTEST) : putTextOrder(out, start, end);
 }
 
+/** Whether text that starts with this byte may be a number, or have blanks before one. @inline */
+function mayBeginNumber(lead: u32): bool {
+  return isDigit(lead) || lead <= POINT || lead == char('I');
+}
+
 /** @inline */
 export function putAuto(out: usize, start: usize, end: usize): usize {
-  const lead = byteAt(start);
-  if (isDigit(lead) || lead <= POINT || lead == char('I')) {
+  if (mayBeginNumber(byteAt(start))) {
     const from = skipBlanks(start, end);
     const to = trimBlanks(from, end);
     keyObservation = Observation.Number;
@@ -146,19 +150,22 @@ function putDateOrText(out: usize, start: usize, end: usize): usize {
   return dateEnd ? dateEnd : putText(put(out, TEXT_CLASS), start, end);
 }
 
-/** As `putNamedKey` and then an XOR with `inversion`, if the cell is one that `putWholeNumber` takes. Else 0. @inline */
-export function putWholeKey(
-  out: usize,
-  start: usize,
-  end: usize,
-  kind: i32,
-  type: i32,
-  inversion: u64,
-): usize {
-  if ((type > KeyType.Num && type != KeyType.NumFirst) || kind == CellKind.Compound) return 0;
-  if (!(out = putWholeNumber(out, start, end, inversion))) return 0;
-  keyObservation = type == KeyType.Auto ? Observation.Number : 0;
-  return type == KeyType.Num ? out : put(out, SHORTEST ^ (<u32>inversion));
+/**
+ * As `putNamedKey` and then an XOR with `inversion`, for the usual keys: a number that `putWholeNumber` takes and, if
+ * `takesText`, text of `KeyType.Auto` that starts as no number does. For any other, 0. The cell is not empty. @inline
+ */
+export function putUsualKey(out: usize, start: usize, end: usize, type: i32, takesText: bool, inversion: u64): usize {
+  if (mayBeginNumber(byteAt(start))) {
+    if (type > KeyType.Num && type != KeyType.NumFirst) return 0;
+    if (!(out = putWholeNumber(out, start, end, inversion))) return 0;
+    keyObservation = type == KeyType.Auto ? Observation.Number : 0;
+    return type == KeyType.Num ? out : put(out, SHORTEST ^ (<u32>inversion));
+  }
+  if (type != KeyType.Auto || !takesText) return 0;
+  keyObservation = Observation.Text;
+  const keyEnd = putText(put(out, TEXT_CLASS), start, end);
+  if (inversion) invert(out, keyEnd);
+  return keyEnd;
 }
 
 /** Whether a key of this type, which is not inverted, is that of a number. */

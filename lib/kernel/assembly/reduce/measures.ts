@@ -21,7 +21,7 @@ import { copy, moveDown, put, putBigEndian } from '../bytes';
 import { endCell } from '../cell';
 import { endFrame } from '../frame';
 import { isShortestAt, isSummable, putDecimal, putShortestForm } from '../keys/decimal';
-import { isNumberKey } from '../keys/named';
+import { isNumberKey, keyObservation } from '../keys/named';
 import { setNotation } from '../keys/notation';
 import { recordStart } from '../observations';
 import { field, fieldCount, keyCount } from '../scan/fields';
@@ -32,7 +32,7 @@ import {
   observe,
   putFieldCell,
   putFieldKey,
-  putWholeFieldKey,
+  putUsualFieldKey,
 } from '../scan/record';
 import { borrow, claim, fail } from '../scratch';
 import { putJsonValue } from '../format/json';
@@ -107,8 +107,8 @@ function putCensusEntry(out: usize, i: i32): usize {
   const cell = field(i);
   const kind = cell.kind;
   if (kind == CellKind.Compound) cell.kind = CellKind.Text;
-  let end = putWholeFieldKey(out, i);
-  let counted = Counted.Number;
+  let end = putUsualFieldKey(out, i);
+  let counted = keyObservation == Observation.Text ? Counted.Other : Counted.Number;
   let length: usize = 0;
   if (!end) {
     if (!(end = putFieldKey(out, i))) return 0;

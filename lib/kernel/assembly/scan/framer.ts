@@ -46,7 +46,7 @@ import {
   putFieldCell,
   putFieldKey,
   putRecordCell,
-  putWholeFieldKey,
+  putUsualFieldKey,
   setRecordText,
 } from './record';
 
@@ -165,11 +165,11 @@ export function putKeys(): usize {
     if (key.flags & KeyFlag.Random) hashed = out += NUMBER_SIZE;
     if (!claim(out, keyBound(key))) return 0;
     const start = key.flags & KeyFlag.Delimited ? out + 4 : out;
-    let end: usize;
-    if (isEmpty(i)) {
+    let end = putUsualFieldKey(start, i);
+    if (!end && isEmpty(i)) {
       end = put(start, key.flags & KeyFlag.NullsFirst ? NULL_FIRST : NULL_LAST);
       lastByte = suffixIfEmpty;
-    } else if (!(end = putWholeFieldKey(start, i)) && !(end = putFieldKey(start, i))) return 0;
+    } else if (!end && !(end = putFieldKey(start, i))) return 0;
     if (start > out) store<u32>(out, end - start);
     if (key.flags & KeyFlag.EndsGroup) {
       key.groupLength = end - first;

@@ -20,7 +20,7 @@ import { reportObservation } from '../host';
 import { clearUnit, unit } from '../keys/amount';
 import { isBucket, putBucket, putBucketName } from '../keys/bucket';
 import { isSummable, SHORTEST_FORM_GROWTH } from '../keys/decimal';
-import { keyObservation, putNamedKey, putWholeKey } from '../keys/named';
+import { keyObservation, putNamedKey, putUsualKey } from '../keys/named';
 import { setNotation } from '../keys/notation';
 import { beginObservations, NO_FIELD, recordStart } from '../observations';
 import { claim, fail, problem } from '../scratch';
@@ -158,11 +158,20 @@ export function inversionOf(key: Field): u64 {
   return <u64>-(<i64>((key.flags & KeyFlag.Descending) != 0));
 }
 
-/** As `putFieldKey`, for the fields that `putWholeKey` takes, and else 0. It leaves no number in ../keys/decimal. @inline */
-export function putWholeFieldKey(out: usize, i: i32): usize {
+/**
+ * As `isEmpty` and then `putFieldKey`, for the fields that `putUsualKey` takes, and else 0. It leaves no number in
+ * ../keys/decimal. @inline
+ */
+export function putUsualFieldKey(out: usize, i: i32): usize {
   const key = field(i);
-  const end = putWholeKey(out, key.start, key.end, key.kind, key.type, inversionOf(key));
-  if (end) observe(i, keyObservation);
+  const start = key.start;
+  const isScalar = key.kind == CellKind.Text || key.kind == CellKind.Number;
+  if (!isScalar || start == key.end || isNullWord(start, key.end)) return 0;
+  const takesText = key.kind == CellKind.Text && !(key.flags & (KeyFlag.NullWords | KeyFlag.Utf8));
+  const end = putUsualKey(out, start, key.end, key.type, takesText, inversionOf(key));
+  if (!end) return 0;
+  observe(i, Observation.Present);
+  observe(i, keyObservation);
   return end;
 }
 
