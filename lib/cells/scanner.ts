@@ -87,9 +87,9 @@ async function* finish(kernel: Kernel, request: SpanRequest, started: Started): 
     const result = await started.result;
     const { stop } = result;
     const { keep, end } = kernel.heap.lend(started.region);
-    const frames = request.arrangement ? { ...result.frames, keep } : result.frames;
+    const frames = request.arrangement ? { keep, ...result.frames } : result.frames;
     try {
-      yield { ...result, frames, input: { start: from, end: stop } };
+      yield { input: { start: from, end: stop }, ...result, frames };
     } finally {
       end();
     }

@@ -37,7 +37,7 @@ export async function* merge(
 
   function start(range: Range): void {
     const out = kernel.heap.allocate(sortOutputSize(range.size, range.count));
-    const gathering = { ...finish, count: range.count, largestFrame: windows.largestFrame, out: out.start };
+    const gathering = { count: range.count, largestFrame: windows.largestFrame, out: out.start, ...finish };
     const merged = awaitedLater(sorter.merge(range.slices, gathering));
     pending.push({ range, out: kernel.heap.lend(out), merged, retired: [] });
   }
@@ -45,7 +45,7 @@ export async function* merge(
   async function* finishOldest(): AsyncGenerator<Merged> {
     const { range, out, merged } = pending[0];
     count += range.count;
-    yield { ...(await merged), size: range.size, keep: out.keep };
+    yield { size: range.size, keep: out.keep, ...(await merged) };
     freeOldest();
     await space.checkpoint();
   }

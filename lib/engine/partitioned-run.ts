@@ -214,7 +214,7 @@ export class PartitionedRun implements StreamedRun {
     const [{ range, out, result }] = pending;
     const segment = await result;
     if ('fault' in segment) throw this.#pieces[0].file!.errorOf(segment.fault);
-    yield { ...segment, size: range.size, keep: out.keep };
+    yield { size: range.size, keep: out.keep, ...segment };
     pending.shift()!.out.end();
     await this.#space.checkpoint();
   }

@@ -76,7 +76,7 @@ export class SortBuffer {
     const { heap } = this.#space.kernel;
     const { region, out, arranged } = this.#sorting.shift()!;
     const { keep, end } = heap.lend(out);
-    const segment = { ...(await arranged), keep };
+    const segment = { keep, ...(await arranged) };
     heap.free(region);
     await this.#space.checkpoint();
     await this.#partitioner.add(segment);

@@ -66,7 +66,7 @@ export class SortKernel {
     if (splitters) {
       const partitions = this.countPartitions(frames, splitters, work);
       kernel.dealFrames(start, end, work, out);
-      return { ...arranged, partitions };
+      return { partitions, ...arranged };
     }
     const last = kernel.lastIfSorted(start, end) >>> 0;
     setOutput(kernel, FRAMES);
@@ -78,11 +78,11 @@ export class SortKernel {
     }
     const reduced = reduction ? this.shrink(arranged, reduction) : arranged;
     const dropped = frames.count - reduced.count;
-    if (!last) return { ...reduced, dropped };
+    if (!last) return { dropped, ...reduced };
     return {
-      ...reduced,
       dropped,
       last: dropped > 0 ? kernel.lastIfSorted(out, reduced.end) >>> 0 : last - start + out,
+      ...reduced,
     };
   }
 

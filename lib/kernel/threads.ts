@@ -68,7 +68,7 @@ class Thread {
     const result = deferred<unknown>();
     if (this.#failure) result.reject(this.#failure);
     else {
-      this.#waiting.push({ ...result, weight: weightOf(request) });
+      this.#waiting.push({ weight: weightOf(request), ...result });
       this.#worker.ref();
       this.#worker.postMessage(request);
     }

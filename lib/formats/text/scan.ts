@@ -180,7 +180,7 @@ export async function* scanText(
         try {
           await report(space, input, options, scan, placeAt, rejects);
         } catch (error) {
-          if (options.defersErrors) yield { ...batchOf(request, scan, placeAt), rejects, at };
+          if (options.defersErrors) yield { rejects, at, ...batchOf(request, scan, placeAt) };
           throw error;
         }
         input.line += scan.lines;
@@ -188,7 +188,7 @@ export async function* scanText(
         if (scan.records > 0 || sizeOf(scan.problems) > 0) growth = growthOf(scan);
         if (plan.maxRecords) plan = { ...plan, maxRecords: plan.maxRecords - scan.records };
         if (tasks > 1 && size === undefined) kernel.expect(sizeOf(scan.input));
-        yield { ...batchOf(request, scan, placeAt), rejects, at };
+        yield { rejects, at, ...batchOf(request, scan, placeAt) };
         await space.checkpoint();
       }
     } finally {

@@ -138,7 +138,7 @@ export abstract class TextSource implements FileSource {
         if (left.rows) left.rows -= batch.records;
         this.#anchorPlaces(batch, request);
         this.complete?.(batch, request);
-        yield { ...batch, start: { input: number, at: batch.at } };
+        yield { start: { input: number, at: batch.at }, ...batch };
       }
     } finally {
       files.close(source);

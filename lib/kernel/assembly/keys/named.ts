@@ -1,7 +1,18 @@
 // The keys of `--by`. Each starts with a byte between NULL_FIRST and NULL_LAST, also when inverted.
 
 import { CellKind, DecimalMark, KeyType, Observation, Problem, REST_CLASS } from '../../protocol';
-import { byteAt, char, compareBytes, copy, invert, isDigit, POINT, put, skipBlanks, trimBlanks } from '../bytes';
+import {
+  byteAt,
+  char,
+  compareBytes,
+  copy,
+  invert,
+  isDigit,
+  POINT,
+  put,
+  skipBlanks,
+  trimBlanks,
+} from '../bytes';
 import { borrow, fail, problem } from '../scratch';
 import { clearUnit, strippedEnd, stripUnit } from './amount';
 import { form, NO_FORM, traitsOfOrder } from './date';
@@ -154,7 +165,14 @@ function putDateOrText(out: usize, start: usize, end: usize): usize {
  * As `putNamedKey` and then an XOR with `inversion`, for the usual keys: a number that `putWholeNumber` takes and, if
  * `takesText`, text of `KeyType.Auto` that starts as no number does. For any other, 0. The cell is not empty. @inline
  */
-export function putUsualKey(out: usize, start: usize, end: usize, type: i32, takesText: bool, inversion: u64): usize {
+export function putUsualKey(
+  out: usize,
+  start: usize,
+  end: usize,
+  type: i32,
+  takesText: bool,
+  inversion: u64,
+): usize {
   if (mayBeginNumber(byteAt(start))) {
     if (type > KeyType.Num && type != KeyType.NumFirst) return 0;
     if (!(out = putWholeNumber(out, start, end, inversion))) return 0;

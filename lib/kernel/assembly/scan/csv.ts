@@ -21,7 +21,23 @@ import { borrow, claim, countFastRecord, fail, structure } from '../scratch';
 import { failsCondition } from './conditions';
 import { constantCount, endOfConstant, startOfConstant } from './constants';
 import { cellList, findRows, ROW_LIST_SIZE } from './csv-block';
-import { backslashEscapes, cellEnd, cellEscaped, cellStart, delimiter, findRowEnd, MISQUOTED, NULL_TEXT, padded, quote, readCell, readWholeCell, terminator, unescapeCell, width } from './csv-syntax';
+import {
+  backslashEscapes,
+  cellEnd,
+  cellEscaped,
+  cellStart,
+  delimiter,
+  findRowEnd,
+  MISQUOTED,
+  NULL_TEXT,
+  padded,
+  quote,
+  readCell,
+  readWholeCell,
+  terminator,
+  unescapeCell,
+  width,
+} from './csv-syntax';
 import { conditionsEnd, Field, field, fieldCount, firstCondition, keyCount } from './fields';
 import {
   admits,

@@ -1,6 +1,19 @@
 // Casts the text of a cell to its column's type.
 
-import { Cast, CAST_MASK, CELL_HEADER, CellKind, DecimalMark, JS_VALUE, LENIENT, NOTATION_SHIFT, Observation, PRECISION_SHIFT, Problem, SCALE_SHIFT } from '../../protocol';
+import {
+  Cast,
+  CAST_MASK,
+  CELL_HEADER,
+  CellKind,
+  DecimalMark,
+  JS_VALUE,
+  LENIENT,
+  NOTATION_SHIFT,
+  Observation,
+  PRECISION_SHIFT,
+  Problem,
+  SCALE_SHIFT,
+} from '../../protocol';
 import {
   byteAt,
   char,
@@ -150,7 +163,9 @@ export function plainKind(start: usize, end: usize, word: i32): i32 {
   const cast = word & CAST_MASK;
   if (start == end) return CellKind.Missing;
   if (cast <= Cast.Text || cast == Cast.String) return CellKind.Text;
-  return cast == Cast.GuessedNumber && isPlainNumber(start, end, markOf(word >> NOTATION_SHIFT)) ? CellKind.Number : -1;
+  return cast == Cast.GuessedNumber && isPlainNumber(start, end, markOf(word >> NOTATION_SHIFT))
+    ? CellKind.Number
+    : -1;
 }
 
 /** @inline */
