@@ -28,6 +28,8 @@ const CASES = {
   'a sort of sorted input': [(rows) => rows.sort({ by: 'n' }), {}, 'load read write'],
   'a sort with deflated runs': [(rows) => rows.sort({ by: 'k' }), { compress: true }, 'load read write'],
   'a group': [(rows) => rows.group({ by: 'n', agg: { d: 'distinct:k' } }), {}, 'load read write'],
+  'a join': [(rows, again) => rows.join(again(), { on: 'k' }), {}, 'partitions read write'],
+  'a diff': [(rows, again) => rows.diff(again().take(9000)), {}, 'partitions read write'],
 };
 
 tap.setTimeout(180_000);
@@ -45,7 +47,8 @@ for (const [name, [apply, options, kinds]] of Object.entries(CASES)) {
         const fail = BREAKERS[task.op]?.(task);
         if (fail && callsLeft-- === 0) failed = (fail(), task.op);
       }
-      const write = () => apply(read(path, { memory: '1M', parallel: 2, tmpDir, ...options })).write(path);
+      const rows = () => read(path, { memory: '1M', parallel: 2, tmpDir, ...options });
+      const write = () => apply(rows(), rows).write(path);
       const error = await releasingAll(() => changingTasks(change, write)).then(
         () => undefined,
         (error) => error,
