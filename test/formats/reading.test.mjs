@@ -51,12 +51,12 @@ property(
 );
 
 tap.test("a dump's nulls and empty strings stay apart in rows that are written anew", async (t) => {
-  const cwd = folderWith(t, { 'a.csv': 'k,v\n1,\n2,\\N\n' });
+  const cwd = folderWith(t, { 'a.csv': 'k,v\n1,\n2,\\N\n3\n' });
   const results = [
-    ['cat --select v,k', 'v,k\n,1\n\\N,2\n'],
-    ['cat --set n=k', 'k,v,n\n1,,1\n2,\\N,2\n'],
-    ['join --on k a.csv', 'k,v,v_right\n1,,\n2,\\N,\\N\n'],
-    ['window --agg row_number', 'k,v,row_number\n1,,1\n2,\\N,2\n'],
+    ['cat --select v,k', 'v,k\n,1\n\\N,2\n\\N,3\n'],
+    ['cat --set n=k', 'k,v,n\n1,,1\n2,\\N,2\n3,\\N,3\n'],
+    ['join --on k a.csv', 'k,v,v_right\n1,,\n2,\\N,\\N\n3,\\N,\\N\n'],
+    ['window --agg row_number', 'k,v,row_number\n1,,1\n2,\\N,2\n3,\\N,3\n'],
   ];
   for (const [args, stdout] of results)
     t.has(await spillway(`${args} --backslash a.csv`, { cwd }), { stdout }, args);

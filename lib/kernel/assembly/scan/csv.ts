@@ -11,7 +11,7 @@ import {
   POSITION_SIZE,
   Problem,
 } from '../../protocol';
-import { byteAt, copy, count, CR, find, isBlank, put, sameBytes, skipBlanks } from '../bytes';
+import { byteAt, copy, count, CR, find, isBlank, put, putWord, sameBytes, skipBlanks } from '../bytes';
 import { endCell, putPosition } from '../cell';
 import { setNotation } from '../keys/notation';
 import { observeRow, recordStart } from '../observations';
@@ -239,9 +239,12 @@ function putConstants(out: usize): usize {
 
 function putVerbatim(cell: usize): usize {
   let cells = min(cellCount, width);
-  if (!claim(cell + CELL_HEADER, rowEnd - rowStart + width)) return 0;
+  if (!claim(cell + CELL_HEADER, rowEnd - rowStart + 3 * <u64>width)) return 0;
   let out = copy(cell + CELL_HEADER, rowStart, endOfCell(cells - 1) - rowStart);
-  for (; cells < width; cells++) out = put(out, delimiter);
+  for (; cells < width; cells++) {
+    out = put(out, delimiter);
+    if (backslashEscapes) out = putWord(out, '\\N');
+  }
   return endCell(cell, out, CellKind.Verbatim);
 }
 
