@@ -270,7 +270,7 @@ export enum KeySuffix {
   EmptyRight,
 }
 
-/** Which cells of a column the kernel can compare for a diff. JavaScript compares the others. */
+/** Which cells of a column the kernel can compare for a diff. JavaScript compares the others. Up to `None`, each takes more as numbers. */
 export enum Likeness {
   /** Scalars, by their text. */
   Text,

@@ -20,7 +20,7 @@ import { type KeyVisitor, visitKeys } from '../pairs.js';
 import { type DiffColumns, mixesFormats, Side, SIDES } from './columns.js';
 import type { Diffing } from './diffing.js';
 import { DiffRows, needsPlaces } from './rows.js';
-import { readWholeRows } from './whole-rows.js';
+import { readWholeRows, type Restore } from './whole-rows.js';
 
 const SIDE_NAMES = ['old', 'new'];
 
@@ -139,9 +139,9 @@ export async function diff(
     needsUtf8,
   };
   const intake = new Intake(space, undefined, totalSize(sides));
-  const restore = await (on.length > 0
-    ? readKeyed(intake, sides, form, diffing)
-    : readWholeRows(space, intake, sides, form));
+  let restore: Restore | undefined;
+  if (on.length > 0) await readKeyed(intake, sides, form, diffing);
+  else restore = await readWholeRows(space, intake, sides, form);
   const runs = await intake.finish();
 
   const rows = new DiffRows(

@@ -43,6 +43,7 @@ async function readText(
     const keys = shared.flatMap((pair) =>
       pair[side] ? unordered(fields.get(pair[side])!, KeyType.Auto) : [],
     );
+    // `restoreRows` knows such a row by its lack of cells.
     const payload = isPlainText && keys.length === fields.size ? Payload.None : form.payload;
     await intake.read(sides[side], { ...form, payload, keys, keySuffixes: [side, side] });
   }
@@ -81,12 +82,15 @@ async function readTyped(space: Workspace, intake: Intake, sides: RowSource[], f
   }
 }
 
+/** Gives what the sorted frames need, if any have lost their cells. */
 export async function readWholeRows(
   space: Workspace,
   intake: Intake,
   sides: RowSource[],
   form: RowForm,
-): Promise<Restore | void> {
-  const isTyped = sides.some(({ schema }) => hasTypedCells(schema) || schema.columns.some(isNamed));
-  return (isTyped ? readTyped : readText)(space, intake, sides, form);
+): Promise<Restore | undefined> {
+  if (!sides.some(({ schema }) => hasTypedCells(schema) || schema.columns.some(isNamed)))
+    return readText(space, intake, sides, form);
+  await readTyped(space, intake, sides, form);
+  return undefined;
 }

@@ -9,7 +9,7 @@ import { readText, text, textEnd } from './text';
 
 /** As `EqualPairs` in ../../tasks/diff.ts lays it out. */
 @unmanaged
-class Compared {
+class ColumnPair {
   oldPosition: u32;
   oldLikeness: i32;
   position: u32;
@@ -33,7 +33,7 @@ export function setCompared(start: usize, end: usize, positionCount: u32, aligne
 }
 
 /** @inline */
-function isSameCell(old: usize, current: usize, column: Compared): bool {
+function isSameCell(old: usize, current: usize, column: ColumnPair): bool {
   if (old && current && sameBytes(old, current, afterCell(old) - old)) return true;
   if (!readText(old, column.oldLikeness, columnsEnd)) return false;
   const oldText = text;
@@ -52,8 +52,8 @@ function isSameRow(old: usize, current: usize, end: usize): bool {
   const slots = oldSlots + 4 * positions;
   fillSlots(oldSlots, positions, oldRow, current);
   fillSlots(slots, positions, row, end);
-  for (let at = columns; at < columnsEnd; at += offsetof<Compared>()) {
-    const column = changetype<Compared>(at);
+  for (let at = columns; at < columnsEnd; at += offsetof<ColumnPair>()) {
+    const column = changetype<ColumnPair>(at);
     const oldCell = load<usize>(oldSlots + 4 * column.oldPosition);
     if (!isSameCell(oldCell, load<usize>(slots + 4 * column.position), column)) return false;
   }

@@ -22,7 +22,7 @@ const KEY_GROWTH: u64 = 3;
 
 /** As `RowKeying` in ../../tasks/diff.ts lays it out. */
 @unmanaged
-class Compared {
+class Column {
   number: i32;
   likeness: i32;
 }
@@ -46,13 +46,13 @@ let filledEnd: usize = 0;
 export let keyedEnd: usize = 0;
 
 /** @inline */
-function comparedAt(position: u32): Compared {
-  return changetype<Compared>(columns + position * offsetof<Compared>());
+function columnAt(position: u32): Column {
+  return changetype<Column>(columns + position * offsetof<Column>());
 }
 
 /** @inline */
 function isCompared(position: u32): bool {
-  return position < positions && comparedAt(position).number != UNSHARED;
+  return position < positions && columnAt(position).number != UNSHARED;
 }
 
 /** @inline */
@@ -64,7 +64,7 @@ function slotOf(number: u32): Slot {
 export function setRowColumns(start: usize, positionCount: u32, count: u32): void {
   columns = start;
   positions = positionCount;
-  spare = start + positions * offsetof<Compared>();
+  spare = start + positions * offsetof<Column>();
   slots = spare + NUMBER_ROOM;
   filled = slots + count * offsetof<Slot>();
   filledEnd = filled + (count + 7) / 8;
@@ -76,24 +76,28 @@ export function firstDoubtful(frame: usize, end: usize): usize {
     next += frameSize(frame);
     for (let cell = rowOf(frame), position: u32 = 0; cell < next; cell = afterCell(cell)) {
       if (kindOf(cell) == CellKind.Position) position = load<u32>(cell, CELL_HEADER);
-      else if (isCompared(position++) && !findText(cell, comparedAt(position - 1).likeness)) return frame;
+      else if (isCompared(position) && !findText(cell, columnAt(position).likeness)) return frame;
+      else position++;
     }
   }
   return end;
 }
 
+/** @inline */
+function fillSlot(column: Column, cell: usize): void {
+  const byte = filled + (column.number >> 3);
+  slotOf(column.number).cell = cell;
+  slotOf(column.number).likeness = column.likeness;
+  store<u8>(byte, byteAt(byte) | (1 << (column.number & 7)));
+}
+
 /** Of two cells with one position, the later counts. */
-function fillSlots(cell: usize, end: usize): void {
+function listCells(cell: usize, end: usize): void {
   zero(filled, filledEnd);
   for (let position: u32 = 0; cell < end; cell = afterCell(cell)) {
-    if (kindOf(cell) == CellKind.Position) position = load<u32>(cell, CELL_HEADER);
-    else if (isCompared(position++)) {
-      const column = comparedAt(position - 1);
-      const byte = filled + (column.number >> 3);
-      slotOf(column.number).cell = cell;
-      slotOf(column.number).likeness = column.likeness;
-      store<u8>(byte, byteAt(byte) | (1 << (column.number & 7)));
-    }
+    const isPosition = kindOf(cell) == CellKind.Position;
+    if (!isPosition && isCompared(position)) fillSlot(columnAt(position), cell);
+    position = isPosition ? load<u32>(cell, CELL_HEADER) : position + 1;
   }
 }
 
@@ -139,7 +143,7 @@ export function keyRows(frame: usize, end: usize, side: u32, out: usize, outEnd:
     const next = frame + frameSize(frame);
     const areTexts = keyLength(frame) > 0;
     resetSpace(keyedEnd, outEnd);
-    fillSlots(areTexts ? frame + FRAME_HEADER : row, areTexts ? value : next);
+    listCells(areTexts ? frame + FRAME_HEADER : row, areTexts ? value : next);
     let keyEnd = putRowKey(keyedEnd + FRAME_HEADER, areTexts);
     if (!keyEnd || !claim(keyEnd, next - value + 2)) break;
     keyEnd = put(put(keyEnd, NO_MORE_CELLS), side);

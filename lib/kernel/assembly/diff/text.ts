@@ -49,7 +49,7 @@ export function findText(cell: usize, likeness: i32): bool {
   const kind = kindOf(cell) == CellKind.Compound ? kindOfJson() : kindOf(cell);
   if (kind == CellKind.Missing) textEnd = text;
   if (text == textEnd || kind == CellKind.Boolean) return true;
-  if (kind > CellKind.Number) return false;
+  if (kind != CellKind.Text && kind != CellKind.Number) return false;
   if (likeness == Likeness.None) return isWord('true') || isWord('false');
   isNumber = likeness >= (kind == CellKind.Number ? Likeness.Numbers : Likeness.WholeText);
   if (isNumber) return isPlainNumber(kind == CellKind.Number || likeness == Likeness.DecimalText);

@@ -230,8 +230,10 @@ export function readDecimalKey(at: usize, digits: usize): usize {
   if (infinite || kind == ZERO_CLASS) return at;
   const inversion = -(<i32>negative);
   exponent = kind - TINY_CLASS - 1 + LEAST_EXPONENT;
-  if (kind == TINY_CLASS || kind == HUGE_CLASS)
-    exponent = bswap(load<i32>((at += 4) - 4)) ^ i32.MIN_VALUE ^ inversion;
+  if (kind == TINY_CLASS || kind == HUGE_CLASS) {
+    exponent = bswap(load<i32>(at)) ^ i32.MIN_VALUE ^ inversion;
+    at += 4;
+  }
   for (let pair: u32 = 1; pair & 1;) {
     pair = <u8>(byteAt(at++) ^ inversion);
     last = putPadded(last, pair >> 1, 2);

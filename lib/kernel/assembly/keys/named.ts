@@ -55,7 +55,7 @@ function putWrittenNumber(out: usize, start: usize, end: usize): usize {
   return isShortestAt(start, end) ? put(out, SHORTEST) : putTextOrder(out, start, end);
 }
 
-/** Whether text that starts with this byte may be a number, or have blanks before one. @inline */
+/** Whether text that starts with this byte may be a number. Blanks and signs lie below the point. @inline */
 function mayBeginNumber(lead: u32): bool {
   return isDigit(lead) || lead <= POINT || lead == char('I');
 }
