@@ -18,7 +18,7 @@ function sides({ seed, count, keys }) {
   const random = randomSource(seed);
   const cell = (name, i) =>
     /^[vw]/.test(name)
-      ? `${i}${COLUMNS.word(random)}`
+      ? `r${i}${COLUMNS.word(random)}`
       : random.below(12) === 0
         ? ''
         : name === 'b'
