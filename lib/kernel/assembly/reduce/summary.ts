@@ -1,6 +1,6 @@
 // Folds summaries and tallies. ../../protocol.ts has their layout, under `Measure`.
 
-import { ARRIVAL_SIZE, CANDIDATE_HEADER, CELL_HEADER, FRAME_HEADER, LIMB_SIZE } from '../../protocol';
+import { ARRIVAL_SIZE, CANDIDATE_HEADER, FRAME_HEADER, LIMB_SIZE } from '../../protocol';
 import { compareBytes, copy, copyExactly, moveDown, sameBytes } from '../bytes';
 import { afterCell } from '../cell';
 import { endFrame, frameSize, keyLength, valueLength, valueOf } from '../frame';
