@@ -36,7 +36,7 @@ export async function walkGroups<Written extends WholeGroups>(
       const frames = { start, end };
       const task = keep && kernel.threads.isReady ? walk.start(frames) : undefined;
       if (task) pending.push({ frames, regions: [keep!(), task.region], written: task.written });
-      while (pending.length > (task ? budget.threads : 0)) await finishOldest();
+      while (pending.length > (task ? budget.threads - 1 : 0)) await finishOldest();
       if (!task) await walk.read(frames);
     }
     while (pending.length > 0) await finishOldest();
