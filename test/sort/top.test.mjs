@@ -56,7 +56,8 @@ property(
   { runs: 20, threaded: 3, ...settings, compares: fc.boolean() },
   async ({ memory, parallel, compares, ...shape }) => {
     const { rows, expected, options } = caseOf(shape);
-    const order = compares ? { by: undefined, locale: undefined, compare: orderBy(shape.by) } : {};
+    const locale = shape.per.includes('word:locale') ? options.locale : undefined;
+    const order = compares ? { by: undefined, locale, compare: orderBy(shape.by) } : {};
     assert.deepEqual(await collect(rows, sortStream({ ...options, ...order, memory, parallel })), expected);
   },
 );
