@@ -1,9 +1,9 @@
 // Assembles frames of cells from the entries of a row group's leaves. A nested value becomes JSON.
 
 import { Fault, LEAF_SIZE, NodeKind } from '../../parquet-protocol';
-import { CELL_HEADER, CELL_KIND_BITS, CellKind, FRAME_HEADER, PLACE_SIZE } from '../../protocol';
+import { CELL_HEADER, CellKind, FRAME_HEADER, PLACE_SIZE } from '../../protocol';
 import { byteAt, COLON, COMMA, copy, LF, put, QUOTE } from '../bytes';
-import { afterCell, endCell } from '../cell';
+import { afterCell, endCell, kindOf } from '../cell';
 import { putJsonValue } from '../format/json';
 import { endFrame } from '../frame';
 import { CLOSE_ARRAY, CLOSE_OBJECT, NULL, OPEN_ARRAY, OPEN_OBJECT } from '../scan/json-syntax';
@@ -104,7 +104,7 @@ function putBytes(out: usize, start: usize, end: usize): usize {
 function putScalar(node: Node, repetition: u32, out: usize): usize {
   const cell = take(node.leaves, repetition);
   if (!cell) return 0;
-  const kind = load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1);
+  const kind = kindOf(cell);
   const start = cell + CELL_HEADER;
   if (kind != CellKind.Compound) return putJsonValue(out, kind, start, afterCell(cell));
   return putBytes(node.marksNulls && load<u32>(start) == NULL ? put(out, LF) : out, start, afterCell(cell));

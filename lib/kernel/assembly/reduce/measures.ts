@@ -18,7 +18,7 @@ import {
   SUM_LIMBS,
 } from '../../protocol';
 import { copy, moveDown, put, putBigEndian } from '../bytes';
-import { endCell } from '../cell';
+import { endCell, kindOf } from '../cell';
 import { endFrame } from '../frame';
 import { isShortestAt, isSummable, putDecimal, putShortestForm } from '../keys/decimal';
 import { isNumberKey, keyObservation } from '../keys/named';
@@ -98,7 +98,7 @@ function putListItem(out: usize, i: i32): usize {
   const text = cell + CELL_HEADER;
   if (cellEnd == text) return out;
   if (!listsJson) return moveDown(cell, text, cellEnd - text);
-  const end = putJsonValue(cellEnd, load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1), text, cellEnd);
+  const end = putJsonValue(cellEnd, kindOf(cell), text, cellEnd);
   return end ? moveDown(cell, cellEnd, end - cellEnd) : 0;
 }
 

@@ -1,7 +1,7 @@
 // Objects, and rows that an operator has passed on. They arrive as cells, and are ordered by the same code as files.
 
 import { CELL_HEADER, CELL_KIND_BITS, CellKind, FRAME_HEADER, NOTATION_SHIFT, Payload } from '../../protocol';
-import { afterCell } from '../cell';
+import { afterCell, kindOf } from '../cell';
 import { frameSize, keyLength } from '../frame';
 import { setNotation } from '../keys/notation';
 import { claim } from '../scratch';
@@ -32,7 +32,7 @@ export function setCellTypes(start: usize, count: u32): void {
 function putTypedCells(out: usize, cell: usize, end: usize): usize {
   for (let position: u32 = 0, next = cell; out && cell < end; cell = next) {
     next = afterCell(cell);
-    const kind = load<u32>(cell) & ((1 << CELL_KIND_BITS) - 1);
+    const kind = kindOf(cell);
     const word = position < typeCount ? load<i32>(types + 4 * position) : 0;
     setNotation(word >> NOTATION_SHIFT);
     if (!appliesTo(word, kind)) out = putBytes(out, cell, next);

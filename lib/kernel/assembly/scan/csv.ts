@@ -1,9 +1,10 @@
 // Turns CSV rows into frames. It reads only the cells that the plan needs, by a list of where they end.
 
 import {
+  Cast,
+  CAST_MASK,
   CELL_HEADER,
   CellKind,
-  Cast,
   FIRST_CONSTANT,
   NOTATION_SHIFT,
   Observation,
@@ -13,7 +14,7 @@ import {
 } from '../../protocol';
 import { byteAt, copy, count, CR, find, isBlank, put, putWord, sameBytes, skipBlanks } from '../bytes';
 import { endCell, putPosition } from '../cell';
-import { setNotation } from '../keys/notation';
+import { markOf, setNotation } from '../keys/notation';
 import { observeRow, recordStart } from '../observations';
 import { nameCount } from '../reduce/summary';
 import { hashBytes, prefetch } from '../reduce/table';
@@ -192,7 +193,11 @@ function putPlainCells(out: usize, column: u32, present: u32): usize {
   for (let start = startOfCell(column); column < present; column++) {
     const end = min(load<usize>(list + 4 * column), lastEnd);
     if (byteAt(start) == mark || (words && load<u32>(words + 8 * column) != column)) break;
-    const kind = plainKind(start, end, words ? load<i32>(words + 8 * column, 4) : Cast.Raw);
+    const word = words ? load<i32>(words + 8 * column, 4) : Cast.Raw;
+    const kind =
+      start == end
+        ? CellKind.Missing
+        : plainKind(start, end, word & CAST_MASK, markOf(word >> NOTATION_SHIFT));
     if (kind < 0) break;
     out = endCell(out, copy(out + CELL_HEADER, start, end - start), kind);
     start = end + 1;

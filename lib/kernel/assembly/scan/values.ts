@@ -8,7 +8,6 @@ import {
   DecimalMark,
   JS_VALUE,
   LENIENT,
-  NOTATION_SHIFT,
   Observation,
   PRECISION_SHIFT,
   Problem,
@@ -43,7 +42,7 @@ import {
   SHORTEST_FORM_GROWTH,
 } from '../keys/decimal';
 import { keyObservation, readNum } from '../keys/named';
-import { decimalMark, markOf } from '../keys/notation';
+import { decimalMark } from '../keys/notation';
 import { MAX_ISO_DATE, putIsoDate, putLocalDate } from '../keys/time';
 import { NOT_A_BOOLEAN, readBoolean, readTrueOrFalse } from '../keys/words';
 import { fail, problem } from '../scratch';
@@ -158,14 +157,10 @@ function isPlainNumber(start: usize, end: usize, mark: i32): bool {
   return !places || (places > 0 && (mark == DecimalMark.Point || mark == DecimalMark.Unknown));
 }
 
-/** The kind of a cell whose text, which is no null word, its cast leaves as it is. For any other, -1. @inline */
-export function plainKind(start: usize, end: usize, word: i32): i32 {
-  const cast = word & CAST_MASK;
-  if (start == end) return CellKind.Missing;
+/** The kind of a cell that has a value, if its cast leaves its text as it is. For any other, -1. @inline */
+export function plainKind(start: usize, end: usize, cast: i32, mark: i32): i32 {
   if (cast <= Cast.Text || cast == Cast.String) return CellKind.Text;
-  return cast == Cast.GuessedNumber && isPlainNumber(start, end, markOf(word >> NOTATION_SHIFT))
-    ? CellKind.Number
-    : -1;
+  return cast == Cast.GuessedNumber && isPlainNumber(start, end, mark) ? CellKind.Number : -1;
 }
 
 /** @inline */
@@ -178,10 +173,8 @@ export function putTyped(cell: usize, start: usize, end: usize, word: i32): usiz
   const text = cell + CELL_HEADER;
   const cast = word & CAST_MASK;
   if (start == end ? cast != Cast.Raw : isNullWord(start, end)) return endCell(cell, text, CellKind.Missing);
-  if (cast <= Cast.Text || cast == Cast.String)
-    return endCell(cell, copy(text, start, end - start), CellKind.Text);
-  if (cast == Cast.GuessedNumber && isPlainNumber(start, end, decimalMark))
-    return endCell(cell, copy(text, start, end - start), CellKind.Number);
+  const kind = plainKind(start, end, cast, decimalMark);
+  if (kind >= 0) return endCell(cell, copy(text, start, end - start), kind);
   return putConverted(cell, start, end, CellKind.Text, word);
 }
 
