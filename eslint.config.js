@@ -84,6 +84,19 @@ export default defineConfig(
     files: ['lib/kernel/assembly/**'],
     rules: { 'no-loss-of-precision': 'off', 'no-useless-assignment': 'off' },
   },
+  {
+    files: ['lib/**/*.ts'],
+    ignores: ['lib/base/workers.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'NewExpression[callee.name="Worker"], CallExpression[callee.property.name="terminate"]',
+          message: 'Use base/workers.ts, since a worker that is ended within zlib aborts the process.',
+        },
+      ],
+    },
+  },
   layerRules,
   {
     files: ['lib/**/*.ts'],

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 import type V8 from 'node:v8';
 import type Zlib from 'node:zlib';
+import { uninterrupted } from './workers.js';
 
 /** The memory that this process may use, within its container if it has one. */
 export function usableMemory(): number {
@@ -79,9 +80,12 @@ export function readFully(fd: number, target: Uint8Array, position: number): num
   return done;
 }
 
-/** Not imported, since a small sort would wait for it to load. */
-export const zlib = (): typeof Zlib => process.getBuiltinModule('node:zlib');
+/** These are not imported, since a small sort would wait for them to load. */
+export const withZlib = <T>(use: (zlib: typeof Zlib) => T): T =>
+  uninterrupted(() => use(process.getBuiltinModule('node:zlib')));
 export const v8 = (): typeof V8 => process.getBuiltinModule('node:v8');
+
+export const crc32 = (bytes: Uint8Array, before = 0): number => withZlib((zlib) => zlib.crc32(bytes, before));
 
 /** 66 bits of SHA-256. Cursors store these. */
 export function shortHash(parts: Iterable<string | Uint8Array>): string {

@@ -3,8 +3,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { SHARE_ENV, Worker } from 'node:worker_threads';
+import { SHARE_ENV } from 'node:worker_threads';
 import { signals } from 'signal-exit/signals';
+import { endWorker, startWorker } from '../base/workers.js';
 import { deathError } from '../job/local/pool.js';
 import { abandonOutput } from '../io/output-folder.js';
 
@@ -31,7 +32,7 @@ const STOP_MS = 500;
  * with `outputs` to clear up runs on a worker, and keeps the main thread for signals. Gives the exit code.
  */
 export async function runOnWorker(argv: string[], outputs: string[]): Promise<number> {
-  const worker = new Worker(new URL('bin.js', import.meta.url), {
+  const worker = startWorker(new URL('bin.js', import.meta.url), {
     argv,
     env: SHARE_ENV,
     // Files are closed by whichever thread holds them last.
@@ -43,7 +44,7 @@ export async function runOnWorker(argv: string[], outputs: string[]): Promise<nu
     // Node ignores it, so that a file at its size limit is an error.
     if (signal === 'SIGXFSZ') return;
     signalled = true;
-    await Promise.race([worker.terminate(), setTimeout(STOP_MS)]);
+    await Promise.race([endWorker(worker), setTimeout(STOP_MS)]);
     outputs.forEach(abandonOutput);
     process.removeAllListeners(signal).kill(process.pid, signal);
   }

@@ -6,7 +6,7 @@ import type Zlib from 'node:zlib';
 import { awaitedLater } from '../base/async.js';
 import { cloneBytes } from '../base/bytes.js';
 import { KiB } from '../base/options.js';
-import { zlib } from '../base/system.js';
+import { withZlib } from '../base/system.js';
 import type { Codec } from './codec.js';
 import type { ByteSource } from './source.js';
 
@@ -50,13 +50,15 @@ async function hasMore(source: ByteSource, skipsZeros: boolean): Promise<boolean
   return false;
 }
 
-function ofZlib(name: string, decompressor: () => ZlibStream, compressor: () => ZlibStream): Codec {
+type CreateStream = (zlib: typeof Zlib) => ZlibStream;
+
+function ofZlib(name: string, decompressor: CreateStream, compressor: CreateStream): Codec {
   return {
     name,
     async *decompress(source) {
       // Files that were joined end to end have one stream after another. One of Brotli may start with a zero.
       do {
-        const stream = decompressor();
+        const stream = withZlib(decompressor);
         const fed = feed(source, stream);
         fed.catch((error: Error) => stream.destroy(error));
         yield* stream;
@@ -64,7 +66,7 @@ function ofZlib(name: string, decompressor: () => ZlibStream, compressor: () => 
       } while (await hasMore(source, name !== 'Brotli'));
     },
     compress(write) {
-      const stream = compressor();
+      const stream = withZlib(compressor);
       const drained = awaitedLater(
         (async () => {
           for await (const piece of stream) await write(piece as Buffer);
@@ -85,22 +87,22 @@ function ofZlib(name: string, decompressor: () => ZlibStream, compressor: () => 
 
 export const gzip = ofZlib(
   'gzip',
-  () => zlib().createGunzip(CHUNKS),
-  () => zlib().createGzip(OUTPUT_CHUNKS),
+  (zlib) => zlib.createGunzip(CHUNKS),
+  (zlib) => zlib.createGzip(OUTPUT_CHUNKS),
 );
 
 export const deflate = ofZlib(
   'zlib',
-  () => zlib().createInflate(CHUNKS),
-  () => zlib().createDeflate(OUTPUT_CHUNKS),
+  (zlib) => zlib.createInflate(CHUNKS),
+  (zlib) => zlib.createDeflate(OUTPUT_CHUNKS),
 );
 
 export const brotli = ofZlib(
   'Brotli',
-  () => zlib().createBrotliDecompress(CHUNKS),
-  () =>
-    zlib().createBrotliCompress({
+  (zlib) => zlib.createBrotliDecompress(CHUNKS),
+  (zlib) =>
+    zlib.createBrotliCompress({
       ...OUTPUT_CHUNKS,
-      params: { [zlib().constants.BROTLI_PARAM_QUALITY]: BROTLI_QUALITY },
+      params: { [zlib.constants.BROTLI_PARAM_QUALITY]: BROTLI_QUALITY },
     }),
 );

@@ -1,7 +1,7 @@
 // Writes the blocks of a spill from the kernel's memory, and reads them back and checks them. Any thread can.
 
 import { copyBytes } from '../base/bytes.js';
-import { readFully, writeFully, zlib } from '../base/system.js';
+import { readFully, withZlib, writeFully } from '../base/system.js';
 
 /** A table of blocks has three words for each: its length, its checksum, and its length in the file. */
 export const BLOCK_WORDS = 3;
@@ -39,6 +39,10 @@ function failed(error: unknown): Failed {
   return { failure: { code, errno, message } };
 }
 
+function deflated(block: Buffer): Buffer {
+  return withZlib((zlib) => zlib.deflateRawSync(block, { level: zlib.constants.Z_BEST_SPEED }));
+}
+
 /** `source` has the blocks, and is a view of the memory that `checksum` reads. */
 export function writeBlocks(
   { fd, position, table, isDeflated }: Blocks,
@@ -51,8 +55,7 @@ export function writeBlocks(
       table[at + 1] = checksum(source.byteOffset + start, source.byteOffset + start + table[at]);
       table[at + 2] = table[at];
       if (isDeflated) {
-        const level = zlib().constants.Z_BEST_SPEED;
-        const stored = zlib().deflateRawSync(source.subarray(start, start + table[at]), { level });
+        const stored = deflated(source.subarray(start, start + table[at]));
         writeFully(fd, stored, position + storedSize);
         table[at + 2] = stored.length;
       }
@@ -76,8 +79,10 @@ export function readWhole(fd: number, target: Buffer, position: number): ReadFau
 
 function inflated(stored: Buffer, length: number): Buffer | undefined {
   try {
-    const chunkSize = Math.max(length + 1, zlib().constants.Z_MIN_CHUNK);
-    return zlib().inflateRawSync(stored, { maxOutputLength: length, chunkSize });
+    return withZlib((zlib) => {
+      const chunkSize = Math.max(length + 1, zlib.constants.Z_MIN_CHUNK);
+      return zlib.inflateRawSync(stored, { maxOutputLength: length, chunkSize });
+    });
   } catch {
     // The caller reports it, as it does a block of the wrong length.
     return undefined;

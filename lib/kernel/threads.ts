@@ -3,6 +3,7 @@ import { WORKER_SOURCE } from './generated/worker-source.js';
 import { type Deferred, deferred } from '../base/async.js';
 import { message, option, SpillwayError } from '../base/errors.js';
 import { MiB } from '../base/options.js';
+import { endWorker, startWorker } from '../base/workers.js';
 import type { KernelRequest, KernelSetup, WorkerSetup } from './worker.js';
 
 /** When threads are worth their cost. Tests lower these, so that small inputs take the threaded path. */
@@ -40,10 +41,8 @@ class Thread {
   #failure: unknown;
 
   constructor(workerData: WorkerSetup, died: (error: SpillwayError) => void) {
-    // Not imported, since a small sort would wait for it to load.
-    const { Worker } = process.getBuiltinModule('node:worker_threads');
     // The host's flags and preloaded modules are not meant for this script.
-    this.#worker = new Worker(WORKER_SOURCE, {
+    this.#worker = startWorker(WORKER_SOURCE, {
       eval: true,
       workerData,
       resourceLimits: { maxYoungGenerationSizeMb: 2, codeRangeSizeMb: 16 },
@@ -80,8 +79,8 @@ class Thread {
     for (const task of this.#waiting.splice(0)) task.reject(this.#failure);
   }
 
-  async terminate(): Promise<void> {
-    await this.#worker.terminate();
+  end(): Promise<void> {
+    return endWorker(this.#worker);
   }
 }
 
@@ -113,7 +112,7 @@ export class Threads {
   /** Fails the tasks under way, and settles once no thread can touch the memory. */
   async stop(reason: unknown): Promise<void> {
     this.#fail(reason);
-    await Promise.all(this.#all.map((thread) => thread.terminate()));
+    await Promise.all(this.#all.map((thread) => thread.end()));
   }
 
   #fail(reason: unknown): void {

@@ -4,7 +4,7 @@
 
 import { optionError, show } from '../base/errors.js';
 import { MiB } from '../base/options.js';
-import { zlib } from '../base/system.js';
+import { withZlib } from '../base/system.js';
 import type { TextStart } from '../engine/rows.js';
 import type { TextInput } from '../formats/text/input.js';
 import type { Fingerprint } from '../io/fingerprint.js';
@@ -123,7 +123,7 @@ export function formatCursor({
     mark ? [mark.input, mark.size, mark.hash, mark.isAtEnd, ...at] : null,
     guesses?.map(formatGuess) ?? null,
   ];
-  return `${VERSION}.${zlib().deflateSync(JSON.stringify(stored)).toString('base64url')}`;
+  return `${VERSION}.${withZlib((zlib) => zlib.deflateSync(JSON.stringify(stored))).toString('base64url')}`;
 }
 
 function cursorOf([signature, files, count, digest, parts, rejects, mark, guesses]: Stored): Cursor {
@@ -142,7 +142,9 @@ export function parseCursor(text: unknown): Cursor {
   if (Number(version) > VERSION)
     throw optionError(`after is a cursor of version ${version}, which needs a later release of Spillway`);
   try {
-    const json = zlib().inflateSync(Buffer.from(body!, 'base64url'), { maxOutputLength: MiB });
+    const json = withZlib((zlib) =>
+      zlib.inflateSync(Buffer.from(body!, 'base64url'), { maxOutputLength: MiB }),
+    );
     return cursorOf(JSON.parse(json.toString()) as Stored);
   } catch {
     throw optionError(`after must be a whole cursor, as forEach gave it, but is ${show(text)}`);

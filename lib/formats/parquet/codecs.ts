@@ -2,7 +2,7 @@
 
 import { promisify } from 'node:util';
 import type { CompressionCodec } from 'hyparquet';
-import { zlib } from '../../base/system.js';
+import { withZlib } from '../../base/system.js';
 import type { ByteSource } from '../../io/source.js';
 import { brotli, gzip } from '../../io/zlib.js';
 import { compressWhole, zstd } from '../../io/zstd.js';
@@ -40,7 +40,7 @@ export interface WrittenCodec {
 export const WRITTEN_CODECS = {
   snappy: { name: 'SNAPPY' },
   zstd: { name: 'ZSTD', deflate: compressWhole },
-  gzip: { name: 'GZIP', deflate: (page) => promisify(zlib().gzip)(page) },
+  gzip: { name: 'GZIP', deflate: (page) => withZlib((zlib) => promisify(zlib.gzip)(page)) },
   none: { name: 'UNCOMPRESSED' },
 } satisfies Record<string, WrittenCodec>;
 

@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import type { CompressionCodec, KeyValue, LogicalType, SchemaElement } from 'hyparquet';
 import type { Encoding, PageType } from 'hyparquet/src/types.js';
 import { ByteWriter } from '../../base/bytes.js';
-import { zlib } from '../../base/system.js';
+import { crc32 } from '../../base/system.js';
 import { KEPT_BOUND, Logical, Order } from '../../kernel/parquet-protocol.js';
 import { MAGIC, PLACEHOLDER } from './footer.js';
 import { library } from './library.js';
@@ -58,10 +58,7 @@ export function writePageHeader(
   const { PageTypes, Encodings } = library;
   const [own, levels] = [{ 1: count, 2: Encodings.indexOf(encoding) }, Encodings.indexOf('RLE')];
   const kind = type === 'DICTIONARY_PAGE' ? { 7: own } : { 5: { ...own, 3: levels, 4: levels } };
-  writeStruct(
-    { 1: PageTypes.indexOf(type), 2: size, 3: stored.length, 4: zlib().crc32(stored) | 0, ...kind },
-    out,
-  );
+  writeStruct({ 1: PageTypes.indexOf(type), 2: size, 3: stored.length, 4: crc32(stored) | 0, ...kind }, out);
 }
 
 /** The longest start of a value that is not too long. Text ends with a whole character. */

@@ -3,7 +3,7 @@
 import type { Encoding } from 'hyparquet/src/types.js';
 import { inputError, limitError, show } from '../../base/errors.js';
 import { formatSize, GiB, KiB, MiB } from '../../base/options.js';
-import { zlib } from '../../base/system.js';
+import { crc32 } from '../../base/system.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { sizeOf, type Span } from '../../kernel/tasks.js';
 import { type OpenFile, readInto, readRange } from '../held-file.js';
@@ -72,7 +72,7 @@ function checksumOf(file: OpenFile, { start, end }: Span): number {
   for (let at = start; at < end; at += checked.length) {
     const piece = checked.subarray(0, end - at);
     readInto(file, at, piece);
-    sum = zlib().crc32(piece, sum);
+    sum = crc32(piece, sum);
   }
   return sum;
 }

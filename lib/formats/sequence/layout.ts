@@ -13,7 +13,7 @@
 import type { Zlib } from 'node:zlib';
 import { systemCode } from '../../base/errors.js';
 import { clamp, KiB, MiB } from '../../base/options.js';
-import { zlib } from '../../base/system.js';
+import { withZlib } from '../../base/system.js';
 import type { Type } from '../../keys/type.js';
 
 export const MAGIC = Buffer.from('SEQ');
@@ -52,14 +52,14 @@ export function codecNamed(className: string): CodecName | undefined {
 const chunkFor = (size: number): number => clamp(size, KiB / 4, MiB);
 
 export function deflate(codec: CodecName, bytes: Buffer): Buffer {
-  return zlib()[CODECS[codec].deflate](bytes, { chunkSize: chunkFor(bytes.length) });
+  return withZlib((zlib) => zlib[CODECS[codec].deflate](bytes, { chunkSize: chunkFor(bytes.length) }));
 }
 
 /** Gives nothing as soon as the result outgrows `limit`. Throws if the bytes are not one whole stream. */
 export function inflate(codec: CodecName, bytes: Buffer, limit: number): Buffer | undefined {
   const options = { info: true, maxOutputLength: limit + 1, chunkSize: chunkFor(4 * bytes.length) };
   try {
-    const result: unknown = zlib()[CODECS[codec].inflate](bytes, options);
+    const result: unknown = withZlib((zlib) => zlib[CODECS[codec].inflate](bytes, options));
     const { buffer, engine } = result as { buffer: Buffer; engine: Zlib };
     // A size that damage has made larger would otherwise swallow the next records.
     if (engine.bytesWritten < bytes.length) throw new Error('other bytes follow the compressed ones');

@@ -12,7 +12,7 @@ import {
   SpillwayError,
 } from '../../base/errors.js';
 import { formatSize, KiB, MiB } from '../../base/options.js';
-import { zlib } from '../../base/system.js';
+import { crc32 } from '../../base/system.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { COPY_AGAIN, type HeldFile, readInto, readRange } from '../held-file.js';
 
@@ -194,7 +194,7 @@ export class Archive {
     for await (const piece of (await this.#zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
       if ((sinceTag += piece.length) > MAX_TOKEN)
         throw this.#tooLarge(`${path} has more than ${formatSize(MAX_TOKEN)} in one element`);
-      checksum = zlib().crc32(piece, checksum);
+      checksum = crc32(piece, checksum);
       parser.write(decoder.decode(piece, { stream: true }));
       await this.#space.checkpoint();
       yield;

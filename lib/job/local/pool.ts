@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Worker } from 'node:worker_threads';
 import { type Deferred, deferred } from '../../base/async.js';
 import { message, option, SpillwayError, systemCode } from '../../base/errors.js';
+import { endWorker } from '../../base/workers.js';
 import type { TempFile } from '../../engine/temp-file.js';
 import { unlessAborted } from '../../program/steps.js';
 import { unpackError } from '../failures.js';
@@ -62,7 +63,7 @@ class Thread {
     this.#stopping = true;
     this.#post({ kind: 'stop' });
     await Promise.race([this.#exited, setTimeout(GRACE_MS, undefined, { ref: false })]);
-    await this.#worker.terminate();
+    await endWorker(this.#worker);
   }
 
   async #serve(message: FromWorker): Promise<void> {

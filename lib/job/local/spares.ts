@@ -2,10 +2,11 @@
 // workers start first, and learn later what they are for.
 
 import fs from 'node:fs';
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { clamp, GiB, MiB } from '../../base/options.js';
 import { addressSpaceLimit, openFilesLimit } from '../../base/system.js';
 import { workerModule } from '../../base/worker-module.js';
+import { endWorker, startWorker } from '../../base/workers.js';
 import type { InputRequest } from '../inputs.js';
 
 /** A thread needs few descriptors to work, but Node opens dozens of modules at once while it loads. */
@@ -21,10 +22,10 @@ export function affordableThreads(): number {
 }
 
 /** Given a job's path, the worker makes ready to import it, but runs none of its code. */
-function startWorker(jobPath?: string): Worker {
+function startJobWorker(jobPath?: string): Worker {
   // A worker inherits the host's flags, and with them any loader that the job needs. Unlike a file,
   // this line of code also starts under --input-type.
-  return new Worker(`import(${JSON.stringify(workerModule('job/local/worker.js'))})`, {
+  return startWorker(`import(${JSON.stringify(workerModule('job/local/worker.js'))})`, {
     eval: true,
     workerData: jobPath,
     resourceLimits: { maxYoungGenerationSizeMb: 12 },
@@ -49,7 +50,7 @@ export class Spares {
     const wanted = Math.min(Number(request.parallel) || 1, Math.ceil(sizeAtAGlance(request) / WORTH_THREADS));
     const count = clamp(affordableThreads(), 0, wanted);
     while (count > 1 && this.#workers.size < count) {
-      const worker = startWorker(jobPath);
+      const worker = startJobWorker(jobPath);
       const forget = (): void => void this.#workers.delete(worker);
       this.#workers.add(worker.on('error', forget).on('exit', forget));
     }
@@ -57,7 +58,7 @@ export class Spares {
 
   /** Starts a worker if none is spare. */
   take(): Worker {
-    const [worker = startWorker()] = this.#workers;
+    const [worker = startJobWorker()] = this.#workers;
     this.#workers.delete(worker);
     return worker;
   }
@@ -66,6 +67,6 @@ export class Spares {
   async stop(): Promise<void> {
     const spare = [...this.#workers];
     this.#workers.clear();
-    await Promise.all(spare.map((worker) => worker.terminate()));
+    await Promise.all(spare.map(endWorker));
   }
 }
