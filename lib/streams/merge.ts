@@ -38,7 +38,22 @@ export async function pushBatches(
   if (empty) await next.push(new FrameBatch(flow, Buffer.alloc(0), 0));
 }
 
-export function mergeStep({ fanIn, monitor }: MergeOptions, next: Step<FrameBatch>): Step<RunChunk> {
+/** As `pushBatches` without copies, for a step that needs each batch only for the call. */
+export async function lendBatches(
+  space: Workspace,
+  segments: Segments,
+  flow: Flow,
+  next: Step<FrameBatch>,
+): Promise<void> {
+  for await (const segment of segments)
+    await next.push(new FrameBatch(flow, space.kernel.heap.slice(segment), segment.count));
+}
+
+export function mergeStep(
+  { fanIn, monitor }: MergeOptions,
+  next: Step<FrameBatch>,
+  pass = pushBatches,
+): Step<RunChunk> {
   if (fanIn !== undefined) checkInteger('fanIn', fanIn, 2);
   const runs: Run[] = [];
   let shuffle: Shuffle | undefined;
@@ -62,7 +77,7 @@ export function mergeStep({ fanIn, monitor }: MergeOptions, next: Step<FrameBatc
           throw usageError(`mergeStream got ${runs.length} of the sort's ${runCount} runs`);
         space.monitor = flow.monitor;
         await space.useUp(() =>
-          pushBatches(space, mergeRuns(space, runs, { fanIn, combiner }), flow, narrowing(completed, next)),
+          pass(space, mergeRuns(space, runs, { fanIn, combiner }), flow, narrowing(completed, next)),
         );
       }
       await next.end();

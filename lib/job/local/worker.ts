@@ -5,7 +5,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { type Deferred, deferred } from '../../base/async.js';
 import { storedSource } from '../../io/file-source.js';
 import { chunkSource } from '../../io/source.js';
-import { mergeStep } from '../../streams/merge.js';
+import { lendBatches, mergeStep } from '../../streams/merge.js';
 import type { Step } from '../../streams/stage.js';
 import { packError } from '../failures.js';
 import { Reporter } from '../reports.js';
@@ -107,7 +107,7 @@ async function map(tasks: Tasks, splits: MapAssignment[]): Promise<Outcome> {
   }
   const sample = new Sample(settings.partitions);
   const runs = await writeGroups(tasks, (writer) =>
-    drive(run, tasks.sorting(mergeStep({}, writer)), (sorting) =>
+    drive(run, tasks.sorting(mergeStep({}, writer, lendBatches)), (sorting) =>
       mapEach(tasks, splits, (task) => tasks.partitioning(task, sample, keptOpen(sorting))),
     ),
   );
