@@ -46,15 +46,14 @@ export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-export function sameBytes(
-  a: Uint8Array,
-  aStart: number,
-  b: Uint8Array,
-  bStart: number,
-  length: number,
-): boolean {
+export function sameBytes(a: Bytes, aStart: number, b: Bytes, bStart: number, length: number): boolean {
+  const { view: aView } = a;
+  const { view: bView } = b;
+  let left = length;
   // Backwards, because neighbours in sorted order differ late.
-  for (let i = length - 1; i >= 0; i--) if (a[aStart + i] !== b[bStart + i]) return false;
+  for (; left >= 4; left -= 4)
+    if (aView.getInt32(aStart + left - 4, true) !== bView.getInt32(bStart + left - 4, true)) return false;
+  while (left-- > 0) if (aView.getUint8(aStart + left) !== bView.getUint8(bStart + left)) return false;
   return true;
 }
 
@@ -155,9 +154,9 @@ export class ByteWriter {
       return this.#digits((value - high * BILLION) | 0, 9);
     }
     const small = value | 0;
-    let count = 1;
-    for (let bound = 10; bound <= small; bound *= 10) count++;
-    this.#digits(small, count);
+    // The bits give the digits, or one too few: 1233 / 4096 is just below log10(2).
+    const count = ((32 - Math.clz32(small | 1)) * 1233) >> 12;
+    this.#digits(small, count + Number((small | 1) >= POWERS_OF_TEN[count]));
   }
 
   /** Writes a number as `String` does. */

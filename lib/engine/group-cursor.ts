@@ -78,11 +78,7 @@ export class GroupCursor {
     const { first, frame } = this;
     const end = frame.keyStart + this.#sharedLength;
     const fits = this.#key.isPrefixFree ? end <= frame.valueStart : end === this.#key.endOf(frame);
-    return (
-      fits &&
-      !!first &&
-      sameBytes(first.bytes, first.keyStart, frame.bytes, frame.keyStart, this.#sharedLength)
-    );
+    return fits && !!first && sameBytes(first, first.keyStart, frame, frame.keyStart, this.#sharedLength);
   }
 
   #leaveBatch(): false {

@@ -177,7 +177,7 @@ function readObject(input: ByteReader, shapes: ShapeRegistry | undefined): objec
   const shape =
     header >= FIRST_NUMBER
       ? shapes!.shapes[header - FIRST_NUMBER]
-      : knownShapes.ofText(input.text(input.advance(header), input.at));
+      : knownShapes.ofText(input, input.advance(header), input.at);
   return shape.builder.build({ input, shapes });
 }
 

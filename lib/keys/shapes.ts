@@ -1,5 +1,7 @@
 // The shape of an object is the names of its members, in order. Records mostly have the same few shapes.
 
+import { type ByteReader, ByteWriter, sameBytes } from '../base/bytes.js';
+
 /** The shapes that begin with some names. */
 interface Node<T> {
   /** Set if those names are a whole shape. */
@@ -19,7 +21,8 @@ export class ShapeCache<T> {
   readonly #make: (names: string[]) => T;
   #root: Node<T> = {};
   readonly #byText = new Map<string, T>();
-  #latest: [text: string, value: T] | undefined;
+  readonly #latestText = new ByteWriter();
+  #latest: T | undefined;
   #size = 0;
 
   constructor(make: (names: string[]) => T) {
@@ -35,16 +38,23 @@ export class ShapeCache<T> {
     return (node.value = this.#make(names));
   }
 
-  /** `text` has the names as JSON strings, with commas between them. */
-  ofText(text: string): T {
-    if (this.#latest?.[0] === text) return this.#latest[1];
-    let value = this.#byText.get(text);
-    if (value === undefined) {
-      value = this.ofNames(JSON.parse(`[${text}]`) as string[]);
+  /** The bytes have the names as JSON strings, with commas between them. */
+  ofText(input: ByteReader, start: number, end: number): T {
+    const latest = this.#latestText;
+    if (
+      end - start === latest.length &&
+      this.#latest !== undefined &&
+      sameBytes(latest, 0, input, start, latest.length)
+    )
+      return this.#latest;
+    const text = input.text(start, end);
+    if (!this.#byText.has(text)) {
+      const value = this.ofNames(JSON.parse(`[${text}]`) as string[]);
       this.#byText.set(text, value);
     }
-    this.#latest = [text, value];
-    return value;
+    latest.length = 0;
+    latest.appendFrom(input, start, end);
+    return (this.#latest = this.#byText.get(text)!);
   }
 
   #clear(): void {

@@ -221,7 +221,7 @@ class Pivot {
       }
       for (let i = 0; i < this.#by.length; i++) frame.nextCell();
       const length = frame.cellEnd - start;
-      if (length === latest.length && sameBytes(latest.bytes, 0, frame.bytes, start, length)) return true;
+      if (length === latest.length && sameBytes(latest, 0, frame, start, length)) return true;
       latest.length = 0;
       latest.appendFrom(frame, start, frame.cellEnd);
       return false;

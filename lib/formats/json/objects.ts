@@ -41,7 +41,7 @@ export class RecordReader implements ObjectReader {
     if (frame.cellKind === CellKind.Text) return this.#parseWhole(frame, context);
     const { cellStart, cellEnd } = frame;
     const cells = cellStart + 4;
-    const builder = this.#builders.ofText(frame.text(cells + frame.view.getUint32(cellStart, true), cellEnd));
+    const builder = this.#builders.ofText(frame, cells + frame.view.getUint32(cellStart, true), cellEnd);
     this.#context = context;
     frame.cellEnd = cells;
     const object = builder.build(frame);

@@ -132,7 +132,7 @@ export class JsonSource extends TextSource {
         if (frame.cellKind !== CellKind.Position) continue;
         const start = frame.cellStart + POSITION_SIZE;
         const length = frame.cellEnd - start;
-        if (previous[i]?.length !== length || !sameBytes(bytes, previous[i].start, bytes, start, length)) {
+        if (previous[i]?.length !== length || !sameBytes(frame, previous[i].start, frame, start, length)) {
           const key = decodeLatin1(bytes, start, frame.cellEnd);
           const name = fromLatin1(key);
           const needsColumn = !isSelfNamed || this.#namesAll || schema.isExpected(name);

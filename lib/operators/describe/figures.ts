@@ -83,7 +83,7 @@ export class Figures {
     const header = tally.view.getUint32(end - CENSUS_TAIL_SIZE, true);
     const keyLength = end - CENSUS_TAIL_SIZE - (header >>> CELL_KIND_BITS) - start;
     const latest = this.#latest;
-    if (keyLength !== latest.keyLength || !sameBytes(latest.bytes, 0, bytes, start, keyLength)) {
+    if (keyLength !== latest.keyLength || !sameBytes(latest, 0, tally, start, keyLength)) {
       this.#endValue();
       latest.set(tally, start, keyLength, end);
       if (this.#distinct++ === 0) this.#least.copy(latest);

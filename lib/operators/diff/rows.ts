@@ -103,8 +103,7 @@ export class DiffRows {
   compare(old: CellReader, current: CellReader): Wait {
     const length = old.end - old.valueStart - PLACE_CELL;
     const isAlike = this.columns.areAligned && length === current.end - current.valueStart - PLACE_CELL;
-    if (isAlike && sameBytes(old.bytes, old.end - length, current.bytes, current.end - length, length))
-      return undefined;
+    if (isAlike && sameBytes(old, old.end - length, current, current.end - length, length)) return undefined;
     const [before, after] = [this.#cells[Side.Old].load(old), this.#cells[Side.New].load(current)];
     const changed = [...after.positions, ...before.positions.filter((position) => !after.starts[position])]
       .filter((position) => this.columns.equalities[position] && !this.#isSame(old, current, position))
@@ -171,7 +170,7 @@ export class DiffRows {
       this.#cells[Side.New].starts[position],
     ];
     const size = start && otherStart ? old.seekCell(start).cellEnd - start : 0;
-    if (size > 0 && sameBytes(old.bytes, start, current.bytes, otherStart, size)) return true;
+    if (size > 0 && sameBytes(old, start, current, otherStart, size)) return true;
     const [before, after] = this.columns.equalities[position];
     return this.#textAt(Side.Old, old, position, before) === this.#textAt(Side.New, current, position, after);
   }

@@ -190,7 +190,7 @@ export class DistinctCount implements Accumulator {
   add(tally: FrameReader, start: number): void {
     const last = this.#last;
     const length = tally.valueStart - start;
-    if (length === last.length && sameBytes(last.bytes, 0, tally.bytes, start, length)) return;
+    if (length === last.length && sameBytes(last, 0, tally, start, length)) return;
     this.#count++;
     last.length = 0;
     last.appendFrom(tally, start, tally.valueStart);
