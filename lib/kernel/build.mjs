@@ -16,13 +16,17 @@ const embed = (file, name, text) =>
 // source asks for inlining at the end of a doc comment, and the compiler sees the decorator.
 const withDecorators = (source) => source.replaceAll(/@inline(\s*\*\/)/g, '$1 @inline');
 
+// TypeScript imports the protocol's files by their compiled names, to which the compiler adds its own extension.
+const sourceName = (name) => name.replace(/\.js\.ts$/, '.ts');
+
 async function compileKernel() {
   let binary;
   const flags = `-O3 --noAssert --runtime stub --enable simd,threads --importMemory --sharedMemory
     --noExportMemory --initialMemory 1 --maximumMemory 65536 --use abort= --debug --outFile kernel.wasm`;
   const { error } = await asc.main(['assembly/index.ts', '--baseDir', here, ...flags.split(/\s+/)], {
     stderr: process.stderr,
-    readFile: (name, base) => readFile(resolve(base, name), 'utf8').then(withDecorators, () => null),
+    readFile: (name, base) =>
+      readFile(resolve(base, sourceName(name)), 'utf8').then(withDecorators, () => null),
     writeFile: (_name, contents) => void (binary = contents),
   });
   if (error) throw error;

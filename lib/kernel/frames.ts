@@ -1,4 +1,4 @@
-// Frames and cells as JavaScript reads and writes them. protocol.ts has their layout.
+// Frames and cells as JavaScript reads and writes them. protocol/ has their layout.
 
 import { ByteReader, ByteWriter, decodeLatin1, type Latin1 } from '../base/bytes.js';
 import {

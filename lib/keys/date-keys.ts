@@ -1,4 +1,4 @@
-// The keys of dates, as kernel/protocol.ts lays them out under `DATE_KEY_SIZE`.
+// The keys of dates, as kernel/protocol/keys.ts lays them out under `DATE_KEY_SIZE`.
 
 import type { Bytes } from '../base/bytes.js';
 

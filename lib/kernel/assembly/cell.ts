@@ -1,4 +1,4 @@
-// Cells, as ../protocol.ts lays them out.
+// Cells, as ../protocol/cells.ts lays them out.
 
 import { CELL_HEADER, CELL_KIND_BITS, CellKind, POSITION_SIZE } from '../protocol';
 import { zero } from './bytes';

@@ -1,5 +1,5 @@
 // The kernel folds each record into a summary of its key. What it cannot fold follows as sorted tallies, so a
-// group is read once, as a stream. kernel/protocol.ts describes both, under `Measure`.
+// group is read once, as a stream. kernel/protocol/reduce.ts describes both, under `Measure`.
 
 import { Intake } from '../../engine/intake.js';
 import { mergeRuns } from '../../engine/merge-passes.js';

@@ -1,4 +1,4 @@
-// What is known of one group, from its summaries. kernel/protocol.ts has their layout, under `Measure`.
+// What is known of one group, from its summaries. kernel/protocol/reduce.ts has their layout, under `Measure`.
 
 import { ByteWriter } from '../../base/bytes.js';
 import { type CellReader, type FrameReader, type FrameWriter, MISSING } from '../../kernel/frames.js';

@@ -1,5 +1,5 @@
 // A hash table for a combiner: it finds the entry of each frame's key, and folds numbers into it.
-// protocol.ts has the layout of an entry.
+// ../../protocol/reduce.ts has the layout of an entry.
 
 import {
   FRAME_HEADER,

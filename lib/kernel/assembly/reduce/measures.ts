@@ -1,4 +1,4 @@
-// Turns a record's fields into its summary and its tallies. ../../protocol.ts has their layout, under `Measure`.
+// Turns a record's fields into its summary and its tallies. ../../protocol/reduce.ts has their layout, under `Measure`.
 
 import {
   CANDIDATE_HEADER,

@@ -1,4 +1,4 @@
-// Folds summaries and tallies. ../../protocol.ts has their layout, under `Measure`.
+// Folds summaries and tallies. ../../protocol/reduce.ts has their layout, under `Measure`.
 
 import { ARRIVAL_SIZE, CANDIDATE_HEADER, FRAME_HEADER, LIMB_SIZE } from '../../protocol';
 import { compareBytes, copy, copyExactly, moveDown, sameBytes } from '../bytes';
