@@ -20,6 +20,7 @@ import {
 import { type Budget, REGIONS_PER_TASK } from './budget.js';
 import type { Merged } from './merge.js';
 import { MemoryRun, type StreamedRun } from './runs.js';
+import { SegmentReader } from './segment-reader.js';
 import type { TempFile } from './temp-file.js';
 import type { Workspace } from './workspace.js';
 
@@ -80,8 +81,7 @@ export class PartitionedRun implements StreamedRun {
   /** Of all pieces together. */
   readonly #totals: Partitions;
   /** For a merge that reads the run among others. */
-  #segments: AsyncGenerator<Merged> | undefined;
-  #unread: Span = { start: 0, end: 0 };
+  #reader: SegmentReader | undefined;
 
   constructor(space: Workspace, partitions: number) {
     this.#space = space;
@@ -144,20 +144,13 @@ export class PartitionedRun implements StreamedRun {
     }
   }
 
-  async read(target: Span): Promise<number> {
-    if (sizeOf(this.#unread) === 0) {
-      const { done, value } = await (this.#segments ??= this.sorted({ output: FRAMES }, this.memory)).next();
-      if (done) return 0;
-      this.#unread = { start: value.start, end: value.end };
-    }
-    const { start } = this.#unread;
-    const size = Math.min(sizeOf(this.#unread), sizeOf(target));
-    this.#space.kernel.local.emit({ start, end: (this.#unread.start += size) }, target.start, FRAMES);
-    return size;
+  read(target: Span): Promise<number> {
+    this.#reader ??= new SegmentReader(this.#space.kernel, this.sorted({ output: FRAMES }, this.memory));
+    return this.#reader.read(target);
   }
 
   async release(): Promise<void> {
-    await this.#segments?.return(undefined);
+    await this.#reader?.close();
     this.#releasePieces();
   }
 

@@ -4,10 +4,11 @@ import { show, SpillwayError } from '../base/errors.js';
 import { clamp, KiB } from '../base/options.js';
 import { batchesOf, countRead, type RowBatch, type RowSink, type RowSource } from '../engine/rows.js';
 import type { StreamedRun } from '../engine/runs.js';
+import { SegmentReader } from '../engine/segment-reader.js';
 import type { Workspace } from '../engine/workspace.js';
 import { FrameReader } from '../kernel/frames.js';
 import { Payload } from '../kernel/protocol.js';
-import { FRAMES, type Segment, type Span } from '../kernel/tasks.js';
+import { type Segment, type Span } from '../kernel/tasks.js';
 import { passThrough } from './output.js';
 import { type SortPlan, sortRequest, writeMerged } from './sort.js';
 
@@ -61,38 +62,31 @@ class PresortedRun implements StreamedRun {
   readonly memory = 0;
   readonly isSpilled = false;
   readonly blockSize = KiB;
-  readonly #space: Workspace;
-  readonly #segments: AsyncGenerator<Segment>;
-  #rest: Span = { start: 0, end: 0 };
+  readonly #reader: SegmentReader;
 
   constructor(space: Workspace, source: RowSource, batches: AsyncGenerator<RowBatch>) {
-    this.#space = space;
-    this.#segments = inOrder(
-      space,
-      source,
-      batches,
-      false,
-      'sort this input first, or sort all of them in place of merging',
+    const advice = 'sort this input first, or sort all of them in place of merging';
+    this.#reader = new SegmentReader(
+      space.kernel,
+      this.#counted(space, inOrder(space, source, batches, false, advice)),
     );
   }
 
-  async read(target: Span): Promise<number> {
-    const { kernel, monitor } = this.#space;
-    if (this.#rest.start === this.#rest.end) {
-      const next = await this.#segments.next();
-      this.ended = next.done === true;
-      if (next.done) return 0;
-      this.#rest = { ...next.value };
-      this.count += next.value.count;
-      monitor.counters.mergeIn += next.value.count;
-    }
-    const { start, end } = this.#rest;
-    this.#rest.start = Math.min(end, start + target.end - target.start);
-    return kernel.local.emit({ start, end: this.#rest.start }, target.start, FRAMES) - target.start;
+  read(target: Span): Promise<number> {
+    return this.#reader.read(target);
   }
 
-  async release(): Promise<void> {
-    await this.#segments.return(undefined);
+  release(): Promise<void> {
+    return this.#reader.close();
+  }
+
+  async *#counted({ monitor }: Workspace, segments: AsyncGenerator<Segment>): AsyncGenerator<Segment> {
+    for await (const segment of segments) {
+      this.count += segment.count;
+      monitor.counters.mergeIn += segment.count;
+      yield segment;
+    }
+    this.ended = true;
   }
 }
 
