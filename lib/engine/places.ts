@@ -1,4 +1,4 @@
-// Where a row came from, in a cell that can travel with it. kernel/protocol.ts has the layout.
+// Where a row came from, in a cell that can travel with it. kernel/protocol/cells.ts has the layout.
 
 import type { ErrorDetails } from '../base/errors.js';
 import type { CellReader, FrameWriter } from '../kernel/frames.js';
@@ -36,10 +36,13 @@ export class Places {
     return line === undefined ? { file, item: number, once } : { file, line: number, once };
   }
 
-  /** Completes the cell that a scanner wrote, given the place at which its scan began. */
-  anchor({ view, cellStart }: CellReader, start: Place): void {
-    view.setFloat64(cellStart, (start.line ?? start.item!) + view.getFloat64(cellStart, true), true);
-    view.setUint32(cellStart + INPUT_OFFSET, this.numberOf(start), true);
+  /** Gives a function that completes a cell which a scanner wrote. `start` is the place at which that scan began. */
+  anchorAt(start: Place): (cell: CellReader) => void {
+    const [first, input] = [start.line ?? start.item!, this.numberOf(start)];
+    return ({ view, cellStart }) => {
+      view.setFloat64(cellStart, first + view.getFloat64(cellStart, true), true);
+      view.setUint32(cellStart + INPUT_OFFSET, input, true);
+    };
   }
 
   numberOf(place: Place): number {

@@ -185,9 +185,8 @@ export abstract class TextSource implements FileSource {
     const last = fields.findLastIndex(({ ref }) => ref.kind === 'place');
     if (last < 0) return;
     const { kernel, places } = this.space;
-    const start = placeAt(text.start);
+    const anchor = places.anchorAt(placeAt(text.start));
     for (const frame = new CellReader(kernel.heap.slice(frames)); frame.next();)
-      for (let i = 0; i <= last; i++)
-        if (frame.nextCell() && fields[i].ref.kind === 'place') places.anchor(frame, start);
+      for (let i = 0; i <= last; i++) if (frame.nextCell() && fields[i].ref.kind === 'place') anchor(frame);
   }
 }
