@@ -39,9 +39,11 @@ export class ThreadTables {
     for (const region of this.#regions) kernel.local.createTable(region);
   }
 
-  /** What is left for runs while the scans go on. */
+  /** What is left for runs while the scans go on. Runs that are many need room besides, to be merged meanwhile. */
   get roomForRuns(): number {
-    return this.#room - this.#regions.reduce((total, region) => total + sizeOf(region), 0);
+    const { tasks, range } = this.#space.budget;
+    const tables = this.#regions.reduce((total, region) => total + sizeOf(region), 0);
+    return this.#room - Math.max(tables, 2 * tasks * range);
   }
 
   /** For the scans of a span. Spans must come in the order of the input. */
