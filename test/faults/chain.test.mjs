@@ -8,7 +8,7 @@ import { from, Monitor, read } from 'spillway';
 import { onThreads, releasingAll } from '../support/internals.mjs';
 import { descriptorsIn, notLinux } from '../support/leaks.mjs';
 import { folderFor, leftIn, table, targetOf } from './fixture.mjs';
-import { interpose } from './interpose.mjs';
+import { failingCalls } from './interpose.mjs';
 
 if (notLinux) tap.plan(0, notLinux);
 
@@ -76,8 +76,7 @@ function attempt(chainOf, at, options) {
   );
 }
 
-let onCall = () => {};
-interpose((...call) => onCall(...call));
+const failingCall = failingCalls();
 
 for (const [name, chainOf] of Object.entries(CHAINS)) {
   tap.test(`a throw and an abort at each step: ${name}`, async (t) => {
@@ -113,27 +112,19 @@ for (const [name, chainOf] of Object.entries(CHAINS)) {
 
   tap.test(`each I/O call fails in turn: ${name}`, async (t) => {
     const results = [];
-    for (let callsLeft = -1, nth = 0; callsLeft < 0; nth++) {
+    for (let nth = 0, failed = true; failed; nth++) {
       writeFileSync(path, table(250));
-      callsLeft = nth;
-      onCall = (call, [first], real) => {
-        // The reporter writes too.
-        if (first === 1 || first === 2 || callsLeft-- !== 0) return;
-        if (call === 'close') real(first);
-        throw Object.assign(new Error('injected'), { code: 'EIO', errno: -5 });
-      };
-      const error = await chainOf(() => {}, { memory: '64K', tmpDir })
-        .write(path)
-        .then(
-          () => undefined,
-          (thrown) => thrown,
-        );
-      onCall = () => {};
+      let error;
+      failed = await failingCall(nth, () =>
+        chainOf(() => {}, { memory: '64K', tmpDir })
+          .write(path)
+          .catch((thrown) => (error = thrown)),
+      );
       assert.deepEqual([...leftIn(folder), ...descriptorsIn(folder)], [], `call ${nth}`);
       if (error)
         assert.deepEqual([error.code, targetOf(folder)], ['ERR_SPILLWAY_IO', table(250)], error.stack);
       else results.push(targetOf(folder));
-      if (callsLeft >= 0) t.ok(nth > 20, `${nth} calls`);
+      if (!failed) t.ok(nth > 20, `${nth} calls`);
     }
     // Some calls, such as closing an input, can fail without harm.
     t.strictSame(new Set(results.map((result) => result.split('\n').length)), new Set([252]));
@@ -185,12 +176,14 @@ const ENDS = {
 
 for (const [name, endOf] of Object.entries(ENDS)) {
   const rejects = join(folder, 'dead.ndjson');
-  async function attemptEnd(at, options) {
+  /** `around` runs the chain. */
+  async function attemptEnd(at, options, around = (run) => run()) {
     const onReject = async () => at('reject');
     try {
-      return await releasingAll(() => endOf(at, { memory: '64K', tmpDir, rejects, onReject, ...options }));
+      return await around(() =>
+        releasingAll(() => endOf(at, { memory: '64K', tmpDir, rejects, onReject, ...options })),
+      );
     } finally {
-      onCall = () => {};
       for (const output of [rejects, join(folder, 'sorted.csv')]) rmSync(output, { force: true });
       assert.deepEqual([...leftIn(folder), ...descriptorsIn(folder)], []);
     }
@@ -225,17 +218,13 @@ for (const [name, endOf] of Object.entries(ENDS)) {
 
   tap.test(`each I/O call fails in turn: ${name}`, async (t) => {
     let failures = 0;
-    for (let callsLeft = -1, nth = 0; callsLeft < 0; nth++) {
-      callsLeft = nth;
-      onCall = (call, [first], real) => {
-        if (first === 1 || first === 2 || callsLeft-- !== 0) return;
-        if (call === 'close') real(first);
-        throw Object.assign(new Error('injected'), { code: 'EIO', errno: -5 });
-      };
-      await attemptEnd(() => {}).catch(
-        (error) => (failures++, assert.equal(error.code, 'ERR_SPILLWAY_IO', error.stack)),
+    const note = (error) => (failures++, assert.equal(error.code, 'ERR_SPILLWAY_IO', error.stack));
+    for (let nth = 0, failed = true; failed; nth++)
+      failed = await attemptEnd(
+        () => {},
+        {},
+        (run) => failingCall(nth, () => run().catch(note)),
       );
-    }
     t.ok(failures > 10, `${failures} failures`);
   });
 }

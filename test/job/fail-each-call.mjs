@@ -2,13 +2,12 @@
 // and so on, until none is left. Prints what each run did.
 import fs from 'node:fs';
 import { runJob } from 'spillway';
-import { interpose } from '../faults/interpose.mjs';
+import { failingCalls } from '../faults/interpose.mjs';
 import { descriptorsIn } from '../support/leaks.mjs';
 import { example, textIn } from './support.mjs';
 
 const input = textIn('data');
 const runs = [];
-let callsLeft = Infinity;
 let run;
 
 const options = {
@@ -24,22 +23,16 @@ const options = {
 // Once without faults, so that none falls on Node's loading of modules.
 await runJob(example('word-count'), options);
 
-interpose((call, [first], real) => {
-  if (callsLeft-- !== 0) return;
-  run.call = call;
-  // A descriptor is gone even when closing it fails.
-  if (call === 'close') real(first);
-  throw Object.assign(new Error('injected'), { code: 'EIO', errno: -5 });
-});
+const failingCall = failingCalls();
 
 do {
   for (const name of fs.readdirSync('.')) fs.rmSync(name, { recursive: true });
   fs.mkdirSync('data');
   fs.writeFileSync('data/old', input);
   runs.push((run = {}));
-  callsLeft = runs.length - 1;
-  await runJob(example('word-count'), options).catch(({ code }) => (run.code = code));
-  callsLeft = Infinity;
+  run.call = await failingCall(runs.length - 1, () =>
+    runJob(example('word-count'), options).catch(({ code }) => (run.code = code)),
+  );
   const target = textIn('data');
   Object.assign(run, {
     target: target === input ? 'old' : target.length,
