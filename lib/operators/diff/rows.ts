@@ -170,7 +170,8 @@ export class DiffRows {
       this.#cells[Side.New].starts[position],
     ];
     const size = start && otherStart ? old.seekCell(start).cellEnd - start : 0;
-    if (size > 0 && sameBytes(old, start, current, otherStart, size)) return true;
+    const isAsLong = size > 0 && size === current.seekCell(otherStart).cellEnd - otherStart;
+    if (isAsLong && sameBytes(old, start, current, otherStart, size)) return true;
     const [before, after] = this.columns.equalities[position];
     return this.#textAt(Side.Old, old, position, before) === this.#textAt(Side.New, current, position, after);
   }
