@@ -5,7 +5,7 @@ import { fromLatin1, type Latin1, toLatin1 } from '../base/bytes.js';
 import { Mismatch } from '../base/errors.js';
 import type { CellReader } from '../kernel/frames.js';
 import type { Notation } from '../kernel/notation.js';
-import { Cast, CellKind, DecimalMark, Likeness, Look } from '../kernel/protocol.js';
+import { Cast, CellKind, DecimalMark, Likeness, Look, MAX_SHORT_NUMBER } from '../kernel/protocol.js';
 import { cellOfValue, isJsValue } from './cells.js';
 import { hasLook, type Parsing, takesNullWords } from './guess.js';
 import { isJson } from './json.js';
@@ -18,7 +18,10 @@ import { type Value, valueIn, valueOfJson } from './tree.js';
 export interface Equality {
   /** Text that spells an object or an array is that value, since CSV can hold one in no other way. */
   readsJson?: boolean;
-  /** Numbers are equal by value, also within nested values, where a null member is then as good as none. */
+  /**
+   * Numbers are equal by value, also within nested values, where a null member is then as good as none. Text that spells
+   * a long number is that number, since a workbook can hold one in no other way.
+   */
   numbers?: 'exact' | 'double';
   /** Text that is a date is equal by its instant. */
   dates?: boolean;
@@ -26,6 +29,8 @@ export interface Equality {
   parsing?: Parsing | undefined;
   notation?: Notation | undefined;
 }
+
+const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 
 function isGuessed(parsing: Parsing | undefined): parsing is Parsing {
   return !!parsing && parsing.cast < Cast.String && takesNullWords(parsing);
@@ -90,7 +95,7 @@ function textOfGuessed(bytes: Latin1, equality: Equality, reader: ValueReader): 
 
 /** It is empty if the cell has no value. An equality with `dates` or `parsing` needs a reader. */
 export function textOfCell(cell: CellReader, equality: Equality = {}, reader?: ValueReader): Latin1 {
-  const { readsJson, dates, parsing } = equality;
+  const { readsJson, numbers, dates, parsing } = equality;
   let value = isJsValue(cell) ? plainValueIn(cell) : valueIn(cell);
   const { kind, bytes } = value;
   if (kind === CellKind.Missing) return '';
@@ -101,5 +106,7 @@ export function textOfCell(cell: CellReader, equality: Equality = {}, reader?: V
   )
     value = valueOfJson(bytes);
   if (!isText || value.items) return normalJson(value, equality);
+  if (numbers && bytes.length > MAX_SHORT_NUMBER && PLAIN_NUMBER.test(bytes))
+    return normalNumber(bytes, numbers)!;
   return dates || parsing ? textOfGuessed(bytes, equality, reader!) : bytes;
 }

@@ -203,6 +203,22 @@ property(
   },
 );
 
+tap.test('a workbook equals its table, though it holds long numbers as text', async (t) => {
+  const csv = 'id,n\n1,5\n2,9007199254740993\n3,-9007199254740995\n';
+  const copy = async (format, text = csv) =>
+    read(await buffer(read(Buffer.from(text), { format: 'csv' }).stream({ format })));
+  for (const on of ['id', undefined]) {
+    const changed = async (old, current) =>
+      (await old.diff(current, { on }).toArray()).map(({ id }) => Number(id));
+    for (const format of ['parquet', 'ndjson'])
+      t.strictSame(await changed(await copy(format), await copy('xlsx')), []);
+    t.strictSame(
+      await changed(await copy('parquet'), await copy('xlsx', csv.replace('993', '997'))),
+      on ? [2] : [2, 2],
+    );
+  }
+});
+
 const cwd = folderWith(tap);
 
 function diff(args, old, current) {

@@ -1,7 +1,7 @@
 // The text by which a diff compares a cell, where that is easy to tell. `textOfCell` in ../../../types/cell-text.ts
 // gives the same text, and gives one for any cell.
 
-import { CELL_HEADER, CellKind, Likeness } from '../../protocol';
+import { CELL_HEADER, CellKind, Likeness, MAX_SHORT_NUMBER } from '../../protocol';
 import { BACKSLASH, byteAt, char, find, isDigit, MINUS, QUOTE, skipDigits, ZERO } from '../bytes';
 import { afterCell, kindOf } from '../cell';
 import { placesOfPlain, putScientific, readNumber } from '../keys/decimal';
@@ -53,7 +53,9 @@ export function findText(cell: usize, likeness: i32): bool {
   if (likeness == Likeness.None) return isWord('true') || isWord('false');
   isNumber = likeness >= (kind == CellKind.Number ? Likeness.Numbers : Likeness.WholeText);
   if (isNumber) return isPlainNumber(kind == CellKind.Number || likeness == Likeness.DecimalText);
-  return !opensCompound(byteAt(text));
+  const lead = byteAt(text);
+  const mayBeLongNumber = textEnd - text > <usize>MAX_SHORT_NUMBER && (isDigit(lead) || lead == MINUS);
+  return !opensCompound(lead) && !(likeness == Likeness.Numbers && mayBeLongNumber);
 }
 
 /** As `findText`, but a number that compares by its value gets its one spelling, in the NUMBER_ROOM at `spare`. @inline */
