@@ -1,21 +1,21 @@
 // A table with a bar for its last column. The rows wait in a spool, since the longest bar sets the scale.
 
 import { inputError, message, option, show } from '../../base/errors.js';
-import type { RowSink } from '../../engine/rows.js';
+import type { RowSink, RowWriter } from '../../engine/rows.js';
 import { Spool } from '../../engine/spool.js';
 import { CellReader } from '../../kernel/frames.js';
 import { FRAMES } from '../../kernel/tasks.js';
 import { isNumeric } from '../../types/data-type.js';
 import { isNamed } from '../../types/schema.js';
-import type { SinkContext } from '../format.js';
+import type { Screen, SinkContext } from '../format.js';
 import { AlignedTable } from './aligned.js';
 import { Widths } from './layout.js';
+import { FittedTable } from './screen.js';
 import { TEXT_FORM, textReader, textWriter } from './sink.js';
-import { cut, escaped, GAP, isNumber } from './text.js';
+import { GAP } from './text.js';
 
 const EIGHTHS = ' ▏▎▍▌▋▊▉';
 const USUAL_WIDTH = 40;
-const LEAST_WIDTH = 10;
 
 /** A negative value goes left from the place of zero, in a lighter shade. Any that is not zero shows. */
 function barOf(value: number, least: number, greatest: number, width: number): string {
@@ -38,12 +38,6 @@ export function barsSink(context: SinkContext): RowSink {
       const measured = new Widths();
       let [least, greatest] = [0, 0];
 
-      /** On a screen, the labels leave at least a third of it to the bars. */
-      function read(frame: CellReader): string[] {
-        const most = screen && Math.max(LEAST_WIDTH, Math.floor((2 * screen.width) / 3 / columns.length));
-        return textsOf(frame).map((text) => (most && !isNumber(text) ? cut(escaped(text), most) : text));
-      }
-
       function valueOf(cells: string[]): number {
         const { name, decimalComma } = columns.at(-1)!;
         const text = cells.at(-1)!;
@@ -56,25 +50,39 @@ export function barsSink(context: SinkContext): RowSink {
 
       function add(frames: Buffer): Promise<void> {
         for (const frame = new CellReader(frames); frame.next();) {
-          const cells = read(frame);
+          const cells = textsOf(frame);
           measured.measure(cells, false);
           [least, greatest] = [Math.min(least, valueOf(cells)), Math.max(greatest, valueOf(cells))];
         }
         return spool.addAll(frames);
       }
 
-      async function end(): Promise<void> {
+      /** On a screen, the other columns leave at least a third of it to the bars. */
+      function fittedWriter(screen: Screen): RowWriter {
         measured.measure(
           columns.map(({ name }) => name),
           true,
         );
-        const taken = measured.widths.reduce((sum, width) => sum + width + GAP.length, 0);
-        const width = screen ? Math.max(LEAST_WIDTH, screen.width - taken) : USUAL_WIDTH;
-        const withBar = (cells: string[]): string[] => [
-          ...cells,
-          barOf(valueOf(cells), least, greatest, width),
-        ];
-        const writer = textWriter(context, new AlignedTable(), schema, (frame) => withBar(read(frame)));
+        const wanted = measured.widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
+        const room = Math.min(wanted, Math.floor((2 * screen.width) / 3));
+        const width = Math.max(1, screen.width - room - GAP.length);
+        const table = new FittedTable(
+          screen,
+          room,
+          (cells) => GAP + barOf(valueOf(cells), least, greatest, width),
+        );
+        return textWriter(context, table, schema, textsOf);
+      }
+
+      function withBar(frame: CellReader): string[] {
+        const cells = textsOf(frame);
+        return [...cells, barOf(valueOf(cells), least, greatest, USUAL_WIDTH)];
+      }
+
+      async function end(): Promise<void> {
+        const writer = screen
+          ? fittedWriter(screen)
+          : textWriter(context, new AlignedTable(), schema, withBar);
         for (const frames of spool.batches()) {
           const region = space.kernel.store(frames);
           await writer.add(region).finally(() => space.kernel.heap.free(region));

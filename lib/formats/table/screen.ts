@@ -2,7 +2,7 @@
 
 import type { Screen } from '../format.js';
 import { type Cells, type Layout, Widths } from './layout.js';
-import { counted, cut, ELLIPSIS, escaped, GAP, padded, widthOf } from './text.js';
+import { counted, cut, ELLIPSIS, escaped, GAP, isNumber, padded, widthOf } from './text.js';
 
 const EMPTY = '·';
 
@@ -23,10 +23,21 @@ const LEAST_FRACTION = 3;
 
 const LISTED_NAMES = 8;
 
+/** A number's sign and whole part, the digits of its fraction, and its exponent. */
+const FRACTION = /^([-+]?\d*[.,])(\d+)(e[-+]?\d+)?$/i;
+
 /** The least that a number can be cut to, and still show its size. */
-function leastWidthOf(cell: string): number {
-  const mark = /^[-+]?\d*[.,](?=\d+$)/.exec(cell)?.[0].length;
-  return mark === undefined ? cell.length : Math.min(cell.length, mark - 1 + LEAST_FRACTION);
+function leastWidthOf(number: string): number {
+  const [, whole, , exponent = ''] = FRACTION.exec(number) ?? [];
+  return Math.min(number.length, whole ? whole.length - 1 + LEAST_FRACTION + exponent.length : Infinity);
+}
+
+/** As `cut`, but a number keeps its exponent. */
+function cutCell(text: string, width: number): string {
+  const [, , , exponent = ''] = (text.length > width && FRACTION.exec(text)) || [];
+  return width > exponent.length
+    ? cut(text.slice(0, text.length - exponent.length), width - exponent.length) + exponent
+    : cut(text, width);
 }
 
 /** Takes columns from the left while they fit at their least, and gives the room that is left to the narrowest in turn. */
@@ -46,6 +57,8 @@ function fitted(least: number[], most: number[], room: number, gap: string): num
 
 export class FittedTable implements Layout {
   readonly #screen: Screen;
+  readonly #room: number;
+  readonly #after: (row: string[]) => string;
   readonly #measured: Widths;
   /** By column: the width below which one of its numbers would mislead. */
   readonly #numberWidths: number[] = [];
@@ -56,8 +69,11 @@ export class FittedTable implements Layout {
   #gap = GAP;
   #cutCells = 0;
 
-  constructor(screen: Screen) {
+  /** The columns take at most `room`. `after` gives what follows a row's cells, in the rest of the screen. */
+  constructor(screen: Screen, room = screen.width, after: (row: string[]) => string = () => '') {
     this.#screen = screen;
+    this.#room = room;
+    this.#after = after;
     this.#measured = new Widths(screen.width);
   }
 
@@ -66,8 +82,7 @@ export class FittedTable implements Layout {
     const isFull = this.#measured.measure(row, isHeader);
     if (isHeader) return ((this.#header = row), '');
     row.forEach((cell, i) => {
-      if (this.#measured.isNumeric[i])
-        this.#numberWidths[i] = Math.max(this.#numberWidths[i] ?? 0, leastWidthOf(cell));
+      if (isNumber(cell)) this.#numberWidths[i] = Math.max(this.#numberWidths[i] ?? 0, leastWidthOf(cell));
     });
     this.#held.push(row);
     return isFull ? this.pause() : '';
@@ -102,13 +117,16 @@ export class FittedTable implements Layout {
   #top(): string {
     const { widths: natural, isNumeric } = this.#measured;
     const most = natural.map((width) => Math.max(width, EMPTY.length));
-    const { width: room } = this.#screen;
+    const room = this.#room;
     // The first column most likely says what a row is.
     const leastOf = ({ text, name }: Spacing): number[] =>
       most.map((width, i) =>
-        isNumeric[i]
-          ? Math.max(this.#numberWidths[i], widthOf(this.#header?.[i] ?? '', name))
-          : Math.min(width, i === 0 ? ROOMY.text : text),
+        Math.max(
+          this.#numberWidths[i] ?? 0,
+          isNumeric[i]
+            ? widthOf(this.#header?.[i] ?? '', name)
+            : Math.min(width, i === 0 ? ROOMY.text : text),
+        ),
       );
     const fits = (spacing: Spacing): boolean =>
       leastOf(spacing).reduce((sum, width) => sum + spacing.gap.length + width, -spacing.gap.length) <= room;
@@ -128,11 +146,11 @@ export class FittedTable implements Layout {
       const cell = padded(row[i] ? this.#cut(row[i], width) : EMPTY, width, this.#measured.isNumeric[i]);
       return row[i] ? cell : cell.replace(EMPTY, this.#styled(EMPTY, 'dim'));
     });
-    return `${cells.join(this.#gap).trimEnd()}\n`;
+    return `${(cells.join(this.#gap) + this.#after(row)).trimEnd()}\n`;
   }
 
   #cut(text: string, width: number): string {
-    const shown = cut(text, width);
+    const shown = cutCell(text, width);
     if (shown !== text) this.#cutCells++;
     return shown;
   }
