@@ -7,7 +7,7 @@ import { setImmediate } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import tap from 'tap';
-import { from, read } from 'spillway';
+import { from, Monitor, read } from 'spillway';
 import { z } from 'zod';
 import { folderWith } from '../support/command.mjs';
 import { property, randomSource } from '../support/property.mjs';
@@ -157,6 +157,13 @@ tap.test('a plain file is not read from its start, and may have grown', async (t
   t.equal(written, 10_001);
   t.ok(bytesRead < 1e6, `${bytesRead} bytes`);
   t.ok(after.length < 160, after);
+});
+
+tap.test('a file whose new rows would give it another header or delimiter is refused', async (t) => {
+  const path = saved('mails.csv', 'email\na@x.no\nb@x.no\n');
+  const after = (await cursorsOf(read(path))).at(-1);
+  appendFileSync(path, 'c@x.no;d@x.no\ne@x.no;f@x.no\ng@x.no;h@x.no\n');
+  await t.rejects(read(path, { after, monitor: new Monitor() }).toArray(), /another delimiter or header/);
 });
 
 tap.test('a cursor keeps the types that were guessed, and works at every end', async (t) => {
