@@ -6,7 +6,7 @@ import type { Workspace } from '../engine/workspace.js';
 import { CellReader, FrameWriter } from '../kernel/frames.js';
 import { Payload } from '../kernel/protocol.js';
 import { allFields, type Field, shown } from '../types/field.js';
-import { inOrder, type Schema } from '../types/schema.js';
+import { inOrder, isNamed, type Schema } from '../types/schema.js';
 import type { CellBatch } from './batch.js';
 import { type CellRequest, cellSource, type ReadCells } from './source.js';
 
@@ -51,8 +51,12 @@ export class SharedScan {
 
   async *batches(): AsyncGenerator<CellBatch> {
     const { kernel, budget, monitor } = this.#space;
+    // A row with a cell that does not fit its type is set aside here, or each reader of the cell would do so.
+    const checked = allFields(this.#source.schema)
+      .filter(({ column }) => monitor.takesRejects && isNamed(column))
+      .map((field): Field => ({ ...shown(field), cast: 'strict' }));
     const scan = await this.#source.scan({
-      ...{ fields: this.#fields, payload: Payload.None, needsUtf8: this.#needsUtf8 },
+      ...{ fields: [...this.#fields, ...checked], payload: Payload.None, needsUtf8: this.#needsUtf8 },
       ...{ streams: true, capacity: budget.streamed },
     });
     for await (const { frames, records, hasMore } of batchesOf(scan)) {

@@ -4,15 +4,16 @@
 import { deferred, type Wait } from '../base/async.js';
 import { usageError } from '../base/errors.js';
 import { Enough } from '../base/handoff.js';
-import type { ObjectStream, Put } from '../cells/object-sink.js';
+import { isValid, type ObjectStream, type Put } from '../cells/object-sink.js';
 import { type BatchStream, SharedScan, sharedSchema } from '../cells/shared-scan.js';
 import type { RowContext } from '../engine/rows.js';
 import type { Workspace } from '../engine/workspace.js';
 import { copyOf, isPlainObject } from '../keys/json.js';
 import { type Bound, hasFixedColumns, schemaAsObjects } from '../plan/bound.js';
-import type { Branch, BranchNeeds, ChainResources, Plan } from '../plan/nodes.js';
+import type { Branch, BranchNeeds, BranchOutputs, ChainResources, Plan } from '../plan/nodes.js';
 import { objectsOf, sourceOf } from './lower.js';
 import { shallowCopy } from './object-streams.js';
+import { teeOutputs } from './outputs.js';
 import { runPlan } from './run.js';
 
 /** What the branches have of the tee's own run, once its files are open. */
@@ -30,11 +31,7 @@ function copyOfRow(row: unknown, context: RowContext): unknown {
 
 /** The source of one branch. */
 class Outlet {
-  readonly source: Branch = {
-    op: 'branch',
-    enter: (needs) => this.#enter(needs),
-    open: (space) => this.#open(space),
-  };
+  readonly source: Branch;
   /** Settles once the branch has begun its run, with the shares of the budget that it needs, or has ended without one. */
   readonly entered = deferred<number>();
   /** Settles once it takes rows, or never will. */
@@ -47,7 +44,13 @@ class Outlet {
   #isUsed = false;
   #copies = false;
 
-  constructor(opened: Promise<Trunk>) {
+  constructor(opened: Promise<Trunk>, outputs: BranchOutputs) {
+    this.source = {
+      op: 'branch',
+      enter: (needs) => this.#enter(needs),
+      open: (space) => this.#open(space),
+      outputs,
+    };
     this.#opened = opened;
   }
 
@@ -97,6 +100,18 @@ class Outlet {
   }
 }
 
+/** A row with a cell that does not fit its type is set aside here, or each branch that read the cell would do so. */
+function sharedObjects(space: Workspace, bound: Bound): ObjectStream {
+  const { monitor } = space;
+  const rows = objectsOf(space, bound, { keepsCells: true, traces: true, originals: true });
+  return (put) =>
+    rows((row, context) =>
+      context.invalid && monitor.takesRejects && !isValid(space, row, context)
+        ? monitor.drained()
+        : put(row, context),
+    );
+}
+
 async function feed(rows: ObjectStream, outlets: Outlet[]): Promise<void> {
   const enough = new Enough();
   const isTaking = ({ put }: Outlet): boolean => put !== undefined;
@@ -126,13 +141,15 @@ export async function runTee(plan: Plan, branches: ((source: Branch) => unknown)
   const failure = new AbortController();
   const { signal } = failure;
   const opened = deferred<Trunk>();
-  const outlets = branches.map(() => new Outlet(opened.promise));
+  const outputs = teeOutputs(plan, branches.length, signal);
+  const outlets = outputs.map((own) => new Outlet(opened.promise, own));
   const results = branches.map(async (branch, i) => {
     try {
       return await branch(outlets[i].source);
     } catch (error) {
       return failure.abort(error);
     } finally {
+      outputs[i].end();
       outlets[i].leave(
         usageError('a branch of tee has ended before its chain; return the promise of that chain'),
       );
@@ -150,7 +167,7 @@ export async function runTee(plan: Plan, branches: ((source: Branch) => unknown)
       ? async (put) => {
           for await (const batch of scan.batches()) await put(batch, {});
         }
-      : objectsOf(space, bound, { keepsCells: true, traces: true, originals: true });
+      : sharedObjects(space, bound);
     await feed(rows, outlets);
     const all = await Promise.all(results);
     signal.throwIfAborted();

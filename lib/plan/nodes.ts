@@ -80,6 +80,15 @@ export interface Branch {
     precedent: Precedent | undefined;
     rows: RowSource | ObjectStream;
   };
+  outputs: BranchOutputs;
+}
+
+/** How one branch writes files and folders beside the others. */
+export interface BranchOutputs {
+  /** Throws if the tee writes to that path already. */
+  claim(path: string): void;
+  /** Settles once every branch has all its rows, and fails if any branch has. */
+  beforeCommit(): Promise<void>;
 }
 
 /** `--where` and `--set`. */

@@ -1,6 +1,5 @@
 // Where the bytes of a chain go: to a file, a folder or the caller's stream, or out of a stream of its own.
 
-import { resolve } from 'node:path';
 import { finished, Readable, Writable } from 'node:stream';
 import { WritableStream } from 'node:stream/web';
 import { fileURLToPath } from 'node:url';
@@ -10,14 +9,14 @@ import { optionError, show } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
 import type { Counters } from '../base/monitor.js';
 import { checkChoice, checkOptions } from '../base/options.js';
-import { resourcesOf } from '../exec/run.js';
+import { beforeCommit, claimOutput, rejectsPathsOf } from '../exec/outputs.js';
 import { runToFolder, toFolder } from '../exec/split.js';
 import { type ByteTarget, runToBytes } from '../exec/write.js';
 import type { CsvOutputOptions } from '../formats/format.js';
 import { OUTPUT_FORMATS } from '../formats/registry.js';
 import { csvDelimiterByte } from '../formats/text/options.js';
 import { parseFileFormat } from '../io/compression.js';
-import { openOutput } from '../io/file-output.js';
+import { isStreamPath, openOutput } from '../io/file-output.js';
 import { inPieces } from '../io/source.js';
 import type { Specs } from '../keys/key-spec.js';
 import { KEY_OPTIONS } from '../keys/notation.js';
@@ -58,18 +57,11 @@ function csvOptionsIn({ delimiter, header, bom, escapeFormulas }: CsvOutputOptio
   return { delimiter, header, bom, escapeFormulas };
 }
 
-function rejectsPathsOf(plan: Plan): string[] {
-  return resourcesOf(plan).flatMap(({ rejects }) => rejects ?? []);
-}
-
 function writerOf(owner: string, plan: Plan, options: WriteRowsOptions, name?: string): Writer {
   checkOptions(owner, options, WRITE_OPTIONS);
   const { format, types, compression, sheet } = options;
   if (format !== undefined) checkChoice('format', format, WRITTEN_FORMATS);
-  if (name !== undefined && rejectsPathsOf(plan).some((path) => resolve(path) === resolve(name)))
-    throw optionError(
-      `the rows and the rejects would both be written to ${name}; give each a file of its own`,
-    );
+  if (name !== undefined && !isStreamPath(name)) claimOutput(plan, name);
   const [typed, output] = [
     withTypes(plan, types),
     { ...csvOptionsIn(options), format, name, compression, sheet },
@@ -78,10 +70,11 @@ function writerOf(owner: string, plan: Plan, options: WriteRowsOptions, name?: s
 }
 
 /** The file is replaced whole, or not at all. */
-async function toFile(path: string, writing: Writer): Promise<Counters> {
+async function toFile(plan: Plan, path: string, writing: Writer): Promise<Counters> {
   const output = await openOutput(path, { mustBeRead: true });
   try {
     const counters = await writing(output);
+    await beforeCommit(plan);
     await output.commit();
     return counters;
   } finally {
@@ -116,7 +109,7 @@ async function toStream(stream: Writable, writing: Writer): Promise<Counters> {
 
 export async function writeTo(plan: Plan, given: Target, options: WriteRowsOptions): Promise<Counters> {
   const target = pathOf(given);
-  if (typeof target === 'string') return toFile(target, writerOf('write', plan, options, target));
+  if (typeof target === 'string') return toFile(plan, target, writerOf('write', plan, options, target));
   const stream = target instanceof WritableStream ? Writable.fromWeb(target) : (target as Writable);
   if (typeof stream?.write !== 'function')
     throw optionError(`write takes a path or a writable stream, but got ${show(target)}`);
@@ -139,7 +132,12 @@ export async function splitInto(plan: Plan, folder: string | URL, options: objec
     ...csvOptionsIn(request),
     hive: request.hive,
   };
-  return toFolder(path, request, rejectsPathsOf(plan), (files) => runToFolder(step, destination, files));
+  claimOutput(plan, path);
+  return toFolder(path, request, rejectsPathsOf(plan), async (files) => {
+    const counters = await runToFolder(step, destination, files);
+    await beforeCommit(plan);
+    return counters;
+  });
 }
 
 export function readableOf(plan: Plan, options: WriteRowsOptions): Readable {

@@ -119,6 +119,62 @@ tap.test('if one branch fails, all do, and no file appears', async (t) => {
   t.strictSame(readdirSync(out), []);
 });
 
+tap.test('a branch that has ended replaces nothing if a later one fails', async (t) => {
+  const out = folderWith(t, { 'old.csv': 'old', 'inner.csv': 'old' });
+  const failing = read(at('a.csv')).tee(
+    (rows) => rows.take(1).write(join(out, 'old.csv')),
+    (rows) => rows.take(9).split(join(out, 'by-k'), { by: 'k' }),
+    (rows) => rows.take(1).tee((one) => one.write(join(out, 'inner.csv'))),
+    (rows) =>
+      rows
+        .sort({ by: 'n' })
+        .forEach(({ n }) => (n < 2999 ? undefined : setTimeout(100).then(() => assert.fail('late')))),
+  );
+  await t.rejects(failing, /late/);
+  t.strictSame(
+    readdirSync(out).map((name) => [name, readFileSync(join(out, name), 'utf8')]),
+    [
+      ['inner.csv', 'old'],
+      ['old.csv', 'old'],
+    ],
+  );
+});
+
+tap.test('two outputs of one tee cannot have one path', async (t) => {
+  const out = folderWith(t);
+  const path = join(out, 'x.csv');
+  const write = (rows) => rows.write(path);
+  await t.rejects(read(at('a.csv')).tee(write, write), /two branches of tee would write to/);
+  await t.rejects(
+    read(at('a.csv')).tee(write, (rows) => rows.tee(write)),
+    /two branches/,
+  );
+  t.strictSame(readdirSync(out), []);
+  await t.rejects(read(at('a.csv'), { rejects: path }).tee(write), /the rows and the rejects/);
+});
+
+tap.test('a cell that does not fit its type is rejected once, for all branches', async (t) => {
+  const files = {
+    'a.csv': 'n,p\n1,1\n2,x\n3,3\n',
+    'a.ndjson': '{"n":1,"p":1}\n{"n":2,"p":"x"}\n{"n":3,"p":3}\n',
+  };
+  const own = folderWith(t, files);
+  for (const name of Object.keys(files))
+    for (const trunk of [(rows) => rows, (rows) => rows.set({ m: () => 1 })]) {
+      const lines = [];
+      const rows = read(join(own, name), {
+        types: 'p:num',
+        onReject: ({ error }) => lines.push(error.message),
+      });
+      const results = await trunk(rows).tee(
+        (all) => text(all.select('n', 'p').stream({ format: 'csv' })),
+        (all) => text(all.select('n').stream({ format: 'csv' })),
+        (all) => all.map(({ p }) => p).toArray(),
+      );
+      t.strictSame([lines.length, ...results], [1, 'n,p\n1,1\n3,3\n', 'n\n1\n3\n', [1, 3]]);
+    }
+});
+
 tap.test("a branch's rows can be read once", async (t) => {
   await t.rejects(
     from([{ a: 1 }]).tee((rows) => rows.join(rows, { on: 'a' }).toArray()),
