@@ -44,7 +44,10 @@ export class Members implements Schema {
     const position = this.columns.length;
     if (position === MAX_MEMBERS) {
       const problem = `the records have more than ${MAX_MEMBERS} different members, and each would be a column`;
-      throw limitError(problem, { ...this.place, advice: 'nest those whose names are data' });
+      throw limitError(problem, {
+        ...this.place,
+        advice: 'leave out those whose names are data, or keep them in one nested value',
+      });
     }
     const column = {
       ...(this.#expected.get(name) ?? { ...columnNamed(name, 0), ...this.open }),

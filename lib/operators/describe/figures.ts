@@ -56,7 +56,7 @@ class Entry extends ByteWriter {
 
 export class Figures {
   /** Set if some values are dates or numbers that could be read in two ways, so that they have no order. */
-  isAmbiguous = false;
+  readonly #isAmbiguous: boolean;
   readonly #count: number;
   readonly #sum = new ExactSum();
   readonly #least = new Entry(0);
@@ -73,7 +73,8 @@ export class Figures {
   #counted = 0;
 
   /** `count` is that of the values which are not empty. */
-  constructor(count: number) {
+  constructor(count: number, isAmbiguous: boolean) {
+    this.#isAmbiguous = isAmbiguous;
     this.#count = count;
   }
 
@@ -103,7 +104,7 @@ export class Figures {
     for (const count of [this.#count, rows - this.#count, this.#distinct]) writeCount(count, out);
     if (this.#count === 0) return;
 
-    const hasOrder = !this.isAmbiguous && (this.#kinds & (1 << CellKind.Compound)) === 0;
+    const hasOrder = !this.#isAmbiguous && (this.#kinds & (1 << CellKind.Compound)) === 0;
     for (const entry of [this.#least, this.#latest]) out.cell(hasOrder ? cellOf(entry, type, true) : MISSING);
     const isSummed = this.#counted === 1 << Counted.Number && (isNumbers || column.guess?.most === 'amounts');
     if (isSummed || type.kind === 'bool') this.#writeAverages(isSummed, out);
