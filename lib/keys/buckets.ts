@@ -62,7 +62,7 @@ export function parseBucket(word: string): Bucket {
   const { units = 1 } = bucket.width ?? {};
   if (units > 0 && Number.isSafeInteger(units)) return { word, ...bucket };
   throw optionError(
-    `the width in ${show(word)} must be above 0, with at most 15 digits and 9 decimals, as in bin=2.5 or 15m`,
+    `the width in ${show(word)} must be above 0, with at most 15 digits, and at most 9 after a point, as in bin=2.5 or 15m`,
   );
 }
 

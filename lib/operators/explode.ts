@@ -51,7 +51,7 @@ function replacedJson(holder: Value, [name, ...rest]: string[], value: Value): L
     : `[${texts.join()}]`;
 }
 
-/** CSV holds an array as its JSON. */
+/** CSV and workbooks hold an array as its JSON, and so does any file that was made of those. */
 function arrayInText(text: string): unknown[] | undefined {
   try {
     return /^\s*\[/.test(text) ? (parseJson(text) as unknown[]) : undefined;
@@ -66,7 +66,7 @@ function exploded(column: Column, isWhole: boolean): Column {
   return isWhole && column.type.kind !== 'text' ? column : { ...column, type: ANY, parsing: undefined };
 }
 
-function bind(given: string, schema: Schema, isUntyped: boolean): BoundRowOperator {
+function bind(given: string, schema: Schema): BoundRowOperator {
   const { ref } = resolve(schema, given);
   const holder = ref.kind === 'column' ? schema.columns[ref.index] : undefined;
   const path = ref.kind === 'column' ? [holder!.name, ref.path ?? []].flat().join('.') : given;
@@ -83,7 +83,7 @@ function bind(given: string, schema: Schema, isUntyped: boolean): BoundRowOperat
       const steps = stepsTo(row, path) ?? (path.includes('.') ? undefined : [path]);
       const value = valueAt(row, path);
       if (value !== undefined) expected.unseen.clear();
-      const inText = isUntyped && typeof value === 'string' ? arrayInText(value) : undefined;
+      const inText = typeof value === 'string' ? arrayInText(value) : undefined;
       const array = inText ?? (value === undefined ? [] : value);
       if (!steps || !Array.isArray(array)) return put(row, context);
 
@@ -118,6 +118,6 @@ export function explode(path: string): RowOperator {
   return {
     takes: 'objects',
     words: ['explode', path],
-    bind: (schema, isUntyped) => bind(path, schema, isUntyped),
+    bind: (schema) => bind(path, schema),
   };
 }

@@ -58,8 +58,8 @@ export interface BoundRowOperator {
 /** Takes one object at a time, and gives any number for it. */
 export interface RowOperator extends Named {
   takes: 'objects';
-  /** Gives nothing if such rows would stay as they are. `isUntyped` says that they came from a format of mere text. */
-  bind(schema: Schema, isUntyped: boolean): BoundRowOperator | undefined;
+  /** Gives nothing if such rows would stay as they are. */
+  bind(schema: Schema): BoundRowOperator | undefined;
 }
 
 export type Operator = TableOperator | RowOperator;

@@ -57,7 +57,7 @@ const OF_NO_VALUES: Record<string, Cell | undefined> = {
 /** A value of the key that is spread. */
 interface Value {
   key: Latin1;
-  label: Latin1;
+  label: Cell;
   /** In key order, once all are known. */
   number: number;
   /** The one that followed it last. Rows mostly have the same values, in the same order. */
@@ -77,7 +77,7 @@ class Values {
     if (likely && frame.holds(likely.key)) return (this.#latest = likely);
     const key = frame.cellBytes();
     if (!this.byKey.has(key)) {
-      this.byKey.set(key, { key, label: frame.seekCell(label).cellBytes(), number: -1 });
+      this.byKey.set(key, { key, label: frame.seekCell(label).cell(), number: -1 });
       frame.nextCell();
     }
     const value = this.byKey.get(key)!;
@@ -190,8 +190,11 @@ class Pivot {
   /** `grouped` are the columns of the group. */
   #columnsOf(grouped: Column[], values: Value[]): Column[] {
     const aggregates = grouped.slice(this.#by.length + 1);
+    const { decimalComma } = grouped[this.#by.length];
     const spread = values.flatMap(({ key, label }) => {
-      const value = key === '' ? EMPTY_NAME : fromLatin1(label);
+      const isComma = decimalComma && label.kind === CellKind.Number;
+      const value =
+        key === '' ? EMPTY_NAME : fromLatin1(isComma ? label.bytes.replace('.', ',') : label.bytes);
       return aggregates.map((column) =>
         renamed(column, aggregates.length > 1 ? `${value}_${column.name}` : value),
       );

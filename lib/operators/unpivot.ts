@@ -65,7 +65,10 @@ function bind(
     const found = [...new Set(listed.flatMap((name) => matches(members, name)))];
     const others = members.filter((member) => !found.includes(member));
     const [kept, values] = listsKept ? [found, others] : [others, found];
-    checkDistinct([...kept, nameColumn, valueColumn], 'give the new ones other names with into');
+    checkDistinct(
+      [...kept, nameColumn, valueColumn],
+      message`give the new ones other names with ${option('into')}`,
+    );
     return [kept, values];
   }
 
@@ -117,7 +120,7 @@ export function unpivotOperator({ keep, columns, into = 'name,value' }: UnpivotR
   };
   if (unpivot.into.length !== 2)
     throw optionError(
-      message`${option('into')} takes two names, as in ${option('into', 'year,amount')}, but is ${show(into)}`,
+      message`${option('into')} takes two names, as in ${option('into', 'year,amount')}, but is ${show(unpivot.into.join())}`,
     );
   return {
     takes: 'objects',

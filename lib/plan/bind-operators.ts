@@ -4,7 +4,6 @@ import { message, Mismatch, option, optionError, type SpillwayError } from '../b
 import { BadRow, isValid, type ObjectStream } from '../cells/object-sink.js';
 import { placeIn } from '../engine/places.js';
 import type { Workspace } from '../engine/workspace.js';
-import { formatCalled } from '../formats/registry.js';
 import type { RowOperator } from '../operators/operator.js';
 import { bindAggregates, type Binder, bindKeys, optionsOf } from './bind-keys.js';
 import { type Bound, isLines, madeSchema, schemaAsObjects } from './bound.js';
@@ -12,10 +11,7 @@ import type { Apply } from './nodes.js';
 
 export function bindRowOperator(operator: RowOperator, input: Bound): Bound {
   const { precedent } = input;
-  const bound = operator.bind(
-    schemaAsObjects(input),
-    !!precedent && !!formatCalled(precedent.format).isUntyped,
-  );
+  const bound = operator.bind(schemaAsObjects(input));
   if (!bound) return input;
   const apply =
     (space: Workspace, rows: ObjectStream): ObjectStream =>

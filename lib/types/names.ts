@@ -96,10 +96,11 @@ export function distinctNames(names: string[]): string[] {
   });
 }
 
-export function checkDistinct(names: string[], advice: string): void {
+export function checkDistinct(names: string[], advice: Message): void {
   const seen = new Set<string>();
   const repeated = names.find((name) => seen.has(name) || !seen.add(name));
-  if (repeated !== undefined) throw optionError(`two columns would be named ${show(repeated)}; ${advice}`);
+  if (repeated !== undefined)
+    throw optionError(message`two columns would be named ${show(repeated)}; ${advice}`);
 }
 
 export function isPattern(name: string): boolean {

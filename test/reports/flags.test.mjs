@@ -117,6 +117,7 @@ cases('nested values', [
     'tags,count\na,2\nb,1\n,1\n',
   ],
   ['sort --flatten --by a.b:desc --to csv', '{"a":{"b":1}}\n{"a":{"b":2,"c":[1]}}\n', 'a.b,a.c\n2,[1]\n1,\n'],
+  ['cat --explode xs', '{"xs":"[1,2]"}\n{"xs":"[no"}\n', '{"xs":1}\n{"xs":2}\n{"xs":"[no"}\n'],
   ['cat --flatten', 'a,b\n"x",1\n', 'a,b\n"x",1\n'],
   ['cat --flatten', '{"a.b":1,"a":{"b":2}}\n', /in:1: two members would be named "a.b"/],
   ['cat --explode xs --to csv', '{"x":[1]}\n', /no item has the member "xs"/],

@@ -1,6 +1,6 @@
 // Pivots, unpivots and descriptions against arrays.
 import tap from 'tap';
-import { from, read } from 'spillway';
+import { from, Monitor, read } from 'spillway';
 import { cases } from '../support/cases.mjs';
 import { folderWith } from '../support/command.mjs';
 import { groupsOf, orderBy } from '../support/oracle.mjs';
@@ -117,6 +117,7 @@ cases('descriptions', [
 ]);
 
 cases('pivots', [
+  ['pivot --by k --on v:bin=0.5', 'k;v\na;1,75\na;-2,25\n', 'k;-2,5;1,5\na;1;1\n'],
   [
     'pivot --by k --on d:quarter',
     'k,d\na,2026-05-01\nb,2025-12-31\nb,\n',
@@ -174,6 +175,18 @@ tap.test('too many columns are refused long before the input ends', async (t) =>
     code: 'ERR_SPILLWAY_LIMIT',
     message: /more than 16384 columns/,
   });
+});
+
+tap.test('members that few records have are described in time with their values', async (t) => {
+  const records = Array.from({ length: 1500 }, (_, n) => ({ id: n, m: { [`k${n % 500}`]: n } }));
+  const json = Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+  const monitor = new Monitor();
+  const found = await read(json, { format: 'ndjson', memory: '64K', monitor }).describe().toArray();
+  t.strictSame(
+    found.map(({ column, count, empty, median }) => [column, count, empty, median]),
+    [['id', 1500, 0, 749.5], ...Array.from({ length: 500 }, (_, k) => [`m.k${k}`, 3, 1497, k + 500])],
+  );
+  t.ok(monitor.counters.spilledBytes < 100 * json.length, `${monitor.counters.spilledBytes} bytes spilled`);
 });
 
 tap.test('5,000 columns are described', async (t) => {

@@ -37,8 +37,11 @@ function frameOf(word: string, spec: string): Frame | undefined {
 function parseAggregated(verb: string, [head, ...rest]: string[], spec: string): FunctionSpec {
   const argument = rest.length > 1 ? rest.at(-1)!.trim().toLowerCase() : '';
   const frame = frameOf(argument, spec);
-  if (/^\d+$/.test(argument))
-    throw optionError(`the frame of ${show(spec)} needs a unit, as in ${argument}rows or ${argument}d`);
+  const [, count] = /^(\d+) ?[a-z]*$/.exec(argument) ?? [];
+  if (count && !frame)
+    throw optionError(
+      `the frame of ${show(spec)} needs a unit of rows, s, m, h or d, as in ${count}rows or ${count}d`,
+    );
   if (!frame) return parseAggregate(spec);
   if (!FRAMED.includes(verb))
     throw optionError(`${show(spec)} cannot have a frame; only ${FRAMED.join(', ')} can`);
@@ -69,6 +72,8 @@ export function parseFunction(spec: string): FunctionSpec {
     );
   }
   const takesDistance = verb === 'lag' || verb === 'lead';
+  if (takesDistance && rest.length > 1 && /^ *-\d+ *$/.test(rest.at(-1)!))
+    throw optionError(`the distance of ${show(spec)} cannot be negative; lag looks back, and lead ahead`);
   const argument =
     takesDistance && rest.length > 1 && /^ *\d+ *$/.test(rest.at(-1)!) ? rest.pop()!.trim() : undefined;
   const field = unescapeName(rest.join(':'));
