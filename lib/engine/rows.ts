@@ -78,6 +78,8 @@ export interface TextStart {
   /** The file's number among the inputs. */
   input: number;
   at?: { offset: number; line: number };
+  /** How the file's top was read, which rows that are added to it can change. A single column has the delimiter 0. */
+  layout?: [delimiter: number, firstLine: number];
 }
 
 export type ScanRequest = RowForm & KeyRequest & Batching;

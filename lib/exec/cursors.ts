@@ -30,7 +30,6 @@ export class Cursors {
   readonly #inputs: ByteSource[];
   /** Set if marks are places in its files. */
   readonly #read: BoundRead | undefined;
-  readonly #top: Cursor['top'];
   /** By count: the hash of that many inputs. */
   readonly #hashes = [''];
   #marked: Omit<FileMark, 'isAtEnd'> | undefined;
@@ -39,8 +38,6 @@ export class Cursors {
     this.#step = step;
     this.#inputs = inputsOf(step);
     this.#read = read;
-    const text = read?.source.text;
-    this.#top = text && [text.dialect.delimiter, text.line];
     this.obstacle = step.obstacle ?? (this.#inputs.every(({ file }) => file) ? undefined : NEEDS_FILES);
   }
 
@@ -65,11 +62,6 @@ export class Cursors {
       sampledHash(source.file!.path, mark.size, SAMPLES) !== mark.hash
     )
       throw changed(source, 'for another file, or this one has changed since');
-    if (after.top && String(after.top) !== String(this.#top))
-      throw changed(
-        source,
-        'for this file as it was, but the rows that were added give it another delimiter or header',
-      );
     // A writer may have been in the middle of the last line.
     const seam = mark.isAtEnd ? readAt(source.file!.path, mark.size - 1, 2) : [];
     if (seam.length === 2 && !seam.some((byte) => byte === LF || byte === CR))
@@ -88,11 +80,11 @@ export class Cursors {
       mark: file && {
         ...file,
         at: anchor.at,
+        layout: anchor.layout,
         isAtEnd: !!anchor.at && count === anchor.last && anchor.end >= file.size,
       },
       rejects: rejects ? rejects.fingerprint(rejected) : after?.rejects,
       guesses: this.#read?.source.text?.guesses,
-      top: this.#top,
     };
     return formatCursor(cursor);
   }

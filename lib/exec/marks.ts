@@ -94,11 +94,11 @@ export function markedRecords(
 
     async function* anchored(batches: AsyncGenerator<RowBatch>): AsyncGenerator<RowBatch> {
       for await (const batch of batches) {
-        const { input, at } = batch.start!;
+        const { input, at, layout } = batch.start!;
         [rejects, reported] = [batch.rejects!, 0];
         if (at || counter.anchor?.input !== input) counter.count = 0;
         const last = counter.count + batch.frames.count + rejects.length;
-        counter.anchor = { input, at, last, end: (at?.offset ?? 0) + batch.bytesRead };
+        counter.anchor = { input, at, layout, last, end: (at?.offset ?? 0) + batch.bytesRead };
         yield batch;
         await putRejectsBefore(Infinity);
       }

@@ -33,8 +33,6 @@ export interface Cursor {
   parts: number[];
   rejects?: Fingerprint;
   guesses?: TextInput['guesses'];
-  /** For text: its first file's delimiter, and the line after its header. Rows that are added can change what is found. */
-  top?: [delimiter: number, line: number];
 }
 
 type Stored = [
@@ -46,7 +44,7 @@ type Stored = [
   rejects: [size: number, hash: string] | null,
   mark: [input: number, size: number, hash: string, isAtEnd: boolean, offset?: number, line?: number] | null,
   guesses: string[] | null,
-  top?: NonNullable<Cursor['top']> | null,
+  layout?: NonNullable<TextStart['layout']> | null,
 ];
 
 const VERSION = 1;
@@ -114,7 +112,6 @@ export function formatCursor({
   rejects,
   mark,
   guesses,
-  top,
 }: Cursor): string {
   const at: [number?, number?] = mark?.at ? [mark.at.offset, mark.at.line] : [];
   const stored: Stored = [
@@ -126,20 +123,26 @@ export function formatCursor({
     rejects ? [rejects.size, rejects.hash] : null,
     mark ? [mark.input, mark.size, mark.hash, mark.isAtEnd, ...at] : null,
     guesses?.map(formatGuess) ?? null,
-    top ?? null,
+    mark?.layout ?? null,
   ];
   return `${VERSION}.${withZlib((zlib) => zlib.deflateSync(JSON.stringify(stored))).toString('base64url')}`;
 }
 
-function cursorOf([signature, files, count, digest, parts, rejects, mark, guesses, top]: Stored): Cursor {
+function cursorOf([signature, files, count, digest, parts, rejects, mark, guesses, layout]: Stored): Cursor {
   const cursor: Cursor = { signature, files, count, digest, parts, guesses: guesses?.map(parseGuess) };
-  if (top) cursor.top = top;
   if (rejects) cursor.rejects = { size: rejects[0], hash: rejects[1] };
   if (!mark) return cursor;
   const [input, size, hash, isAtEnd, offset, line] = mark;
   return {
     ...cursor,
-    mark: { input, size, hash, isAtEnd, at: offset === undefined ? undefined : { offset, line: line! } },
+    mark: {
+      input,
+      size,
+      hash,
+      isAtEnd,
+      layout: layout ?? undefined,
+      at: offset === undefined ? undefined : { offset, line: line! },
+    },
   };
 }
 

@@ -159,11 +159,16 @@ tap.test('a plain file is not read from its start, and may have grown', async (t
   t.ok(after.length < 160, after);
 });
 
-tap.test('a file whose new rows would give it another header or delimiter is refused', async (t) => {
-  const path = saved('mails.csv', 'email\na@x.no\nb@x.no\n');
-  const after = (await cursorsOf(read(path))).at(-1);
-  appendFileSync(path, 'c@x.no;d@x.no\ne@x.no;f@x.no\ng@x.no;h@x.no\n');
-  await t.rejects(read(path, { after, monitor: new Monitor() }).toArray(), /another delimiter or header/);
+tap.test('a cursor is refused if new rows would give its file another header or delimiter', async (t) => {
+  for (const before of [[], [saved('earlier.csv', 'email\nz@x.no\n')]]) {
+    const path = saved('mails.csv', 'email\na@x.no\nb@x.no\n');
+    const rows = (after) => read([...before, path], { after, union: true, monitor: new Monitor() });
+    const after = (await cursorsOf(rows())).at(-1);
+    appendFileSync(path, '"Smith, J"\n');
+    t.strictSame(await rows(after).toArray(), [{ email: 'Smith, J' }]);
+    appendFileSync(path, 'c@x.no;d@x.no\ne@x.no;f@x.no\ng@x.no;h@x.no\ni@x.no;j@x.no\n');
+    await t.rejects(rows(after).toArray(), /mails.csv: the cursor .* another delimiter or header/);
+  }
 });
 
 tap.test('a cursor keeps the types that were guessed, and works at every end', async (t) => {

@@ -1,9 +1,9 @@
 import { fromLatin1 } from '../../base/bytes.js';
-import { type ErrorDetails, type Message, message, placeOf, show } from '../../base/errors.js';
+import { type ErrorDetails, type Message, message, placeOf, show, SpillwayError } from '../../base/errors.js';
 import type { Warning } from '../../base/monitor.js';
 import { KiB } from '../../base/options.js';
 import { FieldStats, warnOfSheetError } from '../../cells/field-stats.js';
-import { mapInputs, type Scan, type ScanRequest } from '../../engine/rows.js';
+import { mapInputs, type Scan, type ScanRequest, type TextStart } from '../../engine/rows.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { CellReader } from '../../kernel/frames.js';
 import type { Notation } from '../../kernel/notation.js';
@@ -22,6 +22,11 @@ const DESCRIBED_BYTES = 64 * KiB;
 
 /** What a format adds to the plan that all text shares. */
 export type FormatPlan = Pick<ScanPlan, 'keys'> & Partial<ScanPlan>;
+
+/** The input is at its first record. */
+function layoutOf({ dialect, line }: TextInput): NonNullable<TextStart['layout']> {
+  return [dialect.width === 1 ? 0 : dialect.delimiter, line];
+}
 
 /** What the sources of all formats of text have in common. */
 export abstract class TextSource implements FileSource {
@@ -125,7 +130,17 @@ export abstract class TextSource implements FileSource {
     try {
       const input = left.rows === 0 ? undefined : await files.open(source);
       if (!input) return;
-      const at = request.from?.input === number ? request.from.at : undefined;
+      const layout = layoutOf(input);
+      const { at, layout: earlier = layout } = request.from?.input === number ? request.from : {};
+      if (String(earlier) !== String(layout))
+        throw new SpillwayError(
+          'ERR_SPILLWAY_OPTION',
+          'the cursor is for this file as it was, but the rows that were added give it another delimiter or header',
+          {
+            file: source.name,
+            advice: 'put the file back as it was, or start again without after',
+          },
+        );
       if (at) {
         source.skipTo(at.offset);
         input.line = at.line;
@@ -138,7 +153,7 @@ export abstract class TextSource implements FileSource {
         if (left.rows) left.rows -= batch.records;
         this.#anchorPlaces(batch, request);
         this.complete?.(batch, request);
-        yield { start: { input: number, at: batch.at }, ...batch };
+        yield { start: { input: number, at: batch.at, layout }, ...batch };
       }
     } finally {
       files.close(source);
