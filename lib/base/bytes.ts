@@ -46,7 +46,7 @@ export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-/** Both must have so many bytes. */
+/** Both must have `length` bytes from their starts. */
 export function sameBytes(a: Bytes, aStart: number, b: Bytes, bStart: number, length: number): boolean {
   const { view: aView } = a;
   const { view: bView } = b;

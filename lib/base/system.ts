@@ -80,9 +80,11 @@ export function readFully(fd: number, target: Uint8Array, position: number): num
   return done;
 }
 
-/** These are not imported, since a small sort would wait for them to load. */
+/** The way to Node's zlib. A thread that was ended within it could abort the process. */
 export const withZlib = <T>(use: (zlib: typeof Zlib) => T): T =>
   uninterrupted(() => use(process.getBuiltinModule('node:zlib')));
+
+/** Not imported, since a small sort would wait for it to load. */
 export const v8 = (): typeof V8 => process.getBuiltinModule('node:v8');
 
 export const crc32 = (bytes: Uint8Array, before = 0): number => withZlib((zlib) => zlib.crc32(bytes, before));

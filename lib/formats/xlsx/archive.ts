@@ -13,6 +13,7 @@ import {
 } from '../../base/errors.js';
 import { formatSize, KiB, MiB } from '../../base/options.js';
 import { crc32 } from '../../base/system.js';
+import { uninterrupted } from '../../base/workers.js';
 import type { Workspace } from '../../engine/workspace.js';
 import { COPY_AGAIN, type HeldFile, readInto, readRange } from '../held-file.js';
 
@@ -87,7 +88,8 @@ async function openZip(space: Workspace, file: HeldFile): Promise<ZipFile> {
         space.checkOpen(),
         readInto(file, at, buffer.subarray(offset, offset + length))
       );
-      read().then(() => done(null), done);
+      // yauzl makes a part's zlib stream as it gets that part's header.
+      read().then(() => uninterrupted(() => done(null)), done);
     }
   })();
   return yauzl.fromRandomAccessReaderPromise(reader, file.size, { autoClose: false, decodeStrings: false });

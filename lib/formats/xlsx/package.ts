@@ -6,6 +6,7 @@ import { setImmediate } from 'node:timers/promises';
 import { awaitedLater } from '../../base/async.js';
 import { message, option, optionError, show } from '../../base/errors.js';
 import { KiB } from '../../base/options.js';
+import { uninterrupted } from '../../base/workers.js';
 import type { Workspace } from '../../engine/workspace.js';
 import type { Write } from '../../io/source.js';
 import { escaped } from './notation.js';
@@ -120,9 +121,10 @@ export async function openPackage(space: Workspace, write: Write, sheetName: str
   const output = zip.outputStream as PassThrough;
   // The same rows give the same bytes, at any time and in any zone.
   const options = { mtime: new Date(1980, 0, 1), forceDosTimestamp: true, compressionLevel: LEVEL };
+  // yazl makes a zlib stream for each part.
   for (const [path, xml] of Object.entries(partsOf(sheetName)))
-    zip.addBuffer(Buffer.from(DECLARATION + xml), path, options);
-  zip.addReadStream(sheet, `xl/${SHEET_PATH}`, options);
+    uninterrupted(() => zip.addBuffer(Buffer.from(DECLARATION + xml), path, options));
+  zip.addReadStreamLazy(`xl/${SHEET_PATH}`, options, (begin) => uninterrupted(() => begin(null, sheet)));
   zip.on('error', (error: Error) => output.destroy(error)).end();
   const failed = new AbortController();
   const written = awaitedLater(
