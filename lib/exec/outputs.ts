@@ -1,8 +1,9 @@
 // What a plan must heed before it writes a file or a folder: its other outputs, and those of any tee that it is a branch of.
 
-import { resolve } from 'node:path';
+import { resolve, sep } from 'node:path';
 import { deferred } from '../base/async.js';
 import { optionError } from '../base/errors.js';
+import { followLinks } from '../io/file-output.js';
 import { type BranchOutputs, type Plan, stepsOf } from '../plan/nodes.js';
 import { resourcesOf } from './run.js';
 
@@ -14,44 +15,50 @@ export function rejectsPathsOf(plan: Plan): string[] {
   return resourcesOf(plan).flatMap(({ rejects }) => rejects ?? []);
 }
 
-/** Throws if other rows would be written to the path. */
-export function claimOutput(plan: Plan, path: string): void {
+export function checkNotRejects(plan: Plan, path: string): void {
   if (rejectsPathsOf(plan).some((rejects) => resolve(rejects) === resolve(path)))
     throw optionError(
       `the rows and the rejects would both be written to ${path}; give each a file of its own`,
     );
+}
+
+/** For an output that has been opened, so that its path can be followed. */
+export function claimOutput(plan: Plan, path: string): void {
   for (const branch of branchesOf(plan)) branch.claim(path);
 }
 
-/** An output of a tee replaces nothing until no other branch can fail to read its rows. */
-export async function beforeCommit(plan: Plan): Promise<void> {
-  await Promise.all(branchesOf(plan).map((branch) => branch.beforeCommit()));
+/** An output of a tee waits for this before it replaces anything, so that the failure of another branch leaves all as it was. */
+export async function allWritten(plan: Plan): Promise<void> {
+  await Promise.all(branchesOf(plan).map((branch) => branch.allWritten()));
 }
 
-/** For each branch of a tee of this plan. `end` says that the branch has settled. The signal aborts if one has failed. */
+/** Gives each branch of a tee of `plan` its outputs. The tee calls `end` as a branch settles, and first aborts `signal` if that has failed. */
 export function teeOutputs(
   plan: Plan,
   count: number,
   signal: AbortSignal,
 ): (BranchOutputs & { end(): void })[] {
-  const claimed = new Set<string>();
+  /** Each ends with a separator, so that a path starts with those of the folders around it. */
+  const claimed: string[] = [];
   const written = Array.from({ length: count }, () => deferred());
-  const allWritten = Promise.all(written.map(({ promise }) => promise));
+  const all = Promise.all(written.map(({ promise }) => promise));
 
   function claim(path: string): void {
-    if (claimed.has(resolve(path)))
-      throw optionError(`two branches of tee would write to ${path}; give each a file of its own`);
+    const own = followLinks(path) + sep;
+    if (claimed.some((other) => other.startsWith(own) || own.startsWith(other)))
+      throw optionError(`two branches of tee would write to ${path}; give each a path of its own`);
+    checkNotRejects(plan, path);
     claimOutput(plan, path);
-    claimed.add(resolve(path));
+    claimed.push(own);
   }
 
   return written.map((own) => ({
     claim,
-    async beforeCommit() {
+    async allWritten() {
       own.resolve();
-      await allWritten;
+      await all;
       signal.throwIfAborted();
-      await beforeCommit(plan);
+      await allWritten(plan);
     },
     end: own.resolve,
   }));

@@ -16,8 +16,8 @@ export interface FileOutput {
   write: Write;
   /** Takes back all that was written, where that can be done. */
   rewind?(): Wait;
-  /** Until this, a regular file keeps its old contents. */
-  commit(): Promise<void>;
+  /** Until this, a regular file keeps its old contents. `onWhole` is awaited once all is written, and before any is replaced. */
+  commit(onWhole?: () => Wait): Promise<void>;
   /** Drops what was not committed. */
   release(): void;
 }
@@ -112,11 +112,12 @@ function replacing(target: string, old: fs.Stats | undefined): FileOutput {
       fs.rmSync(path);
       file = createStaged(path, old);
     },
-    async commit() {
+    async commit(onWhole) {
       if (old) keepOwner(file.fd, old);
       if (old) fs.fchmodSync(file.fd, old.mode & 0o7777);
       await promisify(fs.fsync)(file.fd);
       file.close();
+      await onWhole?.();
       try {
         rename(path, target);
       } catch (error) {
@@ -143,7 +144,7 @@ export function compressing(output: FileOutput, compression: Codec | undefined):
   const compressor = compression.compress(output.write);
   return {
     write: compressor.write,
-    commit: () => compressor.end().then(output.commit),
+    commit: (onWhole) => compressor.end().then(() => output.commit(onWhole)),
     release() {
       compressor.release();
       output.release();
@@ -186,7 +187,7 @@ export async function openOutput(path?: string, { mustBeRead = false } = {}): Pr
   return {
     write: (bytes) => explained(() => output.write(bytes)),
     rewind: output.rewind && (() => explained(() => output.rewind!())),
-    commit: () => explained(() => output.commit()),
+    commit: (onWhole) => explained(() => output.commit(onWhole)),
     release: () => output.release(),
   };
 }

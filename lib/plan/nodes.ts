@@ -85,10 +85,10 @@ export interface Branch {
 
 /** How one branch writes files and folders beside the others. */
 export interface BranchOutputs {
-  /** Throws if the tee writes to that path already. */
+  /** Throws if the tee has another output at that path, within it or around it. */
   claim(path: string): void;
-  /** Settles once every branch has all its rows, and fails if any branch has. */
-  beforeCommit(): Promise<void>;
+  /** Says that this branch has written its rows. It settles once all have, or have ended, and throws if one has failed. */
+  allWritten(): Promise<void>;
 }
 
 /** `--where` and `--set`. */

@@ -9,7 +9,7 @@ import { optionError, show } from '../base/errors.js';
 import { Handoff } from '../base/handoff.js';
 import type { Counters } from '../base/monitor.js';
 import { checkChoice, checkOptions } from '../base/options.js';
-import { beforeCommit, claimOutput, rejectsPathsOf } from '../exec/outputs.js';
+import { allWritten, checkNotRejects, claimOutput, rejectsPathsOf } from '../exec/outputs.js';
 import { runToFolder, toFolder } from '../exec/split.js';
 import { type ByteTarget, runToBytes } from '../exec/write.js';
 import type { CsvOutputOptions } from '../formats/format.js';
@@ -61,7 +61,7 @@ function writerOf(owner: string, plan: Plan, options: WriteRowsOptions, name?: s
   checkOptions(owner, options, WRITE_OPTIONS);
   const { format, types, compression, sheet } = options;
   if (format !== undefined) checkChoice('format', format, WRITTEN_FORMATS);
-  if (name !== undefined && !isStreamPath(name)) claimOutput(plan, name);
+  if (name !== undefined) checkNotRejects(plan, name);
   const [typed, output] = [
     withTypes(plan, types),
     { ...csvOptionsIn(options), format, name, compression, sheet },
@@ -73,9 +73,9 @@ function writerOf(owner: string, plan: Plan, options: WriteRowsOptions, name?: s
 async function toFile(plan: Plan, path: string, writing: Writer): Promise<Counters> {
   const output = await openOutput(path, { mustBeRead: true });
   try {
+    if (!isStreamPath(path)) claimOutput(plan, path);
     const counters = await writing(output);
-    await beforeCommit(plan);
-    await output.commit();
+    await output.commit(() => allWritten(plan));
     return counters;
   } finally {
     output.release();
@@ -132,10 +132,10 @@ export async function splitInto(plan: Plan, folder: string | URL, options: objec
     ...csvOptionsIn(request),
     hive: request.hive,
   };
-  claimOutput(plan, path);
   return toFolder(path, request, rejectsPathsOf(plan), async (files) => {
+    claimOutput(plan, path);
     const counters = await runToFolder(step, destination, files);
-    await beforeCommit(plan);
+    await allWritten(plan);
     return counters;
   });
 }

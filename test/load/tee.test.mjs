@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setImmediate, setTimeout } from 'node:timers/promises';
@@ -149,7 +149,15 @@ tap.test('two outputs of one tee cannot have one path', async (t) => {
     read(at('a.csv')).tee(write, (rows) => rows.tee(write)),
     /two branches/,
   );
+  const around = (rows) => rows.split(out, { by: 'k', overwrite: true });
+  await t.rejects(read(at('a.csv')).tee(write, around), /two branches/);
+  await t.rejects(read(at('a.csv')).write(join(at('a.csv'), 'x.csv')), { code: 'ERR_SPILLWAY_IO' });
   t.strictSame(readdirSync(out), []);
+  symlinkSync(path, at('link.csv'));
+  await t.rejects(
+    read(at('a.csv')).tee(write, (rows) => rows.write(at('link.csv'))),
+    /two branches/,
+  );
   await t.rejects(read(at('a.csv'), { rejects: path }).tee(write), /the rows and the rejects/);
 });
 
