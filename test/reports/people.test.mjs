@@ -11,7 +11,7 @@ import { collectText } from '../support/streams.mjs';
 
 const cwd = folderWith(tap, {
   'wide.csv': `name,n,note\n山田👨‍👩‍👧,1234.56789,${'漢字'.repeat(50)}\n,-2,"a\n\x1b[2Jb"\n`,
-  'sizes.csv': `v,note\nword,${'x'.repeat(40)}\n1.2345678e-12,y\n987654321012,z\n`,
+  'sizes.csv': `v,note\nword,${'x'.repeat(40)}\n1.2345678e-12,y\n987654321012,z\n${'1'.repeat(80)},w\n`,
   'bars.csv': `name,n\n${'x'.repeat(40)},2\n,1\n`,
   'titled.csv': 'Sales\n\nk;n\na;1\nb;NA\n',
   'arrays.ndjson': '[1,2]\n',
@@ -58,10 +58,10 @@ tap.test('a number that is cut still shows its size, also among text', async (t)
 tap.test('bars fit the terminal as a table does', async (t) => {
   t.equal(
     await shown(48, 'spillway cat --to bars bars.csv'),
-    `name                           n
-─────────────────────────────  ─
-${'x'.repeat(28)}…  2  ${'█'.repeat(14)}
-·                              1  ${'█'.repeat(7)}
+    `name                               n
+─────────────────────────────────  ─
+${'x'.repeat(32)}…  2  ${'█'.repeat(10)}
+·                                  1  ${'█'.repeat(5)}
 1 cell cut short
 For all of it, give --to vertical or --to csv
 `,

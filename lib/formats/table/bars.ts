@@ -1,6 +1,7 @@
 // A table with a bar for its last column. The rows wait in a spool, since the longest bar sets the scale.
 
 import { inputError, message, option, show } from '../../base/errors.js';
+import { clamp } from '../../base/options.js';
 import type { RowSink, RowWriter } from '../../engine/rows.js';
 import { Spool } from '../../engine/spool.js';
 import { CellReader } from '../../kernel/frames.js';
@@ -16,6 +17,7 @@ import { GAP } from './text.js';
 
 const EIGHTHS = ' ▏▎▍▌▋▊▉';
 const USUAL_WIDTH = 40;
+const LEAST_WIDTH = 10;
 
 /** A negative value goes left from the place of zero, in a lighter shade. Any that is not zero shows. */
 function barOf(value: number, least: number, greatest: number, width: number): string {
@@ -57,14 +59,14 @@ export function barsSink(context: SinkContext): RowSink {
         return spool.addAll(frames);
       }
 
-      /** On a screen, the other columns leave at least a third of it to the bars. */
+      /** On a screen, the bars get what the columns leave. */
       function fittedWriter(screen: Screen): RowWriter {
         measured.measure(
           columns.map(({ name }) => name),
           true,
         );
         const wanted = measured.widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
-        const room = Math.min(wanted, Math.floor((2 * screen.width) / 3));
+        const room = clamp(screen.width - GAP.length - LEAST_WIDTH, 1, wanted);
         const width = Math.max(1, screen.width - room - GAP.length);
         const table = new FittedTable(
           screen,

@@ -21,6 +21,9 @@ const SPACINGS = [ROOMY, { text: 7, name: 5, gap: GAP }, { text: 7, name: 5, gap
 /** A fraction keeps so many characters from its mark on. */
 const LEAST_FRACTION = 3;
 
+/** As long as any double. More digits among text are more likely a code, which may be cut as text is. */
+const LONGEST_AMONG_TEXT = 24;
+
 const LISTED_NAMES = 8;
 
 /** A number's sign and whole part, the digits of its fraction, and its exponent. */
@@ -82,7 +85,8 @@ export class FittedTable implements Layout {
     const isFull = this.#measured.measure(row, isHeader);
     if (isHeader) return ((this.#header = row), '');
     row.forEach((cell, i) => {
-      if (isNumber(cell)) this.#numberWidths[i] = Math.max(this.#numberWidths[i] ?? 0, leastWidthOf(cell));
+      if (this.#measured.isNumeric[i] || (cell.length <= LONGEST_AMONG_TEXT && isNumber(cell)))
+        this.#numberWidths[i] = Math.max(this.#numberWidths[i] ?? 0, leastWidthOf(cell));
     });
     this.#held.push(row);
     return isFull ? this.pause() : '';
