@@ -38,7 +38,7 @@ export async function pushBatches(
   if (empty) await next.push(new FrameBatch(flow, Buffer.alloc(0), 0));
 }
 
-/** As `pushBatches` without copies, for a step that needs each batch only for the call. */
+/** Passes on each segment as a batch, without a copy, for a step that needs a batch only for the call. */
 export async function lendBatches(
   space: Workspace,
   segments: Segments,

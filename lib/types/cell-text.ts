@@ -10,7 +10,7 @@ import { cellOfValue, isJsValue } from './cells.js';
 import { hasLook, type Parsing, takesNullWords } from './guess.js';
 import { isJson } from './json.js';
 import { readJsValue } from './kept.js';
-import { digitsOf } from './numbers.js';
+import { digitsOf, fitsDouble } from './numbers.js';
 import type { ValueReader } from './single-value.js';
 import { type Value, valueIn, valueOfJson } from './tree.js';
 
@@ -20,7 +20,7 @@ export interface Equality {
   readsJson?: boolean;
   /**
    * Numbers are equal by value, also within nested values, where a null member is then as good as none. Text that spells
-   * a long number is that number, since a workbook can hold one in no other way.
+   * a number which a double would round is that number, since a workbook can hold one in no other way.
    */
   numbers?: 'exact' | 'double';
   /** Text that is a date is equal by its instant. */
@@ -31,6 +31,10 @@ export interface Equality {
 }
 
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
+
+function isLongNumber(text: Latin1): boolean {
+  return text.length > MAX_SHORT_NUMBER && PLAIN_NUMBER.test(text) && !fitsDouble(text);
+}
 
 function isGuessed(parsing: Parsing | undefined): parsing is Parsing {
   return !!parsing && parsing.cast < Cast.String && takesNullWords(parsing);
@@ -106,7 +110,6 @@ export function textOfCell(cell: CellReader, equality: Equality = {}, reader?: V
   )
     value = valueOfJson(bytes);
   if (!isText || value.items) return normalJson(value, equality);
-  if (numbers && bytes.length > MAX_SHORT_NUMBER && PLAIN_NUMBER.test(bytes))
-    return normalNumber(bytes, numbers)!;
+  if (numbers && isLongNumber(bytes)) return normalNumber(bytes, numbers)!;
   return dates || parsing ? textOfGuessed(bytes, equality, reader!) : bytes;
 }

@@ -12,8 +12,9 @@ import { type Field, PLACE_FIELD } from '../../types/field.js';
 import { afterCast, type Column, inOrder, isNamed } from '../../types/schema.js';
 import { spooled } from '../output.js';
 
-/** A table has a cell for each of its columns in each row. If fewer than one in so many have a value, each table gets so many columns. */
-const SPARSE = 64;
+/** A table has a cell for each column in each row. One with a smaller share of values is divided into narrow ones. */
+const LEAST_DENSITY = 1 / 64;
+const NARROW_WIDTH = 64;
 
 export interface SpooledMembers {
   /** Together they have all the columns, in order. Each leaves out the rows that have none of its own. */
@@ -68,7 +69,7 @@ export async function spooledMembers(space: Workspace, source: RowSource): Promi
   });
   const all = source.schema.columns.map(afterCast);
   const { rows, values } = counted(spool);
-  const width = rows * all.length > SPARSE * values ? SPARSE : Math.max(1, all.length);
+  const width = values < LEAST_DENSITY * rows * all.length ? NARROW_WIDTH : Math.max(1, all.length);
 
   function tableOf(columns: Column[]): RowSource {
     async function* batches(fields: Field[]): AsyncGenerator<CellBatch> {
