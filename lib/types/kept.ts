@@ -1,6 +1,7 @@
 // A member that keeps its name and its value through a callback keeps its cell too, so that 1.10 stays 1.10. Only the
 // few cells that their values would not give back are remembered.
 
+import { inspect } from 'node:util';
 import { fromLatin1, type Latin1, toLatin1 } from '../base/bytes.js';
 import { type Cell, type CellReader, type FrameWriter, MISSING } from '../kernel/frames.js';
 import { Cast, CellKind, JS_VALUE, MAX_SHORT_NUMBER } from '../kernel/protocol.js';
@@ -25,16 +26,17 @@ export interface KeptCell {
 
 const [MINUS, POINT, ZERO, NINE] = Buffer.from('-.09');
 
-/** JSON that may differ from what its value gives: in the digits of a number, in an escape, or in the order of members. */
-const LOSSY_JSON = /\.\d*0[\s,\]}]|\d[eE][-+\d]+[\s,\]}]|\d[\d.]{15}|-0[\s,\]}]|0\.0{6}|\\[u/]|"\d+"\s*:/;
+/** JSON that may differ from what its value gives: in a number, finite or not, in an escape, or in the order of members. */
+const LOSSY_JSON =
+  /\.\d*0[\s,\]}]|\d[eE][-+\d]+[\s,\]}]|\d[\d.]{15}|-0[\s,\]}]|0\.0{6}|\\[u/]|"\d+"\s*:|(?:NaN|Infinity)"/;
 
 function snapshotOf(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   try {
     return `\0${value instanceof Date ? value.getTime() : stringifyJson(value)}`;
   } catch {
-    // No cell gives such a value.
-    return undefined;
+    // JSON has no word for it, as for a NaN in a list.
+    return `\0${inspect(value, { depth: null, maxArrayLength: null, maxStringLength: null })}`;
   }
 }
 

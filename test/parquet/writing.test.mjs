@@ -190,6 +190,71 @@ tap.test('groups and objects keep the types that still fit', async (t) => {
   t.strictSame((await rowsOf(mapped))[1], { k: 0.5, price: 2.5, at: 2n, made: 5000n });
 });
 
+const NOTHING = { type: 'INT32', logical_type: { type: 'NULL' } };
+
+tap.test(
+  'files that disagree on a type are written with one that changes no value, in either order',
+  async (t) => {
+    const [FLOAT, DOUBLE, BINARY] = ['FLOAT', 'DOUBLE', 'BYTE_ARRAY'].map((type) => ({ type }));
+    const DATE = { ...INT32, converted_type: 'DATE' };
+    for (const [first, second, types, values] of [
+      [[NOTHING, null], [INT64, 5n], { x: 'INT64' }, [null, 5n]],
+      [[NOTHING, null], [DATE, 3], { x: 'DATE' }, [null, 3]],
+      [[list(NOTHING), [null]], [list(DATE), [3]], { 'x.list.element': 'DATE' }, [[null], [3]]],
+      [
+        [struct({ a: NOTHING }), {}],
+        [struct({ a: INT64 }), { a: 5n }],
+        { 'x.a': 'INT64' },
+        [{ a: null }, { a: 5n }],
+      ],
+      [[STRING, null], [FLOAT, 0.5], { x: 'FLOAT' }, [null, 0.5]],
+      [[FLOAT, 0.5], [DOUBLE, 19.99], { x: 'DOUBLE' }, [0.5, 19.99]],
+      [[list(FLOAT), [0.5]], [list(DOUBLE), [19.99]], { 'x.list.element': 'DOUBLE' }, [[0.5], [19.99]]],
+      [[STRING, 'C:\\x41'], [BINARY, Buffer.from('b')], { x: 'UTF8' }, ['C:\\x41', 'b']],
+    ]) {
+      const [a, b] = [first, second].map(([type, value]) => parquet({ x: [type, [value]] }));
+      const folder = folderWith(t, { a, b });
+      for (const names of [
+        ['a', 'b'],
+        ['b', 'a'],
+      ]) {
+        const file = await written(
+          read(
+            names.map((name) => join(folder, name)),
+            { format: 'parquet' },
+          ),
+        );
+        t.strictSame(typesOf(file), types);
+        t.not(footerOf(file).schema.at(-1).logical_type?.type, 'NULL');
+        t.same(
+          (await rowsOf(file)).map(({ x }) => x),
+          names[0] === 'a' ? values : values.toReversed(),
+        );
+      }
+    }
+  },
+);
+
+tap.test('a callback changes a stored type that would hide what it gives', async (t) => {
+  const file = parquet({ n: [NOTHING, [null, null]], at: [timestamp('MICROS', false), [0n, 0n]] });
+  const annotationsOf = async (change) =>
+    footerOf(await written(read(file).map(change)))
+      .schema.slice(1)
+      .map(({ logical_type }) => logical_type);
+  t.match(await annotationsOf((row) => row), [{ type: 'NULL' }, { isAdjustedToUTC: false }]);
+  const [n, at] = await annotationsOf(() => ({ n: 5, at: new Date(0) }));
+  t.strictSame([n, at.isAdjustedToUTC], [undefined, true]);
+});
+
+tap.test('NaN and Infinity in a list pass through a callback and a step', async (t) => {
+  const file = parquet({ x: [list({ type: 'DOUBLE' }), [[1.5, NaN, -Infinity]]] });
+  const valuesOf = async (rows) => (await rowsOf(await written(rows))).map(({ x }) => x);
+  t.strictSame(await valuesOf(read(file).map((row) => ({ ...row }))), [[1.5, NaN, -Infinity]]);
+  t.strictSame(await valuesOf(read(file).explode('x')), [1.5, NaN, -Infinity]);
+  const changed = read(file).map((row) => ((row.x[0] = 2), row));
+  await t.rejects(written(changed), /x\.1 must be a finite number/);
+});
+
 tap.test('no rows give a file that still has its columns', async (t) => {
   const cwd = folderWith(t, { 'a.csv': 'n,s\n1,a\n' });
   t.has(

@@ -40,6 +40,7 @@ const WIDTHS: Partial<Record<ParquetType, number>> = {
 };
 const MAX_PRECISION = 1000;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
+const ZONE = /:[\d.]+[-+Z]/;
 const INTERVAL = /^P(\d{1,10})M(\d{1,10})DT(\d{1,7})\.(\d{3})S$/;
 
 function fitting(value: bigint | number | undefined, bits: number, isSigned = true): bigint | undefined {
@@ -106,7 +107,7 @@ function time(width: number, places: number): Scalar {
 function timestamp(stored: ValueType): Scalar {
   const unit = 10n ** BigInt(PLACES.NANOS - stored.places!);
   return textual('timestamp', stored, (text) => {
-    const nanos = parseTimestamp(text);
+    const nanos = stored.isUtc || !ZONE.test(text) ? parseTimestamp(text) : undefined;
     return nanos !== undefined && nanos % unit === 0n ? fitting(nanos / unit, 64) : undefined;
   });
 }

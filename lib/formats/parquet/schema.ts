@@ -128,6 +128,11 @@ export function isJsonText(field: Field): boolean {
   return field.kind === 'scalar' && annotationOf(field.type)?.type === 'JSON';
 }
 
+/** Readers take all its values for null, whatever its pages hold. */
+export function isNullType(field: FieldType): boolean {
+  return field.kind === 'scalar' && annotationOf(field.type)?.type === 'NULL';
+}
+
 export function childrenOf(field: Field): Field[] {
   if (field.kind === 'scalar') return [];
   return field.kind === 'list'

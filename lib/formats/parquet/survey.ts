@@ -20,6 +20,7 @@ import {
   decimalType,
   type Field,
   type FieldType,
+  isNullType,
   leavesOf,
   mapScalars,
   type ScalarType,
@@ -271,7 +272,7 @@ export class Survey {
       const others = (isText && field.takesAnyKind ? Takes.AnyScalar : 0) | (isWidened ? Takes.Originals : 0);
       return {
         field: { ...field, name: fromLatin1(member), isRequired, id: isStored ? field.id : undefined },
-        takes: isUndecided ? Takes.Nothing : Takes.Plain | others,
+        takes: isUndecided || isNullType(field) ? Takes.Nothing : Takes.Plain | others,
         ...{ position, isWidened },
       };
     });

@@ -11,6 +11,7 @@ import type { Footer } from './footer.js';
 import type { Location } from './partitions.js';
 import { scalarOf } from './scalars.js';
 import { type Field, signatureOf } from './schema.js';
+import { unionOf } from './union.js';
 
 interface Seen {
   field: Field;
@@ -90,10 +91,7 @@ export class TableBuilder {
     const seen = this.#seen[position];
     seen.count++;
     seen.differs ||= seen.signature !== signature;
-    // A file that has no value in a column stores it as text.
-    if (seen.differs && dataTypeOf(seen.field).kind === 'text')
-      seen.field = { ...field, isRequired: seen.field.isRequired };
-    if (!field.isRequired) seen.field = { ...seen.field, isRequired: false };
+    seen.field = unionOf(seen.field, field);
     return position;
   }
 

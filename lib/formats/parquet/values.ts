@@ -4,7 +4,7 @@ import { ByteWriter, type Latin1, toLatin1 } from '../../base/bytes.js';
 import { CellKind } from '../../kernel/protocol.js';
 import { type Value, valueOfJson } from '../../types/tree.js';
 import { scalarOf, type Stored, writePlain } from './scalars.js';
-import { type Field, isJsonText } from './schema.js';
+import { type Field, isJsonText, isNullType } from './schema.js';
 
 /** A value that a type cannot hold. */
 export class InvalidValue extends Error {}
@@ -35,6 +35,7 @@ type Shred<Given = Value> = (value: Given, repetition: number) => void;
 
 function scalarParser(field: Field & { kind: 'scalar' }): (value: Value) => Stored | undefined {
   const { kind, parse, alsoTakes } = scalarOf(field.type);
+  if (isNullType(field)) return () => undefined;
   if (isJsonText(field))
     return ({ kind, bytes }) => parse(kind === CellKind.Text ? JSON.stringify(bytes) : bytes);
   // The user has asked for doubles, so more digits are rounded.
