@@ -29,6 +29,9 @@ function keepUrls(entry) {
 const SHARED =
   /^(?:base|kernel|keys|job\/spark)\/|^(?:engine\/(?:workspace|runs)|io\/staging|job\/own-package|cli\/relaunch)\.js$/;
 
+/** These have neither, so a copy does no harm and saves a descriptor. */
+const COPIED = /^(?:kernel\/(?:parquet-)?protocol\b|keys\/(?:date-keys|gnu-keys|paths|random)\.js$)/;
+
 function withUpperLayers(entry, alsoOutside) {
   const plugin = {
     name: 'share lower layers',
@@ -36,7 +39,7 @@ function withUpperLayers(entry, alsoOutside) {
       onResolve({ filter: /^#/ }, () => ({ external: true }));
       onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
         const name = relative(dist, join(resolveDir, path)).replaceAll('\\', '/');
-        return SHARED.test(name) || name === alsoOutside
+        return (SHARED.test(name) && !COPIED.test(name)) || name === alsoOutside
           ? { path: fromEntry(entry, join(dist, name)), external: true }
           : undefined;
       });
