@@ -2,8 +2,8 @@
 
 import { resolve, sep } from 'node:path';
 import { deferred } from '../base/async.js';
-import { optionError } from '../base/errors.js';
-import { followLinks } from '../io/file-output.js';
+import { ioError, optionError } from '../base/errors.js';
+import { followLinks, isStreamPath } from '../io/file-output.js';
 import { type BranchOutputs, type Plan, stepsOf } from '../plan/nodes.js';
 import { resourcesOf } from './run.js';
 
@@ -32,19 +32,28 @@ export async function allWritten(plan: Plan): Promise<void> {
   await Promise.all(branchesOf(plan).map((branch) => branch.allWritten()));
 }
 
+/** Ends with a separator, so that it starts with those of the folders around it. A device has none, and may be shared. */
+function landingOf(path: string): string | undefined {
+  try {
+    return isStreamPath(path) ? undefined : followLinks(path) + sep;
+  } catch (cause) {
+    throw ioError(`write ${path}`, cause);
+  }
+}
+
 /** Gives each branch of a tee of `plan` its outputs. The tee calls `end` as a branch settles, and first aborts `signal` if that has failed. */
 export function teeOutputs(
   plan: Plan,
   count: number,
   signal: AbortSignal,
 ): (BranchOutputs & { end(): void })[] {
-  /** Each ends with a separator, so that a path starts with those of the folders around it. */
   const claimed: string[] = [];
   const written = Array.from({ length: count }, () => deferred());
   const all = Promise.all(written.map(({ promise }) => promise));
 
   function claim(path: string): void {
-    const own = followLinks(path) + sep;
+    const own = landingOf(path);
+    if (own === undefined) return;
     if (claimed.some((other) => other.startsWith(own) || own.startsWith(other)))
       throw optionError(`two branches of tee would write to ${path}; give each a path of its own`);
     checkNotRejects(plan, path);

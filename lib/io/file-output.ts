@@ -135,8 +135,12 @@ function replacing(target: string, old: fs.Stats | undefined): FileOutput {
 /** Whether the path is a device, a pipe or a standard stream, and so cannot be replaced. */
 export function isStreamPath(path: string): boolean {
   if (STANDARD_PATHS.test(path)) return true;
-  const stats = fs.statSync(path, { throwIfNoEntry: false });
-  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+  try {
+    const stats = fs.statSync(path, { throwIfNoEntry: false });
+    return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+  } catch (cause) {
+    throw ioError(`write ${path}`, cause);
+  }
 }
 
 export function compressing(output: FileOutput, compression: Codec | undefined): FileOutput {

@@ -8,7 +8,7 @@ import { cloneBytes } from '../base/bytes.js';
 import { ioError, optionError, show } from '../base/errors.js';
 import { compressing, type FileOutput, isStreamPath, openOutput } from '../io/file-output.js';
 import type { Target } from './parts.js';
-import { folderError, OutputFolder } from '../io/output-folder.js';
+import { OutputFolder } from '../io/output-folder.js';
 import { compressionOf } from '../io/compression.js';
 
 /** The path of a folder, or a stream, which is ended as by `pipeline`. */
@@ -39,14 +39,6 @@ function streamOutput(stream: NodeJS.WritableStream, run: AbortController): File
   return { write, commit, release() {} };
 }
 
-function namesStream(path: string): boolean {
-  try {
-    return isStreamPath(path);
-  } catch (cause) {
-    throw folderError({ path, name: path }, cause);
-  }
-}
-
 /** `compression` is an extension with its dot, or nothing. */
 export async function openDestination(
   { output: given, overwrite = false }: { output?: JobOutput | undefined; overwrite?: boolean | undefined },
@@ -60,7 +52,7 @@ export async function openDestination(
     (typeof output !== 'string' && output !== undefined && typeof output?.write !== 'function')
   )
     throw optionError(`the output must be a folder's path or a writable stream, but is ${show(output)}`);
-  if (typeof output !== 'string' || namesStream(output)) {
+  if (typeof output !== 'string' || isStreamPath(output)) {
     const opened = typeof output === 'object' ? streamOutput(output, run) : await openOutput(output);
     const { write, commit, release } = compressing(opened, compressionOf(`part${compression}`, 'write'));
     return { target: { write }, commit, release };

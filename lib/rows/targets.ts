@@ -16,7 +16,7 @@ import type { CsvOutputOptions } from '../formats/format.js';
 import { OUTPUT_FORMATS } from '../formats/registry.js';
 import { csvDelimiterByte } from '../formats/text/options.js';
 import { parseFileFormat } from '../io/compression.js';
-import { isStreamPath, openOutput } from '../io/file-output.js';
+import { openOutput } from '../io/file-output.js';
 import { inPieces } from '../io/source.js';
 import type { Specs } from '../keys/key-spec.js';
 import { KEY_OPTIONS } from '../keys/notation.js';
@@ -73,7 +73,7 @@ function writerOf(owner: string, plan: Plan, options: WriteRowsOptions, name?: s
 async function toFile(plan: Plan, path: string, writing: Writer): Promise<Counters> {
   const output = await openOutput(path, { mustBeRead: true });
   try {
-    if (!isStreamPath(path)) claimOutput(plan, path);
+    claimOutput(plan, path);
     const counters = await writing(output);
     await output.commit(() => allWritten(plan));
     return counters;

@@ -24,7 +24,8 @@ const CHANGES = {
     fs.renameSync(`${path}.new`, path);
   },
   'cut short': (path) => fs.truncateSync(path, 60_000),
-  changed: fs.writeFileSync,
+  // In place, since a worker might see a file that is written anew while it is still short.
+  changed: (path, text) => fs.writeFileSync(path, text, { flag: 'r+' }),
   appended: (path) => fs.appendFileSync(path, 'more\n'),
 };
 
@@ -130,11 +131,13 @@ tap.test('two processes with one PID keep their own files', { skip: noNamespaces
 
 tap.test('an output that cannot be written is reported before any input has come', async (t) => {
   const cwd = folderWith(t);
+  fs.symlinkSync('loop', join(cwd, 'loop'));
   for (const command of ['sort', 'sort -R', 'sort --by k', 'cat', 'group --by k'])
-    t.match(await spillway(`${command} -o missing/out`, { cwd, stdin: null }), {
-      code: 2,
-      stderr: /cannot write missing.out/,
-    });
+    for (const path of ['missing/out', 'loop'])
+      t.match(await spillway(`${command} -o ${path}`, { cwd, stdin: null }), {
+        code: 2,
+        stderr: `spillway: cannot write ${path}`,
+      });
 });
 
 tap.test('a target that is mounted', { skip: noNamespaces }, async (t) => {
