@@ -6,7 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import tap from 'tap';
 import { formatStream, from, Monitor, parseStream, read, runJob, SpillwayError } from 'spillway';
-import { typesOf } from '../parquet/support.mjs';
+import { footerOf, typesOf } from '../parquet/support.mjs';
 import { cases } from '../support/cases.mjs';
 import { folderWith, spillway } from '../support/command.mjs';
 import { property, randomSource } from '../support/property.mjs';
@@ -307,3 +307,15 @@ tap.test('a job and a split read and write workbooks', async (t) => {
   await from([{ k: 'a', n: 1 }]).split(join(cwd, 'parts'), { by: 'k', format: 'xlsx' });
   t.strictSame(await read(join(cwd, 'parts/a.xlsx')).toArray(), [{ k: 'a', n: 1 }]);
 });
+
+tap.test(
+  'a column of local times stays a timestamp in Parquet, in UTC once a callback gives instants',
+  async (t) => {
+    const csv = read(Buffer.from('at\n2026-01-02T03:04:05\n'), { format: 'csv' });
+    const bytes = await written(csv);
+    const typeAfter = async (change) =>
+      footerOf(await written(read(bytes).map(change), { format: 'parquet' })).schema[1].logical_type;
+    t.has(await typeAfter((row) => row), { type: 'TIMESTAMP', isAdjustedToUTC: false });
+    t.has(await typeAfter(() => ({ at: new Date(0) })), { type: 'TIMESTAMP', isAdjustedToUTC: true });
+  },
+);

@@ -64,7 +64,9 @@ function writableForms(stored: Field): Field[] {
 /** The types that Parquet has for one of ours, the best first. A number's type depends on its values. */
 function scalarTypesOf(type: DataType): ScalarType[] {
   if (type.kind === 'decimal') return [decimalType(type.precision, type.scale)];
-  const timestamps = UNITS.map((unit) => timestampType(unit, !type.isLocal));
+  // A callback may put instants in a column of local times.
+  const zones = type.isLocal ? [false, true] : [true];
+  const timestamps = zones.flatMap((isUtc) => UNITS.map((unit) => timestampType(unit, isUtc)));
   const types: Partial<Record<DataType['kind'], ScalarType[]>> = {
     text: [STRING],
     bool: [{ type: 'BOOLEAN' }],
